@@ -1,0 +1,81 @@
+cmake_minimum_required(VERSION 3.25)
+project(imf VERSION 0.1.0 LANGUAGES CXX)
+
+option(IMF_TESTS "Build the C++ tests" OFF)
+option(IMF_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+option(IMF_PYTHON "Build the Python module" OFF)
+set(IMF_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# Contracting a * b + c into one instruction would make quantized weights depend on the compiler.
+add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno -fno-trapping-math)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_compile_options(-mavx2 -mfma -mf16c)
+endif()
+if(IMF_SANITIZE)
+  add_compile_options(-fsanitize=${IMF_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${IMF_SANITIZE})
+endif()
+
+include(cmake/dependencies.cmake)
+
+# One library per folder of src/, linked only to the folders that it may use.
+function(add_room name)
+  file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.cpp)
+  add_library(imf_${name} STATIC ${sources})
+  target_include_directories(imf_${name} PUBLIC include src)
+  target_link_libraries(imf_${name} PUBLIC ${ARGN})
+  set(rooms ${rooms} imf_${name} PARENT_SCOPE)
+endfunction()
+
+add_room(base fmt::fmt nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp c::zip
+         c::curl c::utf8proc OpenSSL::Crypto Threads::Threads)
+add_room(checkpoint imf_base Eigen3::Eigen)
+add_room(graph imf_checkpoint ONNX::onnx)
+add_room(archive imf_base ONNX::onnx c::isal)
+add_room(inputs imf_base)
+add_room(runtime imf_archive onnxruntime::onnxruntime)
+add_room(reference imf_checkpoint)
+add_room(gate imf_runtime imf_reference imf_inputs)
+add_room(release imf_gate imf_graph)
+set_source_files_properties(src/base/common.cpp PROPERTIES
+                            COMPILE_DEFINITIONS IMF_VERSION="${PROJECT_VERSION}")
+# These hold the loops over weights, which need the vectorizer.
+target_compile_options(imf_graph PRIVATE $<$<CONFIG:Release>:-O3>)
+target_compile_options(imf_reference PRIVATE $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(src/checkpoint/survey.cpp src/checkpoint/stored_tensor.cpp PROPERTIES
+                            COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+
+if(IMF_FUZZ)
+  add_subdirectory(tests/fuzz)
+  return()
+endif()
+
+list(TRANSFORM rooms REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+add_library(imf SHARED ${objects})
+add_library(imf::imf ALIAS imf)
+target_link_libraries(imf PRIVATE imf_release)
+target_compile_features(imf PUBLIC cxx_std_20)
+target_include_directories(imf PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                      $<INSTALL_INTERFACE:include>)
+target_link_options(imf PRIVATE -Wl,--as-needed)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_executable(imf_cli ${cli_sources})
+target_link_libraries(imf_cli PRIVATE imf CLI11::CLI11 fmt::fmt indicators::indicators
+                                      nlohmann_json::nlohmann_json)
+set_target_properties(imf_cli PROPERTIES OUTPUT_NAME imf)
+
+if(IMF_TESTS)
+  add_subdirectory(tests/unit)
+endif()

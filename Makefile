@@ -1,0 +1,108 @@
+# Each target sets up what it needs. Environments go to .envs/, and nothing has to be activated.
+SHELL := /bin/bash
+.SHELLFLAGS := -eu -o pipefail -c
+.DEFAULT_GOAL := build
+.PHONY: env build demo test lint format bench sanitize fuzz package install clean
+
+PREFIX ?= /usr/local
+CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))) $(MAMBA_EXE) $(CONDA_EXE))
+JOBS ?= $(shell nproc)
+# The wheel is built for this interpreter.
+PYTHON ?= $(or $(shell command -v python3),.envs/oracle/bin/python)
+
+TOOLS := .envs/build/bin
+LINT := .envs/lint/bin
+ORACLE := .envs/oracle/bin/python
+IMF := build/bin/imf
+EXAMPLE := examples/cyrl-grek-latn
+CPP = $(shell find include src python tests examples -name '*.[ch]pp' -not -path '*/node_modules/*')
+ready = $(foreach name,$(1),.envs/$(name)/.ready)
+
+define create_env
+@test -n "$(CONDA)" || { echo "error: found none of micromamba, mamba and conda; get one from" \
+  "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2; exit 1; }
+rm -rf $(@D)
+CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true $(CONDA) env create --prefix "$(CURDIR)/$(@D)" --file $< >/dev/null
+touch $@
+endef
+
+# $(1) is the build folder, $(2) has further options, and $(3) the targets.
+define cmake_build
+$(TOOLS)/cmake -S . -B $(1) -G Ninja --toolchain cmake/toolchain.cmake --log-level=WARNING \
+  -DCMAKE_BUILD_TYPE=Release -DIMF_TESTS=ON $(2) >/dev/null
+$(TOOLS)/cmake --build $(1) --parallel $(JOBS) --target $(3)
+endef
+
+.envs/build/.ready: environment.yml
+	$(create_env)
+
+.envs/%/.ready: envs/%.yml
+	$(create_env)
+
+env: $(call ready,build)
+
+build: env
+	$(call cmake_build,build,,imf_cli)
+
+demo: build
+	$(IMF) export $(EXAMPLE)/checkpoint --metadata $(EXAMPLE)/metadata.yaml \
+	  --test-data $(EXAMPLE)/test.jsonl --out build/demo
+	for zip in build/demo/*.zip; do $(IMF) validate --strict $$zip; done
+	$(IMF) run build/demo/cyrl-grek-latn-1.0-int8.zip Москва библиотека Αθήνα θάλασσα
+
+test: build $(call ready,oracle transformers5 ort112 runners node)
+	$(call cmake_build,build,,imf_tests imf_logits)
+	build/bin/imf_tests --gtest_brief=1
+	$(ORACLE) -m pytest $(PYTEST_ARGS)
+
+lint: env $(call ready,lint runners)
+	$(LINT)/clang-format --dry-run --Werror $(CPP)
+	$(LINT)/ruff format --check --quiet
+	$(LINT)/ruff check --quiet
+	$(LINT)/mypy --python-executable .envs/runners/bin/python
+	$(LINT)/actionlint .github/workflows/*.yml
+	$(TOOLS)/cmake -S . -B build-lint -G Ninja --toolchain cmake/toolchain.cmake --log-level=WARNING \
+	  -DIMF_TESTS=ON -DIMF_LINT=ON -DIMF_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(LINT)/python" >/dev/null
+	$(LINT)/python $(LINT)/run-clang-tidy -clang-tidy-binary $(LINT)/clang-tidy -p build-lint -j $(JOBS) \
+	  -quiet -hide-progress -extra-arg=--gcc-toolchain="$(CURDIR)/.envs/build" -exclude-header-filter '\.envs/' \
+	  '^(?!.*\.envs/)'
+
+format: $(call ready,lint)
+	$(LINT)/clang-format -i $(CPP)
+	$(LINT)/ruff format --quiet
+
+bench: build $(call ready,bench)
+	.envs/bench/bin/python -m bench $(BENCH_ARGS)
+
+SANITIZERS ?= address,undefined
+comma := ,
+sanitized = build-$(subst $(comma),-,$(SANITIZERS))
+sanitize: env
+	$(call cmake_build,$(sanitized),-DIMF_SANITIZE=$(SANITIZERS) -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",imf_tests)
+	$(sanitized)/bin/imf_tests --gtest_brief=1
+
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?= pickle safetensors config
+fuzz: env $(call ready,fuzz oracle)
+	$(call cmake_build,build-fuzz,-DIMF_FUZZ=ON -DCMAKE_CXX_COMPILER="$(CURDIR)/.envs/fuzz/bin/clang++" \
+	  -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",all)
+	$(ORACLE) tests/fuzz/seeds.py build-fuzz/corpus
+	printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(JOBS) -I NAME build-fuzz/bin/fuzz_NAME build-fuzz/corpus/NAME \
+	  -max_total_time=$(FUZZ_SECONDS) -malloc_limit_mb=256 -timeout=5 -artifact_prefix=build-fuzz/ \
+	  -verbosity=0 -print_funcs=0 -print_final_stats=1
+
+install: build
+	$(TOOLS)/cmake --install build --prefix "$(DESTDIR)$(PREFIX)" >/dev/null
+
+VERSION := $(shell awk '/^project.imf VERSION/ { print $$3 }' CMakeLists.txt)
+ARCHIVE := imf-$(VERSION)-linux-x86_64
+package: build $(if $(filter .envs/%,$(PYTHON)),$(call ready,oracle))
+	rm -rf dist build/package
+	$(TOOLS)/cmake --install build --prefix build/package/$(ARCHIVE) >/dev/null
+	mkdir dist
+	tar -C build/package --owner=0 --group=0 --sort=name -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
+	$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir dist --config-settings=build-dir=build-wheel .
+	@du -h dist/*
+
+clean:
+	rm -rf build build-* dist

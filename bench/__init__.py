@@ -1,0 +1,1 @@
+"""imf beside the usual tools, in one run. See docs/performance.md."""

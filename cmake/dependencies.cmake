@@ -1,0 +1,23 @@
+find_package(Threads REQUIRED)
+find_package(OpenSSL REQUIRED)
+foreach(package CLI11 Eigen3 fmt indicators nlohmann_json ONNX onnxruntime yaml-cpp)
+  find_package(${package} CONFIG REQUIRED)
+endforeach()
+
+# The package files of these C libraries are missing, or ask for packages that we do not need.
+function(find_c_library name header)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  find_path(${name}_HEADERS ${header} REQUIRED)
+  add_library(c::${name} SHARED IMPORTED)
+  set_target_properties(c::${name} PROPERTIES IMPORTED_LOCATION ${${name}_LIBRARY}
+                        INTERFACE_INCLUDE_DIRECTORIES ${${name}_HEADERS})
+endfunction()
+find_c_library(curl curl/curl.h)
+find_c_library(isal isa-l/igzip_lib.h)
+find_c_library(utf8proc utf8proc.h)
+find_c_library(zip zip.h)
+
+# conda-forge keeps ONNX Runtime's headers in their source layout.
+find_path(ORT_HEADERS onnxruntime_cxx_api.h REQUIRED
+          PATH_SUFFIXES onnxruntime onnxruntime/core/session)
+target_include_directories(onnxruntime::onnxruntime INTERFACE ${ORT_HEADERS})

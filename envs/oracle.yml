@@ -1,0 +1,16 @@
+# PyTorch with transformers 4, the oracle of most tests, and the published Python runtime.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pytorch-cpu=2.8.0
+  - transformers=4.57.6
+  - peft=0.18.1
+  - onnx=1.20.0
+  - onnxruntime=1.24.2=*cpu*
+  - pytest=9.1.1
+  - pyyaml=6.0.3
+  - pip
+  - pip:
+      - secryst==0.2.2

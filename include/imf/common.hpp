@@ -1,0 +1,51 @@
+// Errors, progress and precisions, which the rest of the API shares.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#define IMF_API __attribute__((visibility("default")))
+
+namespace imf {
+
+/// The base of every error that the library throws.
+class IMF_API Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// An option is out of range, or contradicts another.
+class IMF_API UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A file or a text is wrong. The same call will fail again.
+class IMF_API InputError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The disk or the network failed. The same call may succeed later.
+class IMF_API IoError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Hears how far long work has come, always on the thread that called the library. `total` is 0
+/// when unknown. An exception thrown from it cancels the work and reaches the caller.
+using Progress =
+    std::function<void(std::string_view stage, std::uint64_t done, std::uint64_t total)>;
+
+enum class Precision : std::uint8_t { fp32, fp16, int8, int4 };
+
+IMF_API std::string to_string(Precision precision);
+/// Throws UsageError for an unknown name.
+IMF_API Precision parse_precision(std::string_view name);
+
+IMF_API std::string version();
+
+}  // namespace imf

@@ -1,0 +1,49 @@
+// Turning a checkpoint into IMF zips.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "imf/archive.hpp"
+#include "imf/checkpoint.hpp"
+#include "imf/common.hpp"
+#include "imf/gate.hpp"
+
+namespace imf {
+
+struct ExportOptions {
+  CheckpointSource checkpoint{};
+  std::filesystem::path out{};       ///< The folder for the zips.
+  std::filesystem::path metadata{};  ///< A YAML file; optional.
+  /// Text keys that override the YAML's: id, task, source_script, target, license, trained_from.
+  std::map<std::string, std::string> fields{};
+  std::filesystem::path readme{};  ///< Empty: one is generated.
+  std::vector<Precision> precisions{Precision::fp32, Precision::fp16, Precision::int8};
+  Compression compression = Compression::automatic;
+  GateOptions gate{};  ///< With test data, only zips that pass the gate are published.
+  int threads = 0;
+  Progress progress{};
+};
+
+struct ExportedZip {
+  Precision precision = Precision::fp32;
+  std::filesystem::path path;
+  std::uint64_t bytes = 0;
+  std::optional<ParityResult> parity;
+  std::vector<std::string> failures;  ///< Why the zip was not published.
+  [[nodiscard]] bool published() const { return failures.empty(); }
+};
+
+struct ExportResult {
+  std::string id;
+  std::vector<ExportedZip> zips;
+  std::vector<std::string> release_needs;  ///< What still stands between the zips and a release.
+};
+
+IMF_API ExportResult export_model(const ExportOptions& options);
+
+}  // namespace imf

@@ -1,0 +1,78 @@
+// The release gate: proving zips against their checkpoint.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "imf/checkpoint.hpp"
+#include "imf/common.hpp"
+#include "imf/inputs.hpp"
+
+namespace imf {
+
+struct GateOptions {
+  DataFile test_data{};
+  std::size_t limit = 0;           ///< Use only the first rows. 0: all.
+  int max_len = 256;               ///< The cap on output tokens, or kAutoMaxLen.
+  std::filesystem::path report{};  ///< Where to write the HTML report, if anywhere.
+};
+
+struct ParityOptions {
+  std::vector<std::filesystem::path> zips{};
+  CheckpointSource checkpoint{};
+  GateOptions gate{};
+  int threads = 0;
+  Progress progress{};
+};
+
+/// The zip against the reference, with both fed the gold text. A flip is a position where their
+/// best tokens differ; a margin is the reference's best logit minus its second.
+struct Margins {
+  std::size_t samples = 0, tokens = 0, flipped_tokens = 0;
+  double flip_rate = 0, kld_mean = 0;
+  double margin_p1 = 0, margin_p10 = 0, margin_p50 = 0;
+  double flip_low_margin_share = 0;  ///< The share of flips below `margin_p10`.
+};
+
+struct ParityResult {
+  std::filesystem::path zip;
+  Precision precision = Precision::fp32;
+  std::size_t samples = 0;
+  double cer_reference = 0, cer_onnx = 0, cer_delta = 0;  ///< In percent.
+  std::size_t token_mismatches = 0;  ///< Rows whose tokens differ from the reference's.
+  std::size_t capped_rows = 0;       ///< Rows that the length cap cut, on either side.
+  Margins margins;
+  /// The shares of positions that flip at or above `margin_p10`: on the gold text, on a sample of
+  /// it through decoder.onnx, and during greedy decoding.
+  double confident_flip_rate = 0, plain_confident_flip_rate = 0, greedy_confident_flip_rate = 0;
+  std::vector<std::string> failures;  ///< Each limit that was missed.
+  std::vector<std::string> warnings;
+  [[nodiscard]] bool passed() const { return failures.empty(); }
+};
+
+IMF_API std::string to_json(const ParityResult& result);
+
+/// Gates each zip. One that passes gets `parity` in its metadata and a margin report beside it;
+/// one that fails is left untouched.
+IMF_API std::vector<ParityResult> parity(const ParityOptions& options);
+
+struct GoldenOptions {
+  std::filesystem::path zip{};
+  DataFile inputs{};
+  std::filesystem::path out{};
+  int max_len = 256;
+  int threads = 0;
+  Progress progress{};
+};
+
+struct GoldenResult {
+  std::size_t rows = 0;
+  std::vector<std::string> warnings;
+};
+
+/// Writes the zip's `{input, tokens, output}` for each input, for other runtimes to test against.
+IMF_API GoldenResult write_golden(const GoldenOptions& options);
+
+}  // namespace imf

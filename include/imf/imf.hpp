@@ -1,0 +1,11 @@
+// The whole public API.
+#pragma once
+
+#include "imf/archive.hpp"
+#include "imf/checkpoint.hpp"
+#include "imf/common.hpp"
+#include "imf/export.hpp"
+#include "imf/gate.hpp"
+#include "imf/inputs.hpp"
+#include "imf/model.hpp"
+#include "imf/registry.hpp"

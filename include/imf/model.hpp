@@ -1,0 +1,74 @@
+// Running an IMF zip.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "imf/common.hpp"
+
+namespace imf {
+
+enum class Decoder : std::uint8_t { automatic, kv, plain };
+
+/// Takes auto, kv or plain. Throws UsageError otherwise.
+IMF_API Decoder parse_decoder(std::string_view name);
+
+struct ModelOptions {
+  Decoder decoder = Decoder::automatic;
+  int threads = 0;      ///< 0: every CPU that the process may use.
+  std::string index{};  ///< Resolves model ids. Empty: $SECRYST_INDEX, or the public index.
+  Progress progress{};
+};
+
+/// A `max_len` of 256 tokens plus 3 for each input byte.
+inline constexpr int kAutoMaxLen = -1;
+
+struct TranslateOptions {
+  int max_len = 256;       ///< The cap on output tokens, or kAutoMaxLen.
+  int batch_size = 0;      ///< 0: as many rows as the memory budget allows.
+  int beam = 1;            ///< 1 is greedy.
+  int n_best = 1;          ///< At most `beam`.
+  std::size_t window = 0;  ///< Splits longer text into pieces of this many bytes. 0: never.
+  Progress progress{};
+};
+
+struct Hypothesis {
+  std::string output;
+  std::vector<int> tokens;  ///< Without the start and end tokens.
+  double log_prob = 0;      ///< The sum over the tokens, the end token included.
+  double score = 0;         ///< `log_prob` per token, by which beam search ranks.
+  bool truncated = false;   ///< The length cap cut the output.
+};
+
+/// The best hypothesis.
+struct Translation : Hypothesis {
+  std::vector<Hypothesis> n_best;  ///< Best first; filled only when more than one is asked for.
+};
+
+/// Throws UsageError for bad options, and InputError for text that is not UTF-8 or is too long.
+/// `Model::translate` makes the same checks; this lets a caller say which line is at fault.
+IMF_API void check_input(std::string_view text, const TranslateOptions& options);
+
+/// A loaded, verified model. Its methods may be called from several threads at once.
+class IMF_API Model {
+ public:
+  /// Takes the path of a zip, or an id from the model index.
+  explicit Model(const std::string& path_or_id, const ModelOptions& options = {});
+
+  [[nodiscard]] std::string id() const;
+  [[nodiscard]] Translation translate(std::string_view text,
+                                      const TranslateOptions& options = {}) const;
+  /// Results come in the order of `texts`.
+  [[nodiscard]] std::vector<Translation> translate_batch(
+      const std::vector<std::string>& texts, const TranslateOptions& options = {}) const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace imf

@@ -1,0 +1,59 @@
+// Building a registry of models, and indexing the results.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "imf/common.hpp"
+
+namespace imf {
+
+struct BuildOptions {
+  std::filesystem::path registry{};
+  std::filesystem::path out{};
+  std::vector<std::string> models{};  ///< Empty: all.
+  bool dry_run = false;
+  int threads = 0;
+  Progress progress{};
+};
+
+enum class BuildStatus : std::uint8_t {
+  built,
+  up_to_date,
+  would_build,  ///< Only in a dry run.
+  failed,       ///< It will fail again until its inputs change.
+  retry,        ///< The disk, the network or memory failed.
+};
+
+IMF_API std::string to_string(BuildStatus status);
+
+struct BuiltModel {
+  std::string name;
+  BuildStatus status = BuildStatus::built;
+  std::vector<Precision> precisions;  ///< Those that were built, or would be.
+  std::string error;
+  std::vector<std::string> warnings;
+};
+
+/// Exports, gates, probes and publishes each model that is not up to date. A model's failure is
+/// in its result; only a bad registry throws.
+IMF_API std::vector<BuiltModel> build(const BuildOptions& options);
+
+struct IndexOptions {
+  std::filesystem::path folder{};
+  std::string base_url{};  ///< Where `folder` will be served.
+  Progress progress{};
+};
+
+struct IndexResult {
+  std::filesystem::path path;
+  std::vector<std::string> keys;      ///< The entries written from the folder's zips.
+  std::vector<std::string> warnings;  ///< Zips left out and entries dropped, with reasons.
+};
+
+/// Writes or updates `folder`/models.yaml from the zips that pass strict validation.
+IMF_API IndexResult write_index(const IndexOptions& options);
+
+}  // namespace imf

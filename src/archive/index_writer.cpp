@@ -1,0 +1,208 @@
+#include "archive/index_writer.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "archive/metadata.hpp"
+#include "archive/package.hpp"
+#include "archive/resolve.hpp"
+#include "base/digest.hpp"
+#include "base/http.hpp"
+
+namespace imf {
+namespace {
+
+constexpr const char* kIndexName = "models.yaml";
+constexpr const char* kOwnerKey = "indexed_by";
+constexpr const char* kOwner = "imf";
+
+std::vector<fs::path> find_zips(const fs::path& folder) {
+  std::vector<fs::path> zips;
+  for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::end(entry); ++entry) {
+    if (entry->path().filename().native().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (entry->path().extension() == ".zip") {
+      zips.push_back(entry->path());
+    }
+  }
+  std::ranges::sort(zips);
+  return zips;
+}
+
+class IndexWriter {
+ public:
+  IndexWriter(const IndexOptions& options, const PartSizes& sizes)
+      : options_(options), sizes_(sizes), base_url_(options.base_url) {
+    if (!base_url_.starts_with("https://") && !base_url_.starts_with("http://") &&
+        !base_url_.starts_with("file://")) {
+      throw UsageError("--base-url must start with https://, http:// or file://");
+    }
+    if (!base_url_.ends_with('/')) base_url_ += '/';
+    if (!is_folder(options.folder))
+      refuse(options.folder, "no such folder; name the one with the zips");
+    result_.path = options.folder / kIndexName;
+  }
+
+  IndexResult write() {
+    Meter waiting(options_.progress, "waiting for another index", 0);
+    const FileLock lock(options_.folder / ".imf-index.lock", waiting);
+    Yaml index = Yaml::map();
+    index.set("version", Yaml::integer(1));
+    if (is_file(result_.path)) index = read_yaml_map(result_.path);
+    require_index(index, result_.path);
+
+    for (const fs::path& zip : find_zips(options_.folder)) add(zip);
+    if (entries_.empty() && !is_file(result_.path)) {
+      refuse(options_.folder, "holds no zip that passes strict validation; gate them first\n  {}",
+             fmt::join(result_.warnings, "\n  "));
+    }
+    index.set("models", merged(index["models"].is_map() ? index["models"] : Yaml::map()));
+
+    const std::string text = emit_yaml(index);
+    // The Python runtime refuses an index over HTTP that has no digest beside it.
+    AtomicFile sidecar(result_.path.string() + ".sha256");
+    sidecar.write(fmt::format("{}  {}\n", sha256(text), kIndexName));
+    sidecar.sync();
+    write_file(result_.path, text);
+    sidecar.commit();
+    return result_;
+  }
+
+ private:
+  void add(const fs::path& path) {
+    const auto leave_out = [&](const std::string& reason) {
+      result_.warnings.push_back(fmt::format("{} is left out: {}", path.string(), reason));
+    };
+    if (!is_file(path)) return leave_out("it is not a file");
+    const InputFile file(path);
+    const Validation validation = validate(path, true, options_.progress);
+    if (!validation.ok()) return leave_out(validation.errors[0]);
+    const Yaml metadata = Package(path).metadata();
+    if (file.was_replaced())
+      throw IoError(path.string() + ": changed while it was being indexed; run again");
+
+    auto& precisions = entries_[metadata["id"].scalar];
+    const Precision precision = parse_precision(metadata["precision"].scalar);
+    if (precisions.contains(precision)) {
+      refuse(path, "has the same id and precision as {}; give each model its own id",
+             url_of(precisions[precision]));
+    }
+    precisions[precision] = describe(file, metadata);
+  }
+
+  static const std::string& url_of(const Yaml& entry) {
+    return (entry["parts"].items.empty() ? entry : entry["parts"].items[0])["url"].scalar;
+  }
+
+  /// The url, sha256 and size of a stretch of `file`, as it is served from `path`.
+  [[nodiscard]] Yaml locate(const InputFile& file, const fs::path& path, std::uint64_t offset,
+                            std::uint64_t length) const {
+    Meter meter(options_.progress, "hashing " + path.filename().string(), length);
+    Digest digest;
+    file.stream(
+        [&](std::string_view piece) {
+          digest.update(piece);
+          meter.advance(piece.size());
+        },
+        offset, length);
+    Yaml location = Yaml::map();
+    location.set("url",
+                 Yaml::text(base_url_ +
+                            url_escape(path.lexically_relative(options_.folder).native(), true)));
+    location.set("sha256", Yaml::text(digest.hex()));
+    location.set("size", Yaml::integer(length));
+    return location;
+  }
+
+  [[nodiscard]] Yaml split(const InputFile& file) const {
+    Yaml parts = Yaml::list();
+    for (std::uint64_t offset = 0; offset < file.size(); offset += sizes_.part) {
+      const fs::path path = fmt::format("{}.part-{:02}", file.path().string(), parts.items.size());
+      const std::uint64_t length = std::min(sizes_.part, file.size() - offset);
+      parts.items.push_back(locate(file, path, offset, length));
+      Meter meter(options_.progress, "writing " + path.filename().string(), length);
+      if (is_file(path) && sha256_of_file(path, meter) == parts.items.back()["sha256"].scalar)
+        continue;
+      AtomicFile part(path);
+      file.stream(
+          [&](std::string_view piece) {
+            part.write(piece);
+            meter.set(part.size(), length);
+          },
+          offset, length);
+      part.commit();
+    }
+    return parts;
+  }
+
+  [[nodiscard]] Yaml describe(const InputFile& file, const Yaml& metadata) const {
+    Yaml entry = locate(file, file.path(), 0, file.size());
+    if (file.size() > sizes_.largest_whole) {
+      entry.erase("url");
+      entry.set("parts", split(file));
+    }
+    entry.set("filename", Yaml::text(file.path().filename()));
+    Yaml scripts = Yaml::map();
+    scripts.set("source", metadata["source_script"]);
+    scripts.set("target", metadata["target"]);
+    entry.set("scripts", scripts);
+    for (const char* key : {"precision", "task", "license", "metrics", "parity"})
+      entry.set(key, metadata[key]);
+    entry.set(kOwnerKey, Yaml::text(kOwner));
+    return entry;
+  }
+
+  void put(Yaml& models, const std::string& key, const Yaml& fresh) {
+    Yaml entry = models[key].is_map() ? models[key] : Yaml::map();
+    const bool is_foreign = entry[kOwnerKey].scalar != kOwner && entry["filename"].is_scalar() &&
+                            entry["filename"].scalar != fresh["filename"].scalar;
+    if (is_foreign) {
+      result_.warnings.push_back(
+          fmt::format("the entry {} names another file and is kept; remove it to index {}", key,
+                      fresh["filename"].scalar));
+      return;
+    }
+    entry.erase(fresh["url"].is_null() ? "url" : "parts");
+    for (std::size_t i = 0; i < fresh.keys.size(); ++i)
+      entry.set(fresh.keys[i].scalar, fresh.items[i]);
+    models.set(key, entry);
+    result_.keys.push_back(key);
+  }
+
+  // The bare id leads to the most precise zip, and every zip but fp32 has a key with its precision.
+  Yaml merged(Yaml models) {
+    for (const auto& [id, precisions] : entries_) {
+      put(models, id, precisions.begin()->second);
+      for (const auto& [precision, entry] : precisions) {
+        if (precision != Precision::fp32) put(models, id + "-" + to_string(precision), entry);
+      }
+    }
+    for (const Yaml& key : std::vector(models.keys)) {
+      const Yaml& entry = models[key.scalar];
+      const bool is_ours =
+          entry[kOwnerKey].scalar == kOwner && url_of(entry).starts_with(base_url_);
+      if (is_ours && std::ranges::count(result_.keys, key.scalar) == 0) {
+        result_.warnings.push_back(
+            fmt::format("the entry {} is dropped: no valid zip backs it", excerpt(key.scalar)));
+        models.erase(key.scalar);
+      }
+    }
+    return models;
+  }
+
+  const IndexOptions& options_;
+  PartSizes sizes_;
+  std::string base_url_;
+  std::map<std::string, std::map<Precision, Yaml>> entries_;  // By id.
+  IndexResult result_;
+};
+
+}  // namespace
+
+IndexResult write_index(const IndexOptions& options, const PartSizes& sizes) {
+  return IndexWriter(options, sizes).write();
+}
+
+IndexResult write_index(const IndexOptions& options) { return write_index(options, PartSizes()); }
+
+}  // namespace imf

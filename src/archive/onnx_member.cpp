@@ -1,0 +1,239 @@
+#include "archive/onnx_member.hpp"
+
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <onnx/checker.h>
+
+#include <set>
+
+#include "base/digest.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+
+namespace imf {
+namespace {
+
+using onnx::TensorProto;
+using Ports = std::vector<const onnx::ValueInfoProto*>;
+
+constexpr int kNewestPortableIr = 8;  // What ONNX Runtime 1.12 reads.
+
+/// Feeds protobuf from a zip member, and hashes on the way.
+class MemberInput : public google::protobuf::io::CopyingInputStream {
+ public:
+  MemberInput(ZipReader::Stream stream, Meter& meter) : stream_(std::move(stream)), meter_(meter) {}
+
+  int Read(void* buffer, int size) override {
+    if (thrown_) return -1;
+    try {
+      const std::size_t count =
+          stream_.read({static_cast<char*>(buffer), static_cast<std::size_t>(size)});
+      digest_.update({static_cast<char*>(buffer), count});
+      meter_.advance(count);
+      return static_cast<int>(count);
+    } catch (...) {
+      thrown_ = std::current_exception();
+      return -1;
+    }
+  }
+
+  /// Reads what the parser left, and returns the digest.
+  std::string finish() {
+    for (std::string rest(1 << 18, '\0'); Read(rest.data(), static_cast<int>(rest.size())) > 0;) {
+    }
+    if (thrown_) std::rethrow_exception(thrown_);
+    return digest_.hex();
+  }
+
+ private:
+  ZipReader::Stream stream_;
+  Meter& meter_;
+  Digest digest_;
+  std::exception_ptr thrown_;
+};
+
+bool is_default_domain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
+
+std::string weights_of(const onnx::ModelProto& model) {
+  for (const auto& entry : model.metadata_props()) {
+    if (entry.key() == kWeightsKey && is_hex(entry.value(), kSha256Digits)) return entry.value();
+  }
+  return {};
+}
+
+class GraphChecker {
+ public:
+  GraphChecker(const std::string& member, const Yaml& metadata, std::vector<std::string>& faults)
+      : member_(member), metadata_(metadata), faults_(faults) {}
+
+  void check(const onnx::ModelProto& model) {
+    check_versions(model);
+    check_signature(model.graph());
+    scan(model.graph());
+    if (!foreign_operators_.empty()) {
+      fault(
+          "uses operators outside the default domain ({}); export it without optimizing for one "
+          "runtime",
+          excerpt(fmt::to_string(fmt::join(foreign_operators_, ", "))));
+    }
+    if (!external_tensor_.empty()) {
+      // ONNX's checker would go looking for that file.
+      return fault("keeps {} as external data, which runtimes cannot load from memory; embed it",
+                   excerpt(external_tensor_));
+    }
+    try {
+      onnx::checker::check_model(model);
+    } catch (const std::runtime_error& error) {
+      fault("is rejected by ONNX's checker: {}", excerpt(error.what()));
+    }
+  }
+
+  template <typename... Args>
+  void fault(fmt::format_string<Args...> format, Args&&... args) {
+    faults_.push_back(excerpt(member_) + " " + fmt::format(format, std::forward<Args>(args)...));
+  }
+
+ private:
+  void check_versions(const onnx::ModelProto& model) {
+    if (model.ir_version() > kNewestPortableIr) {
+      fault("has IR version {}, too new for ONNX Runtime 1.12; save it with {}", model.ir_version(),
+            kIrVersion);
+    }
+    for (const auto& opset : model.opset_import()) {
+      const std::optional<double> declared = metadata_["opset"].number();
+      if (is_default_domain(opset.domain()) && declared && declared != opset.version()) {
+        fault("has opset {}, but metadata.yaml says {}; make them agree", opset.version(),
+              *declared);
+      }
+    }
+  }
+
+  void scan(const TensorProto& tensor) {
+    if (tensor.data_location() == TensorProto::EXTERNAL || tensor.external_data_size() > 0) {
+      external_tensor_ = "the tensor '" + tensor.name() + "'";
+    }
+  }
+
+  void scan(const onnx::SparseTensorProto& tensor) {
+    scan(tensor.values());
+    scan(tensor.indices());
+  }
+
+  // Protobuf's own limit on nesting bounds this recursion.
+  void scan(const onnx::GraphProto& graph) {
+    for (const auto& tensor : graph.initializer()) scan(tensor);
+    for (const auto& tensor : graph.sparse_initializer()) scan(tensor);
+    for (const onnx::NodeProto& node : graph.node()) {
+      const bool is_int4 = metadata_["precision"].scalar == "int4" &&
+                           node.domain() == kInt4Domain && node.op_type() == kInt4Operator;
+      if (!is_default_domain(node.domain()) && !is_int4) {
+        foreign_operators_.insert(node.domain() + "." + node.op_type());
+      }
+      for (const onnx::AttributeProto& attribute : node.attribute()) {
+        scan(attribute.t());
+        scan(attribute.sparse_tensor());
+        scan(attribute.g());
+        for (const auto& tensor : attribute.tensors()) scan(tensor);
+        for (const auto& subgraph : attribute.graphs()) scan(subgraph);
+      }
+    }
+  }
+
+  void check_port(const onnx::ValueInfoProto& port) {
+    const std::string name = excerpt(port.name());
+    const auto& tensor = port.type().tensor_type();
+    const bool is_ids = name == kIdsInput;
+    const bool is_past = name.starts_with("past_");
+    if (tensor.elem_type() == TensorProto::FLOAT16) {
+      fault("has the fp16 input or output {}; runtimes feed fp32, so cast inside the graph", name);
+    } else if (tensor.elem_type() != (is_ids ? TensorProto::INT64 : TensorProto::FLOAT)) {
+      fault("declares {} with the wrong type; it must be {}", name, is_ids ? "int64" : "fp32");
+    }
+    const int rank = is_ids ? 2 : is_past || name.starts_with("present_") ? 4 : 3;
+    const auto& shape = tensor.shape();
+    if (shape.dim_size() != rank && (tensor.has_shape() || is_past)) {
+      fault("declares {} with {} axes; it must have {}", name, shape.dim_size(), rank);
+    } else if (is_past && (shape.dim(1).dim_value() <= 0 || shape.dim(3).dim_value() <= 0)) {
+      fault("does not declare the heads and d_kv of {} as numbers; runtimes need them", name);
+    }
+  }
+
+  void check_ports(const char* side, const Ports& ports, const std::vector<std::string>& expected) {
+    std::vector<std::string> names;
+    for (const onnx::ValueInfoProto* port : ports) {
+      names.push_back(port->name());
+      if (std::ranges::count(expected, port->name()) > 0) check_port(*port);
+    }
+    if (names != expected) {
+      fault("has the {} [{}]; they must be [{}]", side,
+            excerpt(fmt::to_string(fmt::join(names, ", "))),
+            excerpt(fmt::to_string(fmt::join(expected, ", "))));
+    }
+  }
+
+  void check_signature(const onnx::GraphProto& graph) {
+    std::set<std::string_view> initializers;
+    for (const auto& tensor : graph.initializer()) initializers.insert(tensor.name());
+    Ports inputs;
+    Ports outputs;
+    for (const auto& port : graph.input()) {
+      if (!initializers.contains(port.name())) inputs.push_back(&port);
+    }
+    for (const auto& port : graph.output()) outputs.push_back(&port);
+
+    if (member_ == kEncoderMember) {
+      check_ports("inputs", inputs, {kIdsInput});
+      check_ports("outputs", outputs, {kEncoderOutput});
+    } else if (member_ == kPlainDecoderMember || member_ == kKvDecoderMember) {
+      std::vector<std::string> expected_inputs{kIdsInput, kSourceInput};
+      std::vector<std::string> expected_outputs{kLogitsOutput};
+      const std::size_t layers =
+          member_ == kKvDecoderMember ? std::max<std::size_t>(inputs.size() / 2, 2) - 1 : 0;
+      for (std::size_t i = 0; i < 2 * layers; ++i) {
+        expected_inputs.push_back(cache_name("past", i));
+        expected_outputs.push_back(cache_name("present", i));
+      }
+      check_ports("inputs", inputs, expected_inputs);
+      check_ports("outputs", outputs, expected_outputs);
+    }
+  }
+
+  const std::string& member_;
+  const Yaml& metadata_;
+  std::vector<std::string>& faults_;
+  std::set<std::string> foreign_operators_;
+  std::string external_tensor_;
+};
+
+}  // namespace
+
+GraphReview review_graph(const ZipReader& zip, const ZipEntry& entry, const Yaml& metadata,
+                         Meter& meter) {
+  if (entry.size > kMaxGraphBytes) {
+    refuse(zip.name(), "{} passes ONNX's limit of 2 GiB; export a smaller precision",
+           excerpt(entry.name));
+  }
+  MemberInput input(zip.open(entry), meter);
+  google::protobuf::io::CopyingInputStreamAdaptor stream(&input, 1 << 18);
+  onnx::ModelProto model;
+  const bool is_onnx = model.ParseFromZeroCopyStream(&stream) && model.has_graph();
+
+  GraphReview review{.sha256 = input.finish(), .weights_sha256 = weights_of(model), .faults = {}};
+  GraphChecker checker(entry.name, metadata, review.faults);
+  if (is_onnx) {
+    checker.check(model);
+  } else {
+    checker.fault("is not an ONNX model; export it again");
+  }
+  return review;
+}
+
+std::string recorded_weights(const ZipReader& zip, const ZipEntry& entry) {
+  std::string head(4096, '\0');
+  head.resize(zip.open(entry).read(head));
+  // The parse fails where the bytes end, but keeps the fields before that.
+  onnx::ModelProto model;
+  std::ignore = model.ParsePartialFromString(head);
+  return weights_of(model);
+}
+
+}  // namespace imf

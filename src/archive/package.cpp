@@ -1,0 +1,140 @@
+#include "archive/package.hpp"
+
+#include <deque>
+
+#include "archive/metadata.hpp"
+#include "base/digest.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+
+namespace imf {
+
+Compression parse_compression(std::string_view name) {
+  using enum Compression;
+  return choose<Compression>("compression", name,
+                             {{"auto", automatic}, {"store", store}, {"deflate", deflate}});
+}
+
+bool is_graph(const ZipEntry& entry) { return entry.name.ends_with(".onnx"); }
+
+Yaml read_zip_metadata(const ZipReader& zip) {
+  const ZipEntry* entry = zip.find(kMetadataMember);
+  Yaml metadata;
+  if (entry != nullptr) {
+    metadata = parse_yaml(zip.read(*entry, kMaxYamlBytes), zip.name() + ": " + kMetadataMember);
+  }
+  if (zip.find("vocabs.yaml") != nullptr && metadata["format"].scalar != kFormatName) {
+    refuse(
+        zip.name(),
+        "has vocabs.yaml, so it is in the legacy format; re-export its checkpoint with imf export");
+  }
+  if (entry == nullptr) {
+    refuse(zip.name(),
+           "has no metadata.yaml at its top level; make it with imf export or imf pack");
+  }
+  if (!metadata.is_map()) refuse(zip.name(), "metadata.yaml is not a YAML map; pack it again");
+  return metadata;
+}
+
+std::string digest_fault(const Yaml& metadata, const std::string& member,
+                         const std::string& actual) {
+  const Yaml& recorded = metadata["sha256"][member];
+  if (!recorded.is_scalar()) {
+    return fmt::format("{} has no sha256 in metadata.yaml; run imf pack to compute it",
+                       excerpt(member));
+  }
+  if (recorded.scalar == actual) return {};
+  return fmt::format(
+      "{} has sha256 {}, but metadata.yaml says {}; download or export the zip again",
+      excerpt(member), actual, excerpt(recorded.scalar));
+}
+
+Package::Package(const fs::path& path) : zip_(path), metadata_(read_zip_metadata(zip_)) {
+  for (const auto& [key, value] :
+       {std::pair{"format", kFormatName}, {"tokenizer", kTokenizerName}}) {
+    if (metadata_[key].scalar != value) {
+      refuse(path, "its {} is '{}', but imf runs only '{}'; re-export the model", key,
+             excerpt(metadata_[key].scalar), value);
+    }
+  }
+  for (const char* member : {kEncoderMember, kPlainDecoderMember}) {
+    if (zip_.find(member) == nullptr) refuse(path, "has no {}; re-export the model", member);
+  }
+}
+
+void Package::stream_graph(const ZipEntry& entry, Meter& meter, const Sink& sink) const {
+  if (entry.size > kMaxGraphBytes) {
+    refuse(zip_.name(), "{} passes ONNX's limit of 2 GiB; export a smaller precision",
+           excerpt(entry.name));
+  }
+  Digest digest;
+  zip_.stream(entry, [&](std::string_view piece) {
+    digest.update(piece);
+    sink(piece);
+    meter.advance(piece.size());
+  });
+  if (const std::string fault = digest_fault(metadata_, entry.name, digest.hex()); !fault.empty()) {
+    refuse(zip_.name(), "{}", fault);
+  }
+}
+
+std::string Package::read_graph(const ZipEntry& entry, Meter& meter) const {
+  std::string bytes;
+  stream_graph(entry, meter, [&](std::string_view piece) {
+    bytes.reserve(entry.size);
+    bytes += piece;
+  });
+  return bytes;
+}
+
+void Package::verify_graph(const ZipEntry& entry, Meter& meter) const {
+  stream_graph(entry, meter, [](std::string_view) {});
+}
+
+void Package::rewrite(AtomicFile& file, const Yaml& metadata, const std::string& readme,
+                      Meter& meter) const {
+  std::vector<NewMember> members;
+  for (const ZipEntry& entry : zip_.entries()) {
+    if (entry.name == kReadmeMember && !readme.empty()) {
+      members.push_back(member_of_text(kReadmeMember, readme));
+    } else if (entry.name != kMetadataMember) {
+      members.push_back(copied_member(zip_, entry));
+    }
+  }
+  members.push_back(member_of_text(kMetadataMember, emit_yaml(metadata)));
+  write_zip(file, std::move(members), meter);
+}
+
+Yaml write_package(AtomicFile& file, std::vector<NewMember> graphs, Yaml metadata,
+                   const std::string& readme, Compression compression, Meter& meter) {
+  const bool is_integer = metadata["precision"].scalar.starts_with("int");
+  std::vector<std::string> names;
+  std::deque<Digest> digests;
+  for (NewMember& graph : graphs) {
+    names.push_back(graph.name);
+    graph.deflate =
+        compression == Compression::automatic ? is_integer : compression == Compression::deflate;
+    graph.next = [next = std::move(graph.next), &digest = digests.emplace_back()] {
+      const std::string_view piece = next();
+      digest.update(piece);
+      return piece;
+    };
+  }
+  // Digests are always quoted, so the metadata's size is known before their values are.
+  const auto emit = [&](bool is_final) {
+    Yaml table = Yaml::map();
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      table.set(names[i],
+                {.kind = Yaml::Kind::quoted,
+                 .scalar = is_final ? digests[i].hex() : std::string(kSha256Digits, '0')});
+    }
+    metadata.set("sha256", table);
+    return emit_yaml(metadata);
+  };
+  graphs.push_back(member_of_text(kReadmeMember, readme));
+  graphs.push_back(member_of_text(kMetadataMember, emit(false).size(), [&] { return emit(true); }));
+  write_zip(file, std::move(graphs), meter);
+  return metadata;
+}
+
+}  // namespace imf

@@ -1,0 +1,50 @@
+// An IMF zip as a whole: opening one, writing one, and changing its metadata.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "archive/zip_writer.hpp"
+#include "base/yaml.hpp"
+#include "imf/archive.hpp"
+
+namespace imf {
+
+inline constexpr std::size_t kMaxReadmeBytes = 4 << 20;
+
+bool is_graph(const ZipEntry& entry);
+/// Throws, and tells a zip of the legacy format to be exported again.
+Yaml read_zip_metadata(const ZipReader& zip);
+/// Why `actual` is not the digest that the metadata gives this member; empty if it is.
+std::string digest_fault(const Yaml& metadata, const std::string& member,
+                         const std::string& actual);
+
+/// A zip that meets the lenient rules for loading. Digests are checked as graphs are read.
+class Package {
+ public:
+  explicit Package(const fs::path& path);
+
+  [[nodiscard]] const ZipReader& zip() const { return zip_; }
+  [[nodiscard]] const Yaml& metadata() const { return metadata_; }
+
+  [[nodiscard]] std::string read_graph(const ZipEntry& entry, Meter& meter) const;
+  void verify_graph(const ZipEntry& entry, Meter& meter) const;
+
+  /// Copies the zip with other metadata, and another README unless that is empty. Graphs are not
+  /// recompressed.
+  void rewrite(AtomicFile& file, const Yaml& metadata, const std::string& readme,
+               Meter& meter) const;
+
+ private:
+  void stream_graph(const ZipEntry& entry, Meter& meter, const Sink& sink) const;
+
+  ZipReader zip_;
+  Yaml metadata_;
+};
+
+/// Writes the graphs, the README and last the metadata, with the graphs' digests put in.
+/// Returns the metadata as written.
+Yaml write_package(AtomicFile& file, std::vector<NewMember> graphs, Yaml metadata,
+                   const std::string& readme, Compression compression, Meter& meter);
+
+}  // namespace imf

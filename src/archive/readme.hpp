@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "base/yaml.hpp"
+
+namespace imf {
+
+/// A README for a zip whose owner gave none: what it is, how to use it, and its results.
+std::string generate_readme(const Yaml& metadata);
+/// The metrics as a Markdown section; empty if there are none.
+std::string results_section(const Yaml& metadata);
+
+}  // namespace imf

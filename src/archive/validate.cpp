@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <set>
+
+#include "archive/metadata.hpp"
+#include "archive/onnx_member.hpp"
+#include "archive/package.hpp"
+#include "base/format.hpp"
+#include "base/parallel.hpp"
+
+namespace imf {
+namespace {
+
+/// The error without the zip's name, which the caller knows.
+std::string cause_of(const InputError& error, const fs::path& zip) {
+  const std::string message = error.what();
+  const std::string prefix = zip.string() + ": ";
+  return message.starts_with(prefix) ? message.substr(prefix.size()) : message;
+}
+
+void check_member_list(const ZipReader& zip, const Yaml& metadata, Validation& result) {
+  for (const char* member : {kEncoderMember, kPlainDecoderMember, kReadmeMember}) {
+    if (zip.find(member) == nullptr)
+      result.errors.push_back(fmt::format("{} is missing; add it", member));
+  }
+  const bool has_kv = zip.find(kKvDecoderMember) != nullptr;
+  if (metadata["decoder"].scalar == "kv" && !has_kv) {
+    result.errors.emplace_back("decoder-kv.onnx is missing; add it, or say 'decoder: plain'");
+  }
+  if (metadata["decoder"].scalar == "plain" && has_kv) {
+    result.warnings.emplace_back(
+        "decoder-kv.onnx is present, but 'decoder: plain' makes runtimes ignore it");
+  }
+  if (zip.find("vocabs.yaml") != nullptr && metadata.is_map()) {
+    result.errors.emplace_back(
+        "vocabs.yaml belongs to the legacy format; re-export the checkpoint");
+  }
+  for (const Yaml& member : metadata["sha256"].keys) {
+    if (zip.find(member.scalar) == nullptr) {
+      result.errors.push_back(
+          fmt::format("metadata.yaml has a sha256 for {}, which is absent; run imf pack again",
+                      excerpt(member.scalar)));
+    }
+  }
+}
+
+GraphReview review_member(const ZipReader& zip, const ZipEntry& entry, const Yaml& metadata,
+                          Meter& meter) {
+  GraphReview review;
+  try {
+    if (!entry.portable) {
+      review.faults.push_back(excerpt(entry.name) +
+                              " is encrypted, or neither stored nor deflated; pack it again");
+    } else if (is_graph(entry)) {
+      review = review_graph(zip, entry, metadata, meter);
+      const std::string fault = digest_fault(metadata, entry.name, review.sha256);
+      if (!fault.empty() && metadata.is_map()) review.faults.insert(review.faults.begin(), fault);
+    } else if (entry.name != kMetadataMember) {
+      zip.stream(entry, [&](std::string_view piece) { meter.advance(piece.size()); });
+    }
+  } catch (const InputError& error) {
+    review.faults.push_back(cause_of(error, zip.name()));
+  }
+  return review;
+}
+
+void check_contents(const ZipReader& zip, const Yaml& metadata, const Progress& progress,
+                    Validation& result) {
+  const std::vector<ZipEntry>& entries = zip.entries();
+  std::uint64_t total = 0;
+  for (const ZipEntry& entry : entries) total += entry.name == kMetadataMember ? 0 : entry.size;
+  Meter meter(progress, "validating", total);
+  std::vector<GraphReview> reviews(entries.size());
+  parallel_for(entries.size(), 0, meter, [&](std::size_t i) {
+    reviews[i] = review_member(zip, entries[i], metadata, meter);
+  });
+  std::set<std::string> checkpoints;
+  for (const GraphReview& review : reviews) {
+    result.errors.insert(result.errors.end(), review.faults.begin(), review.faults.end());
+    if (!review.weights_sha256.empty()) checkpoints.insert(review.weights_sha256);
+  }
+  if (checkpoints.size() > 1) {
+    result.errors.emplace_back("its graphs come from different checkpoints; export them together");
+  }
+}
+
+}  // namespace
+
+Validation validate(const fs::path& path, bool strict, const Progress& progress) {
+  Validation result;
+  std::optional<ZipReader> zip;
+  Yaml metadata;
+  try {
+    metadata = read_zip_metadata(zip.emplace(path));
+  } catch (const InputError& error) {
+    result.errors.push_back(cause_of(error, path));
+  }
+  if (!zip) return result;
+  if (metadata.is_map()) {
+    for (const std::string& fault : metadata_faults(metadata)) {
+      result.errors.push_back("metadata.yaml: " + fault);
+    }
+  }
+  check_member_list(*zip, metadata, result);
+  check_contents(*zip, metadata, progress, result);
+  if (strict && metadata.is_map()) {
+    std::ranges::copy(release_faults(metadata), std::back_inserter(result.errors));
+  }
+  return result;
+}
+
+}  // namespace imf

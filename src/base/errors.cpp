@@ -1,0 +1,43 @@
+#include "base/errors.hpp"
+
+#include <cerrno>
+#include <system_error>
+
+#include "base/text.hpp"
+
+namespace imf {
+
+void fail_system(const std::string& where, std::string_view action, int error) {
+  const std::string message =
+      fmt::format("{}: cannot {}: {}", where, action, std::generic_category().message(error));
+  switch (error) {
+    case ENOENT:
+    case ENOTDIR:
+    case EISDIR:
+    case EEXIST:
+    case ELOOP:
+    case ENAMETOOLONG:
+      throw InputError(message + "; check the path");
+    case EACCES:
+    case EPERM:
+    case EROFS:
+      throw InputError(message + "; check its permissions");
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+      throw IoError(message + "; free some space and run again");
+    default:
+      throw IoError(message);
+  }
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kLongest = 160;
+  std::string shown = repair_utf8(text.substr(0, kLongest));
+  for (char& c : shown) {
+    if (static_cast<unsigned char>(c) < 0x20 || c == 0x7f) c = ' ';
+  }
+  return text.size() > kLongest ? shown + "..." : shown;
+}
+
+}  // namespace imf

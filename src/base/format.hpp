@@ -1,0 +1,37 @@
+// The names and numbers of IMF v1, which writers and readers must agree on.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace imf {
+
+inline constexpr const char* kEncoderMember = "encoder.onnx";
+inline constexpr const char* kPlainDecoderMember = "decoder.onnx";
+inline constexpr const char* kKvDecoderMember = "decoder-kv.onnx";
+inline constexpr const char* kMetadataMember = "metadata.yaml";
+inline constexpr const char* kReadmeMember = "README.md";
+
+inline constexpr const char* kIdsInput = "input_ids";
+inline constexpr const char* kSourceInput = "encoder_hidden_states";
+inline constexpr const char* kEncoderOutput = "last_hidden_state";
+inline constexpr const char* kLogitsOutput = "logits";
+
+/// The name of the index-th cache tensor. `tense` is "past" or "present".
+inline std::string cache_name(const std::string& tense, std::size_t index) {
+  return tense + (index % 2 == 0 ? "_key_" : "_value_") + std::to_string(index / 2);
+}
+
+inline constexpr int kOpset = 14;
+inline constexpr int kIrVersion = 7;
+inline constexpr const char* kInt4Domain = "com.microsoft";
+inline constexpr const char* kInt4Operator = "MatMulNBits";
+/// Protobuf cannot parse more.
+inline constexpr std::uint64_t kMaxGraphBytes = INT32_MAX;
+
+// ONNX metadata that only imf's own graphs carry.
+inline constexpr const char* kWeightsKey = "imf.weights_sha256";
+inline constexpr const char* kPaddingKey = "imf.padding";
+inline constexpr const char* kPaddingValue = "masked";
+
+}  // namespace imf

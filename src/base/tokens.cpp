@@ -1,0 +1,31 @@
+#include "base/tokens.hpp"
+
+#include "base/text.hpp"
+
+namespace imf {
+
+Tokens encode_text(std::string_view text) {
+  Tokens tokens;
+  tokens.reserve(text.size() + 1);
+  for (const char byte : text) tokens.push_back(static_cast<unsigned char>(byte) + kFirstByteToken);
+  tokens.push_back(kEndToken);
+  return tokens;
+}
+
+std::string decode_tokens(std::span<const int> tokens) {
+  std::string bytes;
+  for (const int token : tokens) {
+    if (token == kEndToken) break;
+    if (token >= kFirstByteToken) bytes += static_cast<char>((token - kFirstByteToken) % 256);
+  }
+  return repair_utf8(bytes);
+}
+
+Tokens shift_right(const Tokens& tokens) {
+  Tokens shifted = tokens;
+  shifted.insert(shifted.begin(), kPadToken);
+  shifted.pop_back();
+  return shifted;
+}
+
+}  // namespace imf

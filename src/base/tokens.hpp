@@ -1,0 +1,24 @@
+// ByT5's byte table.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace imf {
+
+using Tokens = std::vector<int>;
+
+inline constexpr int kPadToken = 0;
+inline constexpr int kEndToken = 1;
+inline constexpr int kFirstByteToken = 3;
+inline constexpr int kByteVocabulary = kFirstByteToken + 256;
+
+/// The text's bytes as ids, and the end token.
+Tokens encode_text(std::string_view text);
+std::string decode_tokens(std::span<const int> tokens);
+/// What the decoder is fed so that it predicts `tokens`: the start token, then all but the last.
+Tokens shift_right(const Tokens& tokens);
+
+}  // namespace imf

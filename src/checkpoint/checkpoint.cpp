@@ -1,0 +1,221 @@
+#include "checkpoint/checkpoint.hpp"
+
+#include <algorithm>
+
+#include "checkpoint/weight_files.hpp"
+
+namespace imf {
+namespace {
+
+constexpr const char* kSharedEmbedding = "shared.weight";
+
+void require_byte_tokenizer(Folder& folder, const Json& config) {
+  std::string tokenizer = text_member(config, "tokenizer_class");
+  if (const std::optional<fs::path> path = folder.use("tokenizer_config.json")) {
+    tokenizer += text_member(read_json_object(*path), "tokenizer_class");
+  }
+  if (tokenizer.find("MyT5") != std::string::npos || folder.has("byte_maps.json")) {
+    refuse(folder.name(),
+           "is a MyT5 model, whose tokenizer rewrites bytes, but IMF runtimes feed "
+           "plain UTF-8; train from ByT5");
+  }
+  for (const char* file : {"spiece.model", "tokenizer.model", "tokenizer.json", "vocab.json"}) {
+    if (folder.has(file)) {
+      refuse(folder.name(),
+             "is a subword model (it has {}), but IMF runtimes feed UTF-8 bytes; "
+             "train from ByT5, or remove that file if it is a stray",
+             file);
+    }
+  }
+}
+
+int settle_start_token(Folder& folder, const Json& config, const std::string& config_name) {
+  const std::optional<int> trained = parse_start_token(config, config_name);
+  const std::optional<fs::path> path = folder.use("generation_config.json");
+  if (!path) return trained.value_or(0);
+  const Json generation = read_json_object(*path);
+  const std::optional<int> generating = parse_start_token(generation, *path);
+  // One that was merely derived from the config goes stale when the config is edited.
+  const bool is_derived = member(generation, "_from_model_config") == true;
+  if (trained && generating && trained != generating && !is_derived) {
+    refuse(config_name,
+           "is ambiguous: decoder_start_token_id is {} here and {} in "
+           "generation_config.json; settle it with --start-token",
+           *trained, *generating);
+  }
+  return trained.value_or(generating.value_or(0));
+}
+
+/// The one embedding, which transformers saves under any of three names.
+StoredTensor take_embedding(StoredTensors& stored, const Layout& layout, const std::string& where) {
+  std::optional<StoredTensor> embedding;
+  for (const std::string& name : {std::string(kSharedEmbedding), layout.encoder.embedding.name,
+                                  layout.decoder.embedding.name}) {
+    const auto node = stored.extract(name);
+    if (!node) continue;
+    const StoredTensor& alias = node.mapped();
+    alias.require(layout.head.shape);
+    if (!embedding) {
+      embedding = alias;
+    } else if (bytes_of(alias.read()) != bytes_of(embedding->read())) {
+      refuse(alias.file, "{} differs from {}, but T5 has one embedding; keep only the trained one",
+             alias.name, embedding->name);
+    }
+  }
+  // Safetensors keeps one name of a tied group, and it may be the head's.
+  if (!embedding && stored.contains(layout.head.name))
+    return stored.extract(layout.head.name).mapped();
+  if (!embedding) refuse(where, "lacks the tensor {}; save the whole model", kSharedEmbedding);
+  return *embedding;
+}
+
+void settle_head(Head choice, const HeadClaim& claim, bool stores_own_head, const std::string& name,
+                 Config& config) {
+  if (choice != Head::automatic) {
+    config.tied_head = choice == Head::tied || choice == Head::tied_unscaled;
+    config.scaled_output = choice == Head::tied || choice == Head::untied_scaled;
+    return;
+  }
+  if (claim.tied && stores_own_head && !claim.stored_head_wins) {
+    refuse(name,
+           "is ambiguous: it ties the output head to the embedding, but the weights hold a "
+           "different lm_head.weight; settle it with --head untied (as ByT5) or --head tied");
+  }
+  if (!claim.scaled) {
+    refuse(name,
+           "is ambiguous: transformers 4 and 5 disagree on whether this model scales its "
+           "output; settle it with --head tied, tied-unscaled, untied or untied-scaled");
+  }
+  config.tied_head = claim.tied && !stores_own_head;
+  config.scaled_output = *claim.scaled;
+}
+
+}  // namespace
+
+Head parse_head(std::string_view name) {
+  using enum Head;
+  return choose<Head>("head", name,
+                      {{"auto", automatic},
+                       {"tied", tied},
+                       {"untied", untied},
+                       {"tied-unscaled", tied_unscaled},
+                       {"untied-scaled", untied_scaled}});
+}
+
+Checkpoint::Checkpoint(const CheckpointSource& source, const Progress& progress)
+    : name_(source.location) {
+  const std::unique_ptr<Folder> folder = open_folder(source.location, source.revision, progress);
+  if (const std::optional<fs::path> adapter = folder->use("adapter_config.json")) {
+    open_adapter(*folder, *adapter, source, progress);
+  } else if (!source.base.empty()) {
+    throw UsageError(
+        fmt::format("--base is for LoRA adapters, but {} has no adapter_config.json", name_));
+  } else {
+    open_model(*folder, source);
+  }
+}
+
+void Checkpoint::open_model(Folder& folder, const CheckpointSource& source) {
+  const std::optional<fs::path> config_path = folder.use("config.json");
+  if (!config_path) {
+    folder.explain_absence("config.json");
+    refuse(folder.name(), "has no config.json; name the folder that save_pretrained wrote");
+  }
+  const Json json = read_json_object(*config_path);
+  config_ = parse_config(json, *config_path);
+  require_byte_tokenizer(folder, json);
+  config_.input_eos = source.input_eos;
+  config_.start_token =
+      source.start_token ? *source.start_token : settle_start_token(folder, json, *config_path);
+  if (config_.start_token < 0 || config_.start_token >= config_.vocab_size) {
+    refuse(*config_path, "the start token {} is not among its {} ids; name one with --start-token",
+           config_.start_token, config_.vocab_size);
+  }
+  layout_ = Layout(config_);
+
+  auto [form, stored] = read_model_weights(folder);
+  file_form_ = form;
+  files_ = folder.used();
+  if (std::ranges::none_of(stored,
+                           [](const auto& entry) { return entry.first.starts_with("decoder."); }) &&
+      stored.contains(layout_.encoder.final_norm.name)) {
+    refuse(folder.name(),
+           "is an encoder-only model; export the checkpoint that has the decoder too");
+  }
+  const StoredTensor embedding = take_embedding(stored, layout_, folder.name());
+  embedding.require(layout_.head.shape);
+  const auto head = stored.find(layout_.head.name);
+  if (head != stored.end()) head->second.require(layout_.head.shape);
+  const bool stores_own_head =
+      head != stored.end() && bytes_of(head->second.read()) != bytes_of(embedding.read());
+  settle_head(source.head, parse_head_claim(json, *config_path), stores_own_head, *config_path,
+              config_);
+  stored[layout_.encoder.embedding.name] = stored[layout_.decoder.embedding.name] = embedding;
+  if (config_.tied_head) stored[layout_.head.name] = embedding;
+
+  for (const TensorSpec& spec : layout_.tensors) {
+    auto node = stored.extract(spec.name);
+    if (!node) {
+      refuse(folder.name(),
+             "lacks the tensor {}, which its config implies; save the whole model, "
+             "with the config that belongs to it",
+             spec.name);
+    }
+    node.mapped().require(spec.shape);
+    tensors_.insert(std::move(node));
+  }
+  for (const auto& [name, tensor] : stored) {
+    // Early T5 checkpoints carry this table, which transformers never uses.
+    if (name.ends_with("EncDecAttention.relative_attention_bias.weight")) continue;
+    refuse(tensor.file,
+           "holds the unknown tensor {}, so this is not the {} that its config "
+           "describes; use the config that was saved with these weights",
+           excerpt(tensor.name), config_.family);
+  }
+}
+
+void Checkpoint::open_adapter(Folder& folder, const fs::path& config_path,
+                              const CheckpointSource& source, const Progress& progress) {
+  const Json json = read_json_object(config_path);
+  require_plain_lora(json, config_path);
+  std::string base = source.base;
+  std::string revision;
+  if (base.empty()) {
+    base = text_member(json, "base_model_name_or_path");
+    if (is_hub_name(base)) {
+      revision = text_member(json, "revision");
+    } else if (!is_folder(base)) {
+      refuse(config_path, "its base model '{}' is not here; name it with --base", excerpt(base));
+    }
+  }
+  open_model(*open_folder(base, revision, progress), source);
+
+  const TensorSpec shared{.name = kSharedEmbedding, .shape = layout_.head.shape};
+  std::vector<TensorSpec> targets = layout_.tensors;
+  targets.push_back(shared);
+  adapter_.emplace(json, config_path, read_adapter_weights(folder).tensors, targets);
+  file_form_ = "LoRA adapter on " + file_form_;
+  files_.insert(files_.end(), folder.used().begin(), folder.used().end());
+
+  // The adapted model never calls `shared`, but a merged one would, so the two would differ.
+  const std::vector<float> before = stored(layout_.encoder.embedding).read();
+  std::vector<float> after = before;
+  adapter_->merge(shared, after);
+  if (bytes_of(after) != bytes_of(before)) {
+    refuse(config_path,
+           "changes the 'shared' embedding, which PEFT ignores until it is merged; "
+           "merge it with PEFT's merge_and_unload and export that");
+  }
+}
+
+const StoredTensor& Checkpoint::stored(const TensorSpec& spec) const {
+  return tensors_.at(spec.name);
+}
+
+std::vector<float> Checkpoint::read(const TensorSpec& spec) const {
+  std::vector<float> values = stored(spec).read();
+  if (adapter_) adapter_->merge(spec, values);
+  return values;
+}
+
+}  // namespace imf

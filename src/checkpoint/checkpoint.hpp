@@ -1,0 +1,46 @@
+// Any form of checkpoint, as one config and tensors that are read on demand.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "checkpoint/folder.hpp"
+#include "checkpoint/layout.hpp"
+#include "checkpoint/lora.hpp"
+#include "imf/checkpoint.hpp"
+
+namespace imf {
+
+/// Opening checks every name, type and shape. `read` is safe on any thread.
+class Checkpoint {
+ public:
+  Checkpoint(const CheckpointSource& source, const Progress& progress);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const Config& config() const { return config_; }
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] const std::string& file_form() const { return file_form_; }
+  /// Every file that has a say in the result.
+  [[nodiscard]] const std::vector<fs::path>& files() const { return files_; }
+  [[nodiscard]] const StoredTensor& stored(const TensorSpec& spec) const;
+
+  /// The values as fp32, row by row, with any adapter merged.
+  [[nodiscard]] std::vector<float> read(const TensorSpec& spec) const;
+
+ private:
+  void open_model(Folder& folder, const CheckpointSource& source);
+  void open_adapter(Folder& folder, const fs::path& config_path, const CheckpointSource& source,
+                    const Progress& progress);
+
+  std::string name_;
+  Config config_;
+  Layout layout_{config_};
+  std::string file_form_;
+  std::vector<fs::path> files_;
+  StoredTensors tensors_;  // By the layout's names.
+  std::optional<Adapter> adapter_;
+};
+
+}  // namespace imf

@@ -1,0 +1,74 @@
+#include "checkpoint/folder.hpp"
+
+#include <algorithm>
+
+#include "checkpoint/hub.hpp"
+
+namespace imf {
+namespace {
+
+class LocalFolder : public Folder {
+ public:
+  using Folder::Folder;
+
+  // A dangling link counts, so that reading it reports the true fault.
+  bool has(const std::string& file) override {
+    std::error_code ignored;
+    return fs::exists(fs::symlink_status(fetch(file), ignored));
+  }
+
+ private:
+  fs::path fetch(const std::string& file) override { return fs::path(name()) / file; }
+};
+
+void refuse_training_folder(const std::string& location) {
+  std::vector<std::string> steps;
+  std::error_code ignored;
+  for (const fs::path& entry : fs::directory_iterator(location, ignored)) {
+    const std::string name = entry.filename();
+    if (name.starts_with("checkpoint-") && is_folder(entry)) steps.push_back(name);
+  }
+  if (steps.empty()) return;
+  std::ranges::sort(steps, {},
+                    [](const std::string& name) { return std::pair(name.size(), name); });
+  refuse(location, "is a training folder with no model of its own; export one of: {}",
+         fmt::join(steps, ", "));
+}
+
+}  // namespace
+
+std::optional<fs::path> Folder::use(const std::string& file) {
+  if (!has(file)) return std::nullopt;
+  return used_.emplace_back(fetch(file));
+}
+
+bool is_hub_name(const std::string& location, const fs::path& from) {
+  const auto is_word = [](std::string_view part) {
+    return !part.empty() && part[0] != '.' && part[0] != '-' &&
+           std::ranges::all_of(part, [](unsigned char c) {
+             return (c < 0x80 && std::isalnum(c) != 0) || c == '-' || c == '_' || c == '.';
+           });
+  };
+  const std::size_t slash = location.find('/');
+  return slash != std::string::npos && is_word(location.substr(0, slash)) &&
+         is_word(location.substr(slash + 1)) && !is_folder(from / location.substr(0, slash));
+}
+
+std::unique_ptr<Folder> open_folder(const std::string& location, const std::string& revision,
+                                    const Progress& progress) {
+  if (is_hub_name(location)) return open_hub(location, revision, progress);
+  if (is_file(location)) refuse(location, "is a file; name the folder that holds config.json");
+  if (!is_folder(location)) {
+    refuse(location, "no such folder; name a checkpoint's folder, or ORG/NAME on the hub");
+  }
+  if (!revision.empty()) {
+    throw UsageError(fmt::format("--revision is for hub names, but {} is a folder", location));
+  }
+  auto folder = std::make_unique<LocalFolder>(location);
+  if (!folder->has("config.json") && !folder->has("adapter_config.json")) {
+    refuse_training_folder(location);
+  }
+  return folder;
+}
+
+}  // namespace imf

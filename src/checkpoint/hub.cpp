@@ -1,0 +1,238 @@
+#include "checkpoint/hub.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/atomic_file.hpp"
+#include "base/digest.hpp"
+#include "base/http.hpp"
+#include "base/text.hpp"
+
+namespace imf {
+namespace {
+
+constexpr std::size_t kGitDigits = 40;
+
+std::string setting(std::initializer_list<const char*> variables, std::string fallback) {
+  for (const char* variable : variables) {
+    if (std::string value = environment(variable); !value.empty()) return value;
+  }
+  return fallback;
+}
+
+struct HubSettings {
+  fs::path home = setting({"HF_HOME"}, user_cache_folder() / "huggingface");
+  fs::path cache = setting({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}, home / "hub");
+  std::string endpoint = setting({"HF_ENDPOINT"}, "https://huggingface.co");
+  std::string token = setting({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"}, "");
+  long stall_seconds = 30;
+  bool offline = false;
+
+  HubSettings() {
+    while (endpoint.ends_with('/')) endpoint.pop_back();
+    const fs::path token_file = setting({"HF_TOKEN_PATH"}, home / "token");
+    if (token.empty() && is_file(token_file)) token = read_file(token_file, 1 << 16);
+    token = std::string(trim(token));
+    const std::string timeout = environment("HF_HUB_DOWNLOAD_TIMEOUT").substr(0, 6);
+    if (is_digits(timeout)) stall_seconds = std::max(1L, std::stol(timeout));
+    const std::string flag = ascii_lower(setting({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}, ""));
+    offline = flag == "1" || flag == "true" || flag == "yes" || flag == "on";
+  }
+};
+
+struct RemoteFile {
+  std::string etag;
+  std::uint64_t size = 0;
+};
+
+/// An etag is the SHA-256 of a large file, or the Git blob id of a small one.
+bool matches_etag(const fs::path& path, const RemoteFile& remote, Meter& meter) {
+  const InputFile file(path);
+  if (remote.size > 0 && file.size() != remote.size) return false;
+  if (is_hex(remote.etag, kSha256Digits)) return sha256_of_file(path, meter) == remote.etag;
+  if (!is_hex(remote.etag, kGitDigits)) return true;
+  Digest digest(Digest::Kind::sha1);
+  digest.update(fmt::format("blob {}{}", file.size(), '\0'));
+  file.stream([&](std::string_view piece) { digest.update(piece); });
+  return digest.hex() == remote.etag;
+}
+
+class HubFolder : public Folder {
+ public:
+  HubFolder(const std::string& repository, const std::string& revision, Progress progress)
+      : Folder(repository),
+        revision_(revision.empty() ? "main" : revision),
+        progress_(std::move(progress)),
+        cache_name_("models--" + std::string(repository).replace(repository.find('/'), 1, "--")),
+        root_(settings_.cache / cache_name_) {
+    if (revision_.find("..") != std::string::npos || revision_.starts_with('/')) {
+      throw UsageError(fmt::format("'{}' is not a branch, tag or commit", excerpt(revision_)));
+    }
+    resolve_revision();
+  }
+
+  bool has(const std::string& file) override {
+    if (is_file(snapshot(file)) || remote_.contains(file)) return true;
+    if (settings_.offline || outage_ || is_file(absence_marker(file))) return false;
+    return record(file, ask(file, commit_, Request().attempts));
+  }
+
+  void explain_absence(const std::string& file) const override {
+    if (is_file(absence_marker(file))) return;
+    if (outage_) std::rethrow_exception(outage_);
+    if (settings_.offline) {
+      refuse(name(), "{} is not in the cache, and HF_HUB_OFFLINE is set; unset it to download",
+             file);
+    }
+  }
+
+ private:
+  [[nodiscard]] fs::path snapshot(const std::string& file) const {
+    return root_ / "snapshots" / commit_ / file;
+  }
+  [[nodiscard]] fs::path absence_marker(const std::string& file) const {
+    return root_ / ".no_exist" / commit_ / file;
+  }
+  [[nodiscard]] Request request(const std::string& file, const std::string& revision) const {
+    return {.url = fmt::format("{}/{}/resolve/{}/{}", settings_.endpoint, name(),
+                               url_escape(revision, false), url_escape(file, false)),
+            .token = settings_.token,
+            .stall_seconds = settings_.stall_seconds};
+  }
+
+  [[noreturn]] void refuse_status(long status, const std::string& file) const {
+    if (status == 401 || status == 403) {
+      refuse(name(),
+             "is no folder here, and the hub refuses it (HTTP {}); check the name, and for "
+             "a private or gated model set HF_TOKEN to a token that may read it",
+             status);
+    }
+    if (status == 404) {
+      refuse(name(),
+             "is no folder here, and the hub has no {} for it at revision {} (HTTP 404); "
+             "check the name and --revision",
+             file, excerpt(revision_));
+    }
+    refuse(name(), "the hub answered HTTP {} for {}; check HF_ENDPOINT", status, file);
+  }
+
+  [[nodiscard]] Response ask(const std::string& file, const std::string& revision,
+                             int attempts) const {
+    Meter meter(progress_, "asking the hub", 0);
+    Request head = request(file, revision);
+    head.attempts = attempts;
+    return http_head(head, meter);
+  }
+
+  /// Notes what the hub said of a file, and returns whether it exists.
+  bool record(const std::string& file, const Response& response) {
+    if (response.status == 404) {
+      write_file(absence_marker(file), "");
+      return false;
+    }
+    if (response.status >= 400) refuse_status(response.status, file);
+    const bool is_linked = response.headers.contains("x-linked-etag");
+    std::string etag = response.header(is_linked ? "x-linked-etag" : "etag");
+    if (etag.starts_with("W/")) etag.erase(0, 2);
+    std::erase(etag, '"');
+    if (!is_plain_file_name(etag)) {
+      refuse(name(), "the hub gave no usable ETag for {}; check HF_ENDPOINT", file);
+    }
+    std::string size = response.header("x-linked-size");
+    if (size.empty() && response.status == 200) size = response.header("content-length");
+    remote_[file] = {.etag = etag, .size = is_digits(size) ? std::stoull(size.substr(0, 18)) : 0};
+    return true;
+  }
+
+  // Every file then comes from one commit, even if the branch moves meanwhile.
+  void resolve_revision() {
+    const bool is_pinned = is_hex(revision_, kGitDigits);
+    const fs::path ref = root_ / "refs" / revision_;
+    if (is_pinned) commit_ = revision_;
+    if (is_file(ref)) commit_ = std::string(trim(read_file(ref, 1024)));
+    const bool is_cached = is_hex(commit_, kGitDigits) && is_folder(snapshot(""));
+    if (settings_.offline && !is_cached) {
+      refuse(name(),
+             "is no folder here, is not in the cache at {}, and HF_HUB_OFFLINE is set; "
+             "unset it to download",
+             settings_.cache.string());
+    }
+    if (settings_.offline || (is_pinned && is_cached)) return;
+
+    try {
+      for (const char* file : {"config.json", "adapter_config.json"}) {
+        const Response response = ask(file, revision_, is_cached ? 1 : Request().attempts);
+        if (response.status == 404) continue;
+        if (response.status >= 400) refuse_status(response.status, file);
+        const std::string commit = response.header("x-repo-commit");
+        if (!is_hex(commit, kGitDigits)) {
+          refuse(name(), "{} did not answer as a hub does; check HF_ENDPOINT", settings_.endpoint);
+        }
+        if (commit != commit_ && !is_pinned) write_file(ref, commit);
+        commit_ = commit;
+        record(file, response);
+        return;
+      }
+    } catch (const IoError&) {
+      // As in the Python client, a cached copy serves while the hub is out of reach.
+      if (!is_cached || !is_folder(snapshot(""))) throw;
+      outage_ = std::current_exception();
+      return;
+    }
+    refuse_status(404, "config.json");
+  }
+
+  void download(const std::string& file, const RemoteFile& remote, const fs::path& blob) const {
+    const fs::path partial = blob.string() + ".incomplete";
+    make_folder(blob.parent_path());
+    // The second try starts afresh, in case resumed bytes were the damaged ones.
+    for (int tries = 0; tries < 2; ++tries) {
+      Meter meter(progress_, "downloading " + file, remote.size);
+      const long status = http_download(request(file, commit_), partial, remote.size, meter);
+      if (status != 200 && status != 416) refuse_status(status, file);
+      Meter check(progress_, "verifying " + file, remote.size);
+      if (status == 200 && matches_etag(partial, remote, check)) return fs::rename(partial, blob);
+      fs::remove(partial);
+    }
+    throw IoError(
+        fmt::format("{}: {} arrived twice with a wrong digest and was discarded; check "
+                    "HF_ENDPOINT and any proxy, then run again",
+                    name(), file));
+  }
+
+  fs::path fetch(const std::string& file) override {
+    const fs::path link = snapshot(file);
+    if (is_file(link)) return link;
+    const RemoteFile& remote = remote_.at(file);
+    const fs::path blob = root_ / "blobs" / remote.etag;
+    Meter waiting(progress_, "waiting for another download", 0);
+    const FileLock lock(settings_.cache / ".locks" / cache_name_ / (remote.etag + ".lock"),
+                        waiting);
+    if (!is_file(blob)) download(file, remote, blob);
+    if (is_file(link)) return link;
+    make_folder(link.parent_path());
+    std::error_code error;
+    fs::remove(link, error);
+    fs::create_symlink(fs::path("../../blobs") / remote.etag, link, error);
+    if (error) fail_system(link, "link it", error.value());
+    return link;
+  }
+
+  HubSettings settings_;
+  std::string revision_;
+  Progress progress_;
+  std::string cache_name_;
+  fs::path root_;
+  std::string commit_;
+  std::exception_ptr outage_;
+  std::map<std::string, RemoteFile> remote_;
+};
+
+}  // namespace
+
+std::unique_ptr<Folder> open_hub(const std::string& repository, const std::string& revision,
+                                 const Progress& progress) {
+  return std::make_unique<HubFolder>(repository, revision, progress);
+}
+
+}  // namespace imf

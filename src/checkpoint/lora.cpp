@@ -1,0 +1,153 @@
+#include "checkpoint/lora.hpp"
+
+#include <Eigen/Core>
+#include <cmath>
+#include <regex>
+
+#include "base/text.hpp"
+
+namespace imf {
+namespace {
+
+using RowMajor = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+constexpr double kMaxLoraRank = 4096;
+constexpr std::size_t kMaxPatternBytes = 512;
+
+/// A setting for one module: from the entries of `patterns` that match it, or else the general one.
+/// PEFT takes the first match but saves its keys sorted, which is also the order here.
+double setting_for(const std::string& module, const Json& config, const char* general,
+                   const char* patterns, const std::string& name) {
+  std::optional<Json> matched;
+  const Json& table = member(config, patterns);
+  for (const auto& [pattern, value] : table.items()) {
+    try {
+      if (pattern.size() > kMaxPatternBytes)
+        throw std::regex_error(std::regex_constants::error_space);
+      // libstdc++'s polynomial mode keeps a pattern from backtracking without end.
+      const std::regex expression("(.*\\.)?(" + pattern + ")",
+                                  std::regex::ECMAScript | std::regex_constants::__polynomial);
+      if (!matched && std::regex_match(module, expression)) matched = value;
+    } catch (const std::regex_error&) {
+      refuse(name,
+             "cannot read the pattern '{}' in {}; merge the adapter with PEFT's "
+             "merge_and_unload and export that",
+             excerpt(pattern), patterns);
+    }
+  }
+  const Json value = matched ? *matched : config.value(general, Json(8));
+  if (!value.is_number()) refuse(name, "{} of {} must be a number", general, module);
+  return value.get<double>();
+}
+
+std::optional<StoredTensor> take(StoredTensors& tensors, std::initializer_list<std::string> names) {
+  std::optional<StoredTensor> first;
+  for (const std::string& name : names) {
+    const auto node = tensors.extract(name);
+    if (node && !first) first = node.mapped();
+  }
+  return first;
+}
+
+RowMajor read_matrix(const StoredTensor& tensor) {
+  const std::vector<float> values = tensor.read();
+  return Eigen::Map<const RowMajor>(values.data(), tensor.shape[0], tensor.shape[1]);
+}
+
+}  // namespace
+
+void require_plain_lora(const Json& config, const std::string& name) {
+  constexpr std::string_view kFix = "merge it with PEFT's merge_and_unload and export that";
+  if (const std::string type = text_member(config, "peft_type"); type != "LORA") {
+    refuse(name, "is a PEFT adapter of type '{}', and imf merges LoRA only; {}", excerpt(type),
+           kFix);
+  }
+  const std::string init = ascii_lower(text_member(config, "init_lora_weights"));
+  if (!init.empty() && init != "gaussian" && init != "eva" && init != "orthogonal") {
+    refuse(name, "was initialised with '{}', which changes the base weights; {}", excerpt(init),
+           kFix);
+  }
+  for (const char* key : {"layer_replication", "alora_invocation_tokens", "use_qalora", "lora_bias",
+                          "trainable_token_indices", "target_parameters", "arrow_config"}) {
+    const Json& value = member(config, key);
+    if (!value.empty() && value != false) {
+      refuse(name, "uses {}, which imf cannot merge; {}", key, kFix);
+    }
+  }
+}
+
+Adapter::Adapter(const Json& config, const std::string& name, StoredTensors tensors,
+                 const std::vector<TensorSpec>& targets) {
+  const bool is_rank_stabilized = parse_flag(config, "use_rslora", false, name);
+  const bool is_dora = parse_flag(config, "use_dora", false, name);
+  for (const TensorSpec& spec : targets) {
+    const std::string module = spec.name.substr(0, spec.name.rfind('.'));
+    Change change;
+    change.replacement =
+        take(tensors, {module + ".modules_to_save.weight", spec.name, module + ".base_layer.weight",
+                       module + ".original_module.weight"});
+    if (change.replacement) change.replacement->require(spec.shape);
+
+    const bool is_embedding = tensors.contains(module + ".lora_embedding_A");
+    const auto a = take(tensors, {module + ".lora_A.weight", module + ".lora_embedding_A"});
+    const auto b = take(tensors, {module + ".lora_B.weight", module + ".lora_embedding_B"});
+    if (a || b) {
+      const auto magnitude = take(
+          tensors, {module + ".lora_magnitude_vector", module + ".lora_magnitude_vector.weight"});
+      if (!a || !b || is_dora != magnitude.has_value()) {
+        refuse(name,
+               "the LoRA tensors of {} are incomplete, or contradict use_dora; save the "
+               "adapter again",
+               module);
+      }
+      const double rank = setting_for(module, config, "r", "rank_pattern", name);
+      const double alpha = setting_for(module, config, "lora_alpha", "alpha_pattern", name);
+      if (rank < 1 || rank > kMaxLoraRank) refuse(name, "r must be from 1 to {}", kMaxLoraRank);
+      const std::int64_t inputs = is_embedding ? spec.rows() : spec.columns();
+      const std::int64_t outputs = is_embedding ? spec.columns() : spec.rows();
+      a->require({static_cast<std::int64_t>(rank), inputs});
+      b->require({outputs, static_cast<std::int64_t>(rank)});
+      if (magnitude) magnitude->require({outputs});
+      change.low_rank = {
+          .a = *a,
+          .b = *b,
+          .scale = static_cast<float>(alpha / (is_rank_stabilized ? std::sqrt(rank) : rank)),
+          .is_embedding = is_embedding,
+          .magnitude = magnitude};
+    }
+    if (change.replacement || change.low_rank) changes_[spec.name] = std::move(change);
+  }
+  if (!tensors.empty()) {
+    const StoredTensor& stray = tensors.begin()->second;
+    refuse(stray.file, "{} fits no tensor of the base model; name the right base with --base",
+           excerpt(stray.name));
+  }
+  if (changes_.empty()) refuse(name, "its weight file holds no tensors; save the adapter again");
+}
+
+void Adapter::merge(const TensorSpec& spec, std::vector<float>& values) const {
+  const auto found = changes_.find(spec.name);
+  if (found == changes_.end()) return;
+  const Change& change = found->second;
+  if (change.replacement) values = change.replacement->read();
+  if (!change.low_rank) return;
+
+  const LowRank& update = *change.low_rank;
+  const auto add_to = [&](auto weight) {  // [outputs, inputs]
+    weight.noalias() += (update.scale * read_matrix(update.b)) * read_matrix(update.a);
+    if (!update.magnitude) return;
+    const std::vector<float> magnitude = update.magnitude->read();
+    for (Eigen::Index row = 0; row < weight.rows(); ++row) {
+      weight.row(row) *=
+          magnitude[row] / static_cast<float>(weight.row(row).template cast<double>().norm());
+    }
+  };
+  Eigen::Map<RowMajor> weight(values.data(), spec.rows(), spec.columns());
+  if (update.is_embedding) {
+    add_to(weight.transpose());
+  } else {
+    add_to(weight);
+  }
+}
+
+}  // namespace imf

@@ -1,0 +1,97 @@
+#include "checkpoint/weight_files.hpp"
+
+#include <set>
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "checkpoint/safetensors.hpp"
+#include "checkpoint/torch_file.hpp"
+
+namespace imf {
+namespace {
+
+std::string without_prefixes(std::string name) {
+  for (bool stripped = true; stripped;) {
+    stripped = false;
+    for (const std::string_view prefix : {"_orig_mod.", "module.", "model.", "base_model."}) {
+      if (name.starts_with(prefix)) {
+        name.erase(0, prefix.size());
+        stripped = true;
+      }
+    }
+  }
+  return name;
+}
+
+void add_file(const fs::path& path, StoredTensors& tensors) {
+  const std::string head = InputFile(path).read(0, 64);
+  if (head.starts_with("version https://git-lfs")) {
+    refuse(path, "is a Git LFS pointer, not the weights; run 'git lfs pull' in its repository");
+  }
+  const bool is_safetensors = path.extension() == ".safetensors";
+  for (auto& [name, tensor] : is_safetensors ? read_safetensors(path) : read_torch_file(path)) {
+    const auto [earlier, is_new] = tensors.try_emplace(without_prefixes(name), tensor);
+    if (!is_new) {
+      refuse(path, "{} repeats {} of {}; save one model alone", excerpt(name),
+             excerpt(earlier->second.name), earlier->second.file);
+    }
+  }
+}
+
+std::size_t add_shards(Folder& folder, const fs::path& index_path, StoredTensors& tensors) {
+  const Json index = read_json_object(index_path);
+  const Json& weight_map = member(index, "weight_map");
+  if (!weight_map.is_object() || weight_map.empty()) {
+    refuse(index_path, "has no weight_map; save the checkpoint again");
+  }
+  std::set<std::string> shards;
+  for (const Json& shard : weight_map) {
+    if (!shard.is_string() || !is_plain_file_name(shard.get<std::string>())) {
+      refuse(index_path,
+             "names the shard {}, which is not a file in the checkpoint's own folder; "
+             "save the checkpoint again",
+             excerpt(dump_json(shard)));
+    }
+    shards.insert(shard.get<std::string>());
+  }
+  for (const std::string& shard : shards) {
+    const std::optional<fs::path> path = folder.use(shard);
+    if (!path) {
+      folder.explain_absence(shard);
+      refuse(index_path, "the shard {} is missing; copy or download it too", excerpt(shard));
+    }
+    add_file(*path, tensors);
+  }
+  return shards.size();
+}
+
+// Safetensors come first, as in transformers.
+WeightFiles read_weights(Folder& folder, const std::string& safetensors, const std::string& torch) {
+  for (const auto& [file, form] : {std::pair{safetensors, "safetensors"}, {torch, "PyTorch"}}) {
+    WeightFiles weights{.form = form, .tensors = {}};
+    if (const std::optional<fs::path> path = folder.use(file)) {
+      add_file(*path, weights.tensors);
+      return weights;
+    }
+    if (const std::optional<fs::path> index = folder.use(file + ".index.json")) {
+      weights.form += fmt::format(", {} shards", add_shards(folder, *index, weights.tensors));
+      return weights;
+    }
+  }
+  folder.explain_absence(safetensors);
+  folder.explain_absence(torch);
+  refuse(folder.name(), "has no {}, {} or shard index; save the model there with save_pretrained",
+         safetensors, torch);
+}
+
+}  // namespace
+
+WeightFiles read_model_weights(Folder& folder) {
+  return read_weights(folder, "model.safetensors", "pytorch_model.bin");
+}
+
+WeightFiles read_adapter_weights(Folder& folder) {
+  return read_weights(folder, "adapter_model.safetensors", "adapter_model.bin");
+}
+
+}  // namespace imf

@@ -1,0 +1,19 @@
+// Finding a folder's weight files, and the tensors in them by transformers' names.
+#pragma once
+
+#include <string>
+
+#include "checkpoint/folder.hpp"
+#include "checkpoint/stored_tensor.hpp"
+
+namespace imf {
+
+struct WeightFiles {
+  std::string form;
+  StoredTensors tensors;  ///< Without the prefixes that wrappers add.
+};
+
+WeightFiles read_model_weights(Folder& folder);
+WeightFiles read_adapter_weights(Folder& folder);
+
+}  // namespace imf

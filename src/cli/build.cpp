@@ -1,0 +1,74 @@
+#include <algorithm>
+#include <memory>
+
+#include "flags.hpp"
+#include "imf/registry.hpp"
+#include "json.hpp"
+
+namespace imf::cli {
+namespace {
+
+std::vector<std::string> precision_names(const BuiltModel& model) {
+  std::vector<std::string> names(model.precisions.size());
+  std::ranges::transform(model.precisions, names.begin(),
+                         [](Precision precision) { return to_string(precision); });
+  return names;
+}
+
+void print_table(const std::vector<BuiltModel>& models) {
+  std::size_t width = 5;
+  for (const BuiltModel& model : models) width = std::max(width, model.name.size());
+  say(fmt::format("{:<{}}  {:<11}  {}", "model", width, "status", "precisions"));
+  for (const BuiltModel& model : models) {
+    say(fmt::format(
+        "{:<{}}  {:<11}  {}", model.name, width, to_string(model.status),
+        model.precisions.empty() ? "-" : fmt::to_string(fmt::join(precision_names(model), ", "))));
+  }
+}
+
+void print_json(const std::vector<BuiltModel>& models) {
+  Json rows = Json::array();
+  for (const BuiltModel& model : models) {
+    rows.push_back({{"name", model.name},
+                    {"status", to_string(model.status)},
+                    {"precisions", precision_names(model)},
+                    {"error", model.error},
+                    {"warnings", model.warnings}});
+  }
+  say_json({{"models", rows}});
+}
+
+}  // namespace
+
+Action build_command(Command& command) {
+  const auto options = std::make_shared<BuildOptions>();
+  const auto json = std::make_shared<bool>();
+  command.describe(
+      "Export, gate and publish each model of a registry that is not up to date",
+      "imf build registry.yaml --out release --model khm-latn\n\n"
+      "Exit status: 0 done, 75 worth retrying, 1 a model will fail again, 2 wrong usage.");
+  command.add({"registry", "REGISTRY", "The YAML file that lists the models", Need::required},
+              options->registry);
+  command.add({"--out", "DIR", "Results go to DIR/<name>/", Need::required}, options->out);
+  command.add({"--model", "NAME", "Build only this model; may be repeated"}, options->models);
+  command.add_switch("--dry-run", "Say what would be built", options->dry_run);
+  command.add_switch("--json", "Print JSON", *json);
+  add_threads(command, options->threads);
+  return [=] {
+    options->progress = progress_bar();
+    unwind_on_signals();
+    const std::vector<BuiltModel> models = build(*options);
+    for (const BuiltModel& model : models) {
+      for (const std::string& warning : model.warnings)
+        report("warning", model.name + ": " + warning);
+      if (!model.error.empty()) report("error", model.name + ": " + model.error);
+    }
+    *json ? print_json(models) : print_table(models);
+    const auto any = [&](BuildStatus status) {
+      return std::ranges::count(models, status, &BuiltModel::status) > 0;
+    };
+    return any(BuildStatus::retry) ? kTryAgain : any(BuildStatus::failed) ? kFailure : 0;
+  };
+}
+
+}  // namespace imf::cli

@@ -1,0 +1,100 @@
+#include "command.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "imf/common.hpp"
+
+namespace imf::cli {
+
+void Command::describe(const std::string& summary, const std::string& example) {
+  app_.description(summary);
+  app_.footer("Example:\n  " + example);
+}
+
+void Command::on(const Flag& flag, const std::function<void(const std::string&)>& take) {
+  app_.add_option_function<std::string>(flag.name, take, flag.help)
+      ->type_name(flag.kind)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
+      ->required(flag.need == Need::required);
+}
+
+void Command::add(const Flag& flag, std::vector<std::string>& values) {
+  // CLI11 would read a value such as "[a,b]" as a list, were extra arguments allowed.
+  CLI::Option* option = app_.add_option(flag.name, values, flag.help)->type_name(flag.kind);
+  option->allow_extra_args(false)->required(flag.need == Need::required);
+  if (option->get_positional()) {
+    option->expected(CLI::detail::expected_max_vector_size, CLI::detail::expected_max_vector_size);
+    option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  }
+}
+
+void Command::add(const Flag& flag, std::string& value) {
+  on(flag, [&value](const std::string& text) { value = text; });
+}
+
+void Command::add(const Flag& flag, std::filesystem::path& value) {
+  on(flag, [&value, name = flag.name](const std::string& text) {
+    if (text.empty()) throw UsageError(name + " is empty; give it a path");
+    value = text;
+  });
+}
+
+void Command::add(const Flag& flag, int& value) {
+  on(flag, [&value, name = flag.name](const std::string& text) {
+    value = static_cast<int>(parse_number(name, text, INT32_MAX));
+  });
+}
+
+void Command::add(const Flag& flag, std::size_t& value) {
+  on(flag, [&value, name = flag.name](const std::string& text) {
+    value = parse_number(name, text, SIZE_MAX);
+  });
+}
+
+void Command::add_switch(const std::string& name, const std::string& help, bool& value) {
+  app_.add_flag(name, value, help);
+}
+
+std::uint64_t parse_number(const std::string& flag, const std::string& text, std::uint64_t most) {
+  std::uint64_t value = 0;
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, value);
+  if (parsed.ec != std::errc() || parsed.ptr != end || value > most) {
+    throw UsageError(fmt::format("{} takes a whole number, not '{}'", flag, text));
+  }
+  return value;
+}
+
+int dispatch(int argc, char** argv, const std::vector<CommandEntry>& commands) {
+  CLI::App app("Turns byte-level T5 checkpoints into IMF v1 zips, proves them and runs them.",
+               "imf");
+  app.set_version_flag("--version", "imf " + version());
+  app.footer(
+      "Example:\n  imf export my-checkpoint --out zips --id khm-latn-1.0\n"
+      "  imf run zips/khm-latn-1.0-int8.zip ភាសា");
+  app.get_formatter()->enable_footer_formatting(false);
+  app.require_subcommand(0, 1);
+  std::vector<Action> actions;
+  for (const auto& [name, declare] : commands) {
+    Command command(*app.add_subcommand(name));
+    actions.push_back(declare(command));
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
+  } catch (const CLI::ParseError& error) {
+    const std::vector<CLI::App*> chosen = app.get_subcommands();
+    throw UsageError(fmt::format("{}; see imf {}--help", error.what(),
+                                 chosen.empty() ? "" : chosen[0]->get_name() + " "));
+  }
+  for (std::size_t i = 0; i < commands.size(); ++i) {
+    if (app.got_subcommand(commands[i].name)) return actions[i]();
+  }
+  throw UsageError("name a command\n" + app.help());
+}
+
+}  // namespace imf::cli

@@ -1,0 +1,72 @@
+// Declaring a command's flags. Only command.cpp sees CLI11, whose header is slow to compile.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace CLI {
+class App;
+}
+
+namespace imf::cli {
+
+inline constexpr int kFailure = 1;
+inline constexpr int kWrongUsage = 2;
+inline constexpr int kTryAgain = 75;  // EX_TEMPFAIL
+
+enum class Need : std::uint8_t { optional, required };
+
+/// A name without dashes is positional. `kind` is the value's name in the help.
+struct Flag {
+  std::string name, kind, help;
+  Need need = Need::optional;
+};
+
+class Command {
+ public:
+  explicit Command(CLI::App& app) : app_(app) {}
+
+  void describe(const std::string& summary, const std::string& example);
+  void on(const Flag& flag, const std::function<void(const std::string&)>& take);
+  /// For a flag that may be repeated, or a positional that takes many values.
+  void add(const Flag& flag, std::vector<std::string>& values);
+  void add(const Flag& flag, std::string& value);
+  void add(const Flag& flag, std::filesystem::path& value);
+  void add(const Flag& flag, int& value);
+  void add(const Flag& flag, std::size_t& value);
+  void add_switch(const std::string& name, const std::string& help, bool& value);
+
+ private:
+  CLI::App& app_;
+};
+
+/// Runs a command whose flags are parsed, and returns the exit status.
+using Action = std::function<int()>;
+
+struct CommandEntry {
+  const char* name;
+  Action (*declare)(Command&);
+};
+
+/// Parses the arguments and runs the chosen command. Throws UsageError for wrong usage.
+int dispatch(int argc, char** argv, const std::vector<CommandEntry>& commands);
+
+/// Throws UsageError, naming the flag, unless `text` is a whole number from 0 to `most`.
+std::uint64_t parse_number(const std::string& flag, const std::string& text, std::uint64_t most);
+
+Action export_command(Command& command);
+Action inspect_command(Command& command);
+Action validate_command(Command& command);
+Action info_command(Command& command);
+Action pack_command(Command& command);
+Action run_command(Command& command);
+Action parity_command(Command& command);
+Action golden_command(Command& command);
+Action build_command(Command& command);
+Action index_command(Command& command);
+Action fixture_command(Command& command);
+
+}  // namespace imf::cli

@@ -1,0 +1,71 @@
+#include "imf/export.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <ranges>
+
+#include "flags.hpp"
+#include "terminal.hpp"
+
+namespace imf::cli {
+namespace {
+
+int print_result(const ExportResult& result) {
+  for (const ExportedZip& zip : result.zips) {
+    if (zip.parity) print_parity(*zip.parity);
+    if (zip.published()) {
+      say(fmt::format("wrote {} ({})", zip.path.string(), format_size(zip.bytes)));
+    } else {
+      report("error", zip.path.string() + " is not published");
+    }
+  }
+  if (!result.release_needs.empty()) {
+    report("note", fmt::format("before a release:\n  {}", fmt::join(result.release_needs, "\n  ")));
+  }
+  return std::ranges::all_of(result.zips, &ExportedZip::published) ? 0 : kFailure;
+}
+
+}  // namespace
+
+Action export_command(Command& command) {
+  const auto options = std::make_shared<ExportOptions>();
+  const auto precisions = std::make_shared<std::vector<std::string>>();
+  command.describe(
+      "Turn a checkpoint into IMF zips",
+      "imf export my-checkpoint --out zips --id khm-latn-1.0 --license MIT --test-data test.jsonl");
+  add_checkpoint(command, "checkpoint", options->checkpoint);
+  command.add({"--out", "DIR", "The folder for <id>-<precision>.zip", Need::required},
+              options->out);
+  command.add({"--metadata", "YAML", "The model's metadata"}, options->metadata);
+  command.add({"--readme", "FILE", "The zips' README (default: a generated one)"}, options->readme);
+  command.add({"--precision", "LIST", "Any of fp32, fp16, int8 and int4 (default: fp32,fp16,int8)"},
+              *precisions);
+  add_compress(command, options->compression);
+  for (const auto& [name, help] : {std::pair{"id", "The model's id, as in khm-latn-1.0"},
+                                   {"task", "g2p, diacritization or translit"},
+                                   {"source-script", "The input's script, as in Khmr"},
+                                   {"target", "The output's script or scheme, as in Latn or IPA"},
+                                   {"license", "The model's licence"},
+                                   {"trained-from", "What the model was trained from"}}) {
+    std::string key = name;
+    std::ranges::replace(key, '-', '_');
+    command.on({fmt::format("--{}", name), "TEXT", help},
+               [=](const std::string& text) { options->fields[key] = text; });
+  }
+  add_gate(command, Need::optional, options->gate);
+  add_threads(command, options->threads);
+
+  return [=] {
+    if (!precisions->empty()) options->precisions.clear();
+    for (const std::string& list : *precisions) {
+      for (const auto name : std::views::split(list, ',')) {
+        options->precisions.push_back(parse_precision({name.begin(), name.end()}));
+      }
+    }
+    options->progress = progress_bar();
+    unwind_on_signals();
+    return print_result(export_model(*options));
+  };
+}
+
+}  // namespace imf::cli

@@ -1,0 +1,65 @@
+#include "flags.hpp"
+
+#include "imf/model.hpp"
+
+namespace imf::cli {
+
+void add_checkpoint(Command& command, const std::string& name, CheckpointSource& source) {
+  command.add({name, "CHECKPOINT", "A checkpoint or LoRA adapter: a folder, or ORG/NAME on the hub",
+               Need::required},
+              source.location);
+  command.add({"--revision", "REV", "The hub branch, tag or commit (default: main)"},
+              source.revision);
+  command.add({"--base", "CHECKPOINT", "A LoRA adapter's base, in place of the one it names"},
+              source.base);
+  command.on({"--head", "KIND",
+              "Settles an ambiguous config: tied, untied, tied-unscaled or untied-scaled"},
+             [&](const std::string& text) { source.head = parse_head(text); });
+  command.on(
+      {"--start-token", "ID", "Overrides decoder_start_token_id"}, [&](const std::string& text) {
+        source.start_token = static_cast<int>(parse_number("--start-token", text, INT32_MAX));
+      });
+  command.add_switch("--no-input-eos{false}", "The model was trained without a trailing end token",
+                     source.input_eos);
+}
+
+void add_gate(Command& command, Need test_data, GateOptions& gate) {
+  command.add(
+      {"--test-data", "FILE", "Pairs for the gate: JSONL, a JSON array, CSV or TSV", test_data},
+      gate.test_data.path);
+  add_data_layout(command, gate.test_data);
+  command.add({"--target-column", "NAME", "The targets' column or key, by name or number"},
+              gate.test_data.target_column);
+  command.add({"--limit", "N", "Gate on the first N rows only"}, gate.limit);
+  add_max_len(command, gate.max_len);
+  command.add({"--report", "FILE.html", "Write the gate's report"}, gate.report);
+}
+
+void add_data_layout(Command& command, DataFile& file) {
+  command.on({"--format", "FORMAT", "The file's form: auto, lines, json or table"},
+             [&](const std::string& text) { file.format = parse_data_format(text); });
+  command.add({"--input-column", "NAME", "The inputs' column or key, by name or number"},
+              file.input_column);
+}
+
+void add_max_len(Command& command, int& max_len) {
+  command.on({"--max-len", "N|auto",
+              "The cap on output tokens (default: 256); auto scales it with the input"},
+             [&](const std::string& text) {
+               max_len = text == "auto"
+                             ? kAutoMaxLen
+                             : static_cast<int>(parse_number("--max-len", text, INT32_MAX));
+             });
+}
+
+void add_threads(Command& command, int& threads) {
+  command.add({"--threads", "N", "How many threads to use (default: all CPUs)"}, threads);
+}
+
+void add_compress(Command& command, Compression& compression) {
+  command.on(
+      {"--compress", "MODE", "auto (store float zips, deflate integer ones), store or deflate"},
+      [&](const std::string& text) { compression = parse_compression(text); });
+}
+
+}  // namespace imf::cli

@@ -1,0 +1,192 @@
+#include <chrono>
+#include <memory>
+
+#include "flags.hpp"
+#include "imf/model.hpp"
+#include "json.hpp"
+
+namespace imf::cli {
+namespace {
+
+// Lines are read this far ahead: enough to sort them into even batches, in bounded memory.
+constexpr std::size_t kLinesAhead = 1024;
+constexpr std::size_t kBytesAhead = 1 << 17;
+constexpr std::size_t kBatchesAhead = 16;
+constexpr std::size_t kMostCapWarnings = 10;
+
+struct Arguments {
+  std::string model;
+  std::vector<std::string> texts;
+  DataFile file;
+  ModelOptions load;
+  TranslateOptions translate;
+  bool has_beam = false, json = false, stats = false;
+};
+
+Json as_json(const Hypothesis& hypothesis) {
+  return {{"tokens", hypothesis.tokens},
+          {"output", hypothesis.output},
+          {"score", hypothesis.score},
+          {"log_prob", hypothesis.log_prob},
+          {"truncated", hypothesis.truncated}};
+}
+
+/// Spells out what would break the rule of one line per input.
+std::string on_one_line(const std::string& text, bool has_tabs) {
+  std::string line;
+  for (const char c : text) {
+    line += c == '\n'               ? "\\n"
+            : c == '\r'             ? "\\r"
+            : c == '\t' && has_tabs ? "\\t"
+                                    : std::string(1, c);
+  }
+  return line;
+}
+
+class Runner {
+ public:
+  Runner(const Arguments& args, const Model& model, std::string place)
+      : args_(args), model_(model), place_(std::move(place)) {}
+
+  /// A refused input ends the run, but only after the answers to those before it.
+  void add(Input input) {
+    try {
+      check_input(input.text, args_.translate);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{} {}: {}", place_, input.line, error.what()));
+    }
+    bytes_ += input.text.size();
+    lines_.push_back(input.line);
+    texts_.push_back(std::move(input.text));
+    const auto batch = static_cast<std::size_t>(args_.translate.batch_size);
+    const bool is_full = batch > 0 ? texts_.size() >= kBatchesAhead * batch
+                                   : texts_.size() >= kLinesAhead || bytes_ >= kBytesAhead;
+    if (is_full) answer();
+  }
+
+  void answer() {
+    const std::vector<std::string> texts = std::exchange(texts_, {});
+    const std::vector<std::size_t> lines = std::exchange(lines_, {});
+    bytes_ = 0;
+    const std::vector<Translation> results = model_.translate_batch(texts, args_.translate);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      print(texts[i], results[i]);
+      if (results[i].truncated && ++capped_ <= kMostCapWarnings) {
+        report("warning",
+               fmt::format("{} {}: the output was cut by the length cap; raise --max-len", place_,
+                           lines[i]));
+      }
+    }
+    rows_ += results.size();
+    flush_output();
+  }
+
+  void finish() {
+    answer();
+    if (capped_ > kMostCapWarnings) {
+      report("warning", fmt::format("{} of {} outputs were cut by the length cap", capped_, rows_));
+    }
+  }
+
+  [[nodiscard]] std::size_t rows() const { return rows_; }
+
+ private:
+  void print(const std::string& input, const Translation& result) const {
+    if (args_.json) {
+      Json row{{"input", input}};
+      row.update(as_json(result));
+      for (const Hypothesis& hypothesis : result.n_best)
+        row["n_best"].push_back(as_json(hypothesis));
+      return say_json(row);
+    }
+    std::vector<std::string> cells;
+    cells.reserve(result.n_best.size());
+    for (const Hypothesis& hypothesis : result.n_best) {
+      cells.push_back(
+          fmt::format("{}\t{:.4f}", on_one_line(hypothesis.output, true), hypothesis.log_prob));
+    }
+    say(cells.empty() ? on_one_line(result.output, false) : fmt::to_string(fmt::join(cells, "\t")));
+  }
+
+  const Arguments& args_;
+  const Model& model_;
+  std::string place_;
+  std::vector<std::string> texts_;
+  std::vector<std::size_t> lines_;
+  std::size_t bytes_ = 0, rows_ = 0, capped_ = 0;
+};
+
+int run(Arguments& args) {
+  using Clock = std::chrono::steady_clock;
+  if (!args.texts.empty() && !args.file.path.empty())
+    throw UsageError("give either text or --input, not both");
+  if (!args.has_beam) args.translate.beam = std::max(args.translate.n_best, 1);
+  check_input("", args.translate);
+  args.load.progress = args.translate.progress = progress_bar();
+  std::optional<InputReader> reader;
+  if (args.texts.empty()) {
+    if (args.file.path.empty()) args.file.path = "-";
+    warn(reader.emplace(args.file).warnings());
+  }
+
+  const auto started = Clock::now();
+  const Model model(args.model, args.load);
+  clear_progress_bar();
+  const auto loaded = Clock::now();
+  Runner runner(args, model, reader ? reader->name() + ": line" : "argument");
+  try {
+    for (std::size_t i = 0; i < args.texts.size(); ++i)
+      runner.add({.line = i + 1, .text = args.texts[i]});
+    while (std::optional<Input> input = reader ? reader->next() : std::nullopt) {
+      runner.add(std::move(*input));
+      if (!reader->ready()) runner.answer();
+    }
+  } catch (const InputError&) {
+    runner.finish();
+    throw;
+  }
+  runner.finish();
+  if (args.stats) {
+    using Seconds = std::chrono::duration<double>;
+    report("stats",
+           fmt::format("loaded in {:.3f} s; {} rows in {:.3f} s", Seconds(loaded - started).count(),
+                       runner.rows(), Seconds(Clock::now() - loaded).count()));
+  }
+  return 0;
+}
+
+}  // namespace
+
+Action run_command(Command& command) {
+  const auto args = std::make_shared<Arguments>();
+  command.describe("Run a model on text, a file or standard input",
+                   "imf run khm-latn-1.0-int8.zip --input words.txt");
+  command.add({"zip", "ZIP", "A zip, or a model id from the index", Need::required}, args->model);
+  command.add({"text", "TEXT", "Inputs (default: the lines of standard input)"}, args->texts);
+  command.add({"--input", "FILE", "Read inputs from lines, JSONL, a JSON array, CSV or TSV"},
+              args->file.path);
+  add_data_layout(command, args->file);
+  command.add_switch("--json", "Print a JSON object for each input", args->json);
+  add_max_len(command, args->translate.max_len);
+  command.add({"--window", "BYTES", "Split longer inputs at sentence or word boundaries"},
+              args->translate.window);
+  command.on({"--beam", "N", "The beam's width (default: 1, or --n-best)"},
+             [=](const std::string& text) {
+               args->translate.beam = static_cast<int>(parse_number("--beam", text, INT32_MAX));
+               args->has_beam = true;
+             });
+  command.add({"--n-best", "K", "Print the K best outputs with their log-probabilities"},
+              args->translate.n_best);
+  command.add({"--batch-size", "N", "Rows in a batch (default: what fits a 1 GiB budget)"},
+              args->translate.batch_size);
+  command.on({"--decoder", "kv|plain", "Which decoder graph to use (default: the zip's)"},
+             [=](const std::string& text) { args->load.decoder = parse_decoder(text); });
+  command.add(
+      {"--index", "URL_OR_PATH", "The model index (default: $SECRYST_INDEX, or the public one)"},
+      args->load.index);
+  add_threads(command, args->load.threads);
+  command.add_switch("--stats", "Report the times to load and to decode", args->stats);
+  return [=] { return run(*args); };
+}
+
+}  // namespace imf::cli

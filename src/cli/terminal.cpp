@@ -1,0 +1,112 @@
+#include "terminal.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <indicators/progress_bar.hpp>
+#include <sstream>
+#include <system_error>
+
+namespace imf::cli {
+namespace {
+
+volatile std::sig_atomic_t pending_signal = 0;
+bool is_bar_shown = false;
+
+void write_to(std::FILE* stream, const std::string& text) {
+  std::ignore = std::fwrite(text.data(), 1, text.size(), stream);
+}
+
+std::string draw_bar(std::uint64_t done, std::uint64_t total) {
+  namespace option = indicators::option;
+  std::ostringstream drawn;
+  indicators::ProgressBar bar(option::BarWidth{24}, option::ShowPercentage{true},
+                              option::MaxProgress{total}, option::Stream{drawn});
+  bar.set_progress(done);
+  const std::string text = drawn.str();
+  return text.substr(0, text.find('%') + 1) + " ";
+}
+
+}  // namespace
+
+Progress progress_bar() {
+  using Clock = std::chrono::steady_clock;
+  const bool is_terminal = ::isatty(STDERR_FILENO) != 0;
+  const auto show_from = Clock::now() + std::chrono::milliseconds(200);
+  return [=](std::string_view stage, std::uint64_t done, std::uint64_t total) {
+    if (pending_signal != 0) throw Interrupted(pending_signal);
+    if (!is_terminal || Clock::now() < show_from) return;
+    write_to(stderr,
+             fmt::format("\r{}{:.46}\033[K", total > 0 ? draw_bar(done, total) : "", stage));
+    is_bar_shown = true;
+  };
+}
+
+void clear_progress_bar() {
+  if (std::exchange(is_bar_shown, false)) write_to(stderr, "\r\033[K");
+}
+
+void unwind_on_signals() {
+  struct sigaction action{};
+  action.sa_handler = [](int signal) { pending_signal = signal; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
+}
+
+void say(const std::string& line) {
+  clear_progress_bar();
+  write_to(stdout, line + "\n");
+}
+
+void flush_output() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw IoError("standard output: cannot write it: " + std::generic_category().message(errno));
+  }
+}
+
+void report(std::string_view label, std::string_view message) {
+  clear_progress_bar();
+  std::ignore = std::fflush(stdout);
+  write_to(stderr, fmt::format("{}: {}\n", label, message));
+}
+
+void warn(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) report("warning", warning);
+}
+
+std::string format_size(std::uint64_t bytes) {
+  const auto size = static_cast<double>(bytes);
+  if (size >= 1e9) return fmt::format("{:.2f} GB", size / 1e9);
+  return size >= 1e6 ? fmt::format("{:.1f} MB", size / 1e6) : fmt::format("{:.1f} kB", size / 1e3);
+}
+
+void report_parity_faults(const ParityResult& result) {
+  const std::string zip = result.zip.string();
+  for (const std::string& warning : result.warnings)
+    report("warning", fmt::format("{}: {}", zip, warning));
+  for (const std::string& failure : result.failures)
+    report("error", fmt::format("{}: {}", zip, failure));
+}
+
+void print_parity(const ParityResult& result) {
+  const std::string zip = result.zip.string();
+  const Margins& margins = result.margins;
+  if (result.samples > 0) {
+    say(fmt::format(
+        "{}: {} samples, cer_reference {:.4f}, cer_onnx {:.4f}, cer_delta {:.4f}, {} rows differ",
+        zip, result.samples, result.cer_reference, result.cer_onnx, result.cer_delta,
+        result.token_mismatches));
+    say(fmt::format(
+        "  margins: {} of {} positions flip, {:.2f} % at or above p10; p1 {:.3g}, p10 {:.3g}, "
+        "p50 {:.3g}; mean KL {:.1e}",
+        margins.flipped_tokens, margins.tokens, 100 * result.confident_flip_rate, margins.margin_p1,
+        margins.margin_p10, margins.margin_p50, margins.kld_mean));
+  }
+  report_parity_faults(result);
+  say(fmt::format("{}: {} (parity)", zip, result.passed() ? "OK" : "FAILED"));
+}
+
+}  // namespace imf::cli

@@ -1,0 +1,42 @@
+// What the commands print, and the progress bar that must get out of its way.
+#pragma once
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cstdint>
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "imf/gate.hpp"
+
+namespace imf::cli {
+
+/// Draws a bar on standard error, if that is a terminal and the work takes a while.
+Progress progress_bar();
+void clear_progress_bar();
+
+/// From now on, SIGINT and SIGTERM make the progress callback throw Interrupted, so that temporary
+/// files are removed. A second signal kills at once.
+void unwind_on_signals();
+
+struct Interrupted : std::exception {
+  explicit Interrupted(int number) : signal(number) {}
+  int signal;
+};
+
+/// Writes a line to standard output.
+void say(const std::string& line);
+/// Throws IoError if standard output did not take everything.
+void flush_output();
+/// Writes "label: message" to standard error.
+void report(std::string_view label, std::string_view message);
+void warn(const std::vector<std::string>& warnings);
+
+std::string format_size(std::uint64_t bytes);
+void report_parity_faults(const ParityResult& result);
+/// The gate's figures and verdict, with its faults in between.
+void print_parity(const ParityResult& result);
+
+}  // namespace imf::cli

@@ -1,0 +1,37 @@
+// What the gate's two passes find out about one row.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/tokens.hpp"
+
+namespace imf {
+
+struct Output {
+  Tokens tokens;  ///< Without the start and end tokens.
+  bool capped = false;
+};
+
+/// From a zip alone.
+struct Answer {
+  Output greedy;
+  std::vector<float> gold_logits;  ///< [gold tokens, vocab], with the gold text fed.
+  Tokens plain_choices;            ///< decoder.onnx's best tokens there; empty unless sampled.
+};
+
+/// From the reference, held against an answer.
+struct Finding {
+  Output greedy, reference;
+  std::vector<float> margins;  ///< The reference's, at each gold token.
+  std::vector<std::uint8_t> flips, plain_flips;
+  double kld_sum = 0;
+  /// The same with the zip's logits times sqrt(d_model), since some exporters shrink them by that.
+  double rescaled_kld_sum = 0;
+  /// How many greedy steps had the same history on both sides.
+  std::size_t shared_steps = 0;
+  /// The reference's margin at the step where the outputs part; negative if they never do.
+  float parting_margin = -1;
+};
+
+}  // namespace imf

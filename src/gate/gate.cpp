@@ -1,0 +1,196 @@
+#include "gate/gate.hpp"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "archive/metadata.hpp"
+#include "archive/onnx_member.hpp"
+#include "base/digest.hpp"
+#include "gate/reference_pass.hpp"
+#include "gate/report.hpp"
+#include "gate/spool.hpp"
+#include "gate/zip_pass.hpp"
+
+namespace imf {
+namespace {
+
+struct Trial {
+  const Candidate* candidate = nullptr;
+  ParityResult result;
+  std::optional<Spool> spool;
+  bool runs = true;
+  Tally tally;
+};
+
+class Gate {
+ public:
+  Gate(const std::vector<Candidate>& candidates, const GateRun& run)
+      : run_(run), chunks_(run.data.chunks(run.options.max_len)), trials_(candidates.size()) {
+    for (std::size_t i = 0; i < candidates.size(); ++i) {
+      const Package& package = *candidates[i].package;
+      const std::optional<Precision> precision = precision_of(package.metadata());
+      if (!precision)
+        refuse(package.zip().name(),
+               "names no known precision, so no limit applies; check it with imf validate");
+      trials_[i].candidate = &candidates[i];
+      trials_[i].result.zip = candidates[i].name;
+      trials_[i].result.precision = *precision;
+    }
+    for (const Chunk& chunk : chunks_) row_count_ += chunk.size();
+  }
+
+  std::vector<Verdict> judge() {
+    open_spools();
+    for (Trial& trial : trials_) ask_zip(trial);
+    ask_reference();
+    std::vector<Verdict> verdicts;
+    for (Trial& trial : trials_) {
+      if (trial.runs) {
+        verdicts.push_back(std::move(trial.tally).conclude(trial.result, run_.data));
+      } else {
+        verdicts.emplace_back().result = trial.result;
+      }
+      trial.spool->remove();
+    }
+    return verdicts;
+  }
+
+ private:
+  // Locks are taken in one order, so that two gates on the same zips cannot block each other.
+  void open_spools() {
+    std::map<fs::path, Trial*> by_path;
+    for (Trial& trial : trials_) {
+      if (!by_path.emplace(fs::weakly_canonical(fs::absolute(trial.result.zip)), &trial).second) {
+        throw UsageError(trial.result.zip.string() + " is named twice");
+      }
+    }
+    Meter waiting(run_.progress, "waiting for another gate", 0);
+    for (const auto& [path, trial] : by_path) {
+      const Yaml& metadata = trial->candidate->package->metadata();
+      Digest key;
+      for (const std::string& input : {version(), run_.weights_digest, run_.data.digest(),
+                                       std::to_string(run_.options.max_len),
+                                       emit_yaml(metadata["sha256"]), metadata["decoder"].scalar}) {
+        key.add_field(input);
+      }
+      trial->spool.emplace(path, key.hex(), waiting);
+    }
+  }
+
+  void check_origin(Trial& trial) const {
+    const ZipReader& zip = trial.candidate->package->zip();
+    for (const ZipEntry& entry : zip.entries()) {
+      const std::string recorded = is_graph(entry) ? recorded_weights(zip, entry) : "";
+      if (recorded.empty() || recorded == run_.weights_digest) continue;
+      trial.result.failures.push_back(
+          fmt::format("weights digest: {} was exported from other weights or with other options "
+                      "({:.12}, not {:.12})",
+                      excerpt(entry.name), recorded, run_.weights_digest));
+      return;
+    }
+  }
+
+  // A zip that cannot run fails alone, and the others still get their verdicts.
+  void ask_zip(Trial& trial) const {
+    try {
+      check_origin(trial);
+      const Engine engine(*trial.candidate->package,
+                          {.threads = run_.threads, .progress = run_.progress}, true);
+      Meter meter(run_.progress, "running " + trial.result.zip.filename().string(), row_count_);
+      for (std::size_t i = 0; i < chunks_.size(); ++i) {
+        if (trial.spool->has(i)) {
+          meter.advance(chunks_[i].size());
+        } else {
+          trial.spool->save(i, answer_chunk(engine, chunks_[i], run_.options.max_len,
+                                            run_.checkpoint.config().vocab_size, meter));
+        }
+      }
+    } catch (const InputError& error) {
+      trial.runs = false;
+      trial.result.failures.push_back(fmt::format("does not run: {}", error.what()));
+    }
+    malloc_trim(0);  // Only one model is in memory at a time, if malloc lets go of the last.
+  }
+
+  void ask_reference() {
+    std::optional<Reference> reference;
+    Meter meter(run_.progress, "running the reference", row_count_);
+    // The most precise zip comes first, since its outputs are the best drafts.
+    std::vector<Trial*> running;
+    for (Trial& trial : trials_) {
+      if (trial.runs) running.push_back(&trial);
+    }
+    std::ranges::stable_sort(running, {},
+                             [](const Trial* trial) { return trial->result.precision; });
+
+    for (std::size_t i = 0; i < chunks_.size(); ++i) {
+      const Chunk& chunk = chunks_[i];
+      std::vector<ReferenceRow> rows;
+      for (Trial* trial : running) {
+        std::optional<std::vector<Finding>> findings = trial->spool->findings(i);
+        if (!findings) {
+          const std::vector<Answer> answers = trial->spool->answers(i);
+          if (!reference) reference.emplace(run_.checkpoint, run_.threads, run_.progress);
+          if (rows.empty())
+            rows = run_reference(*reference, chunk, answers, run_.options.max_len, meter);
+          findings.emplace();
+          for (std::size_t row = 0; row < chunk.size(); ++row) {
+            findings->push_back(compare(answers[row], rows[row], run_.checkpoint.config().d_model));
+          }
+          trial->spool->save(i, *findings);
+        }
+        for (std::size_t row = 0; row < chunk.size(); ++row)
+          trial->tally.add(*chunk[row], (*findings)[row]);
+      }
+      meter.advance(chunk.size());
+    }
+  }
+
+  const GateRun& run_;
+  std::vector<Chunk> chunks_;
+  std::size_t row_count_ = 0;
+  std::vector<Trial> trials_;
+};
+
+}  // namespace
+
+std::vector<ParityResult> run_gate(const std::vector<Candidate>& candidates, const GateRun& run) {
+  // Opened first, so that a bad path shows before the long work.
+  std::optional<AtomicFile> report;
+  if (!run.options.report.empty()) {
+    const std::string extension = run.options.report.extension();
+    if (extension != ".html" && extension != ".htm")
+      throw UsageError("--report must name an .html file");
+    report.emplace(run.options.report);
+  }
+  const std::vector<Verdict> verdicts = Gate(candidates, run).judge();
+  if (report) {
+    report->write(html_report(verdicts, {.checkpoint = run.checkpoint.name(),
+                                         .weights_digest = run.weights_digest,
+                                         .test_data = run.data.name}));
+    report->commit();
+  }
+  std::vector<ParityResult> results;
+  results.reserve(verdicts.size());
+  for (const Verdict& verdict : verdicts) results.push_back(verdict.result);
+  return results;
+}
+
+Yaml with_parity(Yaml metadata, const ParityResult& result) {
+  Yaml parity = metadata["parity"].is_map() ? metadata["parity"] : Yaml::map();
+  parity.set("samples", Yaml::integer(result.samples));
+  parity.set("cer_delta", Yaml::decimal(result.cer_delta));
+  metadata.set("parity", parity);
+  return metadata;
+}
+
+fs::path margins_path(const fs::path& zip, const Yaml& metadata) {
+  const std::string& id = metadata["id"].scalar;
+  return zip.parent_path() / fmt::format("{}-margins-{}.json",
+                                         is_model_id(id) ? id : zip.stem().string(),
+                                         metadata["precision"].scalar);
+}
+
+}  // namespace imf

@@ -1,0 +1,34 @@
+// Running the gate on a set of zips, which share one pass of the reference.
+#pragma once
+
+#include <vector>
+
+#include "archive/package.hpp"
+#include "checkpoint/checkpoint.hpp"
+#include "gate/verdict.hpp"
+
+namespace imf {
+
+struct Candidate {
+  const Package* package = nullptr;
+  fs::path name;  ///< The zip's final path, which it may not have yet.
+};
+
+struct GateRun {
+  const Checkpoint& checkpoint;
+  const std::string& weights_digest;
+  const TestData& data;
+  const GateOptions& options;
+  int threads = 0;
+  const Progress& progress;
+};
+
+/// Changes no zip. Writes the HTML report if the options ask for one.
+std::vector<ParityResult> run_gate(const std::vector<Candidate>& candidates, const GateRun& run);
+
+/// The metadata with the result's `parity` record in it.
+Yaml with_parity(Yaml metadata, const ParityResult& result);
+/// Where the margin report of a zip with this metadata goes.
+fs::path margins_path(const fs::path& zip, const Yaml& metadata);
+
+}  // namespace imf

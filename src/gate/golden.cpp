@@ -1,0 +1,65 @@
+#include "gate/golden.hpp"
+
+#include "base/atomic_file.hpp"
+#include "base/json.hpp"
+#include "base/meter.hpp"
+#include "imf/gate.hpp"
+
+namespace imf {
+namespace {
+
+constexpr std::size_t kRowsAtOnce = 4096;
+
+std::vector<std::string> next_texts(InputReader& reader, const TranslateOptions& options) {
+  std::vector<std::string> texts;
+  while (texts.size() < kRowsAtOnce) {
+    std::optional<Input> input = reader.next();
+    if (!input) break;
+    try {
+      check_input(input->text, options);
+    } catch (const InputError&) {
+      refuse(reader.name(), "line {}: is too long for a golden file; split the row", input->line);
+    }
+    texts.push_back(std::move(input->text));
+  }
+  return texts;
+}
+
+}  // namespace
+
+std::string golden_row(const std::string& input, const Hypothesis& output) {
+  return dump_json({{"input", input}, {"tokens", output.tokens}, {"output", output.output}}) + "\n";
+}
+
+GoldenResult write_golden(const GoldenOptions& options) {
+  for (const fs::path& read : {options.zip, options.inputs.path}) {
+    if (std::error_code ignored; fs::equivalent(read, options.out, ignored)) {
+      throw UsageError(fmt::format("--out would overwrite {}; choose another name", read.string()));
+    }
+  }
+  const TranslateOptions translate{.max_len = options.max_len, .progress = options.progress};
+  InputReader reader(options.inputs);
+  std::vector<std::string> texts = next_texts(reader, translate);
+  if (texts.empty()) refuse(reader.name(), "holds no inputs; check that it is the right file");
+  const Model model(options.zip, {.threads = options.threads, .progress = options.progress});
+
+  AtomicFile file(options.out);
+  GoldenResult result{.rows = 0, .warnings = reader.warnings()};
+  std::size_t capped = 0;
+  for (; !texts.empty(); texts = next_texts(reader, translate)) {
+    const std::vector<Translation> outputs = model.translate_batch(texts, translate);
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      file.write(golden_row(texts[i], outputs[i]));
+      capped += outputs[i].truncated ? 1 : 0;
+    }
+    result.rows += texts.size();
+  }
+  file.commit();
+  if (capped > 0) {
+    result.warnings.push_back(fmt::format(
+        "{} of {} outputs were cut by the length cap; see --max-len", capped, result.rows));
+  }
+  return result;
+}
+
+}  // namespace imf

@@ -1,0 +1,44 @@
+#include <deque>
+
+#include "checkpoint/survey.hpp"
+#include "gate/gate.hpp"
+
+namespace imf {
+namespace {
+
+void record_pass(const Package& package, const ParityResult& result, const Progress& progress) {
+  const Yaml metadata = with_parity(package.metadata(), result);
+  if (emit_yaml(metadata) != emit_yaml(package.metadata())) {
+    Meter meter(progress, "recording the pass", package.zip().file().size());
+    AtomicFile file(result.zip);
+    package.rewrite(file, metadata, "", meter);
+    file.sync();
+    if (package.zip().file().was_replaced()) {
+      throw IoError(result.zip.string() + ": was replaced while the gate ran; run again");
+    }
+    file.commit();
+  }
+  write_file(margins_path(result.zip, metadata), margins_json(result));
+}
+
+}  // namespace
+
+std::vector<ParityResult> parity(const ParityOptions& options) {
+  if (options.zips.empty()) throw UsageError("name at least one zip to gate");
+  std::deque<Package> packages;
+  std::vector<Candidate> candidates;
+  candidates.reserve(options.zips.size());
+  for (const fs::path& zip : options.zips) candidates.push_back({&packages.emplace_back(zip), zip});
+  const TestData data(options.gate);
+  const Checkpoint checkpoint(options.checkpoint, options.progress);
+  const std::string digest = survey_weights(checkpoint, options.threads, options.progress).digest;
+
+  std::vector<ParityResult> results = run_gate(
+      candidates, {checkpoint, digest, data, options.gate, options.threads, options.progress});
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (results[i].passed()) record_pass(packages[i], results[i], options.progress);
+  }
+  return results;
+}
+
+}  // namespace imf

@@ -1,0 +1,67 @@
+#include "gate/test_data.hpp"
+
+#include "base/digest.hpp"
+#include "runtime/batches.hpp"
+#include "runtime/search.hpp"
+
+namespace imf {
+namespace {
+
+constexpr std::size_t kMaxTargetBytes = 2 * kMaxInputBytes;
+// A chunk's limits bound the gate's memory, and the work that an interruption loses.
+constexpr std::size_t kChunkRows = 128;
+constexpr std::size_t kChunkTextBytes = 16384;
+constexpr std::size_t kChunkOutputTokens = 32768;
+
+}  // namespace
+
+TestData::TestData(const GateOptions& options) {
+  length_cap(options.max_len, 0);
+  const std::unique_ptr<RecordReader> reader = open_records(options.test_data, true);
+  name = reader->name();
+  while (options.limit == 0 || rows.size() < options.limit) {
+    std::optional<Record> row = reader->next();
+    if (!row) break;
+    if (row->input.size() > kMaxInputBytes || row->target.size() > kMaxTargetBytes) {
+      refuse(name,
+             "line {}: passes the limits of {} bytes of input and {} of target; split the row",
+             row->line, kMaxInputBytes, kMaxTargetBytes);
+    }
+    rows.push_back(std::move(*row));
+  }
+  if (std::ranges::all_of(rows, [](const Record& row) { return row.input.empty(); })) {
+    refuse(name, "holds no pairs of input and target; check that it is the right file");
+  }
+  warnings = reader->warnings();
+}
+
+std::string TestData::digest() const {
+  Digest digest;
+  for (const Record& row : rows) {
+    digest.add_field(row.input);
+    digest.add_field(row.target);
+  }
+  return digest.hex();
+}
+
+std::vector<Chunk> TestData::chunks(int max_len) const {
+  Chunk runnable;
+  std::vector<std::size_t> lengths;
+  for (const Record& row : rows) {
+    if (row.input.empty()) continue;
+    runnable.push_back(&row);
+    lengths.push_back(row.input.size() + row.target.size());
+  }
+  const auto limit = [&](std::size_t length) {
+    return std::min(
+        {kChunkRows, kChunkTextBytes / length, kChunkOutputTokens / length_cap(max_len, length)});
+  };
+  std::vector<Chunk> chunks;
+  for (const std::vector<std::size_t>& batch : plan_batches(lengths, limit)) {
+    Chunk& chunk = chunks.emplace_back();
+    for (const std::size_t row : batch) chunk.push_back(runnable[row]);
+  }
+  return chunks;
+}
+
+}  // namespace imf

@@ -1,0 +1,26 @@
+// The gate's rows, and their division into the chunks that are batched and saved together.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "imf/gate.hpp"
+#include "inputs/records.hpp"
+
+namespace imf {
+
+using Chunk = std::vector<const Record*>;
+
+struct TestData {
+  std::string name;
+  std::vector<Record> rows;
+  std::vector<std::string> warnings;
+
+  explicit TestData(const GateOptions& options);
+
+  [[nodiscard]] std::string digest() const;
+  /// Rows of similar length. An empty input gives empty output in every runtime, so it is in none.
+  [[nodiscard]] std::vector<Chunk> chunks(int max_len) const;
+};
+
+}  // namespace imf

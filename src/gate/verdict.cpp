@@ -1,0 +1,179 @@
+#include "gate/verdict.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "archive/metadata.hpp"
+#include "base/json.hpp"
+#include "gate/cer.hpp"
+
+namespace imf {
+namespace {
+
+constexpr std::size_t kWorstRows = 20;
+// fp32 differs from the reference by rounding alone, so this catches weights that are only a
+// little wrong, even in a zip that records no digest.
+constexpr double kFp32KldLimit = 1e-5;
+
+double share(double part, std::size_t whole) {
+  return whole == 0 ? 0 : part / static_cast<double>(whole);
+}
+double four_decimals(double value) { return std::round(value * 1e4) / 1e4; }
+
+/// Interpolates linearly, as NumPy does.
+double percentile(const std::vector<float>& sorted, double fraction) {
+  const double rank = fraction * static_cast<double>(sorted.size() - 1);
+  const auto below = static_cast<std::size_t>(rank);
+  return std::lerp(static_cast<double>(sorted[below]),
+                   static_cast<double>(sorted[std::min(below + 1, sorted.size() - 1)]),
+                   rank - static_cast<double>(below));
+}
+
+OrderedJson margins_object(const ParityResult& result) {
+  const Margins& margins = result.margins;
+  return {{"samples", margins.samples},
+          {"tokens", margins.tokens},
+          {"flipped_tokens", margins.flipped_tokens},
+          {"flip_rate", margins.flip_rate},
+          {"kld_mean", margins.kld_mean},
+          {"margin_p1", margins.margin_p1},
+          {"margin_p10", margins.margin_p10},
+          {"margin_p50", margins.margin_p50},
+          {"flip_low_margin_share", margins.flip_low_margin_share},
+          {"precision", to_string(result.precision)}};
+}
+
+}  // namespace
+
+void Tally::add(const Record& row, const Finding& finding) {
+  DifferingRow texts{.row = &row,
+                     .reference = decode_tokens(finding.reference.tokens),
+                     .output = decode_tokens(finding.greedy.tokens)};
+  reference_cer_sum_ += character_error_rate(texts.reference, row.target);
+  zip_cer_sum_ += character_error_rate(texts.output, row.target);
+  capped_ += finding.greedy.capped || finding.reference.capped ? 1 : 0;
+  kld_sum_ += finding.kld_sum;
+  rescaled_kld_sum_ += finding.rescaled_kld_sum;
+  plain_positions_ += finding.plain_flips.size();
+  shared_steps_ += finding.shared_steps;
+  for (std::size_t at = 0; at < finding.margins.size(); ++at) {
+    const float margin = finding.margins[at];
+    verdict_.margins.push_back(margin);
+    if (finding.flips[at] != 0) verdict_.flipped_margins.push_back(margin);
+    if (!finding.plain_flips.empty() && finding.plain_flips[at] != 0)
+      plain_flipped_margins_.push_back(margin);
+  }
+  if (finding.greedy.tokens == finding.reference.tokens) return;
+
+  ++mismatches_;
+  parting_margins_.push_back(finding.parting_margin);
+  texts.distance = edit_distance(texts.output, texts.reference);
+  std::vector<DifferingRow>& worst = verdict_.worst;
+  worst.insert(
+      std::ranges::upper_bound(worst, texts.distance, std::greater(), &DifferingRow::distance),
+      texts);
+  worst.resize(std::min(worst.size(), kWorstRows));
+}
+
+Verdict Tally::conclude(ParityResult given, const TestData& data) && {
+  for (const Record& row : data.rows) {
+    if (row.input.empty()) add(row, {});
+  }
+  ParityResult& result = verdict_.result = std::move(given);
+  result.samples = data.rows.size();
+  result.cer_reference = four_decimals(100 * share(reference_cer_sum_, result.samples));
+  result.cer_onnx = four_decimals(100 * share(zip_cer_sum_, result.samples));
+  result.cer_delta =
+      four_decimals(100 * share(std::abs(zip_cer_sum_ - reference_cer_sum_), result.samples));
+  result.token_mismatches = mismatches_;
+  result.capped_rows = capped_;
+
+  std::ranges::sort(verdict_.margins);
+  Margins& margins = result.margins;
+  margins.samples = result.samples;
+  margins.tokens = verdict_.margins.size();
+  margins.flipped_tokens = verdict_.flipped_margins.size();
+  margins.flip_rate = share(static_cast<double>(margins.flipped_tokens), margins.tokens);
+  margins.margin_p1 = percentile(verdict_.margins, 0.01);
+  margins.margin_p10 = percentile(verdict_.margins, 0.1);
+  margins.margin_p50 = percentile(verdict_.margins, 0.5);
+  const bool is_shrunk = 4 * rescaled_kld_sum_ < kld_sum_;
+  margins.kld_mean = share(is_shrunk ? rescaled_kld_sum_ : kld_sum_, margins.tokens);
+  if (is_shrunk) {
+    result.warnings.emplace_back(
+        "its logits are the checkpoint's times d_model^-0.5, which greedy text "
+        "does not show; kld_mean is given after undoing that");
+  }
+
+  const auto confident = [&](const std::vector<float>& flipped) {
+    return static_cast<double>(
+        std::ranges::count_if(flipped, [&](float margin) { return margin >= margins.margin_p10; }));
+  };
+  const double confident_flips = confident(verdict_.flipped_margins);
+  margins.flip_low_margin_share =
+      share(static_cast<double>(margins.flipped_tokens) - confident_flips, margins.flipped_tokens);
+  result.confident_flip_rate = share(confident_flips, margins.tokens);
+  result.plain_confident_flip_rate = share(confident(plain_flipped_margins_), plain_positions_);
+  result.greedy_confident_flip_rate = share(confident(parting_margins_), shared_steps_);
+  apply_limits(data);
+  return std::move(verdict_);
+}
+
+void Tally::apply_limits(const TestData& data) {
+  ParityResult& result = verdict_.result;
+  if (result.samples < kMinParitySamples) {
+    result.failures.push_back(
+        fmt::format("sample limit: {} samples, but a release needs at least {}", result.samples,
+                    kMinParitySamples));
+  }
+  if (result.cer_delta > cer_delta_limit(result.precision)) {
+    result.failures.push_back(
+        fmt::format("CER limit: cer_delta is {:.4f}, over the {} limit of {:.1f}", result.cer_delta,
+                    to_string(result.precision), cer_delta_limit(result.precision)));
+  }
+  for (const auto& [rate, where] : {std::pair{result.confident_flip_rate, ""},
+                                    {result.plain_confident_flip_rate, " of decoder.onnx"},
+                                    {result.greedy_confident_flip_rate, " in greedy decoding"}}) {
+    if (rate <= kConfidentFlipLimit) continue;
+    result.failures.push_back(
+        fmt::format("margin limit{}: {:.2f} % of positions flip at or above the "
+                    "10th-percentile margin, over the limit of 1 %",
+                    where, 100 * rate));
+  }
+  if (result.precision == Precision::fp32 && result.margins.kld_mean > kFp32KldLimit) {
+    result.failures.push_back(
+        fmt::format("KL limit: kld_mean is {:.2e}, over the fp32 limit of {:.0e}",
+                    result.margins.kld_mean, kFp32KldLimit));
+  }
+  if (result.capped_rows > 0) {
+    result.warnings.push_back(
+        fmt::format("{} of {} outputs hit the length cap and were scored as cut; "
+                    "raise --max-len unless the model loops",
+                    result.capped_rows, result.samples));
+  }
+  result.warnings.insert(result.warnings.end(), data.warnings.begin(), data.warnings.end());
+}
+
+std::string margins_json(const ParityResult& result) {
+  return dump_json(margins_object(result), 2) + "\n";
+}
+
+std::string to_json(const ParityResult& result) {
+  return dump_json({{"zip", result.zip.string()},
+                    {"precision", to_string(result.precision)},
+                    {"samples", result.samples},
+                    {"cer_reference", result.cer_reference},
+                    {"cer_onnx", result.cer_onnx},
+                    {"cer_delta", result.cer_delta},
+                    {"token_mismatches", result.token_mismatches},
+                    {"passed", result.passed()},
+                    {"margins", margins_object(result)},
+                    {"confident_flip_rate", result.confident_flip_rate},
+                    {"plain_confident_flip_rate", result.plain_confident_flip_rate},
+                    {"greedy_confident_flip_rate", result.greedy_confident_flip_rate},
+                    {"capped_rows", result.capped_rows},
+                    {"failures", result.failures},
+                    {"warnings", result.warnings}});
+}
+
+}  // namespace imf

@@ -1,0 +1,47 @@
+// From a zip's findings to its figures, and to whether they are within the limits.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gate/evidence.hpp"
+#include "gate/test_data.hpp"
+
+namespace imf {
+
+/// At most this share of positions may flip at or above the 10th-percentile margin.
+inline constexpr double kConfidentFlipLimit = 0.01;
+
+struct DifferingRow {
+  const Record* row = nullptr;
+  std::string reference, output;
+  std::size_t distance = 0;
+};
+
+struct Verdict {
+  ParityResult result;
+  std::vector<float> margins;          ///< Of every gold position, sorted.
+  std::vector<float> flipped_margins;  ///< Of those that flipped.
+  std::vector<DifferingRow> worst;     ///< The few that differ most from the reference.
+};
+
+/// Keeps a few bytes for each position, and no logits.
+class Tally {
+ public:
+  void add(const Record& row, const Finding& finding);
+  /// `result` holds the zip, its precision and any failure found so far.
+  Verdict conclude(ParityResult result, const TestData& data) &&;
+
+ private:
+  void apply_limits(const TestData& data);
+
+  Verdict verdict_;
+  double reference_cer_sum_ = 0, zip_cer_sum_ = 0, kld_sum_ = 0, rescaled_kld_sum_ = 0;
+  std::size_t mismatches_ = 0, capped_ = 0, plain_positions_ = 0, shared_steps_ = 0;
+  std::vector<float> plain_flipped_margins_, parting_margins_;
+};
+
+/// The text of `<id>-margins-<precision>.json`.
+std::string margins_json(const ParityResult& result);
+
+}  // namespace imf

@@ -1,0 +1,141 @@
+#include "graph/matrix.hpp"
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <numeric>
+#include <span>
+
+namespace imf::graph {
+namespace {
+
+constexpr std::int64_t kLargestRotation = 32;
+// Below this a row is as good as zero, and the inverse of its scale could overflow.
+constexpr float kSmallestScale = 1e-30F;
+
+template <std::size_t kSize>
+void counter_rotate_blocks(std::vector<float>& values) {
+  for (std::size_t start = 0; start < values.size(); start += kSize) {
+    // Every stage has the same access pattern, which the vectorizer handles well.
+    std::array<float, kSize> block{};
+    std::copy_n(&values[start], kSize, block.begin());
+    for (std::size_t stage = 1; stage < kSize; stage *= 2) {
+      std::array<float, kSize> mixed{};
+      for (std::size_t i = 0; i < kSize / 2; ++i) {
+        mixed[i] = block[2 * i] + block[2 * i + 1];
+        mixed[i + kSize / 2] = block[2 * i] - block[2 * i + 1];
+      }
+      block = mixed;
+    }
+    for (std::size_t i = 0; i < kSize; ++i) values[start + i] = block[i] / kSize;
+  }
+}
+
+// Floats that are not negative order as their bits do, and an integer maximum vectorizes.
+float largest_pair_sum(std::span<const float> row) {
+  auto largest = std::bit_cast<std::uint32_t>(std::abs(row.back()));
+  for (std::size_t pair = 0; pair < row.size() / 2; ++pair) {
+    const float sum = std::abs(row[2 * pair]) + std::abs(row[2 * pair + 1]);
+    largest = std::max(largest, std::bit_cast<std::uint32_t>(sum));
+  }
+  return std::bit_cast<float>(largest);
+}
+
+using Block = std::array<float, kInt4Block>;
+
+std::uint16_t to_bf16(float value) {
+  return static_cast<std::uint16_t>((std::bit_cast<std::uint32_t>(value) + 0x8000U) >> 16U);
+}
+
+float from_bf16(std::uint32_t bits) { return std::bit_cast<float>(bits << 16U); }
+
+float nearest_level(float value, float inverse_scale) {
+  return std::min(std::max(std::nearbyint(value * inverse_scale), -8.0F), 7.0F);
+}
+
+float squared_error(const Block& block, float scale) {
+  std::array<float, 8> lanes{};
+  for (std::size_t start = 0; start < block.size(); start += lanes.size()) {
+    for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
+      const float value = block[start + lane];
+      const float error = value - nearest_level(value, 1 / scale) * scale;
+      lanes[lane] += error * error;
+    }
+  }
+  return std::accumulate(lanes.begin(), lanes.end(), 0.0F);
+}
+
+/// The largest value goes to about -8, the level that has no positive twin. A few nearby scales
+/// are tried, since clipping it a little often fits the other 31 better.
+std::uint16_t best_scale(const Block& block) {
+  const auto [low, high] = std::ranges::minmax(block);
+  const float extreme = -low > high ? low : high;
+  std::uint16_t best = to_bf16(kSmallestScale);
+  if (std::abs(extreme) < kSmallestScale) return best;
+  float least_error = INFINITY;
+  for (const float level : {8.0F, 7.1F, 7.4F, 7.7F, 8.3F, 8.6F, 8.9F}) {
+    const std::uint16_t scale = to_bf16(extreme / -level);
+    if (const float error = squared_error(block, from_bf16(scale));
+        error < least_error || level == 8) {
+      least_error = error;
+      best = scale;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+std::int64_t rotation_size(std::int64_t length) {
+  const std::int64_t size = std::gcd(length, kLargestRotation);
+  return size >= 8 ? size : 1;
+}
+
+std::vector<float> hadamard(std::int64_t size) {
+  std::vector<float> matrix(size * size);
+  for (std::size_t i = 0; i < matrix.size(); ++i) {
+    matrix[i] = std::popcount((i / size) & (i % size)) % 2 == 0 ? 1 : -1;
+  }
+  return matrix;
+}
+
+void counter_rotate(std::vector<float>& values, std::int64_t size) {
+  if (size == 32) counter_rotate_blocks<32>(values);
+  if (size == 16) counter_rotate_blocks<16>(values);
+  if (size == 8) counter_rotate_blocks<8>(values);
+}
+
+Int8Rows quantize_int8(const std::vector<float>& rows, std::size_t columns) {
+  Int8Rows result{.values = std::vector<std::int8_t>(rows.size()), .scales = {}};
+  for (std::size_t start = 0; start < rows.size(); start += columns) {
+    const auto row = std::span(rows).subspan(start, columns);
+    // Rounding adds less than 1 to a pair's sum, so the rounded sum stays below 128.
+    const float scale = std::max(largest_pair_sum(row) / 126.9F, kSmallestScale);
+    std::ranges::transform(row, &result.values[start], [inverse = 1 / scale](float value) {
+      return static_cast<std::int8_t>(static_cast<int>(std::nearbyint(value * inverse)));
+    });
+    result.scales.push_back(scale);
+  }
+  return result;
+}
+
+Int4Rows quantize_int4(const std::vector<float>& rows, std::size_t columns) {
+  Int4Rows result;
+  for (std::size_t start = 0; start < rows.size(); start += columns) {
+    for (std::size_t at = 0; at < columns; at += kInt4Block) {
+      Block block{};
+      std::copy_n(&rows[start + at], std::min(block.size(), columns - at), block.begin());
+      result.scales.push_back(best_scale(block));
+      const float inverse = 1 / from_bf16(result.scales.back());
+      std::array<std::uint8_t, kInt4Block / 2> packed{};
+      for (std::size_t i = 0; i < packed.size(); ++i) {
+        packed[i] = static_cast<std::uint8_t>(nearest_level(block[2 * i], inverse) + 8 +
+                                              16 * (nearest_level(block[2 * i + 1], inverse) + 8));
+      }
+      result.nibbles.insert(result.nibbles.end(), packed.begin(), packed.end());
+    }
+  }
+  return result;
+}
+
+}  // namespace imf::graph

@@ -1,0 +1,235 @@
+// T5's equations, once, for all three graphs and every precision. The order of operations in the
+// norm and the GELUs is the one that ONNX Runtime fuses.
+#include "graph/t5.hpp"
+
+#include <algorithm>
+#include <numbers>
+#include <numeric>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "base/tokens.hpp"
+#include "graph/ops.hpp"
+#include "graph/position_bias.hpp"
+#include "graph/weights.hpp"
+
+namespace imf::graph {
+namespace {
+
+Value activate(Activation activation, const Value& x) {
+  if (activation == Activation::relu) return op("Relu", {x});
+  if (activation == Activation::silu) return x * op("Sigmoid", {x});
+  const Value half = x * 0.5F;
+  if (activation == Activation::gelu) {
+    return half * (op("Erf", {x / scalar(x, std::numbers::sqrt2_v<float>)}) + 1);
+  }
+  constexpr float kSqrtTwoOverPi = 0.7978845608F;
+  return half * (op("Tanh", {(x + pow(x, 3) * 0.044715F) * kSqrtTwoOverPi}) + 1);
+}
+
+Value mask_where(const Value& is_padding) { return cast(is_padding, Type::f32) * kMasked; }
+
+class T5 {
+ public:
+  T5(Graph& graph, Role role, const Checkpoint& checkpoint, const Survey& survey,
+     Precision precision)
+      : graph_(graph),
+        role_(role),
+        checkpoint_(checkpoint),
+        config_(checkpoint.config()),
+        layout_(checkpoint.layout()),
+        survey_(survey),
+        weights_(graph, checkpoint, survey, precision) {}
+
+  void encoder() {
+    const Value ids = graph_.input(kIdsInput, Type::i64, {"batch", "seq"});
+    const Value is_padding =
+        op("LessOrEqual", {ids, integer(ids, config_.input_eos ? kPadToken : kEndToken)});
+    self_mask_ = unsqueeze(mask_where(is_padding), {1, 2});
+    place(integer(ids, 0), length(ids, 1));
+
+    const Value hidden = rms_norm(stack(layout_.encoder, ids), layout_.encoder.final_norm);
+    // Zero rows tell the decoder where the padding is.
+    const Value keep = unsqueeze(cast(op("Not", {is_padding}), Type::f32), {2});
+    graph_.output(kEncoderOutput, hidden * keep, {"batch", "seq", config_.d_model});
+  }
+
+  void decoder() {
+    Value ids = graph_.input(kIdsInput, Type::i64, {"batch", "seq"});
+    source_ = graph_.input(kSourceInput, Type::f32, {"batch", "source_seq", config_.d_model});
+    const std::size_t cached = role_ == Role::kv_decoder ? 2 * layout_.decoder.layers.size() : 0;
+    for (std::size_t i = 0; i < cached; ++i) {
+      pasts_.push_back(graph_.input(cache_name("past", i), Type::f32,
+                                    {"batch", config_.num_heads, "past_seq", config_.d_kv}));
+    }
+    const Value signs = gather(source_, integers(ids, telling_columns()), 2);
+    source_mask_ = unsqueeze(
+        mask_where(op("Equal", {op("ReduceL1", {signs}, {{"axes", Ints{2}}, {"keepdims", 0}}),
+                                scalar(ids, 0)})),
+        {1});
+    const Value positions =
+        place(cached > 0 ? length(pasts_[0], 2) : integer(ids, 0), length(ids, 1));
+    if (config_.start_token != kPadToken) {  // Runtimes always start from 0.
+      ids = op("Where",
+               {op("Equal", {positions, integer(ids, 0)}), integer(ids, config_.start_token), ids});
+    }
+
+    const Value hidden =
+        rms_norm(stack(layout_.decoder, ids), layout_.decoder.final_norm, config_.output_scale());
+    graph_.output(kLogitsOutput, weights_.head(hidden, layout_.head),
+                  {"batch", "seq", config_.vocab_size});
+    for (std::size_t i = 0; i < cached; ++i) {
+      graph_.output(cache_name("present", i), presents_[i],
+                    {"batch", config_.num_heads, "total_seq", config_.d_kv});
+    }
+  }
+
+ private:
+  Value stack(const StackLayout& stack,
+              const Value& ids) {  // [batch, seq] to [batch, seq, d_model]
+    Value x = gather(weights_.embedding(stack.embedding), ids);
+    Value bias;
+    for (const LayerLayout& layer : stack.layers) {
+      if (layer.position_bias) bias = position_bias(*layer.position_bias);
+      x = x + self_attention(layer.self, x, bias);
+      if (layer.cross) x = x + cross_attention(*layer.cross, x);
+      x = x + feed_forward(layer.feed_forward, x);
+    }
+    return x;
+  }
+
+  Value rms_norm(const Value& x, const TensorSpec& weight, float factor = 1) {
+    const Value normed = x / op("Sqrt", {reduce("ReduceMean", pow(x, 2)) + config_.epsilon});
+    return normed * weights_.norm(weight, factor);
+  }
+
+  Value feed_forward(const FeedForwardLayout& layer, const Value& x) {
+    const Value h = rms_norm(x, layer.norm);
+    const Value activated = activate(config_.activation, weights_.linear(h, layer.activated));
+    return weights_.linear(layer.up ? activated * weights_.linear(h, *layer.up) : activated,
+                           layer.down);
+  }
+
+  Value self_attention(const AttentionLayout& layer, const Value& x, const Value& bias) {
+    const Value h = rms_norm(x, layer.norm);
+    const Value q = heads_of(h, layer.q);
+    const Value k = after_past(heads_of(h, layer.k));
+    const Value v = after_past(heads_of(h, layer.v));
+    return join_heads(attend(q, k, v, bias), layer.o);
+  }
+
+  Value cross_attention(const AttentionLayout& layer, const Value& x) {
+    const Value q = heads_of(rms_norm(x, layer.norm), layer.q);
+    if (role_ == Role::kv_decoder || environment("X_FOLDPLAIN") == "1")
+      return join_heads(attend_folded(layer, q), layer.o);
+    // With a whole prefix of queries, projecting the source once is the cheaper way.
+    const Value k = heads_of(source_, layer.k);
+    const Value v = heads_of(source_, layer.v);
+    return join_heads(attend(q, k, v, unsqueeze(source_mask_, {1})), layer.o);
+  }
+
+  /// q, k, v and the result are [batch, heads, seq, d_kv].
+  static Value attend(const Value& q, const Value& k, const Value& v, const Value& bias) {
+    return matmul(softmax(matmul(q, transpose(k, {0, 1, 3, 2})) + bias), v);
+  }
+
+  /// softmax((q Wk) E^T) E Wv^T, so that a step never projects the source E. Heads share the row
+  /// axis, so E is read once for all of them.
+  Value attend_folded(const AttentionLayout& layer, const Value& q) {
+    const Value queries = reshape(weights_.expand_heads(q, layer.k), {0, -1, config_.d_model});
+    // With E on the left it is not repacked, and padding does not change the order of any sum.
+    const Value scores = environment("X_ERIGHT") == "1"
+                             ? matmul(queries, transpose(source_, {0, 2, 1}))
+                             : transpose(matmul(source_, transpose(queries, {0, 2, 1})), {0, 2, 1});
+    const Value context = matmul(softmax(scores + source_mask_), source_);
+    return weights_.project_heads(reshape(context, {0, config_.num_heads, -1, config_.d_model}),
+                                  layer.v);
+  }
+
+  Value heads_of(const Value& x, const TensorSpec& projection) {
+    const Value projected = weights_.linear(x, projection);
+    return transpose(reshape(projected, {0, 0, config_.num_heads, config_.d_kv}), {0, 2, 1, 3});
+  }
+
+  Value join_heads(const Value& x, const TensorSpec& projection) {
+    return weights_.linear(reshape(transpose(x, {0, 2, 1, 3}), {0, 0, config_.d_inner()}),
+                           projection);
+  }
+
+  Value after_past(const Value& fresh) {
+    if (pasts_.empty()) return fresh;
+    return presents_.emplace_back(concat({pasts_[presents_.size()], fresh}, 2));
+  }
+
+  [[nodiscard]] bool is_causal() const { return role_ != Role::encoder; }
+
+  /// Sets the distances between `count` new tokens and all tokens, and returns their positions.
+  Value place(const Value& past, const Value& count) {
+    const Value total = past + count;
+    const Value queries = range(past, total);
+    const Value keys = range(integer(past, 0), total);
+    const Value ahead = keys - unsqueeze(queries, {1});
+    const Value clipped = clip(ahead, -config_.max_distance, farthest_ahead(config_, is_causal()));
+    distances_ = clipped + integer(past, config_.max_distance);
+    return queries;
+  }
+
+  Value position_bias(const TensorSpec& spec) {  // [heads, seq, total_seq], with the masks
+    const Ints shape{config_.num_heads,
+                     config_.max_distance + 1 + farthest_ahead(config_, is_causal())};
+    const Value table = graph_.weights(
+        {{{spec.name, Type::f32, shape}}, [&checkpoint = checkpoint_, spec, causal = is_causal()] {
+           return std::vector{
+               Blob(position_table(checkpoint.config(), checkpoint.read(spec), causal))};
+         }})[0];
+    const Value bias = gather(table, distances_, 1);
+    return is_causal() ? bias : bias + self_mask_;
+  }
+
+  /// The columns of the encoder's output that are least likely to be zero in a real row.
+  [[nodiscard]] Ints telling_columns() const {
+    constexpr std::size_t kColumns = 8;
+    const std::vector<float>& gains = survey_[layout_.encoder.final_norm].column_norms;
+    const std::vector<float>& embedded = survey_[layout_.encoder.embedding].column_norms;
+    Ints columns(gains.size());
+    std::iota(columns.begin(), columns.end(), 0);
+    std::ranges::stable_sort(columns, std::greater(), [&](std::int64_t column) {
+      return std::pair(gains[column] * embedded[column], gains[column]);
+    });
+    columns.resize(std::min(kColumns, columns.size()));
+    return columns;
+  }
+
+  Graph& graph_;
+  Role role_;
+  const Checkpoint& checkpoint_;
+  const Config& config_;
+  const Layout& layout_;
+  const Survey& survey_;
+  Weights weights_;
+  Value distances_;    // [seq, total_seq], as columns of a position table
+  Value self_mask_;    // [batch, 1, 1, seq]
+  Value source_;       // [batch, source_seq, d_model]
+  Value source_mask_;  // [batch, 1, source_seq]
+  std::vector<Value> pasts_, presents_;
+};
+
+}  // namespace
+
+Graph build_graph(Role role, const Checkpoint& checkpoint, const Survey& survey,
+                  Precision precision) {
+  Graph graph;
+  graph.name = role == Role::encoder      ? "encoder"
+               : role == Role::kv_decoder ? "decoder-kv"
+                                          : "decoder";
+  graph.metadata = {{kWeightsKey, survey.digest}, {kPaddingKey, kPaddingValue}};
+  T5 model(graph, role, checkpoint, survey, precision);
+  if (role == Role::encoder) {
+    model.encoder();
+  } else {
+    model.decoder();
+  }
+  return graph;
+}
+
+}  // namespace imf::graph

@@ -1,0 +1,237 @@
+#include "graph/weights.hpp"
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "graph/matrix.hpp"
+#include "graph/ops.hpp"
+
+namespace imf::graph {
+namespace {
+
+constexpr float kLargestHalf = 65504;
+constexpr float kActivationLevels = 127;
+constexpr std::uint8_t kActivationZero = 128;
+
+bool is_quantized(Precision precision) {
+  return precision == Precision::int8 || precision == Precision::int4;
+}
+
+Value activation_zero(const Value& like) {
+  return like.graph->constant(Type::u8, {}, bytes_of(std::array{kActivationZero}));
+}
+
+/// Multiplies each head's slice of `x` by its own weight. ONNX Runtime prepacks only 2-D weights,
+/// and would repack a stack of them on every step.
+template <typename Multiply>
+Value each_head(const Value& x, const std::vector<Value>& weights, const Multiply& multiply) {
+  std::vector<Value> parts = split(x, weights.size(), 1);
+  for (std::size_t i = 0; i < parts.size(); ++i) parts[i] = multiply(parts[i], weights[i]);
+  return concat(parts, 1);
+}
+
+std::vector<float> counter_rotated(std::vector<float> rows, std::int64_t inputs) {
+  counter_rotate(rows, rotation_size(inputs));
+  return rows;
+}
+
+}  // namespace
+
+Weights::Weights(Graph& graph, const Checkpoint& checkpoint, const Survey& survey,
+                 Precision precision)
+    : graph_(graph), checkpoint_(checkpoint), survey_(survey), precision_(precision) {
+  if (is_quantized(precision)) {
+    balance_ = balance_channels(checkpoint.config(), checkpoint.layout(), survey);
+  }
+}
+
+std::vector<TensorHeader> Weights::Matrices::headers(Type type) const {
+  std::vector<TensorHeader> headers;
+  headers.reserve(count);
+  for (std::int64_t i = 0; i < count; ++i) {
+    headers.push_back(
+        {per_head ? fmt::format("{}.{}", spec.name, i) : spec.name, type, {inputs, outputs}});
+  }
+  return headers;
+}
+
+Weights::Matrices Weights::whole(const TensorSpec& spec) const {
+  const Rescaling rescaling = balance_.contains(spec.name) ? balance_.at(spec.name) : Rescaling();
+  return {.spec = spec,
+          .outputs = spec.rows(),
+          .inputs = spec.columns(),
+          .load =
+              [&checkpoint = checkpoint_, spec, rescaling] {
+                std::vector<float> values = checkpoint.read(spec);
+                rescaling.apply(values, spec.columns());
+                return values;
+              },
+          .input_factors = rescaling.input_factors};
+}
+
+bool Weights::stores_half(const TensorSpec& spec) const {
+  return precision_ == Precision::fp16 && survey_[spec].largest <= kLargestHalf;
+}
+
+Value Weights::norm(const TensorSpec& spec, float factor) {
+  return graph_.weights({{{spec.name, Type::f32, spec.shape}}, [load = whole(spec).load, factor] {
+                           std::vector<float> values = load();
+                           for (float& value : values) value *= factor;
+                           return std::vector{Blob(std::move(values))};
+                         }})[0];
+}
+
+Value Weights::embedding(const TensorSpec& spec) {
+  const bool half = stores_half(spec);
+  const Value table = graph_.weights(
+      {{{spec.name, half ? Type::f16 : Type::f32, spec.shape}}, [load = whole(spec).load, half] {
+         const std::vector<float> values = load();
+         return std::vector{half ? Blob(transposed<_Float16>(values, values.size(), 1))
+                                 : Blob(values)};
+       }})[0];
+  return half ? cast(table, Type::f32) : table;
+}
+
+Value Weights::head(const Value& x, const TensorSpec& spec) {
+  return multiply_float(x, whole(spec));
+}
+
+Value Weights::linear(const Value& x, const TensorSpec& spec) { return multiply(x, whole(spec)); }
+
+Value Weights::project_heads(const Value& x, const TensorSpec& spec) {
+  Matrices matrices = whole(spec);
+  matrices.per_head = true;
+  matrices.count = checkpoint_.config().num_heads;
+  matrices.outputs = checkpoint_.config().d_kv;
+  return multiply(x, matrices);
+}
+
+Value Weights::expand_heads(const Value& x, const TensorSpec& spec) {
+  const Config& config = checkpoint_.config();
+  // The stored columns are outputs here, and each output gets its own scale anyway.
+  if (balance_.contains(spec.name)) balance_[spec.name].column_factors.clear();
+  return multiply(
+      x, {.spec = spec,
+          .count = config.num_heads,
+          .outputs = config.d_model,
+          .inputs = config.d_kv,
+          .per_head = true,
+          .load = [load = whole(spec).load,
+                   &config] { return transposed<float>(load(), config.d_kv, config.d_model); },
+          .input_factors = {}});
+}
+
+Value Weights::multiply(const Value& x, const Matrices& matrices) {
+  if (!is_quantized(precision_)) return multiply_float(x, matrices);
+  if (matrices.per_head && environment("X_FLOATHEADS") == "1") {
+    return multiply_float(
+        matrices.input_factors.empty()
+            ? x
+            : x * graph_.constant(Type::f32, {matrices.inputs}, bytes_of(matrices.input_factors)),
+        matrices);
+  }
+  // The per-head matrices are small, and the attention scores are sensitive to them.
+  const bool use_int4 = precision_ == Precision::int4 && !matrices.per_head;
+  const Value mixed = rotated(x, matrices);
+  return use_int4 ? multiply_int4(mixed, matrices) : multiply_int8(mixed, matrices);
+}
+
+// fp16 is storage only: ONNX Runtime folds the Cast at load.
+Value Weights::multiply_float(const Value& x, const Matrices& matrices) {
+  const bool half = stores_half(matrices.spec);
+  const std::vector<Value> weights = graph_.weights(
+      {matrices.headers(half ? Type::f16 : Type::f32), [m = matrices, half] {
+         return std::vector{half ? Blob(transposed<_Float16>(m.load(), m.outputs, m.inputs))
+                                 : Blob(transposed<float>(m.load(), m.outputs, m.inputs))};
+       }});
+  return each_head(x, weights, [&](const Value& part, const Value& weight) {
+    return matmul(part, half ? cast(weight, Type::f32) : weight);
+  });
+}
+
+// A Hadamard rotation spreads each outlier over its block, so that one scale suits a whole row.
+// The stored weights hold the inverse rotation.
+Value Weights::rotated(const Value& x, const Matrices& matrices) {
+  const Value leveled =
+      matrices.input_factors.empty()
+          ? x
+          : x * graph_.constant(Type::f32, {matrices.inputs}, bytes_of(matrices.input_factors));
+  const std::int64_t size = rotation_size(matrices.inputs);
+  if (size == 1) return leveled;
+  if (!rotated_.contains(leveled.name)) {
+    Ints shape(matrices.per_head ? 3 : 2, 0);
+    shape.insert(shape.end(), {matrices.inputs / size, size});
+    const Value mixed = matmul(reshape(leveled, shape),
+                               graph_.constant(Type::f32, {size, size}, bytes_of(hadamard(size))));
+    shape.pop_back();
+    shape.back() = matrices.inputs;
+    rotated_[leveled.name] = reshape(mixed, shape);
+  }
+  return rotated_[leveled.name];
+}
+
+// Each row has its own scale, so its result does not depend on the rest of the batch.
+Weights::QuantizedRows Weights::quantized(const Value& x) {
+  if (!quantized_.contains(x.name)) {
+    const Value largest = reduce("ReduceMax", op("Abs", {x})) + 1e-30F;
+    const Value values =
+        op("QuantizeLinear", {x / largest, scalar(x, 1 / kActivationLevels), activation_zero(x)});
+    quantized_[x.name] = {.values = values, .largest = largest};
+  }
+  return quantized_[x.name];
+}
+
+// ONNX Runtime fuses MatMulInteger with its rescaling only when the scale is a product that it
+// cannot fold at load. The true row scale would do, but a single row then rounds differently.
+Value Weights::runtime_one() {
+  if (runtime_one_.graph == nullptr) {
+    const Value ids{&graph_, kIdsInput};
+    runtime_one_ = cast(clip(length(ids, 0), 1, 1), Type::f32);
+  }
+  return runtime_one_;
+}
+
+Value Weights::multiply_int8(const Value& x, const Matrices& matrices) {
+  std::vector<TensorHeader> headers = matrices.headers(Type::i8);
+  headers.push_back(
+      {matrices.spec.name + ".scale", Type::f32,
+       matrices.per_head ? Ints{matrices.count, 1, matrices.outputs} : Ints{matrices.outputs}});
+  std::vector<Value> weights = graph_.weights(
+      {headers, [m = matrices] {
+         Int8Rows rows = quantize_int8(counter_rotated(m.load(), m.inputs), m.inputs);
+         for (float& scale : rows.scales) scale /= kActivationLevels;
+         return std::vector{Blob(transposed<std::int8_t>(rows.values, m.outputs, m.inputs)),
+                            Blob(std::move(rows.scales))};
+       }});
+  const Value scales = weights.back();
+  weights.pop_back();
+
+  const QuantizedRows rows = quantized(x);
+  const Value sums = each_head(rows.values, weights, [](const Value& part, const Value& weight) {
+    return op("MatMulInteger", {part, weight, activation_zero(part)});
+  });
+  const bool fuse = matrices.count == 1 && !matrices.per_head && environment("X_NOFUSE") != "1";
+  const Value real = cast(sums, Type::f32);
+  const Value column_scales = fuse ? runtime_one() * scales : scales;
+  return real * column_scales * rows.largest;
+}
+
+Value Weights::multiply_int4(const Value& x, const Matrices& matrices) {
+  const std::int64_t blocks = (matrices.inputs + kInt4Block - 1) / kInt4Block;
+  const std::vector<Value> weights = graph_.weights(
+      {{{matrices.spec.name, Type::u8, {matrices.outputs, blocks, kInt4Block / 2}},
+        {matrices.spec.name + ".scale", Type::bf16, {matrices.outputs * blocks}}},
+       [m = matrices] {
+         Int4Rows rows = quantize_int4(counter_rotated(m.load(), m.inputs), m.inputs);
+         return std::vector{Blob(std::move(rows.nibbles)), Blob(std::move(rows.scales))};
+       }});
+  constexpr std::int64_t kComputeInInt8 = 4;
+  return op(kInt4Operator, {x, weights[0], cast(weights[1], Type::f32)},
+            {{"K", matrices.inputs},
+             {"N", matrices.outputs},
+             {"bits", 4},
+             {"block_size", kInt4Block},
+             {"accuracy_level", kComputeInInt8}},
+            kInt4Domain);
+}
+
+}  // namespace imf::graph

@@ -1,0 +1,68 @@
+// How each precision stores weights and multiplies by them. The equations see none of it.
+#pragma once
+
+#include <map>
+
+#include "checkpoint/survey.hpp"
+#include "graph/balance.hpp"
+#include "graph/builder.hpp"
+
+namespace imf::graph {
+
+/// The weights of one graph. The checkpoint and the survey must outlive the graph.
+class Weights {
+ public:
+  Weights(Graph& graph, const Checkpoint& checkpoint, const Survey& survey, Precision precision);
+
+  /// A norm's weight times `factor`, in fp32.
+  Value norm(const TensorSpec& spec, float factor = 1);
+  /// A [vocab, d_model] table, never quantized.
+  Value embedding(const TensorSpec& spec);
+  /// x W^T, never quantized.
+  Value head(const Value& x, const TensorSpec& spec);
+  /// x W^T, for x [batch, seq, inputs].
+  Value linear(const Value& x, const TensorSpec& spec);
+
+  // With W_h the [d_kv, d_model] rows of head h, and x [batch, heads, seq, *]:
+  /// x_h W_h, from d_kv to d_model.
+  Value expand_heads(const Value& x, const TensorSpec& spec);
+  /// x_h W_h^T, from d_model to d_kv.
+  Value project_heads(const Value& x, const TensorSpec& spec);
+
+ private:
+  /// One matrix, or one for each head.
+  struct Matrices {
+    TensorSpec spec;
+    std::int64_t count = 1, outputs = 0, inputs = 0;
+    bool per_head = false;
+    std::function<std::vector<float>()> load;  // [count, outputs, inputs]
+    std::vector<float> input_factors;
+
+    [[nodiscard]] std::vector<TensorHeader> headers(Type type) const;
+  };
+  struct QuantizedRows {
+    Value values, largest;
+  };
+
+  [[nodiscard]] Matrices whole(const TensorSpec& spec) const;
+  [[nodiscard]] bool stores_half(const TensorSpec& spec) const;
+  Value multiply(const Value& x, const Matrices& matrices);
+  Value multiply_float(const Value& x, const Matrices& matrices);
+  Value multiply_int8(const Value& x, const Matrices& matrices);
+  Value multiply_int4(const Value& x, const Matrices& matrices);
+  Value rotated(const Value& x, const Matrices& matrices);
+  QuantizedRows quantized(const Value& x);
+  Value runtime_one();
+
+  Graph& graph_;
+  const Checkpoint& checkpoint_;
+  const Survey& survey_;
+  Precision precision_;
+  Balance balance_;
+  // By value name, so that projections of one input share the work.
+  std::map<std::string, Value> rotated_;
+  std::map<std::string, QuantizedRows> quantized_;
+  Value runtime_one_;
+};
+
+}  // namespace imf::graph

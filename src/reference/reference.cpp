@@ -1,0 +1,258 @@
+#include "reference/reference.hpp"
+
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "base/parallel.hpp"
+
+namespace imf {
+namespace {
+
+using Eigen::Index;
+using Matrix = Reference::Matrix;
+
+/// transformers' _relative_position_bucket, for key position minus query position.
+Index relative_bucket(Index relative, bool bidirectional, const Config& config) {
+  Index count = config.num_buckets;
+  Index bucket = 0;
+  if (bidirectional) {
+    count /= 2;
+    if (relative > 0) bucket = count;
+  }
+  const Index distance = bidirectional ? std::abs(relative) : -std::min<Index>(relative, 0);
+  const Index max_exact = count / 2;
+  if (distance < max_exact) return bucket + distance;
+  const float logarithmic = std::log(static_cast<float>(distance) / static_cast<float>(max_exact)) /
+                            static_cast<float>(std::log(static_cast<double>(config.max_distance) /
+                                                        static_cast<double>(max_exact))) *
+                            static_cast<float>(count - max_exact);
+  return bucket + std::min(max_exact + static_cast<Index>(logarithmic), count - 1);
+}
+
+void apply_activation(Activation activation, Eigen::Ref<Eigen::RowVectorXf> row) {
+  auto x = row.array();
+  switch (activation) {
+    case Activation::relu:
+      x = x.max(0.0F);
+      break;
+    case Activation::silu:
+      x = x / (1 + (-x).exp());
+      break;
+    case Activation::gelu:
+      x = x.unaryExpr(
+          [](float v) { return v * (1 + std::erf(v / std::numbers::sqrt2_v<float>)) / 2; });
+      break;
+    case Activation::gelu_tanh:
+      x = x * (1 + (std::sqrt(2 / std::numbers::pi_v<float>) * (x + 0.044715F * x.cube())).tanh()) /
+          2;
+      break;
+  }
+}
+
+void append_rows(Matrix& cache, Index length, const Eigen::Ref<const Matrix>& rows) {
+  const Index needed = length + rows.rows();
+  if (cache.rows() < needed) cache.conservativeResize(needed + needed / 4, rows.cols());
+  cache.middleRows(length, rows.rows()) = rows;
+}
+
+}  // namespace
+
+Reference::Reference(const Checkpoint& checkpoint, int threads, const Progress& progress)
+    : config_(checkpoint.config()), layout_(checkpoint.layout()), threads_(thread_count(threads)) {
+  for (const TensorSpec& spec : layout_.tensors) weights_[spec.name] = {};
+  Meter meter(progress, "loading the reference", weights_.size());
+  parallel_for(weights_.size(), threads_, meter, [&](std::size_t i) {
+    weights_.at(layout_.tensors[i].name) = checkpoint.read(layout_.tensors[i]);
+    meter.advance(1);
+  });
+}
+
+Reference::Weight Reference::weight(const TensorSpec& spec) const {
+  return {weights_.at(spec.name).data(), spec.rows(), spec.columns()};
+}
+
+// `work` is in multiplications. Below about a millisecond's worth, threads cost more than they
+// save.
+void Reference::in_parallel(Index count, Index work, const std::function<void(Index)>& task) const {
+  constexpr Index kWorthThreads = 1 << 24;
+  Meter silent;
+  parallel_for(count, work < kWorthThreads ? 1 : threads_, silent,
+               [&](std::size_t i) { task(static_cast<Index>(i)); });
+}
+
+Matrix Reference::embed(const TensorSpec& table, const std::vector<Tokens>& rows,
+                        std::vector<Span>& spans) const {
+  Tokens stacked;
+  for (const Tokens& row : rows) {
+    spans.push_back({.start = std::ssize(stacked), .count = std::ssize(row)});
+    stacked.insert(stacked.end(), row.begin(), row.end());
+  }
+  return weight(table)(stacked, Eigen::placeholders::all);
+}
+
+Matrix Reference::norm(const Matrix& x, const TensorSpec& spec) const {
+  const Weight gain = weight(spec);
+  Matrix result(x.rows(), x.cols());
+  for (Index row = 0; row < x.rows(); ++row) {
+    const float variance = x.row(row).squaredNorm() / static_cast<float>(x.cols());
+    result.row(row) = (x.row(row) / std::sqrt(variance + config_.epsilon)).cwiseProduct(gain);
+  }
+  return result;
+}
+
+Matrix Reference::project(const Matrix& x, const TensorSpec& spec) const {
+  // Fixed blocks, so that the sums do not depend on the number of threads.
+  constexpr Index kRows = 1024;
+  constexpr Index kOutputs = 192;
+  const Weight matrix = weight(spec);
+  Matrix result(x.rows(), matrix.rows());
+  const Index across = (matrix.rows() + kOutputs - 1) / kOutputs;
+  const Index down = (x.rows() + kRows - 1) / kRows;
+  // Reading a weight from memory takes about as long as multiplying by it 8 times.
+  in_parallel(across * down, (x.rows() + 8) * matrix.size(), [&](Index block) {
+    const Index top = block / across * kRows;
+    const Index left = block % across * kOutputs;
+    const Index height = std::min(kRows, x.rows() - top);
+    const Index width = std::min(kOutputs, matrix.rows() - left);
+    result.block(top, left, height, width).noalias() =
+        x.middleRows(top, height) * matrix.middleRows(left, width).transpose();
+  });
+  return result;
+}
+
+Matrix Reference::feed_forward(const Matrix& x, const FeedForwardLayout& layer) const {
+  const Matrix normed = norm(x, layer.norm);
+  Matrix hidden = project(normed, layer.activated);
+  in_parallel(hidden.rows(), 32 * hidden.size(),
+              [&](Index row) { apply_activation(config_.activation, hidden.row(row)); });
+  if (layer.up) hidden.array() *= project(normed, *layer.up).array();
+  return project(hidden, layer.down);
+}
+
+// The queries are the last positions among the keys.
+void Reference::add_bias(Matrix& scores, const TensorSpec& table, Index head, bool causal) const {
+  const Weight biases = weight(table);
+  const Index keys = scores.cols();
+  Eigen::RowVectorXf by_distance(keys + scores.rows() - 1);
+  for (Index i = 0; i < by_distance.size(); ++i) {
+    const Index relative = i - (keys - 1);
+    by_distance[i] = causal && relative > 0
+                         ? -std::numeric_limits<float>::infinity()
+                         : biases(relative_bucket(relative, !causal, config_), head);
+  }
+  for (Index query = 0; query < scores.rows(); ++query) {
+    scores.row(query) += by_distance.segment(scores.rows() - 1 - query, keys);
+  }
+}
+
+Matrix Reference::attend(const Matrix& queries, const std::vector<Span>& spans,
+                         const std::vector<Attended>& attended, const TensorSpec* bias,
+                         bool causal) const {
+  Matrix context(queries.rows(), queries.cols());
+  const Index heads = config_.num_heads;
+  const Index width = config_.d_kv;
+  in_parallel(std::ssize(spans) * heads, 8 * queries.size() * attended[0].count, [&](Index task) {
+    const Span& span = spans[task / heads];
+    const Attended& seen = attended[task / heads];
+    const Index head = task % heads;
+    const auto of_head = [&](const float* rows) {
+      return Eigen::Map<const Matrix, 0, Eigen::OuterStride<>>(
+          rows + head * width, seen.count, width, Eigen::OuterStride<>(queries.cols()));
+    };
+    Matrix scores =
+        queries.block(span.start, head * width, span.count, width) * of_head(seen.keys).transpose();
+    if (bias != nullptr) add_bias(scores, *bias, head, causal);
+    for (auto row : scores.rowwise()) {
+      row = (row.array() - row.maxCoeff()).exp();
+      row /= row.sum();
+    }
+    context.block(span.start, head * width, span.count, width).noalias() =
+        scores * of_head(seen.values);
+  });
+  return context;
+}
+
+std::vector<Reference::Sequence> Reference::encode(const std::vector<Tokens>& inputs,
+                                                   Meter& meter) const {
+  std::vector<Tokens> seen = inputs;
+  for (Tokens& row : seen) row.resize(row.size() - (config_.input_eos ? 0 : 1));
+  std::vector<Span> spans;
+  Matrix x = embed(layout_.encoder.embedding, seen, spans);
+  const TensorSpec* bias = nullptr;
+  for (const LayerLayout& layer : layout_.encoder.layers) {
+    if (layer.position_bias) bias = &*layer.position_bias;
+    const Matrix normed = norm(x, layer.self.norm);
+    const Matrix keys = project(normed, layer.self.k);
+    const Matrix values = project(normed, layer.self.v);
+    std::vector<Attended> attended;
+    attended.reserve(spans.size());
+    for (const Span& span : spans) {
+      attended.push_back({keys.row(span.start).data(), values.row(span.start).data(), span.count});
+    }
+    x += project(attend(project(normed, layer.self.q), spans, attended, bias, false), layer.self.o);
+    x += feed_forward(x, layer.feed_forward);
+    meter.tick();
+  }
+  x = norm(x, layout_.encoder.final_norm);
+
+  std::vector<Sequence> sequences(inputs.size());
+  for (const LayerLayout& layer : layout_.decoder.layers) {
+    const Matrix keys = project(x, layer.cross->k);
+    const Matrix values = project(x, layer.cross->v);
+    for (std::size_t i = 0; i < spans.size(); ++i) {
+      const auto [start, count] = spans[i];
+      sequences[i].source.push_back(
+          {keys.middleRows(start, count), values.middleRows(start, count)});
+      sequences[i].fed.emplace_back();
+    }
+  }
+  return sequences;
+}
+
+std::vector<Matrix> Reference::decode(const std::vector<Sequence*>& sequences,
+                                      const std::vector<Tokens>& tokens, Meter& meter) const {
+  std::vector<Tokens> fed = tokens;
+  for (std::size_t i = 0; i < fed.size(); ++i) {
+    if (sequences[i]->length == 0) fed[i][0] = config_.start_token;
+  }
+  std::vector<Span> spans;
+  Matrix x = embed(layout_.decoder.embedding, fed, spans);
+  const TensorSpec* bias = nullptr;
+  for (std::size_t depth = 0; const LayerLayout& layer : layout_.decoder.layers) {
+    if (layer.position_bias) bias = &*layer.position_bias;
+    const Matrix normed = norm(x, layer.self.norm);
+    const Matrix keys = project(normed, layer.self.k);
+    const Matrix values = project(normed, layer.self.v);
+    std::vector<Attended> own;
+    std::vector<Attended> source;
+    for (std::size_t i = 0; i < spans.size(); ++i) {
+      const auto [start, count] = spans[i];
+      Sequence& sequence = *sequences[i];
+      KeysAndValues& cache = sequence.fed[depth];
+      append_rows(cache.keys, sequence.length, keys.middleRows(start, count));
+      append_rows(cache.values, sequence.length, values.middleRows(start, count));
+      own.push_back({cache.keys.data(), cache.values.data(), sequence.length + count});
+      const KeysAndValues& input = sequence.source[depth];
+      source.push_back({input.keys.data(), input.values.data(), input.keys.rows()});
+    }
+    x += project(attend(project(normed, layer.self.q), spans, own, bias, true), layer.self.o);
+    const Matrix queries = project(norm(x, layer.cross->norm), layer.cross->q);
+    x += project(attend(queries, spans, source, nullptr, false), layer.cross->o);
+    x += feed_forward(x, layer.feed_forward);
+    meter.tick();
+    ++depth;
+  }
+  x = norm(x, layout_.decoder.final_norm);
+  if (config_.scaled_output) x /= std::sqrt(static_cast<float>(config_.d_model));
+
+  const Matrix stacked = project(x, layout_.head);
+  std::vector<Matrix> logits;
+  for (std::size_t i = 0; i < spans.size(); ++i) {
+    logits.emplace_back(stacked.middleRows(spans[i].start, spans[i].count));
+    sequences[i]->length += spans[i].count;
+  }
+  return logits;
+}
+
+}  // namespace imf

@@ -1,0 +1,244 @@
+#include <algorithm>
+#include <array>
+
+#include "archive/metadata.hpp"
+#include "base/digest.hpp"
+#include "gate/gate.hpp"
+#include "gate/golden.hpp"
+#include "imf/registry.hpp"
+#include "release/build_state.hpp"
+#include "release/export.hpp"
+#include "release/registry.hpp"
+
+namespace imf {
+namespace {
+
+constexpr const char* kDefaultProbe = "word";
+constexpr std::size_t kGoldenTestRows = 100;
+
+class ModelBuild {
+ public:
+  ModelBuild(const RegistryModel& model, const BuildOptions& build, BuiltModel& result)
+      : options_(options_for(model, build)),
+        probes_(model.probes.empty() ? std::vector<Probe>{{kDefaultProbe, std::nullopt}}
+                                     : model.probes),
+        inputs_(options_),
+        checkpoint_(options_.checkpoint, options_.progress),
+        result_(result) {}
+
+  void run(bool dry_run) {
+    std::optional<FileLock> lock;
+    if (!dry_run) {
+      Meter waiting(options_.progress, "waiting for another build", 0);
+      lock.emplace(options_.out / ".imf-build.lock", waiting);
+      remove_leftovers(options_.out);
+    }
+    BuildState state(options_.out);
+    const std::string inputs = inputs_digest();
+    // The golden file holds the answers of the most precise zip.
+    const std::string golden = fmt::format("{}-golden.jsonl", inputs_.metadata.yaml["id"].scalar);
+    const Precision golden_precision = options_.precisions.front();
+    const std::string golden_inputs = sha256(inputs + to_string(golden_precision));
+
+    const std::map<std::string, bool> is_current =
+        state.check(files_of(options_.precisions), inputs, options_.threads, options_.progress);
+    std::ranges::copy_if(
+        options_.precisions, std::back_inserter(result_.precisions), [&](Precision precision) {
+          return !std::ranges::all_of(files_of({precision}),
+                                      [&](const std::string& file) { return is_current.at(file); });
+        });
+    const bool has_golden = state.check({golden}, golden_inputs, 1, {}).at(golden);
+    const bool is_done = result_.precisions.empty() && has_golden;
+    result_.status = is_done   ? BuildStatus::up_to_date
+                     : dry_run ? BuildStatus::would_build
+                               : BuildStatus::built;
+    if (is_done || dry_run) return;
+
+    const std::vector<Precision> failed =
+        result_.precisions.empty() ? std::vector<Precision>() : export_stale();
+    state.record(files_of(result_.precisions), inputs, options_.threads, options_.progress);
+    if (!has_golden && std::ranges::count(failed, golden_precision) == 0) {
+      write_golden_file(options_.out / files_of({golden_precision})[0], options_.out / golden);
+      state.record({golden}, golden_inputs, 1, {});
+    }
+  }
+
+ private:
+  static ExportOptions options_for(const RegistryModel& model, const BuildOptions& build) {
+    ExportOptions options = model.options;
+    options.out = build.out / model.name;
+    options.threads = build.threads;
+    if (build.progress) {
+      options.progress = [&](std::string_view stage, std::uint64_t done, std::uint64_t total) {
+        build.progress(fmt::format("{}: {}", model.name, stage), done, total);
+      };
+    }
+    return options;
+  }
+
+  /// Each precision's zip, followed by its margin report if there is one.
+  [[nodiscard]] std::vector<std::string> files_of(const std::vector<Precision>& precisions) const {
+    std::vector<std::string> files;
+    for (const Precision precision : precisions) {
+      const Yaml metadata = inputs_.metadata.for_precision(precision);
+      files.push_back(zip_name(metadata));
+      if (inputs_.test_data) files.push_back(margins_path(files.back(), metadata));
+    }
+    return files;
+  }
+
+  /// Covers the content of everything that shapes the outputs, and no path or date.
+  [[nodiscard]] std::string inputs_digest() const {
+    const Config& config = checkpoint_.config();
+    Digest digest;
+    digest.add_field(fmt::format("{} {} {} {} {} {}", version(), config.tied_head,
+                                 config.scaled_output, config.start_token, config.input_eos,
+                                 options_.gate.max_len));
+    for (const std::string& file :
+         sha256_of_files(checkpoint_.files(), options_.threads, options_.progress)) {
+      digest.add_field(file);
+    }
+    digest.add_field(emit_yaml(inputs_.metadata.yaml));
+    digest.add_field(inputs_.readme);
+    digest.add_field(inputs_.test_data ? inputs_.test_data->digest() : "");
+    for (const Probe& probe : probes_) {
+      digest.add_field(probe.input);
+      digest.add_field(probe.output ? "=" + *probe.output : "");
+    }
+    return digest.hex();
+  }
+
+  [[nodiscard]] std::vector<Translation> translate(const fs::path& zip,
+                                                   const std::vector<std::string>& texts) const {
+    return Model(fs::absolute(zip), {.threads = options_.threads, .progress = options_.progress})
+        .translate_batch(texts, {.max_len = options_.gate.max_len, .progress = options_.progress});
+  }
+
+  [[nodiscard]] std::vector<std::string> probe_inputs() const {
+    std::vector<std::string> texts;
+    texts.reserve(probes_.size());
+    for (const Probe& probe : probes_) texts.push_back(probe.input);
+    return texts;
+  }
+
+  [[nodiscard]] std::vector<std::string> failed_probes(const fs::path& zip) const {
+    const std::vector<Translation> outputs = translate(zip, probe_inputs());
+    std::vector<std::string> failures;
+    for (std::size_t i = 0; i < probes_.size(); ++i) {
+      const std::string expected = probes_[i].output.value_or(outputs[i].output);
+      if (outputs[i].output == expected) continue;
+      failures.push_back(fmt::format("the probe '{}' gave '{}', not '{}'",
+                                     excerpt(probes_[i].input), excerpt(outputs[i].output),
+                                     excerpt(expected)));
+    }
+    return failures;
+  }
+
+  /// Exports `result_.precisions`, and moves those that fail out of it.
+  std::vector<Precision> export_stale() {
+    ExportOptions options = options_;
+    options.precisions = std::exchange(result_.precisions, {});
+    const ExportResult exported = export_checkpoint(
+        checkpoint_, inputs_, options, [&](const fs::path& zip) { return failed_probes(zip); });
+    result_.warnings = exported.release_needs;
+    std::vector<Precision> failed;
+    std::vector<std::string> errors;
+    for (const ExportedZip& zip : exported.zips) {
+      const std::string label = to_string(zip.precision);
+      for (const std::string& warning :
+           zip.parity ? zip.parity->warnings : std::vector<std::string>()) {
+        result_.warnings.push_back(fmt::format("{}: {}", label, warning));
+      }
+      (zip.published() ? result_.precisions : failed).push_back(zip.precision);
+      if (zip.published()) continue;
+      errors.push_back(
+          fmt::format("{} is not published: {}", label, fmt::join(zip.failures, "; ")));
+      if (is_file(zip.path))
+        result_.warnings.push_back(zip.path.string() + " is still that of an earlier build");
+    }
+    result_.error = fmt::to_string(fmt::join(errors, "\n  "));
+    if (!failed.empty()) result_.status = BuildStatus::failed;
+    return failed;
+  }
+
+  void write_golden_file(const fs::path& zip, const fs::path& out) const {
+    std::vector<std::string> texts = probe_inputs();
+    for (std::size_t i = 0;
+         inputs_.test_data && i < std::min(kGoldenTestRows, inputs_.test_data->rows.size()); ++i) {
+      texts.push_back(inputs_.test_data->rows[i].input);
+    }
+    const std::vector<Translation> outputs = translate(zip, texts);
+    std::string rows;
+    for (std::size_t i = 0; i < texts.size(); ++i) rows += golden_row(texts[i], outputs[i]);
+    write_file(out, rows);
+  }
+
+  ExportOptions options_;
+  std::vector<Probe> probes_;
+  ExportInputs inputs_;
+  Checkpoint checkpoint_;
+  BuiltModel& result_;
+};
+
+BuiltModel build_model(const RegistryModel& model, const BuildOptions& options) {
+  BuiltModel result;
+  result.name = model.name;
+  const auto fail = [&](BuildStatus status, const char* error) {
+    result.status = status;
+    result.error = error;
+  };
+  // What the caller's own callback throws is a cancellation, not a failure of this model.
+  std::exception_ptr cancelled;
+  BuildOptions watched = options;
+  if (options.progress) {
+    watched.progress = [&](std::string_view stage, std::uint64_t done, std::uint64_t total) {
+      try {
+        options.progress(stage, done, total);
+      } catch (...) {
+        cancelled = std::current_exception();
+        throw;
+      }
+    };
+  }
+  try {
+    ModelBuild(model, watched, result).run(options.dry_run);
+  } catch (const IoError& error) {
+    fail(BuildStatus::retry, error.what());
+  } catch (const std::bad_alloc&) {
+    fail(BuildStatus::retry, "out of memory; free some and run again");
+  } catch (const std::exception& error) {
+    fail(BuildStatus::failed, error.what());
+  }
+  if (cancelled) std::rethrow_exception(cancelled);
+  return result;
+}
+
+}  // namespace
+
+std::string to_string(BuildStatus status) {
+  constexpr std::array kNames{"built", "up-to-date", "would-build", "failed", "retry"};
+  return kNames.at(static_cast<std::size_t>(status));
+}
+
+std::vector<BuiltModel> build(const BuildOptions& options) {
+  if (options.out.empty()) throw UsageError("name the folder for the results with --out");
+  const std::vector<RegistryModel> models = read_registry(options.registry);
+  std::vector<std::string> names;
+  names.reserve(models.size());
+  for (const RegistryModel& model : models) names.push_back(model.name);
+  for (const std::string& name : options.models) {
+    if (std::ranges::count(names, name) == 0) {
+      refuse(options.registry, "has no model '{}'; it has: {}", excerpt(name),
+             fmt::join(names, ", "));
+    }
+  }
+  std::vector<BuiltModel> results;
+  for (const RegistryModel& model : models) {
+    if (options.models.empty() || std::ranges::count(options.models, model.name) > 0) {
+      results.push_back(build_model(model, options));
+    }
+  }
+  return results;
+}
+
+}  // namespace imf

@@ -1,0 +1,149 @@
+#include "release/export.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "archive/metadata.hpp"
+#include "archive/readme.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "base/text_decoder.hpp"
+#include "gate/gate.hpp"
+#include "release/plan.hpp"
+
+namespace imf {
+namespace {
+
+/// A zip that is not yet under its final name.
+struct Staged {
+  ExportedZip zip;
+  Yaml metadata;
+  AtomicFile file;
+};
+
+std::string readme_for(const ExportInputs& inputs, const Yaml& metadata) {
+  return inputs.readme.empty() ? generate_readme(metadata) : inputs.readme;
+}
+
+// Each zip is one stream on one thread, so the number of threads cannot change its bytes.
+std::vector<Staged> write_zips(const Checkpoint& checkpoint, const Survey& survey,
+                               const ExportInputs& inputs, const ExportOptions& options) {
+  std::vector<Staged> staged;
+  std::vector<std::vector<NewMember>> graphs;
+  std::uint64_t total = 0;
+  for (const Precision precision : options.precisions) {
+    if (std::ranges::count(staged, precision, [](const Staged& s) { return s.zip.precision; }) > 0)
+      continue;
+    graphs.push_back(graph_members(checkpoint, survey, precision));
+    for (const NewMember& graph : graphs.back()) total += graph.size;
+    Yaml metadata = inputs.metadata.for_precision(precision);
+    ExportedZip zip;
+    zip.precision = precision;
+    zip.path = options.out / zip_name(metadata);
+    staged.push_back({zip, std::move(metadata), AtomicFile(zip.path)});
+  }
+  // By default all go at once, even on fewer cores: while one computes, another feeds the disk.
+  const int threads = options.threads > 0 ? options.threads : static_cast<int>(staged.size());
+  Meter meter(options.progress, "writing zips", total);
+  parallel_for(staged.size(), threads, meter, [&](std::size_t i) {
+    Staged& one = staged[i];
+    one.metadata = write_package(one.file, std::move(graphs[i]), one.metadata,
+                                 readme_for(inputs, one.metadata), options.compression, meter);
+  });
+  return staged;
+}
+
+void gate_zips(std::vector<Staged>& staged, const GateRun& run, const ExportInputs& inputs) {
+  std::deque<Package> packages;
+  std::vector<Candidate> candidates;
+  candidates.reserve(staged.size());
+  for (const Staged& one : staged)
+    candidates.push_back({&packages.emplace_back(one.file.temporary()), one.zip.path});
+  const std::vector<ParityResult> results = run_gate(candidates, run);
+  for (std::size_t i = 0; i < staged.size(); ++i, packages.pop_front()) {
+    Staged& one = staged[i];
+    one.zip.parity = results[i];
+    one.zip.failures = results[i].failures;
+    if (!results[i].passed()) continue;
+    one.metadata = with_parity(with_measured_cer(one.metadata, results[i]), results[i]);
+    // The measured CER cites the README's results, so the user's README must have them too.
+    const bool lacks_results =
+        inputs.metadata.yaml["metrics"].items.empty() && !inputs.readme.empty();
+    const std::string readme =
+        readme_for(inputs, one.metadata) + (lacks_results ? results_section(one.metadata) : "");
+    Meter meter(run.progress, "recording the pass", one.file.size());
+    AtomicFile stamped(one.zip.path);
+    packages.front().rewrite(stamped, one.metadata, readme, meter);
+    one.file = std::move(stamped);
+  }
+}
+
+// Nothing is renamed until everything is on disk, so a full disk leaves the earlier set whole.
+void publish(std::vector<Staged>& staged) {
+  std::vector<AtomicFile> files;
+  for (Staged& one : staged) {
+    if (!one.zip.published()) continue;
+    one.zip.bytes = one.file.size();
+    if (one.zip.parity)
+      files.emplace_back(margins_path(one.zip.path, one.metadata))
+          .write(margins_json(*one.zip.parity));
+    files.push_back(std::move(one.file));
+  }
+  for (AtomicFile& file : files) file.sync();
+  for (AtomicFile& file : files) file.commit();
+}
+
+}  // namespace
+
+ExportInputs::ExportInputs(const ExportOptions& options) : metadata(options) {
+  if (options.precisions.empty()) throw UsageError("name at least one precision");
+  if (options.out.empty()) throw UsageError("name the folder for the zips with --out");
+  if (!options.readme.empty()) {
+    readme = read_text_file(options.readme, kMaxReadmeBytes);
+    if (trim(readme).empty())
+      refuse(options.readme, "is empty; write in it, or leave it out to have one generated");
+  }
+  if (!options.gate.test_data.path.empty()) {
+    test_data.emplace(options.gate);
+  } else if (!options.gate.report.empty()) {
+    throw UsageError("--report needs --test-data");
+  }
+}
+
+ExportResult export_checkpoint(const Checkpoint& checkpoint, const ExportInputs& inputs,
+                               const ExportOptions& options, const LastCheck& last_check) {
+  require_fit(checkpoint, blank_survey(checkpoint.layout()), options.precisions);
+  const Survey survey = survey_weights(checkpoint, options.threads, options.progress);
+  // Again, since a tensor beyond fp16's range is stored at twice the size.
+  require_fit(checkpoint, survey, options.precisions);
+
+  std::vector<Staged> staged = write_zips(checkpoint, survey, inputs, options);
+  if (inputs.test_data) {
+    gate_zips(staged,
+              {checkpoint, survey.digest, *inputs.test_data, options.gate, options.threads,
+               options.progress},
+              inputs);
+  }
+  for (Staged& one : staged) {
+    if (last_check && one.zip.published()) one.zip.failures = last_check(one.file.temporary());
+  }
+  publish(staged);
+
+  ExportResult result{.id = inputs.metadata.yaml["id"].scalar,
+                      .zips = {},
+                      .release_needs = inputs.metadata.defaults};
+  for (const Staged& one : staged) result.zips.push_back(one.zip);
+  if (const auto first =
+          std::ranges::find_if(staged, [](const Staged& s) { return s.zip.published(); });
+      first != staged.end()) {
+    std::ranges::copy(release_faults(first->metadata), std::back_inserter(result.release_needs));
+  }
+  return result;
+}
+
+ExportResult export_model(const ExportOptions& options) {
+  const ExportInputs inputs(options);
+  return export_checkpoint(Checkpoint(options.checkpoint, options.progress), inputs, options);
+}
+
+}  // namespace imf

@@ -1,0 +1,29 @@
+// The export pipeline: write, gate, check, publish.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "checkpoint/checkpoint.hpp"
+#include "gate/test_data.hpp"
+#include "imf/export.hpp"
+#include "release/export_metadata.hpp"
+
+namespace imf {
+
+/// The small inputs of an export. They are read first, so that a slip in one shows at once.
+struct ExportInputs {
+  ExportMetadata metadata;
+  std::string readme;  ///< Empty: generate one.
+  std::optional<TestData> test_data;
+
+  explicit ExportInputs(const ExportOptions& options);
+};
+
+/// Sees a finished zip under its temporary name, and returns reasons not to publish it.
+using LastCheck = std::function<std::vector<std::string>(const fs::path& zip)>;
+
+ExportResult export_checkpoint(const Checkpoint& checkpoint, const ExportInputs& inputs,
+                               const ExportOptions& options, const LastCheck& last_check = {});
+
+}  // namespace imf

@@ -1,0 +1,108 @@
+#include "release/export_metadata.hpp"
+
+#include <algorithm>
+
+#include "archive/metadata.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "checkpoint/folder.hpp"
+
+namespace imf {
+namespace {
+
+/// The checkpoint's name without the path to it, which has no place in a published zip.
+std::string model_name(const std::string& location) {
+  if (is_hub_name(location)) return location;
+  fs::path path = fs::absolute(location).lexically_normal();
+  if (!path.has_filename()) path = path.parent_path();
+  const bool is_generic = path.filename().native().starts_with("checkpoint");
+  return repair_utf8(is_generic ? (path.parent_path().filename() / path.filename()).native()
+                                : path.filename().native());
+}
+
+std::string default_id(const std::string& name) {
+  std::string id;
+  for (const char c : ascii_lower(name.substr(0, 100)) + "-") {
+    if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9')) {
+      id += c;
+    } else if (!id.empty() && id.back() != '-') {
+      id += '-';
+    }
+  }
+  return (id.empty() ? "model-" : id) + "1.0";
+}
+
+}  // namespace
+
+ExportMetadata::ExportMetadata(const ExportOptions& options) : yaml(Yaml::map()) {
+  const Yaml given = options.metadata.empty() ? Yaml::map() : read_metadata_file(options.metadata);
+  const std::string name = model_name(options.checkpoint.location);
+  // Zyyy is ISO 15924's code for an undetermined script.
+  const std::vector<std::pair<std::string, std::string>> fallbacks{
+      {"id", default_id(name)},  {"task", "translit"},
+      {"source_script", "Zyyy"}, {"target", "Zyyy"},
+      {"license", ""},           {"trained_from", name.empty() ? "unknown" : name}};
+
+  yaml.set("format", Yaml::text(kFormatName));
+  for (const auto& [key, fallback] : fallbacks) yaml.set(key, Yaml::text(fallback));
+  yaml.set("tokenizer", Yaml::text(kTokenizerName));
+  yaml.set("decoder", Yaml::text("kv"));
+  // These describe the graphs, so what the file says of an earlier export does not carry over.
+  yaml.set("opset", Yaml::integer(kOpset));
+  yaml.set("precision", Yaml::text("fp32"));
+  for (const auto& [key, value] : options.fields) {
+    if (std::ranges::count(fallbacks, key, [](const auto& entry) { return entry.first; }) == 0) {
+      throw UsageError(fmt::format("'{}' is not a text key of the metadata", excerpt(key)));
+    }
+    if (!is_utf8(value)) throw UsageError(fmt::format("the {} given is not UTF-8", key));
+    yaml.set(key, Yaml::text(value));
+  }
+  if (const std::vector<std::string> faults = metadata_faults(yaml); !faults.empty())
+    throw UsageError(faults[0]);
+
+  for (std::size_t i = 0; i < given.keys.size(); ++i) {
+    const std::string& key = given.keys[i].scalar;
+    const bool is_derived =
+        key == "opset" || key == "precision" || key == "parity" || key == "sha256";
+    if (is_derived || options.fields.contains(key)) continue;
+    if (Yaml* known = yaml.find(key)) {
+      if (!given.items[i].is_null()) *known = given.items[i];
+    } else {
+      yaml.keys.push_back(given.keys[i]);
+      yaml.items.push_back(given.items[i]);
+    }
+  }
+  if (const std::vector<std::string> faults = metadata_faults(yaml); !faults.empty()) {
+    refuse(options.metadata, "{}", fmt::join(faults, "\n  "));
+  }
+  for (auto [key, fallback] : fallbacks) {
+    if (options.fields.contains(key) || !given[key].is_null() || fallback.empty()) continue;
+    std::string flag = key;
+    std::ranges::replace(flag, '_', '-');
+    defaults.push_back(fmt::format("{} is a guess, '{}'; give it in the metadata or with --{}", key,
+                                   fallback, flag));
+  }
+}
+
+Yaml ExportMetadata::for_precision(Precision precision) const {
+  Yaml metadata = yaml;
+  metadata.set("precision", Yaml::text(to_string(precision)));
+  return metadata;
+}
+
+Yaml with_measured_cer(Yaml metadata, const ParityResult& result) {
+  if (!metadata["metrics"].items.empty()) return metadata;
+  Yaml metric = Yaml::map();
+  metric.set("name", Yaml::text("cer"));
+  metric.set("value", Yaml::decimal(result.cer_onnx));
+  metric.set(
+      "protocol",
+      Yaml::text(fmt::format(
+          "this zip, greedy decoding, {} test rows; 100 times the mean of per-row code-point CER",
+          result.samples)));
+  metric.set("source", Yaml::text("README.md#results"));
+  metadata.set("metrics", {.kind = Yaml::Kind::list, .items = {metric}});
+  return metadata;
+}
+
+}  // namespace imf

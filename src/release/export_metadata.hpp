@@ -1,0 +1,23 @@
+// The metadata of an export: the user's YAML, their overrides, and defaults for the rest.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/yaml.hpp"
+#include "imf/export.hpp"
+
+namespace imf {
+
+struct ExportMetadata {
+  Yaml yaml;                          ///< Valid, but for its precision and digests.
+  std::vector<std::string> defaults;  ///< A note for each key that nobody gave.
+
+  explicit ExportMetadata(const ExportOptions& options);
+  [[nodiscard]] Yaml for_precision(Precision precision) const;
+};
+
+/// Gives metadata without metrics the CER that the gate measured.
+Yaml with_measured_cer(Yaml metadata, const ParityResult& result);
+
+}  // namespace imf

@@ -1,0 +1,99 @@
+#include "release/plan.hpp"
+
+#include <array>
+#include <set>
+
+#include "base/format.hpp"
+#include "graph/serialize.hpp"
+#include "graph/t5.hpp"
+
+namespace imf {
+namespace {
+
+using graph::GraphStream;
+using graph::Role;
+
+constexpr std::array kGraphs{std::pair{kEncoderMember, Role::encoder},
+                             std::pair{kPlainDecoderMember, Role::plain_decoder},
+                             std::pair{kKvDecoderMember, Role::kv_decoder}};
+constexpr std::array kPrecisions{Precision::fp32, Precision::fp16, Precision::int8,
+                                 Precision::int4};
+
+}  // namespace
+
+std::vector<NewMember> graph_members(const Checkpoint& checkpoint, const Survey& survey,
+                                     Precision precision) {
+  std::vector<NewMember> members;
+  for (const auto& [name, role] : kGraphs) {
+    const auto stream =
+        std::make_shared<GraphStream>(build_graph(role, checkpoint, survey, precision));
+    stream->check();
+    members.push_back(
+        {.name = name, .size = stream->size(), .next = [stream] { return stream->next(); }});
+  }
+  return members;
+}
+
+PlannedZip plan_zip(const Checkpoint& checkpoint, const Survey& survey, Precision precision) {
+  PlannedZip zip{.precision = precision, .bytes = 0, .refusal = {}};
+  for (const auto& [name, role] : kGraphs) {
+    const std::uint64_t size = GraphStream(build_graph(role, checkpoint, survey, precision)).size();
+    zip.bytes += size;
+    if (size > kMaxGraphBytes && zip.refusal.empty()) {
+      zip.refusal = fmt::format("{} would take {:.2f} GiB, over ONNX's limit of 2 GiB", name,
+                                static_cast<double>(size) / (1 << 30));
+    }
+  }
+  return zip;
+}
+
+void require_fit(const Checkpoint& checkpoint, const Survey& survey,
+                 const std::vector<Precision>& precisions) {
+  for (const Precision precision : precisions) {
+    const std::string refusal = plan_zip(checkpoint, survey, precision).refusal;
+    if (refusal.empty()) continue;
+    std::vector<std::string> fitting;
+    for (const Precision other : kPrecisions) {
+      if (plan_zip(checkpoint, survey, other).refusal.empty()) fitting.push_back(to_string(other));
+    }
+    refuse(checkpoint.name(), "in {}, {}; {}", to_string(precision), refusal,
+           fitting.empty() ? "no precision fits, so IMF v1 cannot hold this model"
+                           : fmt::format("these fit: --precision {}", fmt::join(fitting, ",")));
+  }
+}
+
+CheckpointInfo inspect(const CheckpointSource& source, const Progress& progress) {
+  const Checkpoint checkpoint(source, progress);
+  const Config& config = checkpoint.config();
+  std::set<std::string> dtypes;
+  // Both stacks share the embedding, and so may the head.
+  std::int64_t parameters = -checkpoint.layout().head.count() * (config.tied_head ? 2 : 1);
+  for (const TensorSpec& spec : checkpoint.layout().tensors) {
+    dtypes.insert(checkpoint.stored(spec).dtype);
+    parameters += spec.count();
+  }
+  const Survey survey = blank_survey(checkpoint.layout());
+  std::vector<PlannedZip> zips;
+  zips.reserve(kPrecisions.size());
+  for (const Precision precision : kPrecisions)
+    zips.push_back(plan_zip(checkpoint, survey, precision));
+  return {.family = config.family,
+          .file_form = checkpoint.file_form(),
+          .dtypes = {dtypes.begin(), dtypes.end()},
+          .activation = to_string(config.activation),
+          .gated = config.gated,
+          .tied_head = config.tied_head,
+          .output_scale = config.output_scale(),
+          .start_token = config.start_token,
+          .vocab_size = config.vocab_size,
+          .d_model = config.d_model,
+          .d_ff = config.d_ff,
+          .d_kv = config.d_kv,
+          .num_heads = config.num_heads,
+          .num_layers = config.num_layers,
+          .num_decoder_layers = config.num_decoder_layers,
+          .parameters = parameters,
+          .zips = zips};
+}
+
+}  // namespace imf

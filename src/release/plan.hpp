@@ -1,0 +1,22 @@
+// The three graphs of one zip, sized before any weight is read.
+#pragma once
+
+#include <vector>
+
+#include "archive/zip_writer.hpp"
+#include "checkpoint/survey.hpp"
+
+namespace imf {
+
+/// The graphs as zip members, each passed by ONNX's checker. The checkpoint and the survey must
+/// outlive them.
+std::vector<NewMember> graph_members(const Checkpoint& checkpoint, const Survey& survey,
+                                     Precision precision);
+
+PlannedZip plan_zip(const Checkpoint& checkpoint, const Survey& survey, Precision precision);
+
+/// Throws if a graph would pass 2 GiB, naming the precisions that fit.
+void require_fit(const Checkpoint& checkpoint, const Survey& survey,
+                 const std::vector<Precision>& precisions);
+
+}  // namespace imf

@@ -1,0 +1,145 @@
+#include "release/registry.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "base/text.hpp"
+#include "base/yaml.hpp"
+#include "checkpoint/folder.hpp"
+#include "imf/model.hpp"
+
+namespace imf {
+namespace {
+
+class RegistryReader {
+ public:
+  explicit RegistryReader(fs::path path) : path_(std::move(path)) {}
+
+  [[nodiscard]] std::vector<RegistryModel> read() const {
+    std::vector<RegistryModel> models;
+    const Yaml root = read_yaml_map(path_);
+    read_keys(root, {{"models", [&](const Yaml& table) {
+                        for (std::size_t i = 0; i < table.keys.size(); ++i)
+                          models.push_back(read_model(table.keys[i], table.items[i]));
+                      }}});
+    if (models.empty()) refuse(path_, "lists no models; add them by name under 'models:'");
+    return models;
+  }
+
+ private:
+  using Readers = std::vector<std::pair<std::string_view, std::function<void(const Yaml&)>>>;
+
+  [[noreturn]] void fail(const Yaml& at, std::string_view cause) const {
+    refuse(path_, "line {}: {}", at.line, cause);
+  }
+
+  /// Hands each key's value to its reader. A key without a value counts as absent.
+  void read_keys(const Yaml& map, const Readers& readers) const {
+    if (!map.is_map()) fail(map, "expected 'key: value' lines");
+    std::vector<std::string_view> known;
+    for (const auto& [key, reader] : readers) known.push_back(key);
+    std::vector<bool> seen(known.size());
+    for (std::size_t i = 0; i < map.keys.size(); ++i) {
+      const Yaml& key = map.keys[i];
+      const std::size_t slot = std::ranges::find(known, ascii_lower(key.scalar)) - known.begin();
+      if (slot == known.size()) {
+        fail(key, fmt::format("unknown key '{}'; use one of {}", excerpt(key.scalar),
+                              fmt::join(known, ", ")));
+      }
+      if (seen[slot]) fail(key, fmt::format("the key '{}' appears twice; remove one", known[slot]));
+      seen[slot] = true;
+      try {
+        if (!map.items[i].is_null()) readers[slot].second(map.items[i]);
+      } catch (const UsageError& error) {
+        fail(key, error.what());
+      }
+    }
+  }
+
+  [[nodiscard]] const std::string& text(const Yaml& value) const {
+    if (!value.is_scalar()) fail(value, "expected text; put it in quotes");
+    return value.scalar;
+  }
+
+  [[nodiscard]] int number(const Yaml& value) const {
+    if (!is_digits(value.scalar) || value.scalar.size() > 9) fail(value, "expected a whole number");
+    return std::stoi(value.scalar);
+  }
+
+  [[nodiscard]] bool flag(const Yaml& value) const {
+    return choose<bool>("value", ascii_lower(text(value)),
+                        {{"true", true}, {"false", false}, {"yes", true}, {"no", false}});
+  }
+
+  [[nodiscard]] fs::path file(const Yaml& value) const { return path_.parent_path() / text(value); }
+
+  // Absolute, so that the working directory cannot turn a path into a hub name.
+  [[nodiscard]] std::string location(const Yaml& value) const {
+    return is_hub_name(text(value), path_.parent_path()) ? text(value)
+                                                         : fs::absolute(file(value)).string();
+  }
+
+  [[nodiscard]] std::vector<Precision> precisions(const Yaml& value) const {
+    std::vector<Precision> list;
+    for (const Yaml& item : value.is_list() ? value.items : std::vector{value})
+      list.push_back(parse_precision(text(item)));
+    if (list.empty()) fail(value, "list at least one precision");
+    std::ranges::sort(list);
+    list.erase(std::ranges::unique(list).begin(), list.end());
+    return list;
+  }
+
+  [[nodiscard]] std::vector<Probe> probes(const Yaml& list) const {
+    if (!list.is_list()) fail(list, "probes must be a list of {input, output}");
+    std::vector<Probe> probes;
+    for (const Yaml& item : list.items) {
+      Probe& probe = probes.emplace_back();
+      read_keys(item, {{"input", [&](const Yaml& v) { probe.input = text(v); }},
+                       {"output", [&](const Yaml& v) { probe.output = text(v); }}});
+      if (probe.input.empty()) fail(item, "a probe needs an input");
+    }
+    return probes;
+  }
+
+  [[nodiscard]] RegistryModel read_model(const Yaml& name, const Yaml& entry) const {
+    if (!is_plain_file_name(name.scalar) || name.scalar.starts_with('.')) {
+      fail(name, "a model's name becomes a folder, so it must have no slash and no leading dot");
+    }
+    RegistryModel model{.name = name.scalar, .options = {}, .probes = {}};
+    ExportOptions& options = model.options;
+    CheckpointSource& source = options.checkpoint;
+    GateOptions& gate = options.gate;
+    using V = const Yaml&;
+    read_keys(entry, {{"checkpoint", [&](V v) { source.location = location(v); }},
+                      {"metadata", [&](V v) { options.metadata = file(v); }},
+                      {"readme", [&](V v) { options.readme = file(v); }},
+                      {"test_data", [&](V v) { gate.test_data.path = file(v); }},
+                      {"precisions", [&](V v) { options.precisions = precisions(v); }},
+                      {"probes", [&](V v) { model.probes = probes(v); }},
+                      {"revision", [&](V v) { source.revision = text(v); }},
+                      {"base", [&](V v) { source.base = location(v); }},
+                      {"head", [&](V v) { source.head = parse_head(text(v)); }},
+                      {"start_token", [&](V v) { source.start_token = number(v); }},
+                      {"input_eos", [&](V v) { source.input_eos = flag(v); }},
+                      {"input_column", [&](V v) { gate.test_data.input_column = text(v); }},
+                      {"target_column", [&](V v) { gate.test_data.target_column = text(v); }},
+                      {"limit", [&](V v) { gate.limit = number(v); }},
+                      {"max_len",
+                       [&](V v) { gate.max_len = v.scalar == "auto" ? kAutoMaxLen : number(v); }}});
+    if (source.location.empty() || options.metadata.empty()) {
+      fail(name,
+           fmt::format("the model '{}' needs both checkpoint and metadata", excerpt(name.scalar)));
+    }
+    return model;
+  }
+
+  fs::path path_;
+};
+
+}  // namespace
+
+std::vector<RegistryModel> read_registry(const fs::path& path) {
+  return RegistryReader(path).read();
+}
+
+}  // namespace imf

@@ -1,0 +1,186 @@
+#include "runtime/engine.hpp"
+
+#include <malloc.h>
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+
+namespace imf {
+namespace {
+
+constexpr std::size_t kBudgetBytes = 1 << 30;
+constexpr std::size_t kMostSequences = 256;
+// Enough rows for matrix products to run at full speed, and few enough to pad little.
+constexpr std::size_t kEncoderTokens = 768;
+
+std::size_t longest(std::span<const Tokens> rows) {
+  return std::ranges::max_element(rows, {}, &Tokens::size)->size();
+}
+
+Tensor padded_ids(std::span<const Tokens> rows) {
+  const std::size_t length = longest(rows);
+  auto [tensor, ids] =
+      new_tensor<std::int64_t>({std::ssize(rows), static_cast<std::int64_t>(length)});
+  std::fill_n(ids, rows.size() * length, kPadToken);
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    std::ranges::copy(rows[row], ids + row * length);
+  return tensor;
+}
+
+std::size_t find_port(const Session& session, const std::vector<Session::Port>& ports,
+                      const std::string& name) {
+  const auto found = std::ranges::find(ports, name, &Session::Port::name);
+  if (found == ports.end())
+    refuse(session.name(), "lacks {}; check the zip with imf validate", excerpt(name));
+  return found - ports.begin();
+}
+
+bool wants_kv(const Package& package, Decoder choice) {
+  const bool has_kv = package.zip().find(kKvDecoderMember) != nullptr;
+  if (choice == Decoder::kv && !has_kv) {
+    refuse(package.zip().name(), "has no decoder-kv.onnx; run it with --decoder plain");
+  }
+  if (choice != Decoder::automatic) return choice == Decoder::kv;
+  return has_kv && package.metadata()["decoder"].scalar == "kv";
+}
+
+}  // namespace
+
+DecoderGraph::DecoderGraph(Session session)
+    : session_(std::move(session)),
+      ids_input_(find_port(session_, session_.inputs(), kIdsInput)),
+      source_input_(find_port(session_, session_.inputs(), kSourceInput)) {
+  const std::vector<Session::Port>& inputs = session_.inputs();
+  if (inputs.size() > 2) logits_output_ = find_port(session_, session_.outputs(), kLogitsOutput);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (i == ids_input_ || i == source_input_) continue;
+    const auto& [name, shape] = inputs[i];
+    if (!name.starts_with("past_") || shape.size() != 4 || shape[1] <= 0 || shape[3] <= 0) {
+      refuse(session_.name(),
+             "its input {} is no past with declared heads and d_kv; re-export the model",
+             excerpt(name));
+    }
+    past_inputs_.push_back(i);
+    present_outputs_.push_back(
+        find_port(session_, session_.outputs(), "present_" + name.substr(5)));
+  }
+}
+
+std::int64_t DecoderGraph::cache_floats_per_token() const {
+  std::int64_t floats = 0;
+  for (const std::size_t input : past_inputs_) {
+    floats += session_.inputs()[input].shape[1] * session_.inputs()[input].shape[3];
+  }
+  return floats;
+}
+
+DecoderGraph::Result DecoderGraph::run(std::span<const Tokens> ids, const Tensor& source,
+                                       const std::vector<Tensor>& pasts) const {
+  std::vector<Tensor> inputs(session_.inputs().size());
+  inputs[ids_input_] = padded_ids(ids);
+  inputs[source_input_] = source;
+  for (std::size_t i = 0; i < past_inputs_.size(); ++i) {
+    const Shape& declared = session_.inputs()[past_inputs_[i]].shape;
+    inputs[past_inputs_[i]] =
+        pasts.empty() ? new_tensor<float>({std::ssize(ids), declared[1], 0, declared[3]}).first
+                      : pasts[i];
+  }
+  const std::vector<Tensor> outputs = session_.run(inputs);
+  Result result{.logits = outputs.at(logits_output_), .presents = {}};
+  for (const std::size_t output : present_outputs_) result.presents.push_back(outputs[output]);
+  const Shape shape = shape_of(result.logits);
+  if (shape.size() != 3 || shape[0] != std::ssize(ids) || shape[1] < 1 || shape[2] < 2) {
+    refuse(session_.name(), "gave logits of shape {}, not [batch, seq, vocab]; re-export the model",
+           shape);
+  }
+  return result;
+}
+
+Engine::Engine(const Package& package, const ModelOptions& options, bool keep_plain) {
+  std::vector<std::string> wanted{kEncoderMember};
+  if (wants_kv(package, options.decoder)) wanted.emplace_back(kKvDecoderMember);
+  if (wanted.size() == 1 || keep_plain) wanted.emplace_back(kPlainDecoderMember);
+
+  std::vector<ZipEntry> graphs;
+  std::ranges::copy_if(package.zip().entries(), std::back_inserter(graphs), is_graph);
+  std::uint64_t total = 0;
+  for (const ZipEntry& graph : graphs) total += graph.size;
+  Meter meter(options.progress, "loading", total);
+  std::vector<std::string> bytes(wanted.size());
+  parallel_for(graphs.size(), options.threads, meter, [&](std::size_t i) {
+    const auto slot = std::ranges::find(wanted, graphs[i].name);
+    if (slot == wanted.end()) return package.verify_graph(graphs[i], meter);
+    bytes[slot - wanted.begin()] = package.read_graph(graphs[i], meter);
+  });
+
+  can_batch_ = true;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    Session session(package.zip().name() + ": " + wanted[i], std::exchange(bytes[i], {}),
+                    thread_count(options.threads));
+    malloc_trim(0);  // Loading frees several times the graph's size, which malloc would keep.
+    meter.tick();
+    can_batch_ &= session.property(kPaddingKey) == kPaddingValue;
+    if (i > 0) {
+      decoders_.emplace_back(std::move(session));
+    } else if (encoder_.emplace(std::move(session)).inputs().size() != 1) {
+      refuse(encoder_->name(), "takes more than input_ids; re-export the model");
+    }
+  }
+}
+
+Tensor Engine::encode_together(std::span<const Tokens> rows) const {
+  return encoder_->run({padded_ids(rows)}).at(0);
+}
+
+Tensor Engine::encode(std::span<const Tokens> rows, Meter& meter) const {
+  const std::size_t length = longest(rows);
+  const std::size_t parts =
+      std::min(rows.size(), (rows.size() * length + kEncoderTokens - 1) / kEncoderTokens);
+  if (parts == 1) return encode_together(rows);
+
+  // Zero rows are padding, so separately encoded parts join into one batch.
+  const std::int64_t width = encoder_->outputs().at(0).shape.at(2);
+  auto [joined, out] =
+      new_tensor<float>({std::ssize(rows), static_cast<std::int64_t>(length), width});
+  for (std::size_t part = 0; part < parts; ++part) {
+    const std::size_t first = rows.size() * part / parts;
+    const std::size_t count = rows.size() * (part + 1) / parts - first;
+    const Tensor encoded = encode_together(rows.subspan(first, count));
+    const std::span<const float> values = floats_of(encoded);
+    const std::size_t row_size = values.size() / count;
+    if (row_size > length * width)
+      refuse(encoder_->name(), "gave more than it declares; re-export the model");
+    for (std::size_t row = 0; row < count; ++row, out += length * width) {
+      std::fill(std::copy_n(&values[row * row_size], row_size, out), out + length * width, 0.0F);
+    }
+    meter.tick();
+  }
+  return joined;
+}
+
+std::size_t Engine::batch_limit(std::size_t source_length, std::size_t output_length) const {
+  if (!can_batch_) return 1;
+  const std::size_t width = encoder_->outputs().at(0).shape.at(2);
+  // A step holds the old and the new cache. The plain decoder holds activations and scores instead.
+  const std::size_t per_token = decoder().has_cache()
+                                    ? 2 * decoder().cache_floats_per_token()
+                                    : 12 * width + 32 * (source_length + output_length);
+  const std::size_t bytes = sizeof(float) * (2 * source_length * width + output_length * per_token);
+  return std::clamp<std::size_t>(kBudgetBytes / bytes, 1, kMostSequences);
+}
+
+Tensor select_rows(const Tensor& tensor, std::span<const std::size_t> rows) {
+  Shape shape = shape_of(tensor);
+  const std::span<const float> values = floats_of(tensor);
+  const std::size_t row_size = values.size() / shape.at(0);
+  shape[0] = std::ssize(rows);
+  auto [selected, out] = new_tensor<float>(shape);
+  for (const std::size_t row : rows)
+    out = std::copy_n(values.data() + row * row_size, row_size, out);
+  return selected;
+}
+
+}  // namespace imf

@@ -1,0 +1,106 @@
+#include "runtime/session.hpp"
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace imf {
+namespace {
+
+// Never destroyed, since a model may outlive the program's statics. The library does not print,
+// so ONNX Runtime's log is dropped; its errors reach us as exceptions.
+const Ort::Env& environment_once() {
+  static const auto* const env = new Ort::Env(
+      ORT_LOGGING_LEVEL_FATAL, "imf",
+      [](void*, OrtLoggingLevel, const char*, const char*, const char*, const char*) {}, nullptr);
+  return *env;
+}
+
+[[noreturn]] void fail(const std::string& name, std::string_view action,
+                       const Ort::Exception& error) {
+  const std::string_view cause = error.what();
+  if (cause.find("bad_alloc") != std::string_view::npos ||
+      cause.find("Failed to allocate") != std::string_view::npos) {
+    throw IoError(fmt::format("{}: out of memory; free some, or lower --batch-size", name));
+  }
+  refuse(name, "ONNX Runtime cannot {} it ({}); check the zip with imf validate", action,
+         repair_utf8(trim(cause.substr(0, 600))));
+}
+
+Session::Port describe(const std::string& graph, std::string port, const Ort::TypeInfo& type) {
+  if (type.GetONNXType() != ONNX_TYPE_TENSOR) refuse(graph, "{} is not a tensor", excerpt(port));
+  const auto tensor = type.GetTensorTypeAndShapeInfo();
+  if (tensor.GetElementType() == ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16) {
+    refuse(graph,
+           "has the fp16 input or output {}, but IMF runtimes feed fp32; re-export the model",
+           excerpt(port));
+  }
+  return {.name = std::move(port), .shape = tensor.GetShape()};
+}
+
+std::vector<const char*> names_of(const std::vector<Session::Port>& ports) {
+  std::vector<const char*> names;
+  names.reserve(ports.size());
+  for (const Session::Port& port : ports) names.push_back(port.name.c_str());
+  return names;
+}
+
+}  // namespace
+
+Shape shape_of(const Tensor& tensor) { return tensor->GetTensorTypeAndShapeInfo().GetShape(); }
+
+std::span<const float> floats_of(const Tensor& tensor) {
+  return {tensor->GetTensorData<float>(), tensor->GetTensorTypeAndShapeInfo().GetElementCount()};
+}
+
+Session::Session(std::string name, const std::string& graph, int threads) : name_(std::move(name)) {
+  try {
+    const Ort::Env& env = environment_once();
+    Ort::SessionOptions options;
+    options.SetIntraOpNumThreads(threads);
+    // Every step has new shapes, so planned layouts would only pile up unused.
+    options.DisableMemPattern();
+    // An idle session's threads must not spin against those of the busy one.
+    options.AddConfigEntry("session.force_spinning_stop", "1");
+    session_ = Ort::Session(env, graph.data(), graph.size(), options);
+    for (const std::string& input : session_.GetInputNames()) {
+      inputs_.push_back(describe(name_, input, session_.GetInputTypeInfo(inputs_.size())));
+    }
+    for (const std::string& output : session_.GetOutputNames()) {
+      outputs_.push_back(describe(name_, output, session_.GetOutputTypeInfo(outputs_.size())));
+    }
+  } catch (const Ort::Exception& error) {
+    fail(name_, "load", error);
+  }
+}
+
+std::string Session::property(const char* key) const {
+  const auto value = session_.GetModelMetadata().LookupCustomMetadataMapAllocated(
+      key, Ort::AllocatorWithDefaultOptions());
+  return value ? value.get() : "";
+}
+
+std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs) const {
+  std::vector<const OrtValue*> fed;
+  fed.reserve(inputs.size());
+  for (const Tensor& input : inputs) fed.push_back(*input);
+  std::vector<OrtValue*> fetched(outputs_.size());
+  try {
+    Ort::ThrowOnError(Ort::GetApi().Run(session_, nullptr, names_of(inputs_).data(), fed.data(),
+                                        fed.size(), names_of(outputs_).data(), fetched.size(),
+                                        fetched.data()));
+  } catch (const Ort::Exception& error) {
+    fail(name_, "run", error);
+  }
+  std::vector<Tensor> results;
+  results.reserve(fetched.size());
+  for (OrtValue* value : fetched) results.push_back(std::make_shared<const Ort::Value>(value));
+  for (const Tensor& result : results) {
+    if (result->GetTensorTypeAndShapeInfo().GetElementType() !=
+        ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT) {
+      refuse(name_, "has an output that is not fp32; check the zip with imf validate");
+    }
+  }
+  return results;
+}
+
+}  // namespace imf

@@ -1,0 +1,54 @@
+// One ONNX Runtime session, with its errors turned into ours.
+#pragma once
+
+#include <onnxruntime_cxx_api.h>
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace imf {
+
+/// Tensors are never changed once made, so decoding states share them freely.
+using Tensor = std::shared_ptr<const Ort::Value>;
+using Shape = std::vector<std::int64_t>;
+
+Shape shape_of(const Tensor& tensor);
+std::span<const float> floats_of(const Tensor& tensor);
+
+/// A new tensor, and its elements for the caller to fill.
+template <typename T>
+std::pair<Tensor, T*> new_tensor(const Shape& shape) {
+  auto value = std::make_shared<Ort::Value>(
+      Ort::Value::CreateTensor<T>(Ort::AllocatorWithDefaultOptions(), shape.data(), shape.size()));
+  return {value, value->template GetTensorMutableData<T>()};
+}
+
+/// `run` is safe on any number of threads.
+class Session {
+ public:
+  struct Port {
+    std::string name;
+    Shape shape;  ///< -1 for a dynamic axis.
+  };
+
+  /// `name` is for errors.
+  Session(std::string name, const std::string& graph, int threads);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::vector<Port>& inputs() const { return inputs_; }
+  [[nodiscard]] const std::vector<Port>& outputs() const { return outputs_; }
+  /// An entry of the graph's ONNX metadata; empty if absent.
+  [[nodiscard]] std::string property(const char* key) const;
+
+  /// `inputs` are in the order of `inputs()`, and the results in that of `outputs()`.
+  [[nodiscard]] std::vector<Tensor> run(const std::vector<Tensor>& inputs) const;
+
+ private:
+  std::string name_;
+  Ort::Session session_{nullptr};
+  std::vector<Port> inputs_, outputs_;
+};
+
+}  // namespace imf

@@ -1,0 +1,18 @@
+// Cutting long text into pieces that a model can take.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace imf {
+
+struct Window {
+  std::string_view text;       ///< Goes through the model.
+  std::string_view separator;  ///< The white space after it, which is copied as it is.
+};
+
+/// Joined, the windows are `text` again. Each is cut at the last sentence end within `limit`
+/// bytes, else at the last space, else between characters. `limit` is at least 4.
+std::vector<Window> split_windows(std::string_view text, std::size_t limit);
+
+}  // namespace imf

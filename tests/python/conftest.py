@@ -1,0 +1,53 @@
+import shutil
+
+import pytest
+import torch
+from oracle import random_model
+from support import EXAMPLE, KHMER, PRECISIONS, ROOT, env_python, export, run
+
+ALL_PRECISIONS = [*PRECISIONS, "int4"]
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def example(tmp_path_factory):
+    """The example model's zips, by precision. Tests must not change them."""
+    out = tmp_path_factory.mktemp("example")
+    flags = ["--metadata", EXAMPLE / "metadata.yaml"]
+    return export(EXAMPLE / "checkpoint", out, *flags, precisions=ALL_PRECISIONS)
+
+
+@pytest.fixture(scope="session")
+def khmer(tmp_path_factory):
+    if not KHMER.is_dir():
+        pytest.skip("the Khmer checkpoint is not beside this checkout")
+    out = tmp_path_factory.mktemp("khmer")
+    flags = ["--metadata", KHMER / "metadata.yaml"]
+    return export(KHMER / "checkpoint", out, *flags, precisions=ALL_PRECISIONS)
+
+
+@pytest.fixture(scope="session")
+def traced(tmp_path_factory):
+    """The example model as another exporter makes it: no padding mask, and shrunken logits."""
+    out = tmp_path_factory.mktemp("traced")
+    command = ["-m", "bench.traced", EXAMPLE / "checkpoint", out, "--shrink-logits"]
+    run(env_python("oracle"), *command, cwd=ROOT)
+    return {precision: out / f"traced-1.0-{precision}.zip" for precision in PRECISIONS}
+
+
+@pytest.fixture(scope="session")
+def model():
+    return random_model()
+
+
+@pytest.fixture(scope="session")
+def pristine(model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pristine")
+    model.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def checkpoint(pristine, tmp_path):
+    """A copy of `model` as save_pretrained wrote it, for a test to change."""
+    return shutil.copytree(pristine, tmp_path / "checkpoint")

@@ -1,0 +1,72 @@
+"""Random models, and PyTorch's answers. Also a script, for use under transformers 5."""
+
+import json
+import sys
+
+import numpy as np
+import torch
+import transformers
+
+BYT5_LIKE = {
+    "vocab_size": 384,
+    "d_model": 48,
+    "d_ff": 80,
+    "d_kv": 8,
+    "num_heads": 4,
+    "num_layers": 2,
+    "num_decoder_layers": 2,
+    "feed_forward_proj": "gated-gelu",
+    "tie_word_embeddings": False,
+    "decoder_start_token_id": 0,
+    "dropout_rate": 0.0,
+}
+SOURCE = [[107, 104, 111, 111, 114, 35, 198, 172, *range(40, 80), 1]]
+FED = [[0, 100, 101, 7, 258, *range(90, 125)]]
+
+
+def random_model(family="t5", seed=0, **overrides):
+    """Norm weights are random and position tables large, so that a skipped tensor shows."""
+    torch.manual_seed(seed)
+    config = transformers.AutoConfig.for_model(family, **{**BYT5_LIKE, **overrides})
+    model = transformers.AutoModelForSeq2SeqLM.from_config(config).eval().requires_grad_(False)
+    for name, weight in model.named_parameters():
+        if "layer_norm" in name:
+            weight.uniform_(0.5, 1.5)
+        elif "relative_attention_bias" in name:
+            weight.normal_(std=2.0)
+    return model
+
+
+def load(folder):
+    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder)
+    return model.float().eval().requires_grad_(False)
+
+
+def logits(model, ids=SOURCE, fed=FED):
+    ids, fed = torch.tensor(np.array(ids)), torch.tensor(np.array(fed))
+    with torch.no_grad():
+        output = model(input_ids=ids, attention_mask=ids != 0, decoder_input_ids=fed)
+    return output.logits.numpy()
+
+
+def greedy(model, ids, max_len):
+    tokens = []
+    while len(tokens) < max_len:
+        token = int(logits(model, [ids], [[0, *tokens]])[0, -1].argmax())
+        if token == 1:
+            break
+        tokens.append(token)
+    return tokens
+
+
+def save_with_logits(folder, family, overrides):
+    model = random_model(family, **overrides)
+    if overrides.get("tie_word_embeddings") is False:
+        model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.shared.weight), False)
+    model.save_pretrained(folder)
+    np.save(f"{folder}/logits.npy", logits(load(folder)))
+
+
+if __name__ == "__main__":
+    for job in json.load(sys.stdin):
+        save_with_logits(*job)

@@ -1,0 +1,148 @@
+"""Running the program, and reading its zips, as a user would."""
+
+import json
+import os
+import subprocess
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import onnxruntime as ort
+import yaml
+
+ROOT = Path(__file__).resolve().parents[2]
+IMF = ROOT / "build/bin/imf"
+EXAMPLE = ROOT / "examples/cyrl-grek-latn"
+KHMER = ROOT.parent / "shared/khm-latn"
+PRECISIONS = ["fp32", "fp16", "int8"]
+GRAPHS = ["encoder.onnx", "decoder.onnx", "decoder-kv.onnx"]
+
+
+def env_python(name):
+    return ROOT / ".envs" / name / "bin/python"
+
+
+def run(*command, status=0, stdin="", env=None, **options):
+    """Runs a command and checks its exit status, unless that is None."""
+    done = subprocess.run(
+        [str(part) for part in command],
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        env={**os.environ, **{key: str(value) for key, value in (env or {}).items()}},
+        timeout=900,
+        **options,
+    )
+    assert status is None or done.returncode == status, done.stdout[-3000:] + done.stderr[-3000:]
+    return done
+
+
+def imf(*args, **options):
+    return run(IMF, *args, **options)
+
+
+def refusal(*args, status=1, **options):
+    stderr = imf(*args, status=status, **options).stderr
+    assert "error: " in stderr
+    return stderr
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+def write_jsonl(path, rows):
+    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
+    return path
+
+
+def edit_json(path, **changes):
+    """A value of ... removes its key."""
+    merged = {**json.loads(path.read_text()), **changes}
+    path.write_text(json.dumps({key: value for key, value in merged.items() if value is not ...}))
+
+
+def export(checkpoint, out, *flags, precisions=("fp32",), **options):
+    """Returns the zips by precision."""
+    names = ",".join(precisions)
+    imf("export", checkpoint, "--out", out, "--precision", names, *flags, **options)
+    return {precision: next(Path(out).glob(f"*-{precision}.zip")) for precision in precisions}
+
+
+def translate(zip_path, texts, *flags):
+    stdin = "".join(text + "\n" for text in texts)
+    return json_lines(imf("run", zip_path, "--json", *flags, stdin=stdin).stdout)
+
+
+def tokens_of(rows):
+    return [row["tokens"] for row in rows]
+
+
+def members(zip_path):
+    with zipfile.ZipFile(zip_path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def metadata_of(zip_path):
+    return yaml.safe_load(members(zip_path)["metadata.yaml"])
+
+
+def rezip(source, out, files=None, metadata=None, digests=True):
+    """Copies a zip through Python's own writer. A file of None is left out."""
+    import hashlib
+
+    contents = {**members(source), **(files or {})}
+    contents = {name: data for name, data in contents.items() if data is not None}
+    if "metadata.yaml" not in (files or {}):
+        merged = yaml.safe_load(contents["metadata.yaml"])
+        if digests:
+            graphs = [name for name in contents if name.endswith(".onnx")]
+            merged["sha256"] = {name: hashlib.sha256(contents[name]).hexdigest() for name in graphs}
+        contents["metadata.yaml"] = yaml.safe_dump({**merged, **(metadata or {})})
+    with zipfile.ZipFile(out, "w") as archive:
+        for name, data in contents.items():
+            archive.writestr(name, data)
+    return out
+
+
+def snapshot(folder):
+    return {
+        str(path.relative_to(folder)): path.read_bytes()
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+    }
+
+
+def encode(text):
+    return [byte + 3 for byte in text.encode()] + [1]
+
+
+class Graphs:
+    """A zip's graphs in plain ONNX Runtime sessions."""
+
+    def __init__(self, zip_path):
+        contents = members(zip_path)
+        options = ort.SessionOptions()
+        options.intra_op_num_threads = 1
+        self.encoder, self.plain, self.kv = (
+            ort.InferenceSession(contents[name], options) for name in GRAPHS
+        )
+
+    def encode(self, ids):
+        return self.encoder.run(None, {"input_ids": np.array(ids)})[0]
+
+    def plain_logits(self, hidden, fed):
+        feed = {"input_ids": np.array(fed), "encoder_hidden_states": hidden}
+        return self.plain.run(None, feed)[0]
+
+    def step(self, hidden, fed, pasts=None):
+        ports = self.kv.get_inputs()[2:]
+        if pasts is None:
+            pasts = [np.zeros((len(fed), p.shape[1], 0, p.shape[3]), np.float32) for p in ports]
+        feed = {port.name: past for port, past in zip(ports, pasts, strict=True)}
+        feed |= {"input_ids": np.array(fed), "encoder_hidden_states": hidden}
+        logits, *presents = self.kv.run(None, feed)
+        return logits, presents
+
+    def logits(self, ids, fed):
+        return self.step(self.encode(ids), fed)[0]

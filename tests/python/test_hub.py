@@ -1,0 +1,148 @@
+"""Hub names: faults against a loopback hub, and real weights where the real one is in reach."""
+
+import hashlib
+import json
+import time
+
+import huggingface_hub
+import numpy as np
+import oracle
+import pytest
+from servers import DIRECT, serve
+from support import ROOT, Graphs, env_python, export, imf, members, refusal, run
+
+COMMIT = "c0" * 20
+WEIGHTS = "model.safetensors"
+
+
+class Hub:
+    """Serves one repository, and redirects its weights to a second host as the real hub does."""
+
+    def __init__(self, folder, cache):
+        self.folder, self.cache = folder, cache
+        self.hub_faults, self.store_faults = [], []
+
+    def answer_hub(self, exchange):
+        if self.hub_faults:
+            return self.hub_faults.pop(0)(exchange)
+        if exchange.path.startswith("/old/name/"):
+            return exchange.reply(307, headers={"Location": exchange.path.replace("old/name", "org/model")})
+        *repository, revision, name = exchange.path.split("/")
+        path = self.folder / name
+        if repository != ["", "org", "model", "resolve"] or revision not in ["main", "v1", COMMIT] or not path.exists():
+            return exchange.reply(404)
+        data = path.read_bytes()
+        headers = {"X-Repo-Commit": COMMIT}
+        if name == WEIGHTS:
+            headers |= {"X-Linked-Etag": f'"{hashlib.sha256(data).hexdigest()}"', "X-Linked-Size": len(data)}
+            return exchange.reply(302, headers=headers | {"Location": self.store.url + "/blob"})
+        blob_id = hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest()
+        return exchange.reply(200, data, headers | {"ETag": f'W/"{blob_id}"'})
+
+    def answer_store(self, exchange):
+        data = (self.folder / WEIGHTS).read_bytes()
+        if self.store_faults:
+            return self.store_faults.pop(0)(exchange, data)
+        return exchange.reply(200, data)
+
+    def env(self, **more):
+        return {**DIRECT, "HF_ENDPOINT": self.front.url, "HF_HOME": self.cache, "HF_HUB_CACHE": self.cache / "hub",
+                "HF_HUB_OFFLINE": "", "HF_TOKEN": "hf_secret", **more}
+
+    def ranges(self):
+        return [headers.get("Range") for _, _, headers in self.store.requests]
+
+
+@pytest.fixture
+def hub(checkpoint, tmp_path):
+    hub = Hub(checkpoint, tmp_path / "cache")
+    with serve(hub.answer_hub) as hub.front, serve(hub.answer_store) as hub.store:
+        yield hub
+
+
+def cut(exchange, data):
+    exchange.reply(200, data, cut_at=1000)
+
+
+def test_download_cache_and_offline(hub, tmp_path):
+    (hub.folder / "optimizer.pt").write_text("not needed")
+    assert "HF_HUB_OFFLINE" in refusal("inspect", "org/model", env=hub.env(HF_HUB_OFFLINE=1))
+    assert not hub.front.requests
+    local = members(export(hub.folder, tmp_path / "local")["fp32"])
+    remote = members(export("org/model", tmp_path / "remote", env=hub.env())["fp32"])
+    assert remote["encoder.onnx"] == local["encoder.onnx"]
+    fetched = {path.split("/")[-1] for verb, path, _ in hub.front.requests if verb == "GET"}
+    assert fetched == {"config.json", "generation_config.json", WEIGHTS}
+    assert all(headers["Authorization"] == "Bearer hf_secret" for _, _, headers in hub.front.requests)
+    assert "Authorization" not in hub.store.requests[0][2]
+
+    cached = huggingface_hub.hf_hub_download("org/model", WEIGHTS, cache_dir=hub.cache / "hub", local_files_only=True)
+    assert COMMIT in cached
+    hub.front.requests.clear()
+    imf("inspect", "org/model", env=hub.env(HF_HUB_OFFLINE=1))
+    imf("inspect", "org/model", "--revision", COMMIT, env=hub.env())
+    assert not hub.front.requests
+    imf("inspect", "org/model", "--revision", "v1", env=hub.env())
+    hub.hub_faults = [lambda exchange: exchange.reply(503)] * 9
+    imf("inspect", "org/model", env=hub.env())
+    assert len(hub.store.requests) == 1
+
+
+def test_a_renamed_repository_is_followed(hub):
+    assert "t5" in imf("inspect", "old/name", env=hub.env()).stdout
+
+
+def test_a_cut_download_resumes_within_and_across_runs(hub):
+    hub.store_faults = [cut] * 6
+    assert "after 5 attempts" in refusal("inspect", "org/model", env=hub.env())
+    imf("inspect", "org/model", env=hub.env())
+    assert hub.ranges() == [None] + [f"bytes={n}000-" for n in range(1, 7)]
+
+
+def test_a_server_that_ignores_ranges(hub):
+    def whole(exchange, data):
+        del exchange.headers["Range"]
+        exchange.reply(200, data)
+
+    hub.store_faults = [cut, whole]
+    imf("inspect", "org/model", env=hub.env())
+    assert hub.ranges() == [None, "bytes=1000-"]
+
+
+def test_a_stalled_download_times_out_and_is_retried(hub):
+    hub.store_faults = [lambda exchange, data: time.sleep(60)]
+    imf("inspect", "org/model", env=hub.env(HF_HUB_DOWNLOAD_TIMEOUT=1))
+    assert len(hub.store.requests) == 2
+
+
+def test_a_wrong_digest_is_never_cached(hub):
+    hub.store_faults = [lambda exchange, data: exchange.reply(200, data[:-1] + bytes([data[-1] ^ 1]))] * 2
+    assert "wrong digest" in refusal("inspect", "org/model", env=hub.env())
+    assert all(path.stat().st_size < 5000 for path in hub.cache.rglob("blobs/*"))
+    imf("inspect", "org/model", env=hub.env())
+
+
+def test_refusals_and_rate_limits(hub):
+    assert "HTTP 404" in refusal("inspect", "org/other", env=hub.env())
+    assert "--revision" in refusal("inspect", "org/model", "--revision", "v9", env=hub.env())
+    hub.hub_faults = [lambda exchange: exchange.reply(401)]
+    message = refusal("inspect", "org/model", env=hub.env())
+    assert "HTTP 401" in message and "HF_TOKEN" in message and "hf_secret" not in message
+
+    hub.hub_faults = [lambda exchange: exchange.reply(429, headers={"Retry-After": 0})] * 7
+    assert "HTTP 429, after 5 attempts" in refusal("inspect", "org/model", env=hub.env())
+    imf("inspect", "org/model", env=hub.env())
+
+
+@pytest.mark.parametrize("name", ["google/flan-t5-small", "google-t5/t5-small"])
+def test_real_weights(name, tmp_path):
+    answer = imf("inspect", name, status=1, env={"HF_HUB_CACHE": tmp_path / "cache"}).stderr
+    if "subword" not in answer and ("attempts" in answer or "HTTP 4" in answer or "OFFLINE" in answer):
+        pytest.skip(f"the hub is out of reach: {answer}")
+    assert "is a subword model with a vocabulary of 32128" in answer
+    assert json.loads(next(tmp_path.glob("cache/*/snapshots/*/config.json")).read_text())["model_type"] == "t5"
+
+    run(env_python("oracle"), "-m", "bench.hub_model", name, tmp_path / "cut", cwd=ROOT)
+    graphs = Graphs(export(tmp_path / "cut", tmp_path)["fp32"])
+    expected = oracle.logits(oracle.load(tmp_path / "cut"))
+    np.testing.assert_allclose(graphs.logits(oracle.SOURCE, oracle.FED), expected, atol=1e-3, rtol=0)

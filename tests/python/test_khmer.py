@@ -1,0 +1,78 @@
+"""A trained model with many close calls, in our runtime and in those that we do not control."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import secryst
+from support import EXAMPLE, KHMER, PRECISIONS, env_python, imf, json_lines, run, tokens_of, translate
+
+LEAST_ROWS = {"fp32": 895, "fp16": 893, "int8": 855}
+
+
+@pytest.fixture(scope="module")
+def expected(khmer):
+    return json_lines((KHMER / "expected.jsonl").read_text())
+
+
+def inputs_of(rows):
+    return [row["input"] for row in rows]
+
+
+def agreement(left, right):
+    return sum(a == b for a, b in zip(left, right, strict=True))
+
+
+@pytest.mark.parametrize("decoder", ["kv", "plain"])
+@pytest.mark.parametrize("precision", PRECISIONS)
+def test_reproduces_pytorch(khmer, expected, precision, decoder):
+    rows = translate(khmer[precision], inputs_of(expected), "--decoder", decoder)
+    same = agreement([{key: row[key] for key in expected[0]} for row in rows], expected)
+    print(f"{precision} {decoder}: {same} of 895")
+    assert same >= LEAST_ROWS[precision]
+    words = imf("run", khmer[precision], "--decoder", decoder, "រោក", "សង់ផ្ទះ", "ភាសា").stdout
+    assert words == "rok\nsangphteah\npheasaea\n"
+
+
+@pytest.mark.parametrize("precision", [*PRECISIONS, "int4"])
+def test_python_runtime_agrees_with_our_batches(khmer, expected, precision):
+    texts = inputs_of(expected)
+    model = secryst.Model.load(khmer[precision])
+    assert [model.generate(text) for text in texts] == tokens_of(translate(khmer[precision], texts))
+
+
+@pytest.mark.parametrize("precision", ["fp32", "int8", "int4"])
+def test_a_row_does_not_depend_on_its_neighbours(khmer, expected, precision):
+    texts = inputs_of(expected)[:300]
+    texts += [" ".join(texts[: 3 * count]) for count in range(1, 8)]
+    alone = translate(khmer[precision], texts, "--batch-size", 1, "--threads", 1)
+    assert translate(khmer[precision], texts) == alone
+    assert translate(khmer[precision], texts[::-1], "--batch-size", 7)[::-1] == alone
+
+
+@pytest.mark.parametrize("decoder", ["decoder-kv.onnx", "decoder.onnx"])
+@pytest.mark.parametrize("precision", PRECISIONS)
+@pytest.mark.parametrize("name", ["example", "khmer"])
+def test_oldest_onnx_runtime(request, name, precision, decoder):
+    zip_path = request.getfixturevalue(name)[precision]
+    folder = KHMER if name == "khmer" else EXAMPLE
+    texts = inputs_of(json_lines((folder / "test.jsonl").read_text()))[1:41]
+    script = Path(__file__).with_name("plain_loop.py")
+    done = run(env_python("ort112"), script, zip_path, decoder, stdin=json.dumps(texts))
+    result = json.loads(done.stdout)
+    assert result["version"].startswith("1.12")
+    same = agreement(result["tokens"], tokens_of(translate(zip_path, texts)))
+    assert same >= (38 if precision == "int8" else 40)
+
+
+def test_every_precision_passes_the_gate(khmer, tmp_path):
+    zips = [shutil.copy(path, tmp_path) for path in khmer.values()]
+    flags = ["--checkpoint", KHMER / "checkpoint", "--test-data", KHMER / "test.jsonl", "--json"]
+    done = imf("parity", *zips, *flags)
+    results = json_lines(done.stdout)
+    assert [(r["samples"], r["cer_reference"], r["passed"]) for r in results] == [(895, 44.0262, True)] * 4
+    assert results[0]["token_mismatches"] == 0
+    assert "length cap" in done.stderr
+    for path in zips:
+        assert imf("validate", path, "--strict").stdout == f"{path}: OK (strict validation)\n"
