@@ -2,9 +2,10 @@
 SHELL := /bin/bash
 .SHELLFLAGS := -eu -o pipefail -c
 .DEFAULT_GOAL := build
-.PHONY: env build demo test lint format bench sanitize fuzz package install clean
+.PHONY: env build demo test test-clone lint format bench sanitize fuzz package install clean
 
 PREFIX ?= /usr/local
+DIST ?= dist
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))) $(MAMBA_EXE) $(CONDA_EXE))
 JOBS ?= $(shell nproc)
 # The wheel is built for this interpreter.
@@ -50,10 +51,19 @@ demo: build
 	for zip in build/demo/*.zip; do $(IMF) validate --strict $$zip; done
 	$(IMF) run build/demo/cyrl-grek-latn-1.0-int8.zip Москва библиотека Αθήνα θάλασσα
 
-test: build $(call ready,oracle transformers5 ort112 runners node)
+tests/js/node_modules: tests/js/package.json $(call ready,node)
+	cd tests/js && PATH="$(CURDIR)/.envs/node/bin:$$PATH" npm install --silent
+	touch $@
+
+test: build tests/js/node_modules $(call ready,oracle transformers5 ort112 runners)
 	$(call cmake_build,build,,imf_tests imf_logits)
 	build/bin/imf_tests --gtest_brief=1
+	$(MAKE) package PYTHON=$(ORACLE) DIST=build/dist
 	$(ORACLE) -m pytest $(PYTEST_ARGS)
+
+# Installs the last commit from a local git URL, in both documented ways.
+test-clone: $(call ready,oracle)
+	$(ORACLE) -m pytest -m clone
 
 lint: env $(call ready,lint runners)
 	$(LINT)/clang-format --dry-run --Werror $(CPP)
@@ -62,7 +72,7 @@ lint: env $(call ready,lint runners)
 	$(LINT)/mypy --python-executable .envs/runners/bin/python
 	$(LINT)/actionlint .github/workflows/*.yml
 	$(TOOLS)/cmake -S . -B build-lint -G Ninja --toolchain cmake/toolchain.cmake --log-level=WARNING \
-	  -DIMF_TESTS=ON -DIMF_LINT=ON -DIMF_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(LINT)/python" >/dev/null
+	  -DIMF_TESTS=ON -DIMF_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(LINT)/python" >/dev/null
 	$(LINT)/python $(LINT)/run-clang-tidy -clang-tidy-binary $(LINT)/clang-tidy -p build-lint -j $(JOBS) \
 	  -quiet -hide-progress -extra-arg=--gcc-toolchain="$(CURDIR)/.envs/build" -exclude-header-filter '\.envs/' \
 	  '^(?!.*\.envs/)'
@@ -85,7 +95,7 @@ FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= pickle safetensors config
 fuzz: env $(call ready,fuzz oracle)
 	$(call cmake_build,build-fuzz,-DIMF_FUZZ=ON -DCMAKE_CXX_COMPILER="$(CURDIR)/.envs/fuzz/bin/clang++" \
-	  -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",all)
+	  -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",$(FUZZ_TARGETS:%=fuzz_%))
 	$(ORACLE) tests/fuzz/seeds.py build-fuzz/corpus
 	printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(JOBS) -I NAME build-fuzz/bin/fuzz_NAME build-fuzz/corpus/NAME \
 	  -max_total_time=$(FUZZ_SECONDS) -malloc_limit_mb=256 -timeout=5 -artifact_prefix=build-fuzz/ \
@@ -97,12 +107,12 @@ install: build
 VERSION := $(shell awk '/^project.imf VERSION/ { print $$3 }' CMakeLists.txt)
 ARCHIVE := imf-$(VERSION)-linux-x86_64
 package: build $(if $(filter .envs/%,$(PYTHON)),$(call ready,oracle))
-	rm -rf dist build/package
+	rm -rf build/package build-wheel $(DIST)/imf-*
 	$(TOOLS)/cmake --install build --prefix build/package/$(ARCHIVE) >/dev/null
-	mkdir dist
-	tar -C build/package --owner=0 --group=0 --sort=name -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
-	$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir dist --config-settings=build-dir=build-wheel .
-	@du -h dist/*
+	mkdir -p $(DIST)
+	tar -C build/package --owner=0 --group=0 --sort=name -czf $(DIST)/$(ARCHIVE).tar.gz $(ARCHIVE)
+	$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir $(DIST) .
+	@du -h $(DIST)/*
 
 clean:
 	rm -rf build build-* dist

@@ -36,7 +36,9 @@ class Decoder(torch.nn.Module):
         super().__init__()
         self.decoder, self.head, self.scale = model.decoder, model.lm_head, scale
 
-    def forward(self, ids: torch.Tensor, source: torch.Tensor, *pasts: torch.Tensor) -> tuple[torch.Tensor, ...]:
+    def forward(
+        self, ids: torch.Tensor, source: torch.Tensor, *pasts: torch.Tensor
+    ) -> tuple[torch.Tensor, ...]:
         dtype = self.head.weight.dtype
         cache = None
         start = 0
@@ -77,31 +79,60 @@ def trace(model: T5ForConditionalGeneration, scale: float, folder: Path) -> None
     for name, module, arguments, inputs, outputs in [
         (GRAPHS[0], Encoder(model), [ids], ["input_ids"], ["last_hidden_state"]),
         (GRAPHS[1], Decoder(model, scale), [ids, source], decoder_inputs, ["logits"]),
-        (GRAPHS[2], Decoder(model, scale), [ids, source, *pasts],
-         decoder_inputs + [f"past_{port}" for port in cached], ["logits"] + [f"present_{port}" for port in cached]),
+        (
+            GRAPHS[2],
+            Decoder(model, scale),
+            [ids, source, *pasts],
+            decoder_inputs + [f"past_{port}" for port in cached],
+            ["logits"] + [f"present_{port}" for port in cached],
+        ),
     ]:
         axes = {port: {0: "batch", 1: f"{port}_seq"} for port in inputs + outputs}
         for tense in ("past", "present"):
-            axes |= {port: {0: "batch", 2: f"{tense}_seq"} for port in axes if port.startswith(tense)}
-        torch.onnx.export(module.eval(), tuple(arguments), folder / name, input_names=inputs, output_names=outputs,
-                          dynamic_axes=axes, opset_version=14, dynamo=False)
+            axes |= {
+                port: {0: "batch", 2: f"{tense}_seq"} for port in axes if port.startswith(tense)
+            }
+        torch.onnx.export(
+            module.eval(),
+            tuple(arguments),
+            folder / name,
+            input_names=inputs,
+            output_names=outputs,
+            dynamic_axes=axes,
+            opset_version=14,
+            dynamo=False,
+        )
 
 
 def quantize(source: Path, folder: Path) -> None:
     """MatMul only, with the output head left in fp32."""
     folder.mkdir()
     for name in GRAPHS:
-        quantize_dynamic(source / name, folder / name, op_types_to_quantize=["MatMul"],
-                         weight_type=QuantType.QInt8, nodes_to_exclude=["/head/MatMul"],
-                         extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT})
+        quantize_dynamic(
+            source / name,
+            folder / name,
+            op_types_to_quantize=["MatMul"],
+            weight_type=QuantType.QInt8,
+            nodes_to_exclude=["/head/MatMul"],
+            extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
+        )
 
 
 def write_zip(folder: Path, precision: str, out: Path) -> None:
     digests = {name: hashlib.sha256((folder / name).read_bytes()).hexdigest() for name in GRAPHS}
     metadata = {
-        "format": "imf-v1", "id": "traced-1.0", "task": "translit", "source_script": "Zyyy", "target": "Zyyy",
-        "tokenizer": "bytes", "opset": 14, "decoder": "kv", "precision": precision, "license": "BSD-3-Clause",
-        "trained_from": "a trace", "sha256": digests,
+        "format": "imf-v1",
+        "id": "traced-1.0",
+        "task": "translit",
+        "source_script": "Zyyy",
+        "target": "Zyyy",
+        "tokenizer": "bytes",
+        "opset": 14,
+        "decoder": "kv",
+        "precision": precision,
+        "license": "BSD-3-Clause",
+        "trained_from": "a trace",
+        "sha256": digests,
     }
     with zipfile.ZipFile(out / f"traced-1.0-{precision}.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("metadata.yaml", yaml.safe_dump(metadata))

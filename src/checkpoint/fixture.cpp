@@ -49,7 +49,9 @@ float bell_curve(std::mt19937_64& random) {
   return static_cast<float>(static_cast<int>(sum) - 131070) / 37837;
 }
 
-/// Norm weights and position tables are far from constant, so that skipping one shows.
+/// Norm weights and position tables are far from constant, so that skipping one shows. Each layer
+/// adds only a little, and the start token next to nothing: the input then decides the first token
+/// and sways later ones, while int8's noise seldom does.
 std::vector<float> random_values(const TensorSpec& spec, const Config& config,
                                  std::mt19937_64& random) {
   const bool is_norm = spec.shape.size() == 1;
@@ -58,8 +60,12 @@ std::vector<float> random_values(const TensorSpec& spec, const Config& config,
   if (spec.name.ends_with("embed_tokens.weight")) spread = 1;
   if (spec.name.ends_with("relative_attention_bias.weight")) spread = 2;
   if (spec.name.ends_with(".q.weight")) spread /= std::sqrt(static_cast<float>(config.d_kv));
+  if (spec.name.ends_with("o.weight")) spread *= 0.1F;
   std::vector<float> values(spec.count());
   for (float& value : values) value = (is_norm ? 1.0F : 0.0F) + spread * bell_curve(random);
+  if (spec.name.ends_with("embed_tokens.weight")) {
+    for (float& value : std::span(values).first(spec.columns())) value *= 0.02F;
+  }
   return values;
 }
 

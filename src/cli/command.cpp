@@ -3,11 +3,30 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <charconv>
 
 #include "imf/common.hpp"
 
 namespace imf::cli {
+
+namespace {
+
+// CLI11 gives meanings of its own to values such as "[a,b]", "{}", "++" and "", but users' text
+// must stay text. So those get a first character that no argument can hold, until they are parsed.
+constexpr char kShield = '\0';
+
+std::string shielded(std::string argument) {
+  if (argument.empty() || argument.find_first_of("[{%+") == 0) argument.insert(0, 1, kShield);
+  return argument;
+}
+
+std::string unshielded(std::string text) {
+  std::erase(text, kShield);
+  return text;
+}
+
+}  // namespace
 
 void Command::describe(const std::string& summary, const std::string& example) {
   app_.description(summary);
@@ -15,20 +34,21 @@ void Command::describe(const std::string& summary, const std::string& example) {
 }
 
 void Command::on(const Flag& flag, const std::function<void(const std::string&)>& take) {
-  app_.add_option_function<std::string>(flag.name, take, flag.help)
+  app_.add_option_function<std::string>(
+          flag.name, [take](const std::string& text) { take(unshielded(text)); }, flag.help)
       ->type_name(flag.kind)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
       ->required(flag.need == Need::required);
 }
 
 void Command::add(const Flag& flag, std::vector<std::string>& values) {
-  // CLI11 would read a value such as "[a,b]" as a list, were extra arguments allowed.
-  CLI::Option* option = app_.add_option(flag.name, values, flag.help)->type_name(flag.kind);
-  option->allow_extra_args(false)->required(flag.need == Need::required);
-  if (option->get_positional()) {
-    option->expected(CLI::detail::expected_max_vector_size, CLI::detail::expected_max_vector_size);
-    option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-  }
+  const auto take = [&values](const std::vector<std::string>& texts) {
+    std::ranges::transform(texts, std::back_inserter(values), unshielded);
+  };
+  app_.add_option_function<std::vector<std::string>>(flag.name, take, flag.help)
+      ->type_name(flag.kind)
+      ->allow_extra_args(!flag.name.starts_with('-'))
+      ->required(flag.need == Need::required);
 }
 
 void Command::add(const Flag& flag, std::string& value) {
@@ -82,8 +102,10 @@ int dispatch(int argc, char** argv, const std::vector<CommandEntry>& commands) {
     Command command(*app.add_subcommand(name));
     actions.push_back(declare(command));
   }
+  std::vector<std::string> reversed;
+  for (int i = argc - 1; i > 0; --i) reversed.push_back(shielded(argv[i]));
   try {
-    app.parse(argc, argv);
+    app.parse(reversed);
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {

@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <numbers>
 #include <numeric>
+#include <ranges>
 
 #include "base/format.hpp"
-#include "base/text.hpp"
+
 #include "base/tokens.hpp"
 #include "graph/ops.hpp"
 #include "graph/position_bias.hpp"
@@ -62,11 +63,7 @@ class T5 {
       pasts_.push_back(graph_.input(cache_name("past", i), Type::f32,
                                     {"batch", config_.num_heads, "past_seq", config_.d_kv}));
     }
-    const Value signs = gather(source_, integers(ids, telling_columns()), 2);
-    source_mask_ = unsqueeze(
-        mask_where(op("Equal", {op("ReduceL1", {signs}, {{"axes", Ints{2}}, {"keepdims", 0}}),
-                                scalar(ids, 0)})),
-        {1});
+    source_mask_ = mask_where(zero_rows(source_));
     const Value positions =
         place(cached > 0 ? length(pasts_[0], 2) : integer(ids, 0), length(ids, 1));
     if (config_.start_token != kPadToken) {  // Runtimes always start from 0.
@@ -111,20 +108,20 @@ class T5 {
   }
 
   Value self_attention(const AttentionLayout& layer, const Value& x, const Value& bias) {
-    const Value h = rms_norm(x, layer.norm);
-    const Value q = heads_of(h, layer.q);
-    const Value k = after_past(heads_of(h, layer.k));
-    const Value v = after_past(heads_of(h, layer.v));
-    return join_heads(attend(q, k, v, bias), layer.o);
+    const Value stacked =
+        weights_.stacked_linear(rms_norm(x, layer.norm), {layer.q, layer.k, layer.v});
+    const std::vector<Value> qkv = split(split_heads(stacked), 3, 1);
+    const Value k = after_past(qkv[1]);
+    const Value v = after_past(qkv[2]);
+    return join_heads(attend(qkv[0], k, v, bias), layer.o);
   }
 
   Value cross_attention(const AttentionLayout& layer, const Value& x) {
-    const Value q = heads_of(rms_norm(x, layer.norm), layer.q);
-    if (role_ == Role::kv_decoder || environment("X_FOLDPLAIN") == "1")
-      return join_heads(attend_folded(layer, q), layer.o);
+    const Value q = split_heads(weights_.linear(rms_norm(x, layer.norm), layer.q));
+    if (role_ == Role::kv_decoder) return join_heads(attend_folded(layer, q), layer.o);
     // With a whole prefix of queries, projecting the source once is the cheaper way.
-    const Value k = heads_of(source_, layer.k);
-    const Value v = heads_of(source_, layer.v);
+    const Value k = split_heads(weights_.linear(source_, layer.k));
+    const Value v = split_heads(weights_.linear(source_, layer.v));
     return join_heads(attend(q, k, v, unsqueeze(source_mask_, {1})), layer.o);
   }
 
@@ -138,17 +135,15 @@ class T5 {
   Value attend_folded(const AttentionLayout& layer, const Value& q) {
     const Value queries = reshape(weights_.expand_heads(q, layer.k), {0, -1, config_.d_model});
     // With E on the left it is not repacked, and padding does not change the order of any sum.
-    const Value scores = environment("X_ERIGHT") == "1"
-                             ? matmul(queries, transpose(source_, {0, 2, 1}))
-                             : transpose(matmul(source_, transpose(queries, {0, 2, 1})), {0, 2, 1});
+    const Value scores = transpose(matmul(source_, transpose(queries, {0, 2, 1})), {0, 2, 1});
     const Value context = matmul(softmax(scores + source_mask_), source_);
     return weights_.project_heads(reshape(context, {0, config_.num_heads, -1, config_.d_model}),
                                   layer.v);
   }
 
-  Value heads_of(const Value& x, const TensorSpec& projection) {
-    const Value projected = weights_.linear(x, projection);
-    return transpose(reshape(projected, {0, 0, config_.num_heads, config_.d_kv}), {0, 2, 1, 3});
+  /// [batch, seq, heads * d_kv] to [batch, heads, seq, d_kv].
+  [[nodiscard]] Value split_heads(const Value& x) const {
+    return transpose(reshape(x, {0, 0, -1, config_.d_kv}), {0, 2, 1, 3});
   }
 
   Value join_heads(const Value& x, const TensorSpec& projection) {
@@ -186,18 +181,24 @@ class T5 {
     return is_causal() ? bias : bias + self_mask_;
   }
 
-  /// The columns of the encoder's output that are least likely to be zero in a real row.
-  [[nodiscard]] Ints telling_columns() const {
-    constexpr std::size_t kColumns = 8;
+  /// [batch, 1, source_seq]. It tests only the few neighbouring columns that are least likely to
+  /// be zero in a real row.
+  [[nodiscard]] Value zero_rows(const Value& source) const {
+    const std::int64_t width = std::min<std::int64_t>(8, config_.d_model);
     const std::vector<float>& gains = survey_[layout_.encoder.final_norm].column_norms;
     const std::vector<float>& embedded = survey_[layout_.encoder.embedding].column_norms;
-    Ints columns(gains.size());
-    std::iota(columns.begin(), columns.end(), 0);
-    std::ranges::stable_sort(columns, std::greater(), [&](std::int64_t column) {
-      return std::pair(gains[column] * embedded[column], gains[column]);
-    });
-    columns.resize(std::min(kColumns, columns.size()));
-    return columns;
+    const auto weight_from = [&](std::int64_t start) {
+      return std::inner_product(gains.begin() + start, gains.begin() + start + width,
+                                embedded.begin() + start, 0.0);
+    };
+    const std::int64_t first =
+        std::ranges::max(std::views::iota(0L, config_.d_model - width + 1), {}, weight_from);
+    // Not constants, which are shared: the graph's size must not depend on the weights' values.
+    const std::vector<Value> bounds = graph_.weights(
+        {{{"padding_test.start", Type::i64, {1}}, {"padding_test.end", Type::i64, {1}}},
+         [=] { return std::vector{Blob(Ints{first, first + width})}; }});
+    const Value tested = op("Slice", {source, bounds[0], bounds[1], integers(source, {2})});
+    return op("Equal", {reshape(reduce("ReduceL1", tested), {0, 1, -1}), scalar(source, 0)});
   }
 
   Graph& graph_;

@@ -1,7 +1,7 @@
 #include "graph/weights.hpp"
 
 #include "base/format.hpp"
-#include "base/text.hpp"
+
 #include "graph/matrix.hpp"
 #include "graph/ops.hpp"
 
@@ -48,15 +48,15 @@ std::vector<TensorHeader> Weights::Matrices::headers(Type type) const {
   std::vector<TensorHeader> headers;
   headers.reserve(count);
   for (std::int64_t i = 0; i < count; ++i) {
-    headers.push_back(
-        {per_head ? fmt::format("{}.{}", spec.name, i) : spec.name, type, {inputs, outputs}});
+    headers.push_back({per_head ? fmt::format("{}.{}", name, i) : name, type, {inputs, outputs}});
   }
   return headers;
 }
 
 Weights::Matrices Weights::whole(const TensorSpec& spec) const {
   const Rescaling rescaling = balance_.contains(spec.name) ? balance_.at(spec.name) : Rescaling();
-  return {.spec = spec,
+  return {.name = spec.name,
+          .largest = survey_[spec].largest,
           .outputs = spec.rows(),
           .inputs = spec.columns(),
           .load =
@@ -68,8 +68,8 @@ Weights::Matrices Weights::whole(const TensorSpec& spec) const {
           .input_factors = rescaling.input_factors};
 }
 
-bool Weights::stores_half(const TensorSpec& spec) const {
-  return precision_ == Precision::fp16 && survey_[spec].largest <= kLargestHalf;
+bool Weights::stores_half(float largest) const {
+  return precision_ == Precision::fp16 && largest <= kLargestHalf;
 }
 
 Value Weights::norm(const TensorSpec& spec, float factor) {
@@ -81,7 +81,7 @@ Value Weights::norm(const TensorSpec& spec, float factor) {
 }
 
 Value Weights::embedding(const TensorSpec& spec) {
-  const bool half = stores_half(spec);
+  const bool half = stores_half(survey_[spec].largest);
   const Value table = graph_.weights(
       {{{spec.name, half ? Type::f16 : Type::f32, spec.shape}}, [load = whole(spec).load, half] {
          const std::vector<float> values = load();
@@ -97,6 +97,22 @@ Value Weights::head(const Value& x, const TensorSpec& spec) {
 
 Value Weights::linear(const Value& x, const TensorSpec& spec) { return multiply(x, whole(spec)); }
 
+Value Weights::stacked_linear(const Value& x, const std::vector<TensorSpec>& specs) {
+  Matrices stack = whole(specs[0]);
+  stack.name += ".stacked";
+  for (const TensorSpec& spec : std::span(specs).subspan(1)) {
+    stack.largest = std::max(stack.largest, survey_[spec].largest);
+    stack.outputs += spec.rows();
+    stack.load = [above = stack.load, below = whole(spec).load] {
+      std::vector<float> rows = above();
+      const std::vector<float> more = below();
+      rows.insert(rows.end(), more.begin(), more.end());
+      return rows;
+    };
+  }
+  return multiply(x, stack);
+}
+
 Value Weights::project_heads(const Value& x, const TensorSpec& spec) {
   Matrices matrices = whole(spec);
   matrices.per_head = true;
@@ -110,7 +126,8 @@ Value Weights::expand_heads(const Value& x, const TensorSpec& spec) {
   // The stored columns are outputs here, and each output gets its own scale anyway.
   if (balance_.contains(spec.name)) balance_[spec.name].column_factors.clear();
   return multiply(
-      x, {.spec = spec,
+      x, {.name = spec.name,
+          .largest = survey_[spec].largest,
           .count = config.num_heads,
           .outputs = config.d_model,
           .inputs = config.d_kv,
@@ -122,13 +139,6 @@ Value Weights::expand_heads(const Value& x, const TensorSpec& spec) {
 
 Value Weights::multiply(const Value& x, const Matrices& matrices) {
   if (!is_quantized(precision_)) return multiply_float(x, matrices);
-  if (matrices.per_head && environment("X_FLOATHEADS") == "1") {
-    return multiply_float(
-        matrices.input_factors.empty()
-            ? x
-            : x * graph_.constant(Type::f32, {matrices.inputs}, bytes_of(matrices.input_factors)),
-        matrices);
-  }
   // The per-head matrices are small, and the attention scores are sensitive to them.
   const bool use_int4 = precision_ == Precision::int4 && !matrices.per_head;
   const Value mixed = rotated(x, matrices);
@@ -137,7 +147,7 @@ Value Weights::multiply(const Value& x, const Matrices& matrices) {
 
 // fp16 is storage only: ONNX Runtime folds the Cast at load.
 Value Weights::multiply_float(const Value& x, const Matrices& matrices) {
-  const bool half = stores_half(matrices.spec);
+  const bool half = stores_half(matrices.largest);
   const std::vector<Value> weights = graph_.weights(
       {matrices.headers(half ? Type::f16 : Type::f32), [m = matrices, half] {
          return std::vector{half ? Blob(transposed<_Float16>(m.load(), m.outputs, m.inputs))
@@ -151,10 +161,13 @@ Value Weights::multiply_float(const Value& x, const Matrices& matrices) {
 // A Hadamard rotation spreads each outlier over its block, so that one scale suits a whole row.
 // The stored weights hold the inverse rotation.
 Value Weights::rotated(const Value& x, const Matrices& matrices) {
-  const Value leveled =
-      matrices.input_factors.empty()
-          ? x
-          : x * graph_.constant(Type::f32, {matrices.inputs}, bytes_of(matrices.input_factors));
+  Value leveled = x;
+  if (!matrices.input_factors.empty()) {
+    leveled = x * graph_.weights({{{matrices.name + ".input_scale", Type::f32, {matrices.inputs}}},
+                                  [factors = matrices.input_factors] {
+                                    return std::vector{Blob(factors)};
+                                  }})[0];
+  }
   const std::int64_t size = rotation_size(matrices.inputs);
   if (size == 1) return leveled;
   if (!rotated_.contains(leveled.name)) {
@@ -180,20 +193,10 @@ Weights::QuantizedRows Weights::quantized(const Value& x) {
   return quantized_[x.name];
 }
 
-// ONNX Runtime fuses MatMulInteger with its rescaling only when the scale is a product that it
-// cannot fold at load. The true row scale would do, but a single row then rounds differently.
-Value Weights::runtime_one() {
-  if (runtime_one_.graph == nullptr) {
-    const Value ids{&graph_, kIdsInput};
-    runtime_one_ = cast(clip(length(ids, 0), 1, 1), Type::f32);
-  }
-  return runtime_one_;
-}
-
 Value Weights::multiply_int8(const Value& x, const Matrices& matrices) {
   std::vector<TensorHeader> headers = matrices.headers(Type::i8);
   headers.push_back(
-      {matrices.spec.name + ".scale", Type::f32,
+      {matrices.name + ".scale", Type::f32,
        matrices.per_head ? Ints{matrices.count, 1, matrices.outputs} : Ints{matrices.outputs}});
   std::vector<Value> weights = graph_.weights(
       {headers, [m = matrices] {
@@ -209,17 +212,16 @@ Value Weights::multiply_int8(const Value& x, const Matrices& matrices) {
   const Value sums = each_head(rows.values, weights, [](const Value& part, const Value& weight) {
     return op("MatMulInteger", {part, weight, activation_zero(part)});
   });
-  const bool fuse = matrices.count == 1 && !matrices.per_head && environment("X_NOFUSE") != "1";
-  const Value real = cast(sums, Type::f32);
-  const Value column_scales = fuse ? runtime_one() * scales : scales;
-  return real * column_scales * rows.largest;
+  // ONNX Runtime can fuse this when the scales are multiplied first. That is no faster, and it
+  // rounds a single row differently from a batch.
+  return cast(sums, Type::f32) * scales * rows.largest;
 }
 
 Value Weights::multiply_int4(const Value& x, const Matrices& matrices) {
   const std::int64_t blocks = (matrices.inputs + kInt4Block - 1) / kInt4Block;
   const std::vector<Value> weights = graph_.weights(
-      {{{matrices.spec.name, Type::u8, {matrices.outputs, blocks, kInt4Block / 2}},
-        {matrices.spec.name + ".scale", Type::bf16, {matrices.outputs * blocks}}},
+      {{{matrices.name, Type::u8, {matrices.outputs, blocks, kInt4Block / 2}},
+        {matrices.name + ".scale", Type::bf16, {matrices.outputs * blocks}}},
        [m = matrices] {
          Int4Rows rows = quantize_int4(counter_rotated(m.load(), m.inputs), m.inputs);
          return std::vector{Blob(std::move(rows.nibbles)), Blob(std::move(rows.scales))};

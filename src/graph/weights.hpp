@@ -22,6 +22,8 @@ class Weights {
   Value head(const Value& x, const TensorSpec& spec);
   /// x W^T, for x [batch, seq, inputs].
   Value linear(const Value& x, const TensorSpec& spec);
+  /// The same for several W, as one product with their outputs side by side.
+  Value stacked_linear(const Value& x, const std::vector<TensorSpec>& specs);
 
   // With W_h the [d_kv, d_model] rows of head h, and x [batch, heads, seq, *]:
   /// x_h W_h, from d_kv to d_model.
@@ -32,7 +34,8 @@ class Weights {
  private:
   /// One matrix, or one for each head.
   struct Matrices {
-    TensorSpec spec;
+    std::string name;
+    float largest = 0;
     std::int64_t count = 1, outputs = 0, inputs = 0;
     bool per_head = false;
     std::function<std::vector<float>()> load;  // [count, outputs, inputs]
@@ -45,14 +48,13 @@ class Weights {
   };
 
   [[nodiscard]] Matrices whole(const TensorSpec& spec) const;
-  [[nodiscard]] bool stores_half(const TensorSpec& spec) const;
+  [[nodiscard]] bool stores_half(float largest) const;
   Value multiply(const Value& x, const Matrices& matrices);
   Value multiply_float(const Value& x, const Matrices& matrices);
   Value multiply_int8(const Value& x, const Matrices& matrices);
   Value multiply_int4(const Value& x, const Matrices& matrices);
   Value rotated(const Value& x, const Matrices& matrices);
   QuantizedRows quantized(const Value& x);
-  Value runtime_one();
 
   Graph& graph_;
   const Checkpoint& checkpoint_;
@@ -62,7 +64,6 @@ class Weights {
   // By value name, so that projections of one input share the work.
   std::map<std::string, Value> rotated_;
   std::map<std::string, QuantizedRows> quantized_;
-  Value runtime_one_;
 };
 
 }  // namespace imf::graph

@@ -19,7 +19,7 @@ class Decoding {
   void keep(const std::vector<std::size_t>& sequences);
 
  private:
-  /// Sequences that share a call. Other exporters' graphs get one sequence per group.
+  /// Sequences that share a call. Unless the engine can batch, each has its own group.
   struct Group {
     Tensor source;
     std::vector<std::size_t> origins;  // Which original row each row of `source` is.

@@ -116,7 +116,8 @@ Engine::Engine(const Package& package, const ModelOptions& options, bool keep_pl
     bytes[slot - wanted.begin()] = package.read_graph(graphs[i], meter);
   });
 
-  can_batch_ = true;
+  // The int4 kernel rounds a lone row differently, so a batch would change near ties.
+  can_batch_ = package.metadata()["precision"].scalar != "int4";
   for (std::size_t i = 0; i < wanted.size(); ++i) {
     Session session(package.zip().name() + ": " + wanted[i], std::exchange(bytes[i], {}),
                     thread_count(options.threads));

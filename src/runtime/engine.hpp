@@ -45,7 +45,8 @@ class Engine {
 
   [[nodiscard]] const DecoderGraph& decoder() const { return decoders_.front(); }
   [[nodiscard]] const DecoderGraph& plain_decoder() const { return decoders_.back(); }
-  /// Whether rows may share a batch. In other exporters' graphs, they would change each other.
+  /// Whether rows can share a batch without changing each other. Other exporters' graphs have no
+  /// padding mask.
   [[nodiscard]] bool can_batch() const { return can_batch_; }
 
   /// [rows, longest, d_model]. Only one row unless `can_batch`.

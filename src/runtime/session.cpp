@@ -6,14 +6,19 @@
 namespace imf {
 namespace {
 
-// Never destroyed, since a model may outlive the program's statics. The library does not print,
-// so ONNX Runtime's log is dropped; its errors reach us as exceptions.
-const Ort::Env& environment_once() {
-  static const auto* const env = new Ort::Env(
-      ORT_LOGGING_LEVEL_FATAL, "imf",
-      [](void*, OrtLoggingLevel, const char*, const char*, const char*, const char*) {}, nullptr);
-  return *env;
-}
+/// The process's ONNX Runtime, with a thread pool of the size that the first model asked for.
+struct Runtime {
+  int threads;
+  Ort::Env env;
+
+  // The library does not print, so the log is dropped. Errors reach us as exceptions.
+  explicit Runtime(int count)
+      : threads(count),
+        env(
+            Ort::ThreadingOptions().SetGlobalIntraOpNumThreads(count).SetGlobalInterOpNumThreads(1),
+            [](void*, OrtLoggingLevel, const char*, const char*, const char*, const char*) {},
+            nullptr, ORT_LOGGING_LEVEL_FATAL, "imf") {}
+};
 
 [[noreturn]] void fail(const std::string& name, std::string_view action,
                        const Ort::Exception& error) {
@@ -54,14 +59,19 @@ std::span<const float> floats_of(const Tensor& tensor) {
 
 Session::Session(std::string name, const std::string& graph, int threads) : name_(std::move(name)) {
   try {
-    const Ort::Env& env = environment_once();
+    // Never destroyed, since a model may outlive the program's statics.
+    static const auto* const runtime = new Runtime(threads);
     Ort::SessionOptions options;
-    options.SetIntraOpNumThreads(threads);
     // Every step has new shapes, so planned layouts would only pile up unused.
     options.DisableMemPattern();
-    // An idle session's threads must not spin against those of the busy one.
-    options.AddConfigEntry("session.force_spinning_stop", "1");
-    session_ = Ort::Session(env, graph.data(), graph.size(), options);
+    // An idle session's threads must not spin against the busy one's. Sharing them is best.
+    if (threads == runtime->threads) {
+      options.DisablePerSessionThreads();
+    } else {
+      options.SetIntraOpNumThreads(threads);
+      options.AddConfigEntry("session.force_spinning_stop", "1");
+    }
+    session_ = Ort::Session(runtime->env, graph.data(), graph.size(), options);
     for (const std::string& input : session_.GetInputNames()) {
       inputs_.push_back(describe(name_, input, session_.GetInputTypeInfo(inputs_.size())));
     }

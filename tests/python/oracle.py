@@ -38,7 +38,8 @@ def random_model(family="t5", seed=0, **overrides):
 
 
 def load(folder):
-    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder)
+    # Under SDPA, the UMT5 decoder of transformers 5.17 looks ahead when it is fed several tokens.
+    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder, attn_implementation="eager")
     return model.float().eval().requires_grad_(False)
 
 

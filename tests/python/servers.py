@@ -14,7 +14,7 @@ class Exchange(BaseHTTPRequestHandler):
         with contextlib.suppress(ConnectionError):
             self.server.answer(self)
 
-    do_HEAD = do_GET
+    do_HEAD = do_POST = do_GET
 
     def log_message(self, *args):
         pass
@@ -23,7 +23,10 @@ class Exchange(BaseHTTPRequestHandler):
         """Honours a Range header. `cut_at` closes the connection after that many bytes."""
         if status == 200 and (asked := self.headers["Range"]):
             start = int(asked.removeprefix("bytes=").rstrip("-"))
-            headers = {**(headers or {}), "Content-Range": f"bytes {start}-{len(body) - 1}/{len(body)}"}
+            headers = {
+                **(headers or {}),
+                "Content-Range": f"bytes {start}-{len(body) - 1}/{len(body)}",
+            }
             status, body = 206, body[start:]
         self.send_response(status)
         for name, value in {"Content-Length": len(body), **(headers or {})}.items():

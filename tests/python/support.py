@@ -1,7 +1,9 @@
 """Running the program, and reading its zips, as a user would."""
 
+import hashlib
 import json
 import os
+import shutil
 import subprocess
 import zipfile
 from pathlib import Path
@@ -89,8 +91,6 @@ def metadata_of(zip_path):
 
 def rezip(source, out, files=None, metadata=None, digests=True):
     """Copies a zip through Python's own writer. A file of None is left out."""
-    import hashlib
-
     contents = {**members(source), **(files or {})}
     contents = {name: data for name, data in contents.items() if data is not None}
     if "metadata.yaml" not in (files or {}):
@@ -103,6 +103,23 @@ def rezip(source, out, files=None, metadata=None, digests=True):
         for name, data in contents.items():
             archive.writestr(name, data)
     return out
+
+
+def write_registry(folder):
+    """Three models from the example checkpoint: two gated, and one without test data."""
+    gated = {"test_data": "test.jsonl", "probes": [{"input": "мир", "output": "mir"}]}
+    models = {
+        "first": gated,
+        "second": gated | {"precisions": ["int8"]},
+        "third": {"precisions": ["fp16"]},
+    }
+    for name in models:
+        shutil.copytree(EXAMPLE / "checkpoint", folder / name)
+        (folder / f"{name}.yaml").write_text(f"id: {name}-1.0\nlicense: MIT\n")
+        models[name] = models[name] | {"checkpoint": name, "metadata": f"{name}.yaml"}
+    shutil.copy(EXAMPLE / "test.jsonl", folder)
+    (folder / "registry.yaml").write_text(yaml.safe_dump({"models": models}))
+    return folder / "registry.yaml"
 
 
 def snapshot(folder):

@@ -15,7 +15,20 @@ import pytest
 import torch
 import transformers
 from safetensors.torch import load_file, save_file
-from support import GRAPHS, ROOT, Graphs, edit_json, encode, env_python, export, imf, members, refusal, run, translate
+from support import (
+    GRAPHS,
+    ROOT,
+    Graphs,
+    edit_json,
+    encode,
+    env_python,
+    export,
+    imf,
+    members,
+    refusal,
+    run,
+    translate,
+)
 
 EMBEDDINGS = ["shared", "encoder.embed_tokens", "decoder.embed_tokens"]
 
@@ -27,7 +40,9 @@ def graphs_of(checkpoint, out):
 
 def assert_logits(checkpoint, expected, *flags):
     graphs = Graphs(export(checkpoint, Path(f"{checkpoint}-zips"), *flags)["fp32"])
-    np.testing.assert_allclose(graphs.logits(oracle.SOURCE, oracle.FED), expected, atol=1e-3, rtol=0)
+    np.testing.assert_allclose(
+        graphs.logits(oracle.SOURCE, oracle.FED), expected, atol=1e-3, rtol=0
+    )
 
 
 def save_torch(state, folder, **options):
@@ -84,9 +99,18 @@ def save_without_crcs(model, folder):
 
 
 def drop_default_keys(model, folder):
-    keys = ["dense_act_fn", "is_gated_act", "layer_norm_epsilon", "pad_token_id", "eos_token_id",
-            "relative_attention_max_distance", "relative_attention_num_buckets", "num_decoder_layers",
-            "decoder_start_token_id", "transformers_version"]
+    keys = [
+        "dense_act_fn",
+        "is_gated_act",
+        "layer_norm_epsilon",
+        "pad_token_id",
+        "eos_token_id",
+        "relative_attention_max_distance",
+        "relative_attention_num_buckets",
+        "num_decoder_layers",
+        "decoder_start_token_id",
+        "transformers_version",
+    ]
     edit_json(folder / "config.json", **dict.fromkeys(keys, ...))
 
 
@@ -110,8 +134,12 @@ SAME_WEIGHTS = {
     "torch shards": lambda m, f: save_shards(m, f, safe_serialization=False),
     "safetensors shards": save_shards,
     "stacked prefixes": lambda m, f: save_torch(prefixed(m, "module._orig_mod.model."), f),
-    "state_dict wrapper": lambda m, f: save_torch({"epoch": 3, "lr": [1e-3], "state_dict": prefixed(m, "model.")}, f),
-    "old cross-attention bias": lambda m, f: save_torch({**m.state_dict(), OLD_BIAS: torch.randn(32, 4)}, f),
+    "state_dict wrapper": lambda m, f: save_torch(
+        {"epoch": 3, "lr": [1e-3], "state_dict": prefixed(m, "model.")}, f
+    ),
+    "old cross-attention bias": lambda m, f: save_torch(
+        {**m.state_dict(), OLD_BIAS: torch.randn(32, 4)}, f
+    ),
     "absent keys": drop_default_keys,
     "null decoder depth": lambda m, f: edit_json(f / "config.json", num_decoder_layers=None),
     "T5Tokenizer named": lambda m, f: edit_json(f / "config.json", tokenizer_class="T5Tokenizer"),
@@ -137,7 +165,9 @@ def test_each_tensor_is_read_by_its_own_type(container, checkpoint, tmp_path):
     state = load_file(checkpoint / "model.safetensors")
     types = [torch.float16, torch.bfloat16, torch.float32]
     mixed = {name: tensor.to(types[i % 3]) for i, (name, tensor) in enumerate(state.items())}
-    save_file({name: tensor.float() for name, tensor in mixed.items()}, checkpoint / "model.safetensors")
+    save_file(
+        {name: tensor.float() for name, tensor in mixed.items()}, checkpoint / "model.safetensors"
+    )
     expected = graphs_of(checkpoint, tmp_path / "widened")
     if container == "torch":
         save_torch(mixed, checkpoint)
@@ -151,9 +181,20 @@ def test_each_tensor_is_read_by_its_own_type(container, checkpoint, tmp_path):
     ("family", "overrides", "edits"),
     [
         ("t5", {"tie_word_embeddings": True}, {}),
-        ("t5", {"tie_word_embeddings": True, "feed_forward_proj": "relu"},
-         dict.fromkeys(["tie_word_embeddings", "feed_forward_proj", "dense_act_fn", "is_gated_act"], ...)),
-        ("mt5", {}, dict.fromkeys(["tie_word_embeddings", "feed_forward_proj", "dense_act_fn", "is_gated_act"], ...)),
+        (
+            "t5",
+            {"tie_word_embeddings": True, "feed_forward_proj": "relu"},
+            dict.fromkeys(
+                ["tie_word_embeddings", "feed_forward_proj", "dense_act_fn", "is_gated_act"], ...
+            ),
+        ),
+        (
+            "mt5",
+            {},
+            dict.fromkeys(
+                ["tie_word_embeddings", "feed_forward_proj", "dense_act_fn", "is_gated_act"], ...
+            ),
+        ),
         ("mt5", {"tie_word_embeddings": True}, {}),
         ("umt5", {"tie_word_embeddings": True}, {"tie_word_embeddings": ...}),
         ("umt5", {}, {}),
@@ -171,8 +212,11 @@ def test_configs_of_transformers_4(family, overrides, edits, tmp_path):
 
 
 def test_configs_of_transformers_5(tmp_path):
-    jobs = [(str(tmp_path / f"{family}-{tied}"), family, {"tie_word_embeddings": tied})
-            for family in ["t5", "mt5", "umt5"] for tied in [True, False]]
+    jobs = [
+        (str(tmp_path / f"{family}-{tied}"), family, {"tie_word_embeddings": tied})
+        for family in ["t5", "mt5", "umt5"]
+        for tied in [True, False]
+    ]
     run(env_python("transformers5"), Path(oracle.__file__), stdin=json.dumps(jobs))
     config = json.loads((tmp_path / "t5-False/config.json").read_text())
     assert config["transformers_version"].startswith("5.")
@@ -208,25 +252,33 @@ def test_no_input_eos(model, checkpoint):
 
 def test_flags_settle_ambiguous_configs(model, checkpoint):
     edit_json(checkpoint / "config.json", tie_word_embeddings=True)
-    edit_json(checkpoint / "generation_config.json", _from_model_config=False, decoder_start_token_id=5)
+    edit_json(
+        checkpoint / "generation_config.json", _from_model_config=False, decoder_start_token_id=5
+    )
     assert "ambiguous" in (message := refusal("inspect", checkpoint)) and "--start-token" in message
     assert "--head untied" in refusal("inspect", checkpoint, "--start-token", 0)
     assert_logits(checkpoint, oracle.logits(model), "--start-token", 0, "--head", "untied")
 
     edit_json(checkpoint / "config.json", model_type="mt5", transformers_version=...)
     state = load_file(checkpoint / "model.safetensors")
-    save_file({k: v for k, v in state.items() if k != "lm_head.weight"}, checkpoint / "model.safetensors")
+    save_file(
+        {k: v for k, v in state.items() if k != "lm_head.weight"}, checkpoint / "model.safetensors"
+    )
     assert "transformers 4 and 5 disagree" in refusal("inspect", checkpoint, "--start-token", 0)
 
 
 def save_adapter(model, base, folder, safe_serialization=True, **options):
-    config = peft.LoraConfig(**{"r": 4, "lora_alpha": 12, "target_modules": ["q", "v", "wo"], **options})
+    config = peft.LoraConfig(
+        **{"r": 4, "lora_alpha": 12, "target_modules": ["q", "v", "wo"], **options}
+    )
     adapted = peft.get_peft_model(copy.deepcopy(model), config).eval()
     with torch.no_grad():
         for weight in adapted.parameters():
             if weight.requires_grad:
                 weight += 0.05 * torch.randn_like(weight)
-    adapted.save_pretrained(folder, safe_serialization=safe_serialization, save_embedding_layers=False)
+    adapted.save_pretrained(
+        folder, safe_serialization=safe_serialization, save_embedding_layers=False
+    )
     edit_json(folder / "adapter_config.json", base_model_name_or_path=str(base))
     return adapted
 
@@ -238,7 +290,10 @@ def save_adapter(model, base, folder, safe_serialization=True, **options):
         {"safe_serialization": False, "task_type": "SEQ_2_SEQ_LM"},
         {"use_rslora": True},
         {"use_dora": True},
-        {"rank_pattern": {"wo": 2, r"decoder\.block\.1.*\.q": 7}, "alpha_pattern": {"SelfAttention.v": 3}},
+        {
+            "rank_pattern": {"wo": 2, r"decoder\.block\.1.*\.q": 7},
+            "alpha_pattern": {"SelfAttention.v": 3},
+        },
         {"modules_to_save": ["lm_head", "final_layer_norm"]},
         {"target_modules": ["embed_tokens", "lm_head", "k"]},
         {"target_modules": "all-linear"},
@@ -292,7 +347,10 @@ def test_weights_digest_is_as_documented(model, checkpoint, tmp_path):
             shape = "x".join(map(str, tensor.shape))
             text += f"{name} {shape} {hashlib.sha256(tensor.numpy().tobytes()).hexdigest()}\n"
     for path in export(checkpoint, tmp_path, precisions=["fp32", "int8"]).values():
-        assert f"weights_sha256: {hashlib.sha256(text.encode()).hexdigest()}" in imf("info", path).stdout
+        assert (
+            f"weights_sha256: {hashlib.sha256(text.encode()).hexdigest()}"
+            in imf("info", path).stdout
+        )
 
 
 def test_cached_files_may_be_links_that_lead_outside(checkpoint, pristine_graphs, tmp_path):

@@ -46,7 +46,9 @@ def test_bad_config(checkpoint, edits, cause):
     assert cause in refused(checkpoint)
 
 
-@pytest.mark.parametrize(("file", "cause"), [("spiece.model", "subword model"), ("byte_maps.json", "MyT5")])
+@pytest.mark.parametrize(
+    ("file", "cause"), [("spiece.model", "subword model"), ("byte_maps.json", "MyT5")]
+)
 def test_other_tokenizers(checkpoint, file, cause):
     (checkpoint / file).write_text("{}")
     assert cause in refused(checkpoint)
@@ -54,7 +56,9 @@ def test_other_tokenizers(checkpoint, file, cause):
 
 def test_encoder_only(model, tmp_path):
     folder = tmp_path / "checkpoint"
-    transformers.T5EncoderModel(transformers.T5Config(**model.config.to_dict())).save_pretrained(folder)
+    transformers.T5EncoderModel(transformers.T5Config(**model.config.to_dict())).save_pretrained(
+        folder
+    )
     assert "encoder-only" in refused(folder)
     edit_json(folder / "config.json", architectures=..., is_encoder_decoder=...)
     assert "encoder-only" in refused(folder)
@@ -150,4 +154,6 @@ def test_folders_without_a_model(checkpoint, tmp_path):
 
 def test_a_mistyped_path_is_not_looked_up_on_the_hub(tmp_path):
     (tmp_path / "runs").mkdir()
-    assert "no such folder" in refusal("inspect", "runs/bset", cwd=tmp_path, env={"HF_HUB_OFFLINE": 1})
+    assert "no such folder" in refusal(
+        "inspect", "runs/bset", cwd=tmp_path, env={"HF_HUB_OFFLINE": 1}
+    )

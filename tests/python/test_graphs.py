@@ -10,7 +10,19 @@ import oracle
 import pytest
 import torch
 from onnx import numpy_helper
-from support import GRAPHS, PRECISIONS, ROOT, Graphs, encode, export, imf, members, run, tokens_of, translate
+from support import (
+    GRAPHS,
+    PRECISIONS,
+    ROOT,
+    Graphs,
+    encode,
+    export,
+    imf,
+    members,
+    run,
+    tokens_of,
+    translate,
+)
 
 PROBES = ["he", "hello", "abc", "ភាសា"]
 
@@ -82,8 +94,10 @@ def test_reference_matches_transformers(seed, tmp_path):
     model = oracle.random_model(seed=seed, **random_shape(seed))
     model.save_pretrained(tmp_path)
     rng = np.random.default_rng(seed)
-    rows = [([*rng.integers(3, 259, n).tolist(), 1], [0, *rng.integers(3, 259, m).tolist()])
-            for n, m in [(1, 0), (300, 150), (20, 9)]]
+    rows = [
+        ([*rng.integers(3, 259, n).tolist(), 1], [0, *rng.integers(3, 259, m).tolist()])
+        for n, m in [(1, 0), (300, 150), (20, 9)]
+    ]
     done = run(ROOT / "build/bin/imf_logits", tmp_path, stdin=json.dumps(rows))
     for (ids, fed), actual in zip(rows, json.loads(done.stdout), strict=True):
         assert_close(actual, oracle.logits(model, [ids], [fed])[0])
@@ -103,7 +117,9 @@ def test_every_precision_stays_close_at_odd_shapes(seed, tmp_path):
 
 @pytest.mark.parametrize(("buckets", "reach"), [(32, 128), (16, 64), (64, 256), (10, 50), (8, 27)])
 def test_position_table_at_every_distance(buckets, reach, tmp_path):
-    model = oracle.random_model(relative_attention_num_buckets=buckets, relative_attention_max_distance=reach)
+    model = oracle.random_model(
+        relative_attention_num_buckets=buckets, relative_attention_max_distance=reach
+    )
     contents = members(exported(model, tmp_path)["fp32"])
     for stack, graph in [(model.encoder, "encoder.onnx"), (model.decoder, "decoder-kv.onnx")]:
         tensors = onnx.load_from_string(contents[graph]).graph.initializer

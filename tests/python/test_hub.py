@@ -26,15 +26,24 @@ class Hub:
         if self.hub_faults:
             return self.hub_faults.pop(0)(exchange)
         if exchange.path.startswith("/old/name/"):
-            return exchange.reply(307, headers={"Location": exchange.path.replace("old/name", "org/model")})
+            return exchange.reply(
+                307, headers={"Location": exchange.path.replace("old/name", "org/model")}
+            )
         *repository, revision, name = exchange.path.split("/")
         path = self.folder / name
-        if repository != ["", "org", "model", "resolve"] or revision not in ["main", "v1", COMMIT] or not path.exists():
+        if (
+            repository != ["", "org", "model", "resolve"]
+            or revision not in ["main", "v1", COMMIT]
+            or not path.exists()
+        ):
             return exchange.reply(404)
         data = path.read_bytes()
         headers = {"X-Repo-Commit": COMMIT}
         if name == WEIGHTS:
-            headers |= {"X-Linked-Etag": f'"{hashlib.sha256(data).hexdigest()}"', "X-Linked-Size": len(data)}
+            headers |= {
+                "X-Linked-Etag": f'"{hashlib.sha256(data).hexdigest()}"',
+                "X-Linked-Size": len(data),
+            }
             return exchange.reply(302, headers=headers | {"Location": self.store.url + "/blob"})
         blob_id = hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest()
         return exchange.reply(200, data, headers | {"ETag": f'W/"{blob_id}"'})
@@ -46,8 +55,15 @@ class Hub:
         return exchange.reply(200, data)
 
     def env(self, **more):
-        return {**DIRECT, "HF_ENDPOINT": self.front.url, "HF_HOME": self.cache, "HF_HUB_CACHE": self.cache / "hub",
-                "HF_HUB_OFFLINE": "", "HF_TOKEN": "hf_secret", **more}
+        return {
+            **DIRECT,
+            "HF_ENDPOINT": self.front.url,
+            "HF_HOME": self.cache,
+            "HF_HUB_CACHE": self.cache / "hub",
+            "HF_HUB_OFFLINE": "",
+            "HF_TOKEN": "hf_secret",
+            **more,
+        }
 
     def ranges(self):
         return [headers.get("Range") for _, _, headers in self.store.requests]
@@ -73,10 +89,14 @@ def test_download_cache_and_offline(hub, tmp_path):
     assert remote["encoder.onnx"] == local["encoder.onnx"]
     fetched = {path.split("/")[-1] for verb, path, _ in hub.front.requests if verb == "GET"}
     assert fetched == {"config.json", "generation_config.json", WEIGHTS}
-    assert all(headers["Authorization"] == "Bearer hf_secret" for _, _, headers in hub.front.requests)
+    assert all(
+        headers["Authorization"] == "Bearer hf_secret" for _, _, headers in hub.front.requests
+    )
     assert "Authorization" not in hub.store.requests[0][2]
 
-    cached = huggingface_hub.hf_hub_download("org/model", WEIGHTS, cache_dir=hub.cache / "hub", local_files_only=True)
+    cached = huggingface_hub.hf_hub_download(
+        "org/model", WEIGHTS, cache_dir=hub.cache / "hub", local_files_only=True
+    )
     assert COMMIT in cached
     hub.front.requests.clear()
     imf("inspect", "org/model", env=hub.env(HF_HUB_OFFLINE=1))
@@ -116,7 +136,9 @@ def test_a_stalled_download_times_out_and_is_retried(hub):
 
 
 def test_a_wrong_digest_is_never_cached(hub):
-    hub.store_faults = [lambda exchange, data: exchange.reply(200, data[:-1] + bytes([data[-1] ^ 1]))] * 2
+    hub.store_faults = [
+        lambda exchange, data: exchange.reply(200, data[:-1] + bytes([data[-1] ^ 1]))
+    ] * 2
     assert "wrong digest" in refusal("inspect", "org/model", env=hub.env())
     assert all(path.stat().st_size < 5000 for path in hub.cache.rglob("blobs/*"))
     imf("inspect", "org/model", env=hub.env())
@@ -137,12 +159,19 @@ def test_refusals_and_rate_limits(hub):
 @pytest.mark.parametrize("name", ["google/flan-t5-small", "google-t5/t5-small"])
 def test_real_weights(name, tmp_path):
     answer = imf("inspect", name, status=1, env={"HF_HUB_CACHE": tmp_path / "cache"}).stderr
-    if "subword" not in answer and ("attempts" in answer or "HTTP 4" in answer or "OFFLINE" in answer):
+    if "subword" not in answer and (
+        "attempts" in answer or "HTTP 4" in answer or "OFFLINE" in answer
+    ):
         pytest.skip(f"the hub is out of reach: {answer}")
     assert "is a subword model with a vocabulary of 32128" in answer
-    assert json.loads(next(tmp_path.glob("cache/*/snapshots/*/config.json")).read_text())["model_type"] == "t5"
+    assert (
+        json.loads(next(tmp_path.glob("cache/*/snapshots/*/config.json")).read_text())["model_type"]
+        == "t5"
+    )
 
     run(env_python("oracle"), "-m", "bench.hub_model", name, tmp_path / "cut", cwd=ROOT)
     graphs = Graphs(export(tmp_path / "cut", tmp_path)["fp32"])
     expected = oracle.logits(oracle.load(tmp_path / "cut"))
-    np.testing.assert_allclose(graphs.logits(oracle.SOURCE, oracle.FED), expected, atol=1e-3, rtol=0)
+    np.testing.assert_allclose(
+        graphs.logits(oracle.SOURCE, oracle.FED), expected, atol=1e-3, rtol=0
+    )

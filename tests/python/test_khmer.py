@@ -6,7 +6,17 @@ from pathlib import Path
 
 import pytest
 import secryst
-from support import EXAMPLE, KHMER, PRECISIONS, env_python, imf, json_lines, run, tokens_of, translate
+from support import (
+    EXAMPLE,
+    KHMER,
+    PRECISIONS,
+    env_python,
+    imf,
+    json_lines,
+    run,
+    tokens_of,
+    translate,
+)
 
 LEAST_ROWS = {"fp32": 895, "fp16": 893, "int8": 855}
 
@@ -71,7 +81,9 @@ def test_every_precision_passes_the_gate(khmer, tmp_path):
     flags = ["--checkpoint", KHMER / "checkpoint", "--test-data", KHMER / "test.jsonl", "--json"]
     done = imf("parity", *zips, *flags)
     results = json_lines(done.stdout)
-    assert [(r["samples"], r["cer_reference"], r["passed"]) for r in results] == [(895, 44.0262, True)] * 4
+    assert [(r["samples"], r["cer_reference"], r["passed"]) for r in results] == [
+        (895, 44.0262, True)
+    ] * 4
     assert results[0]["token_mismatches"] == 0
     assert "length cap" in done.stderr
     for path in zips:

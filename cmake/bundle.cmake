@@ -1,0 +1,77 @@
+# Runs at install time. Copies the environment's libraries to lib/imf, with their licences.
+# Each gets a name of its own, so that it cannot be mistaken for another copy in the same process,
+# such as PyTorch's libstdc++ or the onnxruntime package's library.
+cmake_policy(VERSION 3.25)
+set(root "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
+
+function(run tool)
+  execute_process(COMMAND "${env}/bin/${tool}" ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
+# glibc and the unwinder must be the system's.
+set(CMAKE_OBJDUMP "${env}/bin/objdump")
+file(GET_RUNTIME_DEPENDENCIES LIBRARIES "${library}" RESOLVED_DEPENDENCIES_VAR needed
+     DIRECTORIES "${env}/lib" CONFLICTING_DEPENDENCIES_PREFIX same_file_by_two_paths
+     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv|gcc_s)\\.so")
+list(TRANSFORM needed REPLACE ".*/" "")
+list(APPEND needed ${same_file_by_two_paths_FILENAMES})
+list(REMOVE_DUPLICATES needed)
+
+set(renames "")
+foreach(name IN LISTS needed)
+  list(APPEND renames --replace-needed ${name} imf-${name})
+endforeach()
+
+function(relink file rpath)
+  run(strip --strip-unneeded "${file}")
+  run(patchelf ${renames} "${file}")
+  run(patchelf --force-rpath --set-rpath "${rpath}" "${file}")
+endfunction()
+
+file(MAKE_DIRECTORY "${root}/lib/imf")
+foreach(name IN LISTS needed)
+  set(copy "${root}/lib/imf/imf-${name}")
+  file(REMOVE "${copy}")
+  file(COPY_FILE "${env}/lib/${name}" "${copy}")
+  relink("${copy}" "$ORIGIN")
+  run(patchelf --set-soname imf-${name} "${copy}")
+endforeach()
+relink("${root}/lib/libimf.so" "$ORIGIN/imf")
+relink("${root}/bin/imf" "$ORIGIN/../lib:$ORIGIN/../lib/imf")
+if(module)
+  relink("${root}/${module}" "$ORIGIN/lib:$ORIGIN/lib/imf")
+endif()
+
+file(GLOB records "${env}/conda-meta/*.json")
+foreach(record IN LISTS records)
+  file(READ "${record}" text)
+  string(JSON package GET "${text}" name)
+  set(is_used FALSE)
+  if(package MATCHES "^(cli11|eigen|indicators|nlohmann_json)$")  # Compiled in from headers.
+    set(is_used TRUE)
+  endif()
+  foreach(name IN LISTS needed)
+    string(FIND "${text}" "\"lib/${name}\"" found)
+    if(found GREATER -1)
+      set(is_used TRUE)
+    endif()
+  endforeach()
+  if(NOT is_used)
+    continue()
+  endif()
+
+  string(JSON unpacked ERROR_VARIABLE absent GET "${text}" extracted_package_dir)
+  if(absent)
+    string(JSON unpacked GET "${text}" link source)
+  endif()
+  # Most packages keep their licence in the package cache, and GCC's in the environment.
+  set(licences "${unpacked}/info/licenses")
+  if(NOT EXISTS "${licences}")
+    set(licences "${env}/share/licenses/${package}")
+  endif()
+  if(NOT EXISTS "${licences}")
+    message(FATAL_ERROR "The licence of ${package} is gone from the package cache; "
+                        "remove .envs/build and run again")
+  endif()
+  file(COPY "${licences}/" DESTINATION "${root}/share/licenses/imf/${package}")
+endforeach()

@@ -1,0 +1,9 @@
+# imf build examples/registry.yaml --out release
+models:
+  cyrl-grek-latn:
+    checkpoint: cyrl-grek-latn/checkpoint
+    metadata: cyrl-grek-latn/metadata.yaml
+    test_data: cyrl-grek-latn/test.jsonl
+    probes:
+      - {input: Москва, output: Moskva}
+      - {input: Αθήνα, output: Athina}

@@ -1,0 +1,174 @@
+// The library's calls for Python. The typed surface is in imf/__init__.py, which passes options
+// as one dict and gets plain values back.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "imf/imf.hpp"
+
+namespace nb = nanobind;
+
+namespace {
+
+/// Sets `field` from the option of that name, unless it is absent or None.
+template <typename T>
+void read(const nb::dict& options, const char* name, T& field) {
+  if (!options.contains(name) || options[name].is_none()) return;
+  if (!nb::try_cast(options[name], field)) {
+    throw nb::type_error((std::string(name) + " has the wrong type, or is out of range").c_str());
+  }
+}
+
+template <typename T>
+T get(const nb::dict& options, const char* name, T fallback = {}) {
+  read(options, name, fallback);
+  return fallback;
+}
+
+int max_len_of(const nb::dict& options) {
+  const bool is_auto = options.contains("max_len") && options["max_len"].equal(nb::str("auto"));
+  return is_auto ? imf::kAutoMaxLen : get(options, "max_len", 256);
+}
+
+// Always installed, since it is also where Ctrl-C is noticed. `options` keeps the callback alive.
+imf::Progress progress_of(const nb::dict& options) {
+  const nb::handle callback = options["progress"];
+  return [callback](std::string_view stage, std::uint64_t done, std::uint64_t total) {
+    const nb::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    if (!callback.is_none()) callback(stage, done, total);
+  };
+}
+
+imf::CheckpointSource source_of(const nb::dict& options) {
+  return {.location = get<std::filesystem::path>(options, "checkpoint"),
+          .revision = get<std::string>(options, "revision"),
+          .base = get<std::filesystem::path>(options, "base"),
+          .head = imf::parse_head(get<std::string>(options, "head", "auto")),
+          .start_token = get<std::optional<int>>(options, "start_token"),
+          .input_eos = get(options, "input_eos", true)};
+}
+
+imf::GateOptions gate_of(const nb::dict& options) {
+  imf::GateOptions gate{.max_len = max_len_of(options)};
+  read(options, "test_data", gate.test_data.path);
+  read(options, "input_column", gate.test_data.input_column);
+  read(options, "target_column", gate.test_data.target_column);
+  read(options, "limit", gate.limit);
+  read(options, "report", gate.report);
+  return gate;
+}
+
+template <typename Work>
+auto without_gil(const Work& work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
+
+nb::tuple export_model(const nb::dict& given) {
+  imf::ExportOptions options{
+      .checkpoint = source_of(given),
+      .precisions = {},
+      .compression = imf::parse_compression(get<std::string>(given, "compress")),
+      .gate = gate_of(given),
+      .progress = progress_of(given)};
+  read(given, "out", options.out);
+  read(given, "metadata", options.metadata);
+  read(given, "fields", options.fields);
+  read(given, "readme", options.readme);
+  read(given, "threads", options.threads);
+  for (const std::string& name : get<std::vector<std::string>>(given, "precisions")) {
+    options.precisions.push_back(imf::parse_precision(name));
+  }
+  const imf::ExportResult result = without_gil([&] { return imf::export_model(options); });
+  nb::list zips;
+  for (const imf::ExportedZip& zip : result.zips) {
+    zips.append(nb::make_tuple(to_string(zip.precision), zip.path,
+                               zip.parity ? to_json(*zip.parity) : "", zip.failures));
+  }
+  return nb::make_tuple(result.id, zips, result.release_needs);
+}
+
+nb::tuple validate(const nb::dict& given) {
+  const auto zip = get<std::filesystem::path>(given, "zip");
+  const bool strict = get(given, "strict", false);
+  const imf::Progress progress = progress_of(given);
+  const imf::Validation result = without_gil([&] { return imf::validate(zip, strict, progress); });
+  return nb::make_tuple(result.errors, result.warnings);
+}
+
+std::string parity(const nb::dict& given) {
+  const imf::ParityOptions options{.zips = {get<std::filesystem::path>(given, "zip")},
+                                   .checkpoint = source_of(given),
+                                   .gate = gate_of(given),
+                                   .threads = get(given, "threads", 0),
+                                   .progress = progress_of(given)};
+  return to_json(without_gil([&] { return imf::parity(options); })[0]);
+}
+
+imf::Model load(const nb::dict& given) {
+  const auto model = get<std::filesystem::path>(given, "model");
+  const imf::ModelOptions options{.decoder = imf::parse_decoder(get<std::string>(given, "decoder")),
+                                  .threads = get(given, "threads", 0),
+                                  .index = get<std::filesystem::path>(given, "index"),
+                                  .progress = progress_of(given)};
+  return without_gil([&] { return imf::Model(model, options); });
+}
+
+/// For each text, its hypotheses as tuples, best first.
+nb::list search(const imf::Model& model, const nb::dict& given) {
+  const auto texts = get<std::vector<std::string>>(given, "texts");
+  imf::TranslateOptions options{.max_len = max_len_of(given), .progress = progress_of(given)};
+  read(given, "batch_size", options.batch_size);
+  read(given, "beam", options.beam);
+  read(given, "n_best", options.n_best);
+  read(given, "window", options.window);
+  nb::list rows;
+  for (imf::Translation& translation :
+       without_gil([&] { return model.translate_batch(texts, options); })) {
+    if (translation.n_best.empty()) translation.n_best.push_back(translation);
+    nb::list ranked;
+    for (const imf::Hypothesis& h : translation.n_best) {
+      ranked.append(nb::make_tuple(h.output, h.tokens, h.log_prob, h.score, h.truncated));
+    }
+    rows.append(ranked);
+  }
+  return rows;
+}
+
+void raise_as(const char* type, std::string_view message) {
+  // A message may quote a path that is not UTF-8.
+  const nb::object text =
+      nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "replace"));
+  PyErr_SetObject(nb::module_::import_("imf._errors").attr(type).ptr(), text.ptr());
+}
+
+void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const imf::UsageError& error) {
+    raise_as("UsageError", error.what());
+  } catch (const imf::InputError& error) {
+    raise_as("InputError", error.what());
+  } catch (const imf::IoError& error) {
+    raise_as("IoError", error.what());
+  } catch (const imf::Error& error) {
+    raise_as("Error", error.what());
+  }
+}
+
+}  // namespace
+
+NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
+  nb::register_exception_translator(translate_error);
+  module.def("version", imf::version);
+  module.def("export", export_model);
+  module.def("validate", validate);
+  module.def("parity", parity);
+  module.def("load", load);
+  nb::class_<imf::Model>(module, "Model").def("id", &imf::Model::id).def("search", search);
+}

@@ -1,0 +1,187 @@
+"""Export, prove and run byte-level T5 models as IMF v1 zips.
+
+Keyword arguments mirror the command line's flags. Every call releases the GIL, and stops on Ctrl-C
+or when its `progress(stage, done, total)` callback raises.
+"""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Literal, overload
+
+from imf import _core
+from imf._errors import Error, GateError, InputError, IoError, TruncationWarning, UsageError
+from imf._results import Export, Hypothesis, Parity, Validation, parse_parity
+
+__all__ = [
+    "Error",
+    "Export",
+    "GateError",
+    "Hypothesis",
+    "InputError",
+    "IoError",
+    "Model",
+    "Parity",
+    "TruncationWarning",
+    "UsageError",
+    "Validation",
+    "export",
+    "parity",
+    "validate",
+]
+__version__ = _core.version()
+
+_Path = str | os.PathLike[str]
+_Progress = Callable[[str, int, int], object] | None
+_MaxLen = int | Literal["auto"]
+_Head = Literal["auto", "tied", "untied", "tied-unscaled", "untied-scaled"]
+
+
+def export(
+    checkpoint: _Path,
+    out: _Path,
+    *,
+    metadata: _Path | None = None,
+    readme: _Path | None = None,
+    precisions: str | Iterable[str] = ("fp32", "fp16", "int8"),
+    compress: Literal["auto", "store", "deflate"] = "auto",
+    id: str | None = None,
+    task: str | None = None,
+    source_script: str | None = None,
+    target: str | None = None,
+    license: str | None = None,
+    trained_from: str | None = None,
+    test_data: _Path | None = None,
+    input_column: str | None = None,
+    target_column: str | None = None,
+    limit: int | None = None,
+    max_len: _MaxLen = 256,
+    report: _Path | None = None,
+    revision: str | None = None,
+    base: _Path | None = None,
+    head: _Head = "auto",
+    start_token: int | None = None,
+    input_eos: bool = True,
+    threads: int | None = None,
+    progress: _Progress = None,
+) -> Export:
+    """Writes `out/<id>-<precision>.zip`. With `test_data`, a failed gate raises GateError."""
+    options = dict(locals())
+    keys = ["id", "task", "source_script", "target", "license", "trained_from"]
+    options["fields"] = {key: options[key] for key in keys if options[key] is not None}
+    options["precisions"] = (
+        precisions.split(",") if isinstance(precisions, str) else list(precisions)
+    )
+    model_id, zips, release_needs = _core.export(options)
+    if failures := [f"{path}: {failure}" for _, path, _, failed in zips for failure in failed]:
+        raise GateError("\n".join(failures))
+    return Export(
+        id=model_id,
+        zips={precision: path for precision, path, _, _ in zips},
+        parity={precision: parse_parity(gated) for precision, _, gated, _ in zips if gated},
+        release_needs=release_needs,
+    )
+
+
+def validate(zip: _Path, *, strict: bool = False, progress: _Progress = None) -> Validation:
+    """Lists every fault of a zip. The result is true when there is none."""
+    return Validation(*_core.validate(locals()))
+
+
+def parity(
+    zip: _Path,
+    checkpoint: _Path,
+    test_data: _Path,
+    *,
+    input_column: str | None = None,
+    target_column: str | None = None,
+    limit: int | None = None,
+    max_len: _MaxLen = 256,
+    report: _Path | None = None,
+    revision: str | None = None,
+    base: _Path | None = None,
+    head: _Head = "auto",
+    start_token: int | None = None,
+    input_eos: bool = True,
+    threads: int | None = None,
+    progress: _Progress = None,
+) -> Parity:
+    """Gates a zip, and records a pass in it. The result is true when it passed."""
+    return parse_parity(_core.parity(locals()))
+
+
+class Model:
+    """A loaded, verified model, from a zip or an id in the index. Threads may share it."""
+
+    def __init__(
+        self,
+        model: _Path,
+        *,
+        decoder: Literal["auto", "kv", "plain"] = "auto",
+        index: _Path | None = None,
+        threads: int | None = None,
+        progress: _Progress = None,
+    ) -> None:
+        self._model = _core.load(locals())
+
+    @property
+    def id(self) -> str:
+        return self._model.id()
+
+    @overload
+    def translate(  # type: ignore[overload-overlap]
+        self,
+        text: str,
+        *,
+        max_len: _MaxLen = 256,
+        beam: int = 1,
+        window: int | None = None,
+        batch_size: int | None = None,
+        progress: _Progress = None,
+    ) -> str: ...
+
+    @overload
+    def translate(
+        self,
+        text: Iterable[str],
+        *,
+        max_len: _MaxLen = 256,
+        beam: int = 1,
+        window: int | None = None,
+        batch_size: int | None = None,
+        progress: _Progress = None,
+    ) -> list[str]: ...
+
+    def translate(
+        self,
+        text: str | Iterable[str],
+        *,
+        max_len: _MaxLen = 256,
+        beam: int = 1,
+        window: int | None = None,
+        batch_size: int | None = None,
+        progress: _Progress = None,
+    ) -> str | list[str]:
+        """One text gives one output, and many give a list in the same order."""
+        rows = self._model.search(
+            locals() | {"texts": [text] if isinstance(text, str) else list(text)}
+        )
+        best = [Hypothesis(*ranked[0]) for ranked in rows]
+        if cut := sum(hypothesis.truncated for hypothesis in best):
+            message = f"the length cap cut {cut} of {len(best)} outputs; raise max_len"
+            warnings.warn(message, TruncationWarning, stacklevel=2)
+        outputs = [hypothesis.output for hypothesis in best]
+        return outputs[0] if isinstance(text, str) else outputs
+
+    def n_best(
+        self,
+        text: str,
+        n_best: int = 1,
+        *,
+        beam: int | None = None,
+        max_len: _MaxLen = 256,
+        progress: _Progress = None,
+    ) -> list[Hypothesis]:
+        """The best outputs for one text, with their tokens and scores."""
+        (ranked,) = self._model.search(locals() | {"texts": [text], "beam": beam or n_best})
+        return [Hypothesis(*hypothesis) for hypothesis in ranked]

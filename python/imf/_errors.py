@@ -1,0 +1,22 @@
+class Error(Exception):
+    """The base of every error that imf raises."""
+
+
+class UsageError(Error, ValueError):
+    """An argument is out of range, or contradicts another."""
+
+
+class InputError(Error, ValueError):
+    """A file or a text is wrong. The same call will fail again."""
+
+
+class IoError(Error, OSError):
+    """The disk or the network failed. The same call may succeed later."""
+
+
+class GateError(Error):
+    """A precision failed the gate and was not published. Those that passed were."""
+
+
+class TruncationWarning(UserWarning):
+    """The length cap cut an output."""

@@ -1,0 +1,105 @@
+"""Builds a registry on Modal, one CPU container per model.
+
+    make package
+    until modal run --detach runners/modal_export.py --model khm-latn; do sleep 60; done
+
+IMF_MODAL_CONFIG names the settings; the default is examples/modal/config.yaml.
+"""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import build_job
+import modal
+import yaml
+
+HOUR = 3600
+
+
+def read_settings() -> dict[str, Any]:
+    """A container imports this file too, and gets the settings through its environment."""
+    if not modal.is_local():
+        return dict(json.loads(os.environ["IMF_MODAL_SETTINGS"]))
+    root = Path(__file__).resolve().parents[1]
+    path = Path(os.environ.get("IMF_MODAL_CONFIG", root / "examples/modal/config.yaml")).absolute()
+    defaults = {"models_mount": "/models", "volumes": {}, "cpus": 4, "memory_mb": 8192}
+    given = yaml.safe_load(path.read_bytes())
+    required = {"registry", "models_volume"}
+    if wrong := (given.keys() - defaults.keys() - required) | (required - given.keys()):
+        raise SystemExit(f"error: {path}: unknown or missing keys: {', '.join(sorted(wrong))}")
+    archive = next(root.glob("dist/imf-*.tar.gz"), root / "dist/run-make-package-first.tar.gz")
+    return (
+        defaults
+        | given
+        | {"registry": str(path.parent / given["registry"]), "archive": str(archive)}
+    )
+
+
+settings = read_settings()
+local_registry = Path(settings["registry"])
+registry = local_registry if modal.is_local() else Path("/registry") / local_registry.name
+
+image = (
+    modal.Image.debian_slim()
+    .apt_install("ca-certificates")
+    .pip_install("pyyaml==6.0.3")
+    .add_local_file(settings["archive"], "/tmp/imf.tar.gz", copy=True)
+    .run_commands("tar -xzf /tmp/imf.tar.gz -C /usr/local --strip-components=1")
+    .add_local_dir(local_registry.parent, "/registry")
+    .add_local_python_source("build_job")
+)
+app = modal.App("imf-export", image=image)
+environment: dict[str, str | None] = {"IMF_MODAL_SETTINGS": json.dumps(settings)}
+models = modal.Volume.from_name(settings["models_volume"], create_if_missing=True)
+volumes: dict[str | PurePosixPath, modal.Volume | modal.CloudBucketMount] = {
+    mount: modal.Volume.from_name(name) for mount, name in settings["volumes"].items()
+}
+volumes[settings["models_mount"]] = models
+
+
+# No GPU, so that exports never wait behind training. The default time-out is only 300 s.
+# A preempted call starts again on the same input, and `imf build` then skips finished work.
+@app.function(
+    volumes=volumes,
+    env=environment,
+    cpu=settings["cpus"],
+    memory=settings["memory_mb"],
+    timeout=6 * HOUR,
+    single_use_containers=True,
+)
+def export_model(name: str) -> build_job.Outcome:
+    out = f"{settings['models_mount']}/imf"
+    outcome = build_job.build_model("imf", str(registry), out, name, settings["cpus"])
+    if not modal.is_local():
+        models.commit()  # Commits in the background give no word of success.
+    return outcome
+
+
+# A detached run keeps only its last call alive, so all models fan out from this one.
+@app.function(env=environment, timeout=24 * HOUR)
+def drive(names: list[str]) -> list[build_job.Outcome]:
+    def fan_out(pending: list[str]) -> Iterable[build_job.Outcome | BaseException]:
+        if modal.is_local():
+            return [export_model.local(name) for name in pending]
+        return export_model.map(pending, return_exceptions=True)
+
+    return build_job.build_all(names, fan_out)
+
+
+def exit_status(outcomes: list[build_job.Outcome], strict: bool) -> int:
+    """A watchdog repeats any run that exits non-zero, so a lasting failure must not."""
+    status = build_job.summarize(outcomes)
+    if status == 1:
+        print("error: a model FAILED, and will again until its inputs change; not retrying")
+    return status if strict or status == build_job.EXIT_TRY_AGAIN else 0
+
+
+@app.local_entrypoint()
+def main(model: str = "", strict: bool = False) -> None:
+    """--model takes names joined by commas (default: all). --strict exits 1 on lasting failures."""
+    names = model.split(",") if model else build_job.model_names(registry)
+    if status := exit_status(drive.remote(names), strict):
+        raise SystemExit(status)

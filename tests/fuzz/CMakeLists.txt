@@ -1,0 +1,5 @@
+foreach(name config pickle safetensors)
+  add_executable(fuzz_${name} ${name}.cpp)
+  target_link_libraries(fuzz_${name} PRIVATE imf_checkpoint)
+  target_link_options(fuzz_${name} PRIVATE $<$<BOOL:${IMF_FUZZ}>:-fsanitize=fuzzer>)
+endforeach()

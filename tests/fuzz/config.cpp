@@ -1,0 +1,18 @@
+#include "base/text_decoder.hpp"
+#include "checkpoint/layout.hpp"
+#include "checkpoint/lora.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace imf;
+  try {
+    const Json json =
+        parse_json(decode_text_file({reinterpret_cast<const char*>(data), size}, "input"), "input");
+    if (json.contains("peft_type")) require_plain_lora(json, "input");
+    const Layout layout(parse_config(json, "input"));
+    parse_head_claim(json, "input");
+    parse_start_token(json, "input");
+  } catch (const InputError&) {
+    return 0;
+  }
+  return 0;
+}

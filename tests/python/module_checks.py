@@ -1,0 +1,92 @@
+"""The Python module. test_install.py runs these where the wheel is installed."""
+
+import concurrent.futures
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+
+import imf
+import pytest
+
+EXAMPLE = Path(__file__).resolve().parents[2] / "examples/cyrl-grek-latn"
+
+
+@pytest.fixture(scope="module")
+def zip_path(tmp_path_factory):
+    return imf.export(
+        EXAMPLE / "checkpoint", tmp_path_factory.mktemp("zips"), precisions="int8"
+    ).zips["int8"]
+
+
+def test_export_gate_and_validate(zip_path, tmp_path):
+    assert "no parity record" in imf.validate(zip_path, strict=True).errors[-1]
+    result = imf.parity(zip_path, EXAMPLE / "checkpoint", EXAMPLE / "test.jsonl", limit=10)
+    assert not result and result.samples == 10 and result.zip == zip_path
+
+    gated = {
+        "test_data": EXAMPLE / "test.jsonl",
+        "precisions": ["fp16"],
+        "license": "MIT",
+        "id": "m-1.0",
+    }
+    with pytest.raises(imf.GateError, match="sample limit"):
+        imf.export(EXAMPLE / "checkpoint", tmp_path, limit=10, **gated)
+    exported = imf.export(EXAMPLE / "checkpoint", tmp_path, **gated)
+    assert exported.zips == {"fp16": tmp_path / "m-1.0-fp16.zip"}
+    assert exported.parity["fp16"].passed and imf.validate(exported.zips["fp16"], strict=True)
+
+
+def test_translate(zip_path):
+    model = imf.Model(zip_path)
+    assert model.translate("мир", max_len="auto") == "mir"
+    assert model.translate(text for text in ["Αθήνα", "", "да"]) == ["Athina", "", "da"]
+    assert [best.output == "mir" for best in model.n_best("мир", 3)] == [True, False, False]
+    with pytest.warns(imf.TruncationWarning):
+        assert model.translate("Москва", max_len=3) == "Mos"
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(model.translate, ["мир", "да"] * 20)) == ["mir", "da"] * 20
+    assert "torch" not in sys.modules
+
+
+def test_errors_have_types(zip_path, tmp_path):
+    with pytest.raises(imf.InputError, match="absent.zip"):
+        imf.Model(tmp_path / "absent.zip")
+    with pytest.raises(imf.UsageError, match="unknown precision"):
+        imf.export(EXAMPLE / "checkpoint", tmp_path, precisions=["fp8"])
+    with pytest.raises(TypeError, match="texts"):
+        imf.Model(zip_path).translate([1])
+
+
+def test_a_progress_callback_can_cancel(tmp_path):
+    def progress(stage, done, total):
+        if stage == "writing zips":
+            raise LookupError(total)
+
+    with pytest.raises(LookupError):
+        imf.export(EXAMPLE / "checkpoint", tmp_path, progress=progress)
+    assert not list(tmp_path.iterdir())
+
+
+def test_ctrl_c_stops_a_call(zip_path):
+    model = imf.Model(zip_path)
+    texts = ["библиотека"] * 300_000
+    counts = []
+    threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        model.translate(texts, progress=lambda stage, done, total: counts.append(done))
+    assert counts[-1] < len(texts)
+
+
+def test_other_threads_run_during_a_call(zip_path):
+    model = imf.Model(zip_path)
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)  # Threads now change over only where the GIL is released.
+    try:
+        caller = threading.Thread(target=model.translate, args=(["библиотека"] * 3000,))
+        caller.start()
+        assert caller.is_alive()
+        caller.join()
+    finally:
+        sys.setswitchinterval(interval)

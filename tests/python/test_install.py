@@ -1,0 +1,138 @@
+"""The archive, the wheel and an installed clone, away from the checkout."""
+
+import re
+import shutil
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from support import EXAMPLE, KHMER, ROOT, run
+
+DIST = ROOT / "build/dist"
+MODEL, WORD, ROMANIZED = (KHMER, "រោក", "rok") if KHMER.is_dir() else (EXAMPLE, "мир", "mir")
+
+
+def built(pattern):
+    (path,) = DIST.glob(pattern)
+    return path
+
+
+def without(hidden, *command, cwd):
+    """Runs a command with a bare environment, and with a folder out of its reach."""
+    if run("unshare", "-rm", "true", status=None).returncode != 0:
+        pytest.skip("a folder cannot be hidden here")
+    script = 'mount -t tmpfs none "$0" && exec env -i PATH=/usr/bin:/bin "$@"'
+    return run("unshare", "-rm", "sh", "-c", script, hidden, *command, cwd=cwd)
+
+
+def exports_gates_and_runs(program, hidden, tmp_path):
+    shutil.copytree(MODEL, tmp_path / "model", copy_function=shutil.copyfile)
+    flags = [
+        "--metadata",
+        "model/metadata.yaml",
+        "--test-data",
+        "model/test.jsonl",
+        "--out",
+        "zips",
+    ]
+    without(hidden, *program, "export", "model/checkpoint", *flags, cwd=tmp_path)
+    zips = sorted(tmp_path.glob("zips/*.zip"))
+    assert len(zips) == 3
+    for path in zips:
+        without(hidden, *program, "validate", "--strict", path, cwd=tmp_path)
+        assert without(hidden, *program, "run", path, WORD, cwd=tmp_path).stdout == ROMANIZED + "\n"
+    return zips[0]
+
+
+def links_from_cmake(prefix, zip_path, hidden, tmp_path):
+    if not all(shutil.which(tool, path="/usr/bin") for tool in ["cmake", "c++"]):
+        pytest.skip("the system has no CMake or C++ compiler")
+    shutil.copytree(ROOT / "examples/cpp", tmp_path / "project")
+    without(
+        hidden,
+        "cmake",
+        "-S",
+        "project",
+        "-B",
+        "project/build",
+        f"-DCMAKE_PREFIX_PATH={prefix}",
+        cwd=tmp_path,
+    )
+    without(hidden, "cmake", "--build", "project/build", cwd=tmp_path)
+    assert (
+        without(hidden, "project/build/translate", zip_path, WORD, cwd=tmp_path).stdout
+        == ROMANIZED + "\n"
+    )
+    with pytest.raises(AssertionError, match="error: absent.zip: cannot open it"):
+        without(hidden, "project/build/translate", "absent.zip", WORD, cwd=tmp_path)
+
+
+def test_the_archive(tmp_path):
+    run("tar", "-xzf", built("*.tar.gz"), cwd=tmp_path)
+    prefix = next(tmp_path.glob("imf-*")).rename(tmp_path / "moved here")
+    licences = {path.name for path in (prefix / "share/licenses/imf").iterdir()}
+    assert {"LICENSE", "onnxruntime-cpp", "openssl", "libstdcxx", "eigen"} <= licences
+    binaries = [prefix / "bin/imf", *prefix.glob("lib/**/*.so*")]
+    symbols = run(ROOT / ".envs/build/bin/objdump", "-p", *binaries).stdout
+    assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", symbols))) <= 28
+    links_from_cmake(
+        prefix, exports_gates_and_runs([prefix / "bin/imf"], ROOT, tmp_path), ROOT, tmp_path
+    )
+
+
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    """A venv with the wheel, which also sees torch, onnx and onnxruntime."""
+    folder = tmp_path_factory.mktemp("venv")
+    run(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", folder)
+    run(folder / "bin/python", "-m", "pip", "install", "--no-index", built("*.whl"))
+    return folder / "bin"
+
+
+def test_the_wheel_gives_the_command(venv, tmp_path):
+    assert any(
+        "licenses/imf/nanobind/" in name for name in zipfile.ZipFile(built("*.whl")).namelist()
+    )
+    exports_gates_and_runs([venv / "python", "-m", "imf"], ROOT / ".envs/build", tmp_path)
+    assert "error: " in run(venv / "imf", "validate", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "order", ["imf, torch, onnx, onnxruntime", "onnxruntime, onnx, torch, imf"]
+)
+def test_the_module_shares_a_process(venv, order, tmp_path):
+    script = f"""
+import zipfile, {order}
+path = imf.export({str(EXAMPLE / "checkpoint")!r}, "zips").zips["int8"]
+graph = zipfile.ZipFile(path).read("encoder.onnx")
+onnx.checker.check_model(graph)
+session = onnxruntime.InferenceSession(graph)
+print(session.run(None, {{"input_ids": torch.ones(1, 2).long().numpy()}})[0].shape)
+print(imf.Model(path).translate("мир"), imf.validate(path).ok)
+"""
+    assert run(venv / "python", "-c", script, cwd=tmp_path).stdout == "(1, 2, 64)\nmir True\n"
+
+
+def test_the_module(venv):
+    checks = Path(__file__).with_name("module_checks.py")
+    assert " passed" in run(venv / "python", "-m", "pytest", "--noconftest", checks).stdout
+
+
+@pytest.mark.clone
+def test_make_install_in_a_clone(tmp_path):
+    clone, prefix = tmp_path / "clone", tmp_path / "prefix"
+    run("git", "clone", ROOT.as_uri(), clone)
+    run("make", "-C", clone, "install", f"PREFIX={prefix}")
+    links_from_cmake(
+        prefix, exports_gates_and_runs([prefix / "bin/imf"], clone, tmp_path), clone, tmp_path
+    )
+
+
+@pytest.mark.clone
+def test_pip_install_from_git(tmp_path):
+    run(shutil.which("python3") or sys.executable, "-m", "venv", tmp_path / "venv")
+    run(tmp_path / "venv/bin/pip", "install", f"git+{ROOT.as_uri()}")
+    path = exports_gates_and_runs([tmp_path / "venv/bin/imf"], ROOT / ".envs/build", tmp_path)
+    script = f"import imf; print(imf.Model({str(path)!r}).translate({WORD!r}))"
+    assert run(tmp_path / "venv/bin/python", "-c", script).stdout == ROMANIZED + "\n"

@@ -1,0 +1,97 @@
+#include "inputs/records.hpp"
+#include "support.hpp"
+
+namespace imf {
+namespace {
+
+using namespace std::string_literals;
+using Texts = std::vector<std::string>;
+
+class Inputs : public InFolder {
+ protected:
+  /// Each pair as "input>target".
+  Texts pairs(const std::string& name, const std::string& bytes, DataFile file = {}) {
+    file.path = put(name, bytes);
+    Texts rows;
+    const std::unique_ptr<RecordReader> reader = open_records(file, true);
+    while (const std::optional<Record> row = reader->next())
+      rows.push_back(row->input + ">" + row->target);
+    return rows;
+  }
+
+  Texts inputs(const std::string& name, const std::string& bytes, DataFile file = {}) {
+    file.path = put(name, bytes);
+    Texts rows;
+    InputReader reader(file);
+    while (const std::optional<Input> row = reader.next()) rows.push_back(row->text);
+    return rows;
+  }
+};
+
+TEST_F(Inputs, EveryFormGivesTheSamePairs) {
+  const std::vector<std::pair<std::string, std::string>> forms{
+      {"a.jsonl",
+       "{\"input\": \"a,b\", \"target\": \" x\"}\n\n{\"SRC\": \"c\", \"Gold\": \"y\", \"n\": "
+       "[{}]}"},
+      {"a.jsonl", "\xef\xbb\xbf[\"a,b\", \" x\"]\r\n[\"c\", \"y\"]\r\n"},
+      {"a.json", "[\n {\n  \"src\": \"a,b\",\n  \"tgt\": \" x\"\n },\n [\"c\",\n \"y\"]\n]\n"},
+      {"a.data", R"([["a,b"," x"],["c","y"]])"},
+      {"a.csv", "input,target\n\"a,b\", x\nc,y\n"},
+      {"a.csv", "\"a,b\", x\rc,y"},
+      {"a.csv", "My words,,\n,,\nid, Target ,INPUT\n1, x,\"a,b\",\n,,\n2,y,c,\n"},
+      {"a.csv", "sep=;\nsrc;tgt\na,b; x\nc;y\n"},
+      {"a.csv", "a,b| x\nc|y\n"},
+      {"a.tsv", "a,b\t x\n\nc\ty\n"},
+      {"a.txt", "My words\n\na,b\t x\nc\ty\n"},
+      {"a.tsv", "\xfe\xff\0a\0,\0b\0\t\0 \0x\0\n\0c\0\t\0y"s},
+      {"a.tsv", "a\0,\0b\0\t\0 \0x\0\n\0c\0\t\0y\0"s}};
+  for (const auto& [name, bytes] : forms)
+    EXPECT_EQ(pairs(name, bytes), (Texts{"a,b> x", "c>y"})) << bytes;
+}
+
+TEST_F(Inputs, QuotesFollowEachFormsHabits) {
+  EXPECT_EQ(pairs("a.csv", "\"a\r\n\"\"b\"\"\",\"\"\n"), Texts{"a\n\"b\">"});
+  EXPECT_EQ(pairs("a.tsv", "\"a\tx\nb\"\ty\n\"c\" d\tz\n"), (Texts{"\"a>x", "b\">y", "\"c\" d>z"}));
+}
+
+TEST_F(Inputs, ColumnsCanBeNamedOrNumbered) {
+  EXPECT_EQ(
+      pairs("a.csv", "n,Khmer,Latin\n1,a,x\n", {.input_column = "khmer", .target_column = "LATIN"}),
+      Texts{"a>x"});
+  EXPECT_EQ(pairs("a.csv", "1,a,x\n", {.input_column = "3", .target_column = "2"}), Texts{"x>a"});
+  EXPECT_EQ(inputs("a.jsonl", R"({"Word": "a"})", {.input_column = "word"}), Texts{"a"});
+}
+
+TEST_F(Inputs, InputsAlone) {
+  EXPECT_EQ(inputs("a.txt", "a,b\r\n\r\n{\"c\": 1}"), (Texts{"a,b", "", "{\"c\": 1}"}));
+  EXPECT_EQ(inputs("a.jsonl", "\"a\"\n{\"text\": \"b\"}\n[\"c\", \"z\"]\n"),
+            (Texts{"a", "b", "c"}));
+  EXPECT_EQ(inputs("a.json", R"(["a", "b"])"), (Texts{"a", "b"}));
+  EXPECT_EQ(inputs("a.csv", "Text\na\ntext\n"), (Texts{"a", "text"}));
+  EXPECT_EQ(inputs("a.tsv", "a\tx\ntext\ty\n"), (Texts{"a", "text"}));
+}
+
+TEST_F(Inputs, BrokenRowsAreRefusedByLine) {
+  const std::vector<std::tuple<std::string, std::string, std::string>> cases{
+      {"a.jsonl", "[\"a\", \"x\"]\n\n{\"input\": \"b\"}", "line 3: has no field 'target'"},
+      {"a.jsonl", "{\"input\": \"a\", \"target\": null}", "line 1: null is not a string"},
+      {"a.jsonl", "{\"input\": \"a\", \"target\": \"x\"\n{\"input\": \"b\"}",
+       "line 1: this record never closes"},
+      {"a.jsonl", "[\"a\", \"x\"]\nnonsense", "line 2: not valid JSON"},
+      {"a.jsonl", "[\"a\", \"x\", \"y\"]", "line 1: a pair must be"},
+      {"a.json", "[\n[\"a\", \"x\"],\n", "line 2: the array never closes"},
+      {"a.csv", "input,target\na,x\nb,\n", "line 3: the target in column 2 is missing"},
+      {"a.csv", "a,x\nb\nc,z\n", "line 2: the target in column 2 is missing"},
+      {"a.csv", "a\nb,y\nc,z\n", "line 1: the target in column 2 is missing"},
+      {"a.csv", "input,target\na,b,x\n", "line 2: has 3 cells"},
+      {"a.csv", "input,target\n\"a,x\nb,y\n", "line 2: a quote is not closed"},
+      {"a.csv", "input,roman\na,x\n", "--target-column"},
+      {"a.csv", "input,target,Target\na,x,y\n", "two columns"},
+      {"a.csv", "1,a,x\n2,b,y\n", "has 3 columns and no header"},
+      {"a.csv", "input,target\ncaf\xe9,x\n", "line 2 is not UTF-8"}};
+  for (const auto& [name, bytes, cause] : cases)
+    EXPECT_TRUE(refuses([&] { pairs(name, bytes); }, cause)) << bytes;
+}
+
+}  // namespace
+}  // namespace imf

@@ -1,0 +1,54 @@
+// Windows, error rates and the report's marks.
+#include "gate/cer.hpp"
+#include "gate/html.hpp"
+#include "runtime/windows.hpp"
+#include "support.hpp"
+
+namespace imf {
+namespace {
+
+std::string windows(std::string_view text, std::size_t limit) {
+  std::string shown;
+  for (const Window& window : split_windows(text, limit)) {
+    EXPECT_LE(window.text.size(), limit);
+    shown += fmt::format("[{}]{}", window.text, window.separator);
+  }
+  return shown;
+}
+
+TEST(Windows, SentencesComeBeforeWordsAndWordsBeforeCharacters) {
+  EXPECT_EQ(windows("One two.  Three four five", 20), "[One two.]  [Three four five]");
+  EXPECT_EQ(windows("\"Go!\" he said at 3.14 now", 18), "[\"Go!\"] [he said at 3.14] [now]");
+  EXPECT_EQ(windows("你好。再见了", 12), "[你好。][再见了]");
+  EXPECT_EQ(windows("កខ\u200bគឃង", 12), "[កខ]\u200b[គឃង]");
+  EXPECT_EQ(windows("  abcdef ", 4), "[]  [abcd][ef ]");
+  EXPECT_EQ(windows("short", 5), "[short]");
+}
+
+TEST(Windows, NeverCutInsideACharacter) {
+  EXPECT_EQ(windows("ééé", 5), "[éé][é]");
+  EXPECT_EQ(windows("abce\u0301", 5), "[abc][e\u0301]");
+  EXPECT_EQ(windows("e\u0301\u0301\u0301", 4), "[e\u0301][\u0301\u0301]");
+}
+
+TEST(Cer, CountsCodePointsOverTheGoldLength) {
+  EXPECT_EQ(edit_distance("kitten", "sitting"), 3);
+  EXPECT_EQ(character_error_rate("ភាសា", "ភាសី"), 0.25);
+  EXPECT_EQ(character_error_rate("abc", "x"), 3);
+  EXPECT_EQ(character_error_rate("", ""), 0);
+  EXPECT_EQ(character_error_rate("abc", ""), 1);
+}
+
+TEST(Html, TextStaysText) {
+  EXPECT_EQ(escape_html("<a href=\"x\">&\x01"),
+            "&#60;a href=&#34;x&#34;&#62;&#38;<code>U+0001</code>");
+}
+
+TEST(Html, MarksKeepLettersWithTheirAccents) {
+  const auto [left, right] = mark_differences("cafe\u0301<", "cafe<s");
+  EXPECT_EQ(left, "caf<mark>e\u0301</mark>&#60;");
+  EXPECT_EQ(right, "caf<mark>e</mark>&#60;<mark>s</mark>");
+}
+
+}  // namespace
+}  // namespace imf
