@@ -74,7 +74,8 @@ lint: env $(call ready,lint runners)
 	$(TOOLS)/cmake -S . -B build-lint -G Ninja --toolchain cmake/toolchain.cmake --log-level=WARNING \
 	  -DIMF_TESTS=ON -DIMF_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(LINT)/python" >/dev/null
 	$(LINT)/python $(LINT)/run-clang-tidy -clang-tidy-binary $(LINT)/clang-tidy -p build-lint -j $(JOBS) \
-	  -quiet -hide-progress -extra-arg=--gcc-toolchain="$(CURDIR)/.envs/build" -exclude-header-filter '\.envs/' \
+	  -quiet -hide-progress -exclude-header-filter '\.envs/' \
+	  -extra-arg=--gcc-toolchain="$(CURDIR)/.envs/build" -extra-arg=-isystem"$(CURDIR)/.envs/build/include" \
 	  '^(?!.*\.envs/)'
 
 format: $(call ready,lint)
@@ -111,7 +112,7 @@ package: build $(if $(filter .envs/%,$(PYTHON)),$(call ready,oracle))
 	$(TOOLS)/cmake --install build --prefix build/package/$(ARCHIVE) >/dev/null
 	mkdir -p $(DIST)
 	tar -C build/package --owner=0 --group=0 --sort=name -czf $(DIST)/$(ARCHIVE).tar.gz $(ARCHIVE)
-	$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir $(DIST) .
+	CMAKE_EXECUTABLE="$(CURDIR)/$(TOOLS)/cmake" $(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir $(DIST) .
 	@du -h $(DIST)/*
 
 clean:

@@ -24,6 +24,7 @@ class Encoder(torch.nn.Module):
     def __init__(self, model: T5ForConditionalGeneration) -> None:
         super().__init__()
         self.encoder = model.encoder
+        self.eval()
 
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
         return self.encoder(input_ids=ids).last_hidden_state.float()
@@ -35,6 +36,7 @@ class Decoder(torch.nn.Module):
     def __init__(self, model: T5ForConditionalGeneration, scale: float) -> None:
         super().__init__()
         self.decoder, self.head, self.scale = model.decoder, model.lm_head, scale
+        self.eval()
 
     def forward(
         self, ids: torch.Tensor, source: torch.Tensor, *pasts: torch.Tensor
@@ -68,6 +70,10 @@ class Decoder(torch.nn.Module):
         return tuple(output.float() for output in outputs)
 
 
+def output_scale(model: T5ForConditionalGeneration) -> float:
+    return float(model.config.d_model**-0.5) if model.config.tie_word_embeddings else 1.0
+
+
 def trace(model: T5ForConditionalGeneration, scale: float, folder: Path) -> None:
     config = model.config
     cached = [f"{kind}_{i}" for i in range(config.num_decoder_layers) for kind in ("key", "value")]
@@ -93,7 +99,7 @@ def trace(model: T5ForConditionalGeneration, scale: float, folder: Path) -> None
                 port: {0: "batch", 2: f"{tense}_seq"} for port in axes if port.startswith(tense)
             }
         torch.onnx.export(
-            module.eval(),
+            module,
             tuple(arguments),
             folder / name,
             input_names=inputs,
@@ -143,8 +149,7 @@ def write_zip(folder: Path, precision: str, out: Path) -> None:
 
 def export(checkpoint: Path, out: Path, shrink_logits: bool = False) -> None:
     model = T5ForConditionalGeneration.from_pretrained(checkpoint).eval().requires_grad_(False)
-    is_scaled = model.config.tie_word_embeddings or shrink_logits
-    scale = model.config.d_model**-0.5 if is_scaled else 1.0
+    scale = model.config.d_model**-0.5 if shrink_logits else output_scale(model)
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out) as scratch:
         work = Path(scratch)

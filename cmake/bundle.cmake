@@ -66,8 +66,8 @@ foreach(record IN LISTS records)
   endif()
   # Most packages keep their licence in the package cache, and GCC's in the environment.
   set(licences "${unpacked}/info/licenses")
-  if(NOT EXISTS "${licences}")
-    set(licences "${env}/share/licenses/${package}")
+  if(NOT EXISTS "${licences}" AND text MATCHES "\"(share/licenses/[^/\"]+)/")
+    set(licences "${env}/${CMAKE_MATCH_1}")
   endif()
   if(NOT EXISTS "${licences}")
     message(FATAL_ERROR "The licence of ${package} is gone from the package cache; "

@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - clang-tools=22.1.0
+  - clang-22=22.1.0  # For its built-in headers.
   - actionlint=1.7.12
   - python=3.12
   - nanobind=2.12.0

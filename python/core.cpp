@@ -140,7 +140,7 @@ nb::list search(const imf::Model& model, const nb::dict& given) {
   return rows;
 }
 
-void raise_as(const char* type, std::string_view message) {
+void raise_as(const char* type, const std::string& message) {
   // A message may quote a path that is not UTF-8.
   const nb::object text =
       nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "replace"));

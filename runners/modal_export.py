@@ -26,7 +26,7 @@ def read_settings() -> dict[str, Any]:
     root = Path(__file__).resolve().parents[1]
     path = Path(os.environ.get("IMF_MODAL_CONFIG", root / "examples/modal/config.yaml")).absolute()
     defaults = {"models_mount": "/models", "volumes": {}, "cpus": 4, "memory_mb": 8192}
-    given = yaml.safe_load(path.read_bytes())
+    given: dict[str, Any] = yaml.safe_load(path.read_bytes())
     required = {"registry", "models_volume"}
     if wrong := (given.keys() - defaults.keys() - required) | (required - given.keys()):
         raise SystemExit(f"error: {path}: unknown or missing keys: {', '.join(sorted(wrong))}")

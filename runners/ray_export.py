@@ -31,7 +31,7 @@ def main() -> int:
     if not any(node["Resources"].get("CPU", 0) >= args.cpus for node in ray.nodes()):  # type: ignore[no-untyped-call]
         print(f"warning: no node has {args.cpus} CPUs yet; waiting for one", file=sys.stderr)
     # The nodes need no copy of this folder.
-    ray.cloudpickle.register_pickle_by_value(build_job)
+    ray.cloudpickle.register_pickle_by_value(build_job)  # type: ignore[no-untyped-call]
     task = ray.remote(num_cpus=args.cpus, scheduling_strategy="SPREAD")(build_job.build_model)
 
     def fan_out(names: list[str]) -> Iterator[build_job.Outcome | BaseException]:

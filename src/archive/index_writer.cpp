@@ -154,12 +154,12 @@ class IndexWriter {
 
   void put(Yaml& models, const std::string& key, const Yaml& fresh) {
     Yaml entry = models[key].is_map() ? models[key] : Yaml::map();
-    const bool is_foreign = entry[kOwnerKey].scalar != kOwner && entry["filename"].is_scalar() &&
+    const bool is_foreign = entry[kOwnerKey].scalar != kOwner && !entry.items.empty() &&
                             entry["filename"].scalar != fresh["filename"].scalar;
     if (is_foreign) {
       result_.warnings.push_back(
-          fmt::format("the entry {} names another file and is kept; remove it to index {}", key,
-                      fresh["filename"].scalar));
+          fmt::format("the entry {} belongs to something else and is kept; remove it to index {}",
+                      key, fresh["filename"].scalar));
       return;
     }
     entry.erase(fresh["url"].is_null() ? "url" : "parts");

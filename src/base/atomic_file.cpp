@@ -15,6 +15,17 @@ namespace {
 constexpr std::string_view kTemporarySuffix = ".imf-tmp";
 constexpr std::size_t kBufferBytes = 1 << 20;
 
+std::string random_hex() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}", random(), random());
+}
+
+// Tells this process's temporary files from leftovers, even on a file system without locks.
+const std::string& own_prefix() {
+  static const std::string prefix = "." + random_hex();
+  return prefix;
+}
+
 fs::path folder_of(const fs::path& path) {
   return path.has_parent_path() ? path.parent_path() : fs::path(".");
 }
@@ -35,8 +46,7 @@ AtomicFile::AtomicFile(fs::path destination)
 
   // The lock marks the file as live. Another process may sweep it away just before we lock it.
   do {
-    std::random_device random;
-    temporary_ = folder / fmt::format(".{:08x}{:08x}{}", random(), random(), kTemporarySuffix);
+    temporary_ = folder / fmt::format("{}-{}{}", own_prefix(), random_hex(), kTemporarySuffix);
     fd_ = Descriptor(::open(temporary_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (fd_.get() < 0) fail_system(destination_, "create it", errno);
     ::flock(fd_.get(), LOCK_EX);
@@ -111,7 +121,8 @@ void remove_leftovers(const fs::path& folder) {
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
     const fs::path& path = entry->path();
-    if (!path.native().ends_with(kTemporarySuffix)) continue;
+    const std::string name = path.filename();
+    if (!name.ends_with(kTemporarySuffix) || name.starts_with(own_prefix())) continue;
     const Descriptor fd(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
     if (fd.get() < 0) continue;
     const bool is_live = ::flock(fd.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;

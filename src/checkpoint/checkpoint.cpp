@@ -113,6 +113,21 @@ Checkpoint::Checkpoint(const CheckpointSource& source, const Progress& progress)
   } else {
     open_model(*folder, source);
   }
+  opened_times_ = write_times();
+}
+
+std::vector<fs::file_time_type> Checkpoint::write_times() const {
+  std::vector<fs::file_time_type> times;
+  times.reserve(files_.size());
+  for (std::error_code gone; const fs::path& file : files_)
+    times.push_back(fs::last_write_time(file, gone));
+  return times;
+}
+
+void Checkpoint::require_unchanged() const {
+  if (write_times() != opened_times_) {
+    throw IoError(name_ + ": changed while it was being read; run again once it is saved");
+  }
 }
 
 void Checkpoint::open_model(Folder& folder, const CheckpointSource& source) {

@@ -29,7 +29,11 @@ class Checkpoint {
   /// The values as fp32, row by row, with any adapter merged.
   [[nodiscard]] std::vector<float> read(const TensorSpec& spec) const;
 
+  /// Throws if a file was written to since it was opened, as by training that still runs.
+  void require_unchanged() const;
+
  private:
+  [[nodiscard]] std::vector<fs::file_time_type> write_times() const;
   void open_model(Folder& folder, const CheckpointSource& source);
   void open_adapter(Folder& folder, const fs::path& config_path, const CheckpointSource& source,
                     const Progress& progress);
@@ -39,6 +43,7 @@ class Checkpoint {
   Layout layout_{config_};
   std::string file_form_;
   std::vector<fs::path> files_;
+  std::vector<fs::file_time_type> opened_times_;
   StoredTensors tensors_;  // By the layout's names.
   std::optional<Adapter> adapter_;
 };

@@ -1,6 +1,7 @@
 #include "checkpoint/hub.hpp"
 
 #include <algorithm>
+#include <fstream>
 #include <map>
 
 #include "base/atomic_file.hpp"
@@ -127,7 +128,10 @@ class HubFolder : public Folder {
   /// Notes what the hub said of a file, and returns whether it exists.
   bool record(const std::string& file, const Response& response) {
     if (response.status == 404) {
-      write_file(absence_marker(file), "");
+      // The marker only saves a request, so a read-only cache may go without.
+      std::error_code ignored;
+      fs::create_directories(absence_marker(file).parent_path(), ignored);
+      std::ofstream(absence_marker(file)).close();
       return false;
     }
     if (response.status >= 400) refuse_status(response.status, file);

@@ -49,6 +49,8 @@ std::optional<StoredTensor> take(StoredTensors& tensors, std::initializer_list<s
   return first;
 }
 
+std::string module_of(const TensorSpec& spec) { return spec.name.substr(0, spec.name.rfind('.')); }
+
 RowMajor read_matrix(const StoredTensor& tensor) {
   const std::vector<float> values = tensor.read();
   return Eigen::Map<const RowMajor>(values.data(), tensor.shape[0], tensor.shape[1]);
@@ -76,45 +78,46 @@ void require_plain_lora(const Json& config, const std::string& name) {
   }
 }
 
+std::optional<Adapter::LowRank> Adapter::take_low_rank(const Json& config, const std::string& name,
+                                                       const TensorSpec& spec,
+                                                       StoredTensors& tensors) {
+  const std::string module = module_of(spec);
+  const bool is_embedding = tensors.contains(module + ".lora_embedding_A");
+  const auto a = take(tensors, {module + ".lora_A.weight", module + ".lora_embedding_A"});
+  const auto b = take(tensors, {module + ".lora_B.weight", module + ".lora_embedding_B"});
+  if (!a && !b) return std::nullopt;
+  const auto magnitude =
+      take(tensors, {module + ".lora_magnitude_vector", module + ".lora_magnitude_vector.weight"});
+  if (!a || !b || parse_flag(config, "use_dora", false, name) != magnitude.has_value()) {
+    refuse(name,
+           "the LoRA tensors of {} are incomplete, or contradict use_dora; save the adapter again",
+           module);
+  }
+  const double rank = setting_for(module, config, "r", "rank_pattern", name);
+  const double alpha = setting_for(module, config, "lora_alpha", "alpha_pattern", name);
+  if (rank < 1 || rank > kMaxLoraRank) refuse(name, "r must be from 1 to {}", kMaxLoraRank);
+  const std::int64_t inputs = is_embedding ? spec.rows() : spec.columns();
+  const std::int64_t outputs = is_embedding ? spec.columns() : spec.rows();
+  a->require({static_cast<std::int64_t>(rank), inputs});
+  b->require({outputs, static_cast<std::int64_t>(rank)});
+  if (magnitude) magnitude->require({outputs});
+  const double divisor = parse_flag(config, "use_rslora", false, name) ? std::sqrt(rank) : rank;
+  return LowRank{.a = *a,
+                 .b = *b,
+                 .scale = static_cast<float>(alpha / divisor),
+                 .is_embedding = is_embedding,
+                 .magnitude = magnitude};
+}
+
 Adapter::Adapter(const Json& config, const std::string& name, StoredTensors tensors,
                  const std::vector<TensorSpec>& targets) {
-  const bool is_rank_stabilized = parse_flag(config, "use_rslora", false, name);
-  const bool is_dora = parse_flag(config, "use_dora", false, name);
   for (const TensorSpec& spec : targets) {
-    const std::string module = spec.name.substr(0, spec.name.rfind('.'));
-    Change change;
-    change.replacement =
-        take(tensors, {module + ".modules_to_save.weight", spec.name, module + ".base_layer.weight",
-                       module + ".original_module.weight"});
+    const std::string module = module_of(spec);
+    Change change{.replacement = take(
+                      tensors, {module + ".modules_to_save.weight", spec.name,
+                                module + ".base_layer.weight", module + ".original_module.weight"}),
+                  .low_rank = take_low_rank(config, name, spec, tensors)};
     if (change.replacement) change.replacement->require(spec.shape);
-
-    const bool is_embedding = tensors.contains(module + ".lora_embedding_A");
-    const auto a = take(tensors, {module + ".lora_A.weight", module + ".lora_embedding_A"});
-    const auto b = take(tensors, {module + ".lora_B.weight", module + ".lora_embedding_B"});
-    if (a || b) {
-      const auto magnitude = take(
-          tensors, {module + ".lora_magnitude_vector", module + ".lora_magnitude_vector.weight"});
-      if (!a || !b || is_dora != magnitude.has_value()) {
-        refuse(name,
-               "the LoRA tensors of {} are incomplete, or contradict use_dora; save the "
-               "adapter again",
-               module);
-      }
-      const double rank = setting_for(module, config, "r", "rank_pattern", name);
-      const double alpha = setting_for(module, config, "lora_alpha", "alpha_pattern", name);
-      if (rank < 1 || rank > kMaxLoraRank) refuse(name, "r must be from 1 to {}", kMaxLoraRank);
-      const std::int64_t inputs = is_embedding ? spec.rows() : spec.columns();
-      const std::int64_t outputs = is_embedding ? spec.columns() : spec.rows();
-      a->require({static_cast<std::int64_t>(rank), inputs});
-      b->require({outputs, static_cast<std::int64_t>(rank)});
-      if (magnitude) magnitude->require({outputs});
-      change.low_rank = {
-          .a = *a,
-          .b = *b,
-          .scale = static_cast<float>(alpha / (is_rank_stabilized ? std::sqrt(rank) : rank)),
-          .is_embedding = is_embedding,
-          .magnitude = magnitude};
-    }
     if (change.replacement || change.low_rank) changes_[spec.name] = std::move(change);
   }
   if (!tensors.empty()) {

@@ -36,6 +36,9 @@ class Adapter {
     std::optional<LowRank> low_rank;
   };
 
+  static std::optional<LowRank> take_low_rank(const Json& config, const std::string& name,
+                                              const TensorSpec& spec, StoredTensors& tensors);
+
   std::map<std::string, Change> changes_;
 };
 

@@ -75,7 +75,7 @@ void Command::add(const Flag& flag, std::size_t& value) {
 }
 
 void Command::add_switch(const std::string& name, const std::string& help, bool& value) {
-  app_.add_flag(name, value, help);
+  app_.add_flag_callback(name, [&value, given = !value] { value = given; }, help);
 }
 
 std::uint64_t parse_number(const std::string& flag, const std::string& text, std::uint64_t most) {

@@ -19,7 +19,7 @@ void add_checkpoint(Command& command, const std::string& name, CheckpointSource&
       {"--start-token", "ID", "Overrides decoder_start_token_id"}, [&](const std::string& text) {
         source.start_token = static_cast<int>(parse_number("--start-token", text, INT32_MAX));
       });
-  command.add_switch("--no-input-eos{false}", "The model was trained without a trailing end token",
+  command.add_switch("--no-input-eos", "The model was trained without a trailing end token",
                      source.input_eos);
 }
 

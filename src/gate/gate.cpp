@@ -132,7 +132,10 @@ class Gate {
         std::optional<std::vector<Finding>> findings = trial->spool->findings(i);
         if (!findings) {
           const std::vector<Answer> answers = trial->spool->answers(i);
-          if (!reference) reference.emplace(run_.checkpoint, run_.threads, run_.progress);
+          if (!reference) {
+            reference.emplace(run_.checkpoint, run_.threads, run_.progress);
+            run_.checkpoint.require_unchanged();
+          }
           if (rows.empty())
             rows = run_reference(*reference, chunk, answers, run_.options.max_len, meter);
           findings.emplace();

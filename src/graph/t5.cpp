@@ -102,9 +102,9 @@ class T5 {
 
   Value feed_forward(const FeedForwardLayout& layer, const Value& x) {
     const Value h = rms_norm(x, layer.norm);
-    const Value activated = activate(config_.activation, weights_.linear(h, layer.activated));
-    return weights_.linear(layer.up ? activated * weights_.linear(h, *layer.up) : activated,
-                           layer.down);
+    Value inner = activate(config_.activation, weights_.wide_linear(h, layer.activated));
+    if (layer.up) inner = inner * weights_.wide_linear(h, *layer.up);
+    return weights_.wide_linear(inner, layer.down);
   }
 
   Value self_attention(const AttentionLayout& layer, const Value& x, const Value& bias) {

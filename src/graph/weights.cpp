@@ -97,6 +97,12 @@ Value Weights::head(const Value& x, const TensorSpec& spec) {
 
 Value Weights::linear(const Value& x, const TensorSpec& spec) { return multiply(x, whole(spec)); }
 
+Value Weights::wide_linear(const Value& x, const TensorSpec& spec) {
+  const Matrices matrices = whole(spec);
+  return precision_ == Precision::int4 ? multiply_int4(rotated(x, matrices), matrices)
+                                       : multiply(x, matrices);
+}
+
 Value Weights::stacked_linear(const Value& x, const std::vector<TensorSpec>& specs) {
   Matrices stack = whole(specs[0]);
   stack.name += ".stacked";
@@ -139,10 +145,7 @@ Value Weights::expand_heads(const Value& x, const TensorSpec& spec) {
 
 Value Weights::multiply(const Value& x, const Matrices& matrices) {
   if (!is_quantized(precision_)) return multiply_float(x, matrices);
-  // The per-head matrices are small, and the attention scores are sensitive to them.
-  const bool use_int4 = precision_ == Precision::int4 && !matrices.per_head;
-  const Value mixed = rotated(x, matrices);
-  return use_int4 ? multiply_int4(mixed, matrices) : multiply_int8(mixed, matrices);
+  return multiply_int8(rotated(x, matrices), matrices);
 }
 
 // fp16 is storage only: ONNX Runtime folds the Cast at load.

@@ -22,6 +22,9 @@ class Weights {
   Value head(const Value& x, const TensorSpec& spec);
   /// x W^T, for x [batch, seq, inputs].
   Value linear(const Value& x, const TensorSpec& spec);
+  /// The same for a feed-forward matrix. These hold most of the weights, and only they go to int4:
+  /// attention is small, and far more sensitive.
+  Value wide_linear(const Value& x, const TensorSpec& spec);
   /// The same for several W, as one product with their outputs side by side.
   Value stacked_linear(const Value& x, const std::vector<TensorSpec>& specs);
 

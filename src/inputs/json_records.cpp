@@ -83,23 +83,29 @@ class JsonRecords : public RecordReader {
     }
   }
 
-  /// The text of the next value. Only its end is found here; the parser judges the rest.
+  /// Moves what this line holds of a value to `text`, and says whether the value has ended. Only
+  /// the end is found here; the parser judges the rest.
+  bool take_from_line(std::string& text, int& depth) {
+    bool in_string = false;
+    while (column_ < line_.size()) {
+      const char c = line_[column_++];
+      text += c;
+      if (in_string && c == '\\' && column_ < line_.size()) text += line_[column_++];
+      if (c == '"') in_string = !in_string;
+      if (in_string) continue;
+      if (c == '{' || c == '[') ++depth;
+      if (c == '}' || c == ']') --depth;
+      if (depth <= 0 && (c == '"' || c == '}' || c == ']')) return true;
+    }
+    return in_string || depth <= 0;
+  }
+
   std::string take_value() {
     const std::size_t first_line = lines_.number();
     std::string text;
     int depth = 0;
     do {
-      bool in_string = false;
-      while (column_ < line_.size()) {
-        const char c = line_[column_++];
-        text += c;
-        if (in_string && c == '\\' && column_ < line_.size()) text += line_[column_++];
-        if (c == '"') in_string = !in_string;
-        if (!in_string && (c == '{' || c == '[')) ++depth;
-        if (!in_string && (c == '}' || c == ']')) --depth;
-        if (!in_string && depth <= 0 && (c == '"' || c == '}' || c == ']')) return text;
-      }
-      if (in_string || depth <= 0) return text;
+      if (take_from_line(text, depth)) return text;
       // In JSONL, a new object at the margin means that this one was left open.
       const std::string* following = lines_.peek();
       if (following == nullptr || following->starts_with('{') || text.size() > kMaxRecordBytes)

@@ -118,6 +118,7 @@ ExportResult export_checkpoint(const Checkpoint& checkpoint, const ExportInputs&
   require_fit(checkpoint, survey, options.precisions);
 
   std::vector<Staged> staged = write_zips(checkpoint, survey, inputs, options);
+  checkpoint.require_unchanged();
   if (inputs.test_data) {
     gate_zips(staged,
               {checkpoint, survey.digest, *inputs.test_data, options.gate, options.threads,

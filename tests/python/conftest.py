@@ -1,9 +1,10 @@
 import shutil
+import sys
 
 import pytest
 import torch
 from oracle import random_model
-from support import EXAMPLE, KHMER, PRECISIONS, ROOT, env_python, export, run
+from support import EXAMPLE, KHMER, PRECISIONS, ROOT, built, env_python, export, run
 
 ALL_PRECISIONS = [*PRECISIONS, "int4"]
 torch.set_num_threads(1)
@@ -33,6 +34,15 @@ def traced(tmp_path_factory):
     command = ["-m", "bench.traced", EXAMPLE / "checkpoint", out, "--shrink-logits"]
     run(env_python("oracle"), *command, cwd=ROOT)
     return {precision: out / f"traced-1.0-{precision}.zip" for precision in PRECISIONS}
+
+
+@pytest.fixture(scope="session")
+def venv(tmp_path_factory):
+    """A venv with the wheel, which also sees torch, onnx and onnxruntime."""
+    folder = tmp_path_factory.mktemp("venv")
+    run(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", folder)
+    run(folder / "bin/python", "-m", "pip", "install", "--no-index", built("*.whl"))
+    return folder / "bin"
 
 
 @pytest.fixture(scope="session")

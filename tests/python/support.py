@@ -24,6 +24,12 @@ def env_python(name):
     return ROOT / ".envs" / name / "bin/python"
 
 
+def built(pattern):
+    """A package that `make test` has built."""
+    (path,) = (ROOT / "build/dist").glob(pattern)
+    return path
+
+
 def run(*command, status=0, stdin="", env=None, **options):
     """Runs a command and checks its exit status, unless that is None."""
     done = subprocess.run(

@@ -7,15 +7,9 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import EXAMPLE, KHMER, ROOT, run
+from support import EXAMPLE, KHMER, ROOT, built, run
 
-DIST = ROOT / "build/dist"
 MODEL, WORD, ROMANIZED = (KHMER, "រោក", "rok") if KHMER.is_dir() else (EXAMPLE, "мир", "mir")
-
-
-def built(pattern):
-    (path,) = DIST.glob(pattern)
-    return path
 
 
 def without(hidden, *command, cwd):
@@ -79,15 +73,6 @@ def test_the_archive(tmp_path):
     links_from_cmake(
         prefix, exports_gates_and_runs([prefix / "bin/imf"], ROOT, tmp_path), ROOT, tmp_path
     )
-
-
-@pytest.fixture(scope="module")
-def venv(tmp_path_factory):
-    """A venv with the wheel, which also sees torch, onnx and onnxruntime."""
-    folder = tmp_path_factory.mktemp("venv")
-    run(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", folder)
-    run(folder / "bin/python", "-m", "pip", "install", "--no-index", built("*.whl"))
-    return folder / "bin"
 
 
 def test_the_wheel_gives_the_command(venv, tmp_path):

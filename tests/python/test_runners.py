@@ -78,7 +78,8 @@ def flaky(program, registry, out, name, threads):
     return real(program, registry, out, name, threads)
 build_job.build_model = flaky
 outcomes = drive.local(["first", "second"])
-print(json.dumps([calls, [o["status"] for o in outcomes], exit_status(outcomes, False), exit_status(outcomes, True)]))
+exits = [exit_status(outcomes, strict) for strict in (False, True)]
+print(json.dumps([calls, [outcome["status"] for outcome in outcomes], *exits]))
 """
     result = in_modal_app(script, IMF_MODAL_CONFIG=tmp_path / "config.yaml")
     assert result == [["first", "second", "second"], ["failed", "built"], 0, 1]

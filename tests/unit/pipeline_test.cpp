@@ -37,6 +37,16 @@ TEST_F(Pipeline, EveryPrecisionValidatesAndRuns) {
   }
 }
 
+TEST_F(Pipeline, ACheckpointThatChangesMidwayGivesNoZip) {
+  write_fixture({.out = folder_ / "fixture"});
+  ExportOptions options{.checkpoint = {.location = folder_ / "fixture"}, .out = folder_ / "out"};
+  options.progress = [&](std::string_view stage, auto, auto) {
+    if (stage == "writing zips") fs::last_write_time(folder_ / "fixture/model.safetensors", {});
+  };
+  EXPECT_THROW(export_model(options), IoError);
+  EXPECT_TRUE(names_in(folder_ / "out").empty());
+}
+
 TEST_F(Pipeline, OneModelServesSeveralThreads) {
   const Model model(export_example(Precision::int8), {.threads = 1});
   std::vector<std::jthread> callers;

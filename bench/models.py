@@ -1,0 +1,68 @@
+"""The models and texts that the benchmarks share. Each model is made once, under build/bench."""
+
+import random
+from dataclasses import dataclass
+from pathlib import Path
+
+from safetensors.numpy import load_file, save_file
+
+from bench.measure import IMF, WORK, run, run_module
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    source_bytes: int
+    output_tokens: int
+
+    def texts(self, count: int, length: int | None = None) -> list[str]:
+        rng = random.Random(count)
+        return [
+            "".join(rng.choices("abcdefghijklmnop", k=length or self.source_bytes))
+            for _ in range(count)
+        ]
+
+
+WORDS = Workload("words", 24, 12)
+SENTENCES = Workload("sentences", 200, 380)
+PARAGRAPHS = Workload("paragraphs", 1400, 1400)
+
+
+def checkpoint() -> Path:
+    """ByT5-small's shape. It never chooses the end token, so outputs have fixed lengths."""
+    folder = WORK / "byt5-small"
+    if not folder.exists():
+        scratch = WORK / "unfinished"
+        run(IMF, "fixture", "--out", scratch, "--shape", "byt5-small")
+        weights = load_file(scratch / "model.safetensors")
+        weights["lm_head.weight"][1] = 0
+        save_file(weights, scratch / "model.safetensors", {"format": "pt"})
+        scratch.rename(folder)
+    return folder
+
+
+def our_zip(precision: str) -> Path:
+    path = WORK / f"ours/small-1.0-{precision}.zip"
+    if (
+        not path.exists()
+        or path.stat().st_mtime < (IMF.parents[1] / "lib/libimf.so").stat().st_mtime
+    ):
+        run(
+            IMF,
+            "export",
+            checkpoint(),
+            "--out",
+            path.parent,
+            "--id",
+            "small-1.0",
+            "--precision",
+            precision,
+        )
+    return path
+
+
+def traced_zip(precision: str) -> Path:
+    path = WORK / f"traced/traced-1.0-{precision}.zip"
+    if not path.exists():
+        run_module("traced", checkpoint(), path.parent)
+    return path

@@ -1,0 +1,76 @@
+"""The examples in the README and the docs, and the architecture that they describe."""
+
+import os
+import re
+
+import pytest
+from support import EXAMPLE, ROOT, imf, run
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks_of(page):
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.S | re.M)
+    return [(kind, code) for kind, code in blocks if kind not in ("text", "yaml")]
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks_of(page)], ids=lambda page: page.name
+)
+def test_examples_run(page, venv, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    if page.name == "README.md":
+        flags = ["--metadata", EXAMPLE / "metadata.yaml", "--test-data", EXAMPLE / "test.jsonl"]
+        imf("export", EXAMPLE / "checkpoint", "--out", tmp_path / "build/demo", *flags)
+
+    def shell(script):
+        return run(
+            "bash", "-ec", script, cwd=tmp_path, env={"PATH": f"{venv}:{os.environ['PATH']}"}
+        ).stdout
+
+    for kind, code in blocks_of(page):
+        if kind == "console":
+            for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", code, re.M):
+                assert shell(command) == shown
+        elif kind == "python":
+            run(venv / "python", "-c", code, cwd=tmp_path)
+        elif kind == "cpp":
+            (tmp_path / "main.cpp").write_text(code)
+            flags = [
+                "-std=c++20",
+                f"-I{ROOT}/include",
+                f"-L{ROOT}/build/lib",
+                "-limf",
+                f"-Wl,-rpath,{ROOT}/build/lib",
+            ]
+            run(ROOT / ".envs/build/bin/c++", "main.cpp", *flags, cwd=tmp_path)
+            assert shell("./a.out") == "Moskva\n"
+        else:
+            assert kind == "sh"
+            shell(code)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [
+                re.sub(r"[^\w-]", "", text.lower().replace(" ", "-")) for text in headings
+            ]
+
+
+def test_dependencies_point_one_way():
+    table = re.findall(
+        r"^\| `(\w+)` \|.*\|(.*)\|$", (ROOT / "docs/architecture.md").read_text(), re.M
+    )
+    allowed = {}
+    for folder, uses in table:
+        allowed[folder] = {folder, "imf"}.union(
+            *(allowed[used] for used in re.findall(r"\w+", uses))
+        )
+    for source in ROOT.glob("src/*/*.?pp"):
+        used = set(re.findall(r'#include "([^"/]+)/', source.read_text()))
+        assert used <= allowed[source.parent.name], source
