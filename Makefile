@@ -88,9 +88,10 @@ bench: build $(call ready,bench)
 SANITIZERS ?= address,undefined
 comma := ,
 sanitized = build-$(subst $(comma),-,$(SANITIZERS))
+# TSan cannot see the atomics inside ONNX Runtime, so it is told to watch only our own code.
 sanitize: env
 	$(call cmake_build,$(sanitized),-DIMF_SANITIZE=$(SANITIZERS) -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",imf_tests)
-	$(sanitized)/bin/imf_tests --gtest_brief=1
+	TSAN_OPTIONS=ignore_noninstrumented_modules=1 $(sanitized)/bin/imf_tests --gtest_brief=1
 
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= pickle safetensors config
@@ -98,7 +99,7 @@ fuzz: env $(call ready,fuzz oracle)
 	$(call cmake_build,build-fuzz,-DIMF_FUZZ=ON -DCMAKE_CXX_COMPILER="$(CURDIR)/.envs/fuzz/bin/clang++" \
 	  -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",$(FUZZ_TARGETS:%=fuzz_%))
 	$(ORACLE) tests/fuzz/seeds.py build-fuzz/corpus
-	printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(JOBS) -I NAME build-fuzz/bin/fuzz_NAME build-fuzz/corpus/NAME \
+	printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(JOBS) -I NAME env build-fuzz/bin/fuzz_NAME build-fuzz/corpus/NAME \
 	  -max_total_time=$(FUZZ_SECONDS) -malloc_limit_mb=256 -timeout=5 -artifact_prefix=build-fuzz/ \
 	  -verbosity=0 -print_funcs=0 -print_final_stats=1
 

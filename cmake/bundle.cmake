@@ -38,8 +38,25 @@ foreach(name IN LISTS needed)
 endforeach()
 relink("${root}/lib/libimf.so" "$ORIGIN/imf")
 relink("${root}/bin/imf" "$ORIGIN/../lib:$ORIGIN/../lib/imf")
+
+# The loader unifies some C++ symbols across a whole process, whatever their libraries are called,
+# and two copies of libstdc++ or ONNX then corrupt each other. Python needs none of our C++ symbols,
+# so the wheel renames them all.
 if(module)
   relink("${root}/${module}" "$ORIGIN/lib:$ORIGIN/lib/imf")
+  file(GLOB libraries "${root}/lib/libimf.so" "${root}/lib/imf/*")
+  execute_process(COMMAND "${env}/bin/nm" --dynamic --defined-only --just-symbols
+                          --without-symbol-versions ${libraries}
+                  OUTPUT_VARIABLE defined COMMAND_ERROR_IS_FATAL ANY)
+  string(REPLACE "\n" ";" symbols "${defined}")
+  list(FILTER symbols INCLUDE REGEX "^(_Z|__cxa_|__gxx_|__dynamic_cast$|__once_proxy$)")
+  list(REMOVE_DUPLICATES symbols)
+  list(TRANSFORM symbols REPLACE ".+" "\\0 \\0.imf\n")
+  file(WRITE "${root}/symbols.map" ${symbols})
+  foreach(file IN LISTS libraries ITEMS "${root}/bin/imf" "${root}/${module}")
+    run(patchelf --rename-dynamic-symbols "${root}/symbols.map" "${file}")
+  endforeach()
+  file(REMOVE "${root}/symbols.map")
 endif()
 
 file(GLOB records "${env}/conda-meta/*.json")

@@ -1,6 +1,5 @@
 #include "checkpoint/pickle.hpp"
 
-#include <cstring>
 #include <map>
 #include <unordered_map>
 
@@ -125,7 +124,7 @@ class Machine {
   template <typename T>
   T number() {
     T value{};
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
 
@@ -145,7 +144,7 @@ class Machine {
   void push_long(std::string_view digits) {
     if (digits.size() > sizeof(std::int64_t)) return push({});
     std::int64_t value = !digits.empty() && static_cast<signed char>(digits.back()) < 0 ? -1 : 0;
-    std::memcpy(&value, digits.data(), digits.size());
+    digits.copy(reinterpret_cast<char*>(&value), digits.size());
     push_integer(value);
   }
 
