@@ -59,7 +59,7 @@ test: build tests/js/node_modules $(call ready,oracle transformers5 ort112 runne
 	$(call cmake_build,build,,imf_tests imf_logits)
 	build/bin/imf_tests --gtest_brief=1
 	$(MAKE) package PYTHON=$(ORACLE) DIST=build/dist
-	$(ORACLE) -m pytest $(PYTEST_ARGS)
+	$(ORACLE) -m pytest --numprocesses 2 --dist loadfile $(PYTEST_ARGS)
 
 # Installs the last commit from a local git URL, in both documented ways.
 test-clone: $(call ready,oracle)

@@ -10,6 +10,7 @@ dependencies:
   - onnx=1.20.0
   - onnxruntime=1.24.2=*cpu*
   - pytest=9.1.1
+  - pytest-xdist=3.8
   - pyyaml=6.0.3
   - pip
   - pip:

@@ -58,7 +58,7 @@ std::string cell(const std::string& text, bool is_over = false) {
 }
 
 std::string flip_cell(double rate) {
-  return cell(fmt::format("{:.2f} % <small>&le; 1</small>", 100 * rate),
+  return cell(fmt::format("{:.2f} % <small>(max 1 %)</small>", 100 * rate),
               rate > kConfidentFlipLimit);
 }
 
@@ -76,7 +76,7 @@ std::string figures(const std::vector<Verdict>& verdicts) {
       html += verdict.margins.empty() ? cell("not run") : figure(verdict.result);
   };
   row("Samples", [](Result r) {
-    return cell(fmt::format("{} <small>&ge; {}</small>", r.samples, kMinParitySamples),
+    return cell(fmt::format("{} <small>(min {})</small>", r.samples, kMinParitySamples),
                 r.samples < kMinParitySamples);
   });
   row("CER of the checkpoint",
@@ -84,7 +84,7 @@ std::string figures(const std::vector<Verdict>& verdicts) {
   row("CER of the zip", [](Result r) { return cell(fmt::format("{:.4f} %", r.cer_onnx)); });
   row("Difference, in points", [](Result r) {
     const double limit = cer_delta_limit(r.precision);
-    return cell(fmt::format("{:.4f} <small>&le; {:.1f}</small>", r.cer_delta, limit),
+    return cell(fmt::format("{:.4f} <small>(max {:.1f})</small>", r.cer_delta, limit),
                 r.cer_delta > limit);
   });
   row("Rows that differ", [](Result r) { return cell(std::to_string(r.token_mismatches)); });
@@ -172,7 +172,7 @@ std::string html_report(const std::vector<Verdict>& verdicts, const ReportSubjec
               : fmt::format("<h1 class=\"fail\">Failed: {} of {} must not be released</h1>\n",
                             failed, verdicts.size());
   html += fmt::format(
-      "<p class=\"note\">Checkpoint <bdi>{}</bdi> (weights {:.12}), test data <bdi>{}</bdi>, imf "
+      "<p class=\"note\">Checkpoint: <bdi>{}</bdi> (weights {:.12}). Test data: <bdi>{}</bdi>. imf "
       "{}.</p>\n",
       escape_html(subject.checkpoint), subject.weights_digest, escape_html(subject.test_data),
       version());

@@ -99,6 +99,11 @@ class TableRecords : public RecordReader {
       const std::optional<std::size_t> position = field->find(header_);
       if (!position) refuse(name(), "line {}: the header has no column {}", line, field->wanted());
       field->position = *position;
+      if (header_[*position].starts_with(' ')) {
+        warnings_.push_back(fmt::format(
+            "{}: line {}: a space follows the separator; such spaces in the rows count as text",
+            name(), line));
+      }
       const auto folded = [](const std::string& title) { return ascii_lower(trim(title)); };
       if (std::ranges::count(header_, folded(header_[*position]), folded) > 1) {
         refuse(name(), "line {}: the header has two columns '{}'; rename one", line,

@@ -10,6 +10,12 @@ ALL_PRECISIONS = [*PRECISIONS, "int4"]
 torch.set_num_threads(1)
 
 
+def pytest_terminal_summary(terminalreporter):
+    for report in terminalreporter.stats.get("passed", []):
+        for case, rows in report.user_properties:
+            terminalreporter.line(f"agreement with {case}: {rows}")
+
+
 @pytest.fixture(scope="session")
 def example(tmp_path_factory):
     """The example model's zips, by precision. Tests must not change them."""

@@ -83,7 +83,9 @@ def test_the_wheel_gives_the_command(venv, tmp_path):
     assert "error: " in run(venv / "imf", "validate", status=2).stderr
 
 
-@pytest.mark.parametrize("order", ["imf, torch, onnx, onnxruntime", "onnxruntime, onnx, torch, imf"])
+@pytest.mark.parametrize(
+    "order", ["imf, torch, onnx, onnxruntime", "onnxruntime, onnx, torch, imf"]
+)
 def test_the_module_shares_a_process(venv, order, tmp_path):
     script = f"""
 import zipfile, {order}

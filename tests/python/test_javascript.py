@@ -27,28 +27,23 @@ def jobs_for(example):
     ]
 
 
-def check(example, results, runtime, capsys):
+def check(example, results, runtime, record_property):
     for (path, decoder), actual in zip(jobs_for(example), results, strict=True):
         expected = tokens_of(
             translate(path, TEXTS, "--decoder", "kv" if "kv" in decoder else "plain")
         )
         same = sum(a == b for a, b in zip(actual, expected, strict=True))
-        if "-int" in Path(path).name:
-            with capsys.disabled():
-                print(
-                    f"\n{runtime}: {Path(path).name} {decoder} agrees on {same} of {len(TEXTS)}",
-                    end="",
-                )
+        record_property(f"{runtime}, {Path(path).stem[-4:]}, {decoder}", f"{same} of {len(TEXTS)}")
         assert same >= (100 if "-int" in Path(path).name else len(TEXTS))
 
 
-def test_node(example, capsys):
+def test_node(example, record_property):
     request = json.dumps({"texts": TEXTS, "jobs": jobs_for(example)})
     done = run(ROOT / ".envs/node/bin/node", SCRIPTS / "node.js", stdin=request)
-    check(example, json.loads(done.stdout), "node", capsys)
+    check(example, json.loads(done.stdout), "node", record_property)
 
 
-def test_browser(example, tmp_path, capsys):
+def test_browser(example, tmp_path, record_property):
     browser = os.environ.get("CHROMIUM") or next(
         filter(shutil.which, ["chromium", "chromium-browser", "google-chrome"]), None
     )
@@ -93,4 +88,4 @@ def test_browser(example, tmp_path, capsys):
             finally:
                 os.killpg(process.pid, signal.SIGKILL)
     assert isinstance(results, list), results
-    check(example, results, "browser", capsys)
+    check(example, results, "browser", record_property)

@@ -36,10 +36,10 @@ def agreement(left, right):
 
 @pytest.mark.parametrize("decoder", ["kv", "plain"])
 @pytest.mark.parametrize("precision", PRECISIONS)
-def test_reproduces_pytorch(khmer, expected, precision, decoder):
+def test_reproduces_pytorch(khmer, expected, precision, decoder, record_property):
     rows = translate(khmer[precision], inputs_of(expected), "--decoder", decoder)
     same = agreement([{key: row[key] for key in expected[0]} for row in rows], expected)
-    print(f"{precision} {decoder}: {same} of 895")
+    record_property(f"PyTorch on Khmer, {precision}, {decoder}", f"{same} of 895")
     assert same >= LEAST_ROWS[precision]
     words = imf("run", khmer[precision], "--decoder", decoder, "រោក", "សង់ផ្ទះ", "ភាសា").stdout
     assert words == "rok\nsangphteah\npheasaea\n"
