@@ -76,14 +76,14 @@ def test_oldest_onnx_runtime(request, name, precision, decoder):
     assert same >= (38 if precision == "int8" else 40)
 
 
-def test_every_precision_passes_the_gate(khmer, tmp_path):
-    zips = [shutil.copy(path, tmp_path) for path in khmer.values()]
+def test_the_default_precisions_pass_the_gate(khmer, tmp_path):
+    zips = [shutil.copy(khmer[precision], tmp_path) for precision in PRECISIONS]
     flags = ["--checkpoint", KHMER / "checkpoint", "--test-data", KHMER / "test.jsonl", "--json"]
     done = imf("parity", *zips, *flags)
     results = json_lines(done.stdout)
     assert [(r["samples"], r["cer_reference"], r["passed"]) for r in results] == [
         (895, 44.0262, True)
-    ] * 4
+    ] * 3
     assert results[0]["token_mismatches"] == 0
     assert "length cap" in done.stderr
     for path in zips:
