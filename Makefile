@@ -91,7 +91,8 @@ sanitized = build-$(subst $(comma),-,$(SANITIZERS))
 # TSan cannot see the atomics inside ONNX Runtime, so it is told to watch only our own code.
 sanitize: env
 	$(call cmake_build,$(sanitized),-DIMF_SANITIZE=$(SANITIZERS) -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",imf_tests)
-	TSAN_OPTIONS=ignore_noninstrumented_modules=1 $(sanitized)/bin/imf_tests --gtest_brief=1
+	TSAN_OPTIONS=ignore_noninstrumented_modules=1 LSAN_OPTIONS=suppressions=tests/unit/leaks.supp \
+	  $(sanitized)/bin/imf_tests --gtest_brief=1
 
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= pickle safetensors config
