@@ -18,14 +18,14 @@ constexpr const char* kOwner = "imf";
 
 std::vector<fs::path> find_zips(const fs::path& folder) {
   std::vector<fs::path> zips;
-  for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::end(entry); ++entry) {
-    if (entry->path().filename().native().starts_with('.')) {
-      entry.disable_recursion_pending();
-    } else if (entry->path().extension() == ".zip") {
-      zips.push_back(entry->path());
+  for (const fs::path& path : list_folder(folder)) {
+    if (path.filename().native().starts_with('.')) continue;
+    if (path.extension() == ".zip") zips.push_back(path);
+    // A linked folder could lead in a circle.
+    if (std::error_code ignored; fs::is_directory(fs::symlink_status(path, ignored))) {
+      std::ranges::move(find_zips(path), std::back_inserter(zips));
     }
   }
-  std::ranges::sort(zips);
   return zips;
 }
 

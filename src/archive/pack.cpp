@@ -41,7 +41,7 @@ struct Source {
   void read_folder(const fs::path& folder) {
     if (is_file(folder / kReadmeMember))
       readme = read_text_file(folder / kReadmeMember, kMaxReadmeBytes);
-    for (const fs::path& path : fs::directory_iterator(folder)) {
+    for (const fs::path& path : list_folder(folder)) {
       if (path.extension() != ".onnx" || path.filename().native().starts_with('.')) continue;
       const auto file = std::make_shared<const InputFile>(path);
       graphs.push_back({path.filename(), file->size(),

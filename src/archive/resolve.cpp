@@ -53,7 +53,7 @@ Download parse_download(const Yaml& entry, const std::string& where) {
 
 bool has_digest(const fs::path& path, const std::string& digest, const Progress& progress) {
   if (!is_file(path)) return false;
-  Meter meter(progress, "verifying", fs::file_size(path));
+  Meter meter(progress, "verifying", InputFile(path).size());
   return sha256_of_file(path, meter) == digest;
 }
 
@@ -66,7 +66,7 @@ fs::path fetch(const Download& download, const fs::path& folder, const std::stri
     Meter meter(progress, "downloading", download.size);
     const long status = http_download({.url = download.url}, partial, download.size, meter);
     if (status == 200 && has_digest(partial, download.sha256, progress)) return partial;
-    fs::remove(partial);
+    remove_file(partial);
     if (may_retry) continue;  // The bytes that we resumed after may be the bad ones.
     if (status != 200) refuse(download.url, "answered HTTP {}; check the index", status);
     refuse(download.url,
@@ -79,7 +79,7 @@ void install(const Yaml& entry, const fs::path& target, const std::string& where
   const Download whole = parse_download(entry, where);
   const fs::path folder = target.parent_path();
   if (entry["parts"].items.empty())
-    return fs::rename(fetch(whole, folder, where, progress), target);
+    return rename_file(fetch(whole, folder, where, progress), target);
 
   std::vector<fs::path> parts;
   for (const Yaml& part : entry["parts"].items) {
@@ -95,7 +95,7 @@ void install(const Yaml& entry, const fs::path& target, const std::string& where
       meter.advance(piece.size());
     });
   }
-  for (const fs::path& part : parts) fs::remove(part);
+  for (const fs::path& part : parts) remove_file(part);
   if (digest.hex() != whole.sha256) {
     refuse(where, "its parts do not join to the sha256 that it gives; fix the index");
   }

@@ -39,7 +39,7 @@ AtomicFile::AtomicFile(fs::path destination)
   if (exists && !S_ISREG(existing.st_mode)) {
     refuse(destination_, "exists and is not a regular file; choose another name");
   }
-  if (exists) target_ = fs::canonical(destination_);
+  if (exists) target_ = real_path(destination_);
   const fs::path folder = folder_of(target_);
   make_folder(folder);
   remove_leftovers(folder);

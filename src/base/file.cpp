@@ -92,28 +92,6 @@ std::string read_file(const fs::path& path, std::size_t limit) {
   return bytes;
 }
 
-bool is_file(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
-}
-
-bool is_folder(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_directory(path, ignored);
-}
-
-void make_folder(const fs::path& path) {
-  if (path.empty()) return;
-  std::error_code error;
-  fs::create_directories(path, error);
-  if (error) fail_system(path, "create the folder", error.value());
-}
-
-fs::path user_cache_folder() {
-  const fs::path named = environment("XDG_CACHE_HOME");
-  return named.empty() ? fs::path(environment("HOME")) / ".cache" : named;
-}
-
 FileLock::FileLock(const fs::path& path, Meter& meter) {
   // The last holder may have removed the file, and a lock on a removed file excludes nobody.
   do {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include "base/errors.hpp"
+#include "base/paths.hpp"
 
 namespace imf {
 
@@ -75,13 +75,6 @@ class InputFile {
 
 /// A whole file or pipe of at most `limit` bytes.
 std::string read_file(const fs::path& path, std::size_t limit);
-
-// Unlike std::filesystem's, these two never throw.
-bool is_file(const fs::path& path);
-bool is_folder(const fs::path& path);
-void make_folder(const fs::path& path);
-/// $XDG_CACHE_HOME, or ~/.cache.
-fs::path user_cache_folder();
 
 /// Holds an exclusive lock, which the kernel frees if the process dies. On a file system without
 /// locks it holds nothing, and atomic renames alone keep files whole.

@@ -23,8 +23,7 @@ class LocalFolder : public Folder {
 
 void refuse_training_folder(const std::string& location) {
   std::vector<std::string> steps;
-  std::error_code ignored;
-  for (const fs::path& entry : fs::directory_iterator(location, ignored)) {
+  for (const fs::path& entry : list_folder(location)) {
     const std::string name = entry.filename();
     if (name.starts_with("checkpoint-") && is_folder(entry)) steps.push_back(name);
   }

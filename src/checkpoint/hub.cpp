@@ -195,8 +195,8 @@ class HubFolder : public Folder {
       const long status = http_download(request(file, commit_), partial, remote.size, meter);
       if (status != 200 && status != 416) refuse_status(status, file);
       Meter check(progress_, "verifying " + file, remote.size);
-      if (status == 200 && matches_etag(partial, remote, check)) return fs::rename(partial, blob);
-      fs::remove(partial);
+      if (status == 200 && matches_etag(partial, remote, check)) return rename_file(partial, blob);
+      remove_file(partial);
     }
     throw IoError(
         fmt::format("{}: {} arrived twice with a wrong digest and was discarded; check "

@@ -62,7 +62,7 @@ class Gate {
   void open_spools() {
     std::map<fs::path, Trial*> by_path;
     for (Trial& trial : trials_) {
-      if (!by_path.emplace(fs::weakly_canonical(fs::absolute(trial.result.zip)), &trial).second) {
+      if (!by_path.emplace(real_path(trial.result.zip), &trial).second) {
         throw UsageError(trial.result.zip.string() + " is named twice");
       }
     }

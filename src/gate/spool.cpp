@@ -74,9 +74,9 @@ std::optional<std::vector<T>> load(const fs::path& path) {
 
 Spool::Spool(const fs::path& zip, const std::string& key, Meter& waiting)
     : folder_(folder_for(zip)), key_(key.substr(0, 32)), lock_(folder_ / kLockName, waiting) {
-  for (const fs::path& path : fs::directory_iterator(folder_)) {
+  for (const fs::path& path : list_folder(folder_)) {
     if (path.filename() != kLockName && !path.filename().native().starts_with(key_))
-      fs::remove(path);
+      remove_file(path);
   }
 }
 
@@ -104,7 +104,7 @@ void Spool::save(std::size_t chunk, const std::vector<Answer>& answers) const {
 
 void Spool::save(std::size_t chunk, const std::vector<Finding>& findings) const {
   store(file(chunk, "findings"), findings);
-  fs::remove(file(chunk, "answers"));
+  remove_file(file(chunk, "answers"));
 }
 
 void Spool::remove() const {

@@ -13,7 +13,7 @@ namespace {
 /// The checkpoint's name without the path to it, which has no place in a published zip.
 std::string model_name(const std::string& location) {
   if (is_hub_name(location)) return location;
-  fs::path path = fs::absolute(location).lexically_normal();
+  fs::path path = absolute_path(location).lexically_normal();
   if (!path.has_filename()) path = path.parent_path();
   const bool is_generic = path.filename().native().starts_with("checkpoint");
   return repair_utf8(is_generic ? (path.parent_path().filename() / path.filename()).native()

@@ -76,7 +76,7 @@ class RegistryReader {
   // Absolute, so that the working directory cannot turn a path into a hub name.
   [[nodiscard]] std::string location(const Yaml& value) const {
     return is_hub_name(text(value), path_.parent_path()) ? text(value)
-                                                         : fs::absolute(file(value)).string();
+                                                         : absolute_path(file(value)).string();
   }
 
   [[nodiscard]] std::vector<Precision> precisions(const Yaml& value) const {

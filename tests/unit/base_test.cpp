@@ -95,6 +95,18 @@ TEST_F(AtomicFiles, LinksAndPermissionsSurvive) {
             fs::perms::owner_read | fs::perms::owner_write);
 }
 
+using Paths = InFolder;
+
+TEST_F(Paths, FaultsOfTheFileSystemAreTheLibrarysErrors) {
+  const fs::path file = put("file", "");
+  fs::create_symlink("loop", folder_ / "loop");
+  EXPECT_TRUE(refuses([&] { list_folder(file); }, "file: cannot list the folder"));
+  EXPECT_TRUE(refuses([&] { make_folder(file / "below"); }, "below: cannot create the folder"));
+  EXPECT_TRUE(refuses([&] { rename_file(file, folder_ / "a/b"); }, "b: cannot put it in place"));
+  EXPECT_TRUE(refuses([&] { real_path(folder_ / "loop"); }, "loop: cannot locate it"));
+  EXPECT_THROW(remove_file(folder_), IoError);
+}
+
 TEST(Parallel, TheCallbackRunsOnTheCallerAndCancelsTheWorkers) {
   int calls = 0;
   Meter meter(
