@@ -196,6 +196,14 @@ Weights::QuantizedRows Weights::quantized(const Value& x) {
   return quantized_[x.name];
 }
 
+Value Weights::unfoldable_one() {
+  if (one_.graph == nullptr) {
+    const Value count = op("Size", {{&graph_, graph_.inputs[0].name}});
+    one_ = cast(op("GreaterOrEqual", {count, integer(count, 0)}), Type::f32);
+  }
+  return one_;
+}
+
 Value Weights::multiply_int8(const Value& x, const Matrices& matrices) {
   std::vector<TensorHeader> headers = matrices.headers(Type::i8);
   headers.push_back(
@@ -215,9 +223,10 @@ Value Weights::multiply_int8(const Value& x, const Matrices& matrices) {
   const Value sums = each_head(rows.values, weights, [](const Value& part, const Value& weight) {
     return op("MatMulInteger", {part, weight, activation_zero(part)});
   });
-  // ONNX Runtime can fuse this when the scales are multiplied first. That is no faster, and it
-  // rounds a single row differently from a batch.
-  return cast(sums, Type::f32) * scales * rows.largest;
+  // ONNX Runtime fuses the cast and the scaling into the product only if the scale is itself a
+  // product at run time. The rows' scales stay out of it, or a lone row would round differently.
+  const Value fusable = matrices.per_head ? scales : unfoldable_one() * scales;
+  return cast(sums, Type::f32) * fusable * rows.largest;
 }
 
 Value Weights::multiply_int4(const Value& x, const Matrices& matrices) {

@@ -58,12 +58,15 @@ class Weights {
   Value multiply_int4(const Value& x, const Matrices& matrices);
   Value rotated(const Value& x, const Matrices& matrices);
   QuantizedRows quantized(const Value& x);
+  /// The scalar 1, computed from an input so that constant folding leaves it.
+  Value unfoldable_one();
 
   Graph& graph_;
   const Checkpoint& checkpoint_;
   const Survey& survey_;
   Precision precision_;
   Balance balance_;
+  Value one_;
   // By value name, so that projections of one input share the work.
   std::map<std::string, Value> rotated_;
   std::map<std::string, QuantizedRows> quantized_;

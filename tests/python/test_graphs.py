@@ -198,3 +198,4 @@ def test_graphs_pass_the_checker_and_are_fused(example, precision, tmp_path):
         operators = {node.op_type for node in onnx.load(tmp_path / name).graph.node}
         assert {"SimplifiedLayerNormalization", "FastGelu"} <= operators
         assert not {"Pow", "Tanh"} & operators
+        assert ("MatMulIntegerToFloat" in operators) == precision.startswith("int")
