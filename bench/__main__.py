@@ -4,7 +4,7 @@ import argparse
 import logging
 import warnings
 
-from bench import export, gate, quality, race, step
+from bench import export, gate, quality, race, step, stream
 from bench.measure import THREADS, WORK, note
 
 PARTS = {
@@ -12,6 +12,7 @@ PARTS = {
     "step": step.step,
     "quality": quality.quality,
     "gate": gate.gate,
+    "stream": stream.stream,
     "rebuild": export.rebuild,
     "large": export.large,
     "race": race.race,

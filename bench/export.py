@@ -7,7 +7,7 @@ import statistics
 import time
 from pathlib import Path
 
-from bench.measure import IMF, WORK, fresh, note, run, run_module, spread, target
+from bench.measure import EXAMPLE, IMF, WORK, fresh, note, run, run_module, spread, target
 from bench.models import checkpoint
 
 
@@ -88,9 +88,8 @@ def rebuild(rounds: int) -> None:
     note("\n## A registry of three models, built twice\n")
     folder = fresh(WORK / "scratch")
     folder.mkdir()
-    example = IMF.parents[2] / "examples/cyrl-grek-latn"
     (folder / "small.yaml").write_text("id: small-1.0\n")
-    gated = f"checkpoint: {example}/checkpoint, metadata: {example}/metadata.yaml, test_data: {example}/test.jsonl"
+    gated = f"checkpoint: {EXAMPLE}/checkpoint, metadata: {EXAMPLE}/metadata.yaml, test_data: {EXAMPLE}/test.jsonl"
     (folder / "registry.yaml").write_text(
         f"models:\n  a: {{{gated}}}\n  b: {{{gated}}}\n  small: {{checkpoint: {checkpoint()}, metadata: small.yaml, max_len: 12}}\n"
     )

@@ -13,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 IMF = ROOT / "build/bin/imf"
 WORK = ROOT / "build/bench"
+EXAMPLE = ROOT / "examples/cyrl-grek-latn"
 THREADS = len(os.sched_getaffinity(0))
 PRECISIONS = ["fp32", "fp16", "int8"]
 

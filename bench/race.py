@@ -16,7 +16,7 @@ from bench.models import PARAGRAPHS, SENTENCES, WORDS, Workload, checkpoint, our
 BATCHES = {WORDS: [1, 16, 64], SENTENCES: [1, 16], PARAGRAPHS: [1, 4]}
 LEAST_ROWS = {WORDS: 8, SENTENCES: 1, PARAGRAPHS: 1}
 # A longer run averages out noise by itself, and repeating all of them would take hours.
-LONGEST_REPEATED_SECONDS = 15
+LONGEST_REPEATED_SECONDS = 100
 
 
 class Contender:
