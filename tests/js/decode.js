@@ -1,30 +1,30 @@
-// Greedy decoding from a zip's bytes, the same under Node and in a browser.
-export async function decodeAll(ort, unzipSync, zip, decoderName, texts) {
-  const files = unzipSync(zip);
-  const encoder = await ort.InferenceSession.create(files["encoder.onnx"]);
-  const decoder = await ort.InferenceSession.create(files[decoderName]);
+// Feeds a zip's graphs as a runtime does, the same under Node and in a browser.
+// A job is {zip, decoder, rows: [[input ids, fed ids]], past?: [heads, d_kv]}. The result has, for
+// each row, the logits after each fed id.
+export async function logitsOf(ort, files, job, options = {}) {
+  const encoder = await ort.InferenceSession.create(files["encoder.onnx"], options);
+  const decoder = await ort.InferenceSession.create(files[job.decoder], options);
   const pasts = decoder.inputMetadata.filter((port) => port.name.startsWith("past_"));
   const ids = (tokens) => new ort.Tensor("int64", BigInt64Array.from(tokens, BigInt), [1, tokens.length]);
 
-  const rows = [];
-  for (const text of texts) {
-    const input = [...new TextEncoder().encode(text)].map((byte) => byte + 3);
-    const encoded = await encoder.run({ input_ids: ids([...input, 1]) });
+  const results = [];
+  for (const [input, fed] of job.rows) {
+    const encoded = await encoder.run({ input_ids: ids(input) });
     const feed = { encoder_hidden_states: encoded.last_hidden_state };
     for (const { name, shape } of pasts) {
-      feed[name] = new ort.Tensor("float32", new Float32Array(0), [1, shape[1], 0, shape[3]]);
+      const [heads, width] = job.past ?? [shape[1], shape[3]];
+      feed[name] = new ort.Tensor("float32", new Float32Array(0), [1, heads, 0, width]);
     }
-    const tokens = [0];
-    while (tokens.length <= 256) {
-      feed.input_ids = ids(pasts.length > 0 ? tokens.slice(-1) : tokens);
+    const logits = [];
+    for (const tokens of pasts.length > 0 ? fed.map((token) => [token]) : [fed]) {
+      feed.input_ids = ids(tokens);
       const outputs = await decoder.run(feed);
-      const logits = outputs.logits.data.slice(-outputs.logits.dims[2]);
-      const token = logits.indexOf(Math.max(...logits));
-      if (token === 1) break;
-      tokens.push(token);
+      logits.push(...outputs.logits.data);
       for (const { name } of pasts) feed[name] = outputs[name.replace("past_", "present_")];
     }
-    rows.push(tokens.slice(1));
+    results.push(logits);
   }
-  return rows;
+  await encoder.release();
+  await decoder.release();
+  return results;
 }

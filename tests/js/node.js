@@ -1,12 +1,11 @@
-// Reads {texts, jobs: [[zip, decoder]]} on standard input, and prints each job's tokens.
+// Reads a list of jobs on standard input, and prints each one's logits.
 import { readFileSync } from "node:fs";
 import { unzipSync } from "fflate";
 import * as ort from "onnxruntime-node";
-import { decodeAll } from "./decode.js";
+import { logitsOf } from "./decode.js";
 
-const { texts, jobs } = JSON.parse(readFileSync(0, "utf8"));
 const results = [];
-for (const [zip, decoder] of jobs) {
-  results.push(await decodeAll(ort, unzipSync, readFileSync(zip), decoder, texts));
+for (const job of JSON.parse(readFileSync(0, "utf8"))) {
+  results.push(await logitsOf(ort, unzipSync(readFileSync(job.zip)), job));
 }
 console.log(JSON.stringify(results));
