@@ -1,6 +1,7 @@
 // Opset 14 operators as free functions, so that a layer reads as its equation.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "base/file.hpp"
@@ -62,12 +63,35 @@ inline Value unsqueeze(const Value& x, const Ints& axes) {
 inline Value gather(const Value& table, const Value& indices, std::int64_t axis = 0) {
   return op("Gather", {table, indices}, {{"axis", axis}});
 }
+
+/// A WebGPU shader binds at most 8 buffers, so wider splits and joins are made in stages.
+inline constexpr std::int64_t kWidestNode = 6;
+
 inline Value concat(const std::vector<Value>& parts, std::int64_t axis) {
-  return parts.size() == 1 ? parts[0] : op("Concat", parts, {{"axis", axis}});
+  if (parts.size() == 1) return parts[0];
+  if (std::ssize(parts) <= kWidestNode) return op("Concat", parts, {{"axis", axis}});
+  std::vector<Value> groups;
+  for (auto first = parts.begin(); first != parts.end();) {
+    const auto last = first + std::min(kWidestNode, parts.end() - first);
+    groups.push_back(concat({std::exchange(first, last), last}, axis));
+  }
+  return concat(groups, axis);
 }
-inline std::vector<Value> split(const Value& x, std::size_t parts, std::int64_t axis) {
+/// Into `parts` of `size` each. Without the sizes, WebGPU takes a dynamic axis for an empty one.
+inline std::vector<Value> split(const Value& x, std::int64_t parts, std::int64_t size,
+                                std::int64_t axis) {
   if (parts == 1) return {x};
-  return x.graph->node({"Split", "", {x.name}, {}, {{"axis", axis}}}, parts);
+  std::int64_t group = 1;
+  while (group * kWidestNode < parts) group *= kWidestNode;
+  Ints sizes;
+  for (std::int64_t left = parts; left > 0; left -= group)
+    sizes.push_back(std::min(left, group) * size);
+  const std::vector<Value> groups = x.graph->node(
+      {"Split", "", {x.name, integers(x, sizes).name}, {}, {{"axis", axis}}}, sizes.size());
+  std::vector<Value> all;
+  for (std::size_t i = 0; i < groups.size(); ++i)
+    std::ranges::copy(split(groups[i], sizes[i] / size, size, axis), std::back_inserter(all));
+  return all;
 }
 /// The length of an axis, as a scalar.
 inline Value length(const Value& x, std::int64_t axis) {

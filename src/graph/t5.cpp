@@ -110,7 +110,7 @@ class T5 {
   Value self_attention(const AttentionLayout& layer, const Value& x, const Value& bias) {
     const Value stacked =
         weights_.stacked_linear(rms_norm(x, layer.norm), {layer.q, layer.k, layer.v});
-    const std::vector<Value> qkv = split(split_heads(stacked), 3, 1);
+    const std::vector<Value> qkv = split(split_heads(stacked), 3, config_.num_heads, 1);
     const Value k = after_past(qkv[1]);
     const Value v = after_past(qkv[2]);
     return join_heads(attend(qkv[0], k, v, bias), layer.o);

@@ -24,7 +24,7 @@ Value activation_zero(const Value& like) {
 /// and would repack a stack of them on every step.
 template <typename Multiply>
 Value each_head(const Value& x, const std::vector<Value>& weights, const Multiply& multiply) {
-  std::vector<Value> parts = split(x, weights.size(), 1);
+  std::vector<Value> parts = split(x, std::ssize(weights), 1, 1);
   for (std::size_t i = 0; i < parts.size(); ++i) parts[i] = multiply(parts[i], weights[i]);
   return concat(parts, 1);
 }
