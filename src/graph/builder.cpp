@@ -5,8 +5,8 @@
 namespace imf::graph {
 
 std::uint64_t TensorHeader::bytes() const {
-  static const std::map<Type, std::uint64_t> sizes{{Type::f32, 4}, {Type::u8, 1},  {Type::i8, 1},
-                                                   {Type::i64, 8}, {Type::f16, 2}, {Type::bf16, 2}};
+  static const std::map<Type, std::uint64_t> sizes{
+      {Type::f32, 4}, {Type::u8, 1}, {Type::i8, 1}, {Type::i64, 8}, {Type::f16, 2}};
   std::uint64_t bytes = sizes.at(type);
   for (const std::int64_t size : shape) bytes *= size;
   return bytes;

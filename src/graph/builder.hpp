@@ -12,7 +12,7 @@
 namespace imf::graph {
 
 /// ONNX's own numbers.
-enum class Type : std::uint8_t { f32 = 1, u8 = 2, i8 = 3, i64 = 7, f16 = 10, bf16 = 16 };
+enum class Type : std::uint8_t { f32 = 1, u8 = 2, i8 = 3, i64 = 7, f16 = 10 };
 
 using Ints = std::vector<std::int64_t>;
 using Attributes = std::map<std::string, std::variant<std::int64_t, Ints>>;

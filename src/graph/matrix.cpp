@@ -43,11 +43,10 @@ float largest_pair_sum(std::span<const float> row) {
 
 using Block = std::array<float, kInt4Block>;
 
-std::uint16_t to_bf16(float value) {
-  return static_cast<std::uint16_t>((std::bit_cast<std::uint32_t>(value) + 0x8000U) >> 16U);
+/// Rounds to 8 significant bits, which fp16 holds exactly over 32 powers of two.
+float coarse(float value) {
+  return std::bit_cast<float>((std::bit_cast<std::uint32_t>(value) + 0x8000U) & 0xffff0000U);
 }
-
-float from_bf16(std::uint32_t bits) { return std::bit_cast<float>(bits << 16U); }
 
 float nearest_level(float value, float inverse_scale) {
   return std::min(std::max(std::nearbyint(value * inverse_scale), -8.0F), 7.0F);
@@ -67,16 +66,15 @@ float squared_error(const Block& block, float scale) {
 
 /// The largest value goes to about -8, the level that has no positive twin. A few nearby scales
 /// are tried, since clipping it a little often fits the other 31 better.
-std::uint16_t best_scale(const Block& block) {
+float best_scale(const Block& block) {
   const auto [low, high] = std::ranges::minmax(block);
   const float extreme = -low > high ? low : high;
-  std::uint16_t best = to_bf16(kSmallestScale);
+  float best = coarse(kSmallestScale);
   if (std::abs(extreme) < kSmallestScale) return best;
   float least_error = INFINITY;
   for (const float level : {8.0F, 7.1F, 7.4F, 7.7F, 8.3F, 8.6F, 8.9F}) {
-    const std::uint16_t scale = to_bf16(extreme / -level);
-    if (const float error = squared_error(block, from_bf16(scale));
-        error < least_error || level == 8) {
+    const float scale = coarse(extreme / -level);
+    if (const float error = squared_error(block, scale); error < least_error || level == 8) {
       least_error = error;
       best = scale;
     }
@@ -121,12 +119,15 @@ Int8Rows quantize_int8(const std::vector<float>& rows, std::size_t columns) {
 
 Int4Rows quantize_int4(const std::vector<float>& rows, std::size_t columns) {
   Int4Rows result;
+  std::vector<float> scales;
+  float largest = 0;
   for (std::size_t start = 0; start < rows.size(); start += columns) {
     for (std::size_t at = 0; at < columns; at += kInt4Block) {
       Block block{};
       std::copy_n(&rows[start + at], std::min(block.size(), columns - at), block.begin());
-      result.scales.push_back(best_scale(block));
-      const float inverse = 1 / from_bf16(result.scales.back());
+      scales.push_back(best_scale(block));
+      largest = std::max(largest, std::abs(scales.back()));
+      const float inverse = 1 / scales.back();
       std::array<std::uint8_t, kInt4Block / 2> packed{};
       for (std::size_t i = 0; i < packed.size(); ++i) {
         packed[i] = static_cast<std::uint8_t>(nearest_level(block[2 * i], inverse) + 8 +
@@ -135,6 +136,10 @@ Int4Rows quantize_int4(const std::vector<float>& rows, std::size_t columns) {
       result.nibbles.insert(result.nibbles.end(), packed.begin(), packed.end());
     }
   }
+  constexpr int kLargestHalfExponent = 15;
+  result.scale_unit = std::ldexp(1.0F, std::ilogb(largest) - kLargestHalfExponent);
+  for (const float scale : scales)
+    result.scales.push_back(static_cast<_Float16>(scale / result.scale_unit));
   return result;
 }
 

@@ -47,7 +47,8 @@ inline constexpr std::int64_t kInt4Block = 32;
 
 struct Int4Rows {
   std::vector<std::uint8_t> nibbles;  ///< [rows, blocks, 16], low nibble first, zero at 8.
-  std::vector<std::uint16_t> scales;  ///< [rows, blocks], as bf16.
+  std::vector<_Float16> scales;       ///< [rows, blocks], in multiples of `scale_unit`.
+  float scale_unit = 1;  ///< The power of two that brings the scales into fp16's range.
 };
 
 Int4Rows quantize_int4(const std::vector<float>& rows, std::size_t columns);

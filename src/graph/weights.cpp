@@ -233,13 +233,15 @@ Value Weights::multiply_int4(const Value& x, const Matrices& matrices) {
   const std::int64_t blocks = (matrices.inputs + kInt4Block - 1) / kInt4Block;
   const std::vector<Value> weights = graph_.weights(
       {{{matrices.name, Type::u8, {matrices.outputs, blocks, kInt4Block / 2}},
-        {matrices.name + ".scale", Type::bf16, {matrices.outputs * blocks}}},
+        {matrices.name + ".scale", Type::f16, {matrices.outputs * blocks}},
+        {matrices.name + ".scale_unit", Type::f32, {}}},
        [m = matrices] {
          Int4Rows rows = quantize_int4(counter_rotated(m.load(), m.inputs), m.inputs);
-         return std::vector{Blob(std::move(rows.nibbles)), Blob(std::move(rows.scales))};
+         return std::vector{Blob(std::move(rows.nibbles)), Blob(std::move(rows.scales)),
+                            Blob(std::vector{rows.scale_unit})};
        }});
   constexpr std::int64_t kComputeInInt8 = 4;
-  return op(kInt4Operator, {x, weights[0], cast(weights[1], Type::f32)},
+  return op(kInt4Operator, {x, weights[0], cast(weights[1], Type::f32) * weights[2]},
             {{"K", matrices.inputs},
              {"N", matrices.outputs},
              {"bits", 4},
