@@ -1,91 +1,105 @@
-"""Every precision under onnxruntime-node, and under onnxruntime-web in a browser."""
+"""Every precision under onnxruntime-node, and in a browser under WASM and WebGPU."""
 
 import json
-import mimetypes
-import os
-import queue
-import shutil
-import signal
-import subprocess
 from pathlib import Path
 
+import numpy as np
+import onnx
+import oracle
 import pytest
-from servers import serve
-from support import EXAMPLE, ROOT, json_lines, run, tokens_of, translate
+from browser import SCRIPTS, in_browser
+from support import EXAMPLE, GRAPHS, ROOT, Graphs, encode, export, json_lines, members, run
 
-SCRIPTS = ROOT / "tests/js"
-TEXTS = [row["input"] for row in json_lines((EXAMPLE / "test.jsonl").read_text())[:100]]
-# The model never saw such text, so these have the close calls.
-TEXTS += ["hello", "два слова", "ΑΘΗΝΑ", "ёлка", "12", "電車"]
-
-
-def jobs_for(example):
-    return [
-        (str(path), decoder)
-        for path in example.values()
-        for decoder in ["decoder-kv.onnx", "decoder.onnx"]
-    ]
+PRECISIONS = ["fp32", "fp16", "int8", "int4"]
+DECODERS = ["decoder-kv.onnx", "decoder.onnx"]
+PAIRS = json_lines((EXAMPLE / "test.jsonl").read_text())[:100]
+GOLD_ROWS = [(encode(pair["input"]), [0, *encode(pair["target"])[:-1]]) for pair in PAIRS]
+# The largest difference in any logit, as a share of the logits' standard deviation. In integer
+# graphs a last bit can move a rounding, and int4 kernels differ in whether they round activations.
+TOLERANCE = {"fp32": 1e-4, "fp16": 1e-4, "int8": 0.1, "int4": 0.1}
+WASM = ("ort.wasm.min.mjs", ["wasm"])
 
 
-def check(example, results, runtime, record_property):
-    for (path, decoder), actual in zip(jobs_for(example), results, strict=True):
-        expected = tokens_of(
-            translate(path, TEXTS, "--decoder", "kv" if "kv" in decoder else "plain")
-        )
-        same = sum(a == b for a, b in zip(actual, expected, strict=True))
-        record_property(f"{runtime}, {Path(path).stem[-4:]}, {decoder}", f"{same} of {len(TEXTS)}")
-        assert same >= (100 if "-int" in Path(path).name else len(TEXTS))
+def jobs_for(zips, rows):
+    return [{"zip": str(path), "decoder": name, "rows": rows} for path in zips for name in DECODERS]
 
 
-def test_node(example, record_property):
-    request = json.dumps({"texts": TEXTS, "jobs": jobs_for(example)})
-    done = run(ROOT / ".envs/node/bin/node", SCRIPTS / "node.js", stdin=request)
-    check(example, json.loads(done.stdout), "node", record_property)
+def assert_same_logits(job, actual, expected):
+    actual, expected = (np.concatenate(rows, axis=None, dtype=float) for rows in (actual, expected))
+    error = np.abs(actual - expected).max() / expected.std()
+    assert error < TOLERANCE[Path(job["zip"]).stem[-4:]], (job["zip"], job["decoder"], error)
 
 
-def test_browser(example, tmp_path, record_property):
-    browser = os.environ.get("CHROMIUM") or next(
-        filter(shutil.which, ["chromium", "chromium-browser", "google-chrome"]), None
+def assert_as_in_python(jobs, results):
+    for job, rows in zip(jobs, results, strict=True):
+        graphs = Graphs(job["zip"])
+        assert_same_logits(job, rows, [graphs.logits([ids], [fed]) for ids, fed in job["rows"]])
+        for (_, fed), logits in zip(job["rows"], rows, strict=True):
+            assert np.reshape(logits, (len(fed), -1)).argmax(1).tolist() == [*fed[1:], 1]
+
+
+def logits_in(results):
+    assert [result["error"] for result in results if "error" in result] == []
+    return [result["logits"] for result in results]
+
+
+def under_node(jobs):
+    done = run(ROOT / ".envs/node/bin/node", SCRIPTS / "node.js", stdin=json.dumps(jobs))
+    return json.loads(done.stdout)
+
+
+def test_node(example):
+    jobs = jobs_for(example.values(), GOLD_ROWS)
+    assert_as_in_python(jobs, under_node(jobs))
+
+
+def test_wasm(example):
+    jobs = jobs_for(example.values(), GOLD_ROWS)
+    assert_as_in_python(jobs, logits_in(in_browser(*WASM, jobs)))
+
+
+def test_the_comparison_notices_one_wrong_head(tmp_path):
+    model = oracle.load(EXAMPLE / "checkpoint")
+    model.decoder.block[1].layer[0].SelfAttention.o.weight[:, :24] = 0
+    model.save_pretrained(tmp_path / "changed")
+    good, bad = (
+        jobs_for(export(folder, tmp_path / name, precisions=PRECISIONS).values(), GOLD_ROWS[:3])
+        for folder, name in [(EXAMPLE / "checkpoint", "good"), (tmp_path / "changed", "bad")]
     )
-    if not browser:
-        pytest.skip("no Chromium on PATH, and CHROMIUM is not set")
-    answers = queue.Queue()
-    zips = {str(path) for path in example.values()}
+    for job, rows in zip(good, under_node(bad), strict=True):
+        with pytest.raises(AssertionError):
+            assert_as_in_python([job], [rows])
 
-    def answer(exchange):
-        path = Path(exchange.path) if exchange.path in zips else SCRIPTS / exchange.path.lstrip("/")
-        if exchange.path == "/request":
-            exchange.reply(200, json.dumps({"texts": TEXTS, "jobs": jobs_for(example)}).encode())
-        elif exchange.path == "/answer":
-            answers.put(json.loads(exchange.rfile.read(int(exchange.headers["Content-Length"]))))
-            exchange.reply(204)
-        elif path.is_file():
-            exchange.reply(200, path.read_bytes(), {"Content-Type": mimetypes.guess_type(path)[0]})
-        else:
-            exchange.reply(404)
 
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-sync",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--no-proxy-server",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-        f"--user-data-dir={tmp_path}",
-    ]
-    if os.geteuid() == 0:
-        flags.append("--no-sandbox")
-    with serve(answer) as server:
-        command = [browser, *flags, server.url + "/browser.html"]
-        with subprocess.Popen(
-            command, stderr=subprocess.DEVNULL, start_new_session=True
-        ) as process:
-            try:
-                results = answers.get(timeout=300)
-            finally:
-                os.killpg(process.pid, signal.SIGKILL)
-    assert isinstance(results, list), results
-    check(example, results, "browser", record_property)
+def random_zips(folder, heads, *flags, precisions=PRECISIONS):
+    sizes = {"d_model": 64, "d_ff": 128, "d_kv": 16, "num_layers": 1, "num_decoder_layers": 1}
+    oracle.random_model(num_heads=heads, **sizes).save_pretrained(folder / f"h{heads}")
+    return list(
+        export(folder / f"h{heads}", folder / f"h{heads}", *flags, precisions=precisions).values()
+    )
+
+
+RANDOM_ROWS = [(oracle.SOURCE[0][-12:], oracle.FED[0][:4])]
+
+
+@pytest.mark.parametrize("bundle", ["ort.min.mjs", "ort.webgpu.min.mjs"])
+def test_webgpu_gives_the_logits_of_wasm(bundle, tmp_path):
+    jobs = jobs_for(random_zips(tmp_path, 6) + random_zips(tmp_path, 12), RANDOM_ROWS)
+    results = in_browser(bundle, ["webgpu", "wasm"], jobs)
+    expected = logits_in(in_browser(*WASM, jobs))
+    for job, actual, rows in zip(jobs, logits_in(results), expected, strict=True):
+        assert_same_logits(job, actual, rows)
+    assert all(result["dispatches"] > 50 for result in results)
+
+
+@pytest.mark.parametrize("heads", [7, 9, 16, 40])
+def test_no_node_binds_more_buffers_than_webgpu_allows(heads, tmp_path):
+    floats, integers = random_zips(tmp_path, heads, precisions=["fp32", "int8"])
+    for graph in [members(path)[name] for path in (floats, integers) for name in GRAPHS]:
+        for node in onnx.load_from_string(graph).graph.node:
+            assert len(node.input) + len(node.output) <= 8
+            assert node.op_type != "Split" or len(node.input) == 2
+    expected = oracle.logits(oracle.load(floats.parent))
+    np.testing.assert_allclose(
+        Graphs(floats).logits(oracle.SOURCE, oracle.FED), expected, atol=1e-3
+    )

@@ -1,0 +1,69 @@
+"""Runs tests/js/browser.html in headless Chromium, with a software WebGPU adapter."""
+
+import json
+import mimetypes
+import os
+import queue
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from servers import serve
+from support import ROOT
+
+SCRIPTS = ROOT / "tests/js"
+FLAGS = [
+    "--headless",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-sync",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--enable-unsafe-webgpu",
+    "--use-webgpu-adapter=swiftshader",
+    "--use-angle=swiftshader",
+    "--enable-unsafe-swiftshader",
+    "--disable-gpu-watchdog",
+    *(["--no-sandbox"] if os.geteuid() == 0 else []),
+]
+
+
+def in_browser(bundle, providers, jobs):
+    """For each job, its `logits` or its `error`, and how many shaders were dispatched."""
+    browser = os.environ.get("CHROMIUM") or next(
+        filter(shutil.which, ["chromium", "chromium-browser", "google-chrome"]), None
+    )
+    if not browser:
+        pytest.skip("no Chromium on PATH, and CHROMIUM is not set")
+    answers = queue.Queue()
+    zips = {job["zip"] for job in jobs}
+
+    def answer(exchange):
+        path = Path(exchange.path) if exchange.path in zips else SCRIPTS / exchange.path.lstrip("/")
+        if exchange.path == "/request":
+            request = {"bundle": bundle, "providers": providers, "jobs": jobs}
+            exchange.reply(200, json.dumps(request).encode())
+        elif exchange.path == "/answer":
+            answers.put(json.loads(exchange.rfile.read(int(exchange.headers["Content-Length"]))))
+            exchange.reply(204)
+        elif path.is_file():
+            exchange.reply(200, path.read_bytes(), {"Content-Type": mimetypes.guess_type(path)[0]})
+        else:
+            exchange.reply(404)
+
+    with serve(answer) as server, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
+        command = [browser, *FLAGS, f"--user-data-dir={home}", server.url + "/browser.html"]
+        with subprocess.Popen(
+            command, stderr=subprocess.DEVNULL, start_new_session=True
+        ) as process:
+            try:
+                results = answers.get(timeout=900)
+            finally:
+                os.killpg(process.pid, signal.SIGKILL)
+    assert isinstance(results, list), results
+    return results
