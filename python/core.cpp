@@ -80,6 +80,7 @@ nb::tuple export_model(const nb::dict& given) {
   read(given, "metadata", options.metadata);
   read(given, "fields", options.fields);
   read(given, "readme", options.readme);
+  read(given, "any_past_shape", options.any_past_shape);
   read(given, "threads", options.threads);
   for (const std::string& name : get<std::vector<std::string>>(given, "precisions")) {
     options.precisions.push_back(imf::parse_precision(name));
@@ -90,7 +91,7 @@ nb::tuple export_model(const nb::dict& given) {
     zips.append(nb::make_tuple(to_string(zip.precision), zip.path,
                                zip.parity ? to_json(*zip.parity) : "", zip.failures));
   }
-  return nb::make_tuple(result.id, zips, result.release_needs);
+  return nb::make_tuple(result.id, zips, result.release_needs, result.warnings);
 }
 
 nb::tuple validate(const nb::dict& given) {

@@ -27,6 +27,8 @@ struct ExportOptions {
   GateOptions gate{};  ///< With test data, only zips that pass the gate are published.
   int threads = 0;
   Progress progress{};
+  /// Lets an empty past have any heads and d_kv, for callers that do not read them from the graph.
+  bool any_past_shape = false;
 };
 
 struct ExportedZip {
@@ -42,6 +44,7 @@ struct ExportResult {
   std::string id;
   std::vector<ExportedZip> zips;
   std::vector<std::string> release_needs;  ///< What still stands between the zips and a release.
+  std::vector<std::string> warnings{};  ///< How the zips may differ from what their owner expects.
 };
 
 IMF_API ExportResult export_model(const ExportOptions& options);

@@ -10,7 +10,15 @@ from collections.abc import Callable, Iterable
 from typing import Literal, overload
 
 from imf import _core
-from imf._errors import Error, GateError, InputError, IoError, TruncationWarning, UsageError
+from imf._errors import (
+    Error,
+    GateError,
+    InputError,
+    IoError,
+    ModelWarning,
+    TruncationWarning,
+    UsageError,
+)
 from imf._results import Export, Hypothesis, Parity, Validation, parse_parity
 
 __all__ = [
@@ -21,6 +29,7 @@ __all__ = [
     "InputError",
     "IoError",
     "Model",
+    "ModelWarning",
     "Parity",
     "TruncationWarning",
     "UsageError",
@@ -37,6 +46,11 @@ _MaxLen = int | Literal["auto"]
 _Head = Literal["auto", "tied", "untied", "tied-unscaled", "untied-scaled"]
 
 
+def _warn(messages: list[str]) -> None:
+    for message in messages:
+        warnings.warn(message, ModelWarning, stacklevel=3)
+
+
 def export(
     checkpoint: _Path,
     out: _Path,
@@ -45,6 +59,7 @@ def export(
     readme: _Path | None = None,
     precisions: str | Iterable[str] = ("fp32", "fp16", "int8"),
     compress: Literal["auto", "store", "deflate"] = "auto",
+    any_past_shape: bool = False,
     id: str | None = None,
     task: str | None = None,
     source_script: str | None = None,
@@ -72,7 +87,8 @@ def export(
     options["precisions"] = (
         precisions.split(",") if isinstance(precisions, str) else list(precisions)
     )
-    model_id, zips, release_needs = _core.export(options)
+    model_id, zips, release_needs, messages = _core.export(options)
+    _warn(messages)
     if failures := [f"{path}: {failure}" for _, path, _, failed in zips for failure in failed]:
         raise GateError("\n".join(failures))
     return Export(

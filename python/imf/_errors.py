@@ -18,5 +18,9 @@ class GateError(Error):
     """A precision failed the gate and was not published. Those that passed were."""
 
 
+class ModelWarning(UserWarning):
+    """A checkpoint, a zip or its index may not give what its owner expects."""
+
+
 class TruncationWarning(UserWarning):
     """The length cap cut an output."""

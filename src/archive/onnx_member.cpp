@@ -1,13 +1,12 @@
 #include "archive/onnx_member.hpp"
 
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <onnx/checker.h>
 
 #include <set>
 
+#include "archive/member_input.hpp"
 #include "base/digest.hpp"
 #include "base/format.hpp"
-#include "base/text.hpp"
 
 namespace imf {
 namespace {
@@ -17,53 +16,12 @@ using Ports = std::vector<const onnx::ValueInfoProto*>;
 
 constexpr int kNewestPortableIr = 8;  // What ONNX Runtime 1.12 reads.
 
-/// Feeds protobuf from a zip member, and hashes on the way.
-class MemberInput : public google::protobuf::io::CopyingInputStream {
- public:
-  MemberInput(ZipReader::Stream stream, Meter& meter) : stream_(std::move(stream)), meter_(meter) {}
-
-  int Read(void* buffer, int size) override {
-    if (thrown_) return -1;
-    try {
-      const std::size_t count =
-          stream_.read({static_cast<char*>(buffer), static_cast<std::size_t>(size)});
-      digest_.update({static_cast<char*>(buffer), count});
-      meter_.advance(count);
-      return static_cast<int>(count);
-    } catch (...) {
-      thrown_ = std::current_exception();
-      return -1;
-    }
-  }
-
-  /// Reads what the parser left, and returns the digest.
-  std::string finish() {
-    for (std::string rest(1 << 18, '\0'); Read(rest.data(), static_cast<int>(rest.size())) > 0;) {
-    }
-    if (thrown_) std::rethrow_exception(thrown_);
-    return digest_.hex();
-  }
-
- private:
-  ZipReader::Stream stream_;
-  Meter& meter_;
-  Digest digest_;
-  std::exception_ptr thrown_;
-};
-
 bool is_default_domain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
-
-std::string weights_of(const onnx::ModelProto& model) {
-  for (const auto& entry : model.metadata_props()) {
-    if (entry.key() == kWeightsKey && is_hex(entry.value(), kSha256Digits)) return entry.value();
-  }
-  return {};
-}
 
 class GraphChecker {
  public:
-  GraphChecker(const std::string& member, const Yaml& metadata, std::vector<std::string>& faults)
-      : member_(member), metadata_(metadata), faults_(faults) {}
+  GraphChecker(const std::string& member, const Yaml& metadata, GraphReview& review)
+      : member_(member), metadata_(metadata), review_(review) {}
 
   void check(const onnx::ModelProto& model) {
     check_versions(model);
@@ -89,7 +47,8 @@ class GraphChecker {
 
   template <typename... Args>
   void fault(fmt::format_string<Args...> format, Args&&... args) {
-    faults_.push_back(excerpt(member_) + " " + fmt::format(format, std::forward<Args>(args)...));
+    review_.faults.push_back(excerpt(member_) + " " +
+                             fmt::format(format, std::forward<Args>(args)...));
   }
 
  private:
@@ -152,7 +111,8 @@ class GraphChecker {
     const auto& shape = tensor.shape();
     if (shape.dim_size() != rank && (tensor.has_shape() || is_past)) {
       fault("declares {} with {} axes; it must have {}", name, shape.dim_size(), rank);
-    } else if (is_past && (shape.dim(1).dim_value() <= 0 || shape.dim(3).dim_value() <= 0)) {
+    } else if (is_past && !review_.record.any_past_shape &&
+               (shape.dim(1).dim_value() <= 0 || shape.dim(3).dim_value() <= 0)) {
       fault("does not declare the heads and d_kv of {} as numbers; runtimes need them", name);
     }
   }
@@ -199,7 +159,7 @@ class GraphChecker {
 
   const std::string& member_;
   const Yaml& metadata_;
-  std::vector<std::string>& faults_;
+  GraphReview& review_;
   std::set<std::string> foreign_operators_;
   std::string external_tensor_;
 };
@@ -212,28 +172,28 @@ GraphReview review_graph(const ZipReader& zip, const ZipEntry& entry, const Yaml
     refuse(zip.name(), "{} passes ONNX's limit of 2 GiB; export a smaller precision",
            excerpt(entry.name));
   }
-  MemberInput input(zip.open(entry), meter);
+  Digest digest;
+  MemberInput input(zip.open(entry), [&](std::string_view piece) {
+    digest.update(piece);
+    meter.advance(piece.size());
+  });
   google::protobuf::io::CopyingInputStreamAdaptor stream(&input, 1 << 18);
   onnx::ModelProto model;
   const bool is_onnx = model.ParseFromZeroCopyStream(&stream) && model.has_graph();
+  std::ignore = input.Skip(INT_MAX);  // What the parser left counts for the digest too.
+  input.rethrow();
 
-  GraphReview review{.sha256 = input.finish(), .weights_sha256 = weights_of(model), .faults = {}};
-  GraphChecker checker(entry.name, metadata, review.faults);
+  GraphReview review;
+  review.sha256 = digest.hex();
+  for (const auto& property : model.metadata_props())
+    review.record.add(property.key(), property.value());
+  GraphChecker checker(entry.name, metadata, review);
   if (is_onnx) {
     checker.check(model);
   } else {
     checker.fault("is not an ONNX model; export it again");
   }
   return review;
-}
-
-std::string recorded_weights(const ZipReader& zip, const ZipEntry& entry) {
-  std::string head(4096, '\0');
-  head.resize(zip.open(entry).read(head));
-  // The parse fails where the bytes end, but keeps the fields before that.
-  onnx::ModelProto model;
-  std::ignore = model.ParsePartialFromString(head);
-  return weights_of(model);
 }
 
 }  // namespace imf

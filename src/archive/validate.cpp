@@ -76,7 +76,7 @@ void check_contents(const ZipReader& zip, const Yaml& metadata, const Progress& 
   std::set<std::string> checkpoints;
   for (const GraphReview& review : reviews) {
     result.errors.insert(result.errors.end(), review.faults.begin(), review.faults.end());
-    if (!review.weights_sha256.empty()) checkpoints.insert(review.weights_sha256);
+    if (!review.record.weights_sha256.empty()) checkpoints.insert(review.record.weights_sha256);
   }
   if (checkpoints.size() > 1) {
     result.errors.emplace_back("its graphs come from different checkpoints; export them together");

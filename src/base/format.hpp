@@ -33,5 +33,9 @@ inline constexpr std::uint64_t kMaxGraphBytes = INT32_MAX;
 inline constexpr const char* kWeightsKey = "imf.weights_sha256";
 inline constexpr const char* kPaddingKey = "imf.padding";
 inline constexpr const char* kPaddingValue = "masked";
+inline constexpr const char* kConfigKey = "imf.config";
+inline constexpr const char* kLayoutKey = "imf.layout";
+/// Raise it with any change to the graphs' nodes or weights. That makes `imf build` rebuild.
+inline constexpr int kLayoutRevision = 1;
 
 }  // namespace imf

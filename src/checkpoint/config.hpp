@@ -42,6 +42,9 @@ struct HeadClaim {
   std::optional<bool> scaled;
 };
 
+/// All that a reader of the graphs needs to know, under transformers' names where it has them.
+OrderedJson to_json(const Config& config);
+
 /// Applies transformers' defaults, and refuses anything but a byte-level T5. `name` is for errors.
 Config parse_config(const Json& json, const std::string& name);
 HeadClaim parse_head_claim(const Json& json, const std::string& name);

@@ -11,6 +11,7 @@ namespace imf::cli {
 namespace {
 
 int print_result(const ExportResult& result) {
+  warn(result.warnings);
   for (const ExportedZip& zip : result.zips) {
     if (zip.parity) print_parity(*zip.parity);
     if (zip.published()) {
@@ -41,6 +42,10 @@ Action export_command(Command& command) {
   command.add({"--precision", "LIST", "Any of fp32, fp16, int8 and int4 (default: fp32,fp16,int8)"},
               *precisions);
   add_compress(command, options->compression);
+  command.add_switch(
+      "--any-past-shape",
+      "Take an empty past of any shape, as the TypeScript runtime needs in a browser",
+      options->any_past_shape);
   for (const auto& [name, help] : {std::pair{"id", "The model's id, as in khm-latn-1.0"},
                                    {"task", "g2p, diacritization or translit"},
                                    {"source-script", "The input's script, as in Khmr"},

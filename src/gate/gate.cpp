@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "archive/graph_record.hpp"
 #include "archive/metadata.hpp"
-#include "archive/onnx_member.hpp"
 #include "base/digest.hpp"
 #include "gate/reference_pass.hpp"
 #include "gate/report.hpp"
@@ -81,8 +81,10 @@ class Gate {
 
   void check_origin(Trial& trial) const {
     const ZipReader& zip = trial.candidate->package->zip();
+    Meter meter(run_.progress, "reading the graphs' records", 0);
     for (const ZipEntry& entry : zip.entries()) {
-      const std::string recorded = is_graph(entry) ? recorded_weights(zip, entry) : "";
+      const std::string recorded =
+          is_graph(entry) ? read_graph_record(zip, entry, meter).weights_sha256 : "";
       if (recorded.empty() || recorded == run_.weights_digest) continue;
       trial.result.failures.push_back(
           fmt::format("weights digest: {} was exported from other weights or with other options "

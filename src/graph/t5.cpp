@@ -33,14 +33,15 @@ Value mask_where(const Value& is_padding) { return cast(is_padding, Type::f32) *
 class T5 {
  public:
   T5(Graph& graph, Role role, const Checkpoint& checkpoint, const Survey& survey,
-     Precision precision)
+     const GraphOptions& options)
       : graph_(graph),
         role_(role),
+        any_past_shape_(options.any_past_shape),
         checkpoint_(checkpoint),
         config_(checkpoint.config()),
         layout_(checkpoint.layout()),
         survey_(survey),
-        weights_(graph, checkpoint, survey, precision) {}
+        weights_(graph, checkpoint, survey, options.precision) {}
 
   void encoder() {
     const Value ids = graph_.input(kIdsInput, Type::i64, {"batch", "seq"});
@@ -59,10 +60,7 @@ class T5 {
     Value ids = graph_.input(kIdsInput, Type::i64, {"batch", "seq"});
     source_ = graph_.input(kSourceInput, Type::f32, {"batch", "source_seq", config_.d_model});
     const std::size_t cached = role_ == Role::kv_decoder ? 2 * layout_.decoder.layers.size() : 0;
-    for (std::size_t i = 0; i < cached; ++i) {
-      pasts_.push_back(graph_.input(cache_name("past", i), Type::f32,
-                                    {"batch", config_.num_heads, "past_seq", config_.d_kv}));
-    }
+    for (std::size_t i = 0; i < cached; ++i) pasts_.push_back(past(cache_name("past", i), ids));
     source_mask_ = mask_where(zero_rows(source_));
     const Value positions =
         place(cached > 0 ? length(pasts_[0], 2) : integer(ids, 0), length(ids, 1));
@@ -82,6 +80,19 @@ class T5 {
   }
 
  private:
+  Value past(const std::string& name, const Value& ids) {  // [batch, heads, past_seq, d_kv]
+    if (!any_past_shape_)
+      return graph_.input(name, Type::f32, {"batch", config_.num_heads, "past_seq", config_.d_kv});
+    const Value given =
+        graph_.input(name, Type::f32, {"batch", "past_heads", "past_seq", "past_d_kv"});
+    if (pasts_.empty()) {
+      past_shape_ = concat({unsqueeze(length(ids, 0), {0}), integers(ids, {config_.num_heads}),
+                            unsqueeze(length(given, 2), {0}), integers(ids, {config_.d_kv})},
+                           0);
+    }
+    return op("Reshape", {given, past_shape_}, {{"allowzero", 1}});
+  }
+
   Value stack(const StackLayout& stack,
               const Value& ids) {  // [batch, seq] to [batch, seq, d_model]
     Value x = gather(weights_.embedding(stack.embedding), ids);
@@ -203,6 +214,7 @@ class T5 {
 
   Graph& graph_;
   Role role_;
+  bool any_past_shape_;
   const Checkpoint& checkpoint_;
   const Config& config_;
   const Layout& layout_;
@@ -212,19 +224,26 @@ class T5 {
   Value self_mask_;    // [batch, 1, 1, seq]
   Value source_;       // [batch, source_seq, d_model]
   Value source_mask_;  // [batch, 1, source_seq]
+  Value past_shape_;
   std::vector<Value> pasts_, presents_;
 };
 
 }  // namespace
 
 Graph build_graph(Role role, const Checkpoint& checkpoint, const Survey& survey,
-                  Precision precision) {
+                  const GraphOptions& options) {
   Graph graph;
   graph.name = role == Role::encoder      ? "encoder"
                : role == Role::kv_decoder ? "decoder-kv"
                                           : "decoder";
-  graph.metadata = {{kWeightsKey, survey.digest}, {kPaddingKey, kPaddingValue}};
-  T5 model(graph, role, checkpoint, survey, precision);
+  OrderedJson config = to_json(checkpoint.config());
+  config["precision"] = to_string(options.precision);
+  config["any_past_shape"] = options.any_past_shape;
+  graph.metadata = {{kWeightsKey, survey.digest},
+                    {kPaddingKey, kPaddingValue},
+                    {kConfigKey, dump_json(config)},
+                    {kLayoutKey, std::to_string(kLayoutRevision)}};
+  T5 model(graph, role, checkpoint, survey, options);
   if (role == Role::encoder) {
     model.encoder();
   } else {

@@ -3,6 +3,7 @@
 
 #include "archive/metadata.hpp"
 #include "base/digest.hpp"
+#include "base/format.hpp"
 #include "gate/gate.hpp"
 #include "gate/golden.hpp"
 #include "imf/registry.hpp"
@@ -91,9 +92,8 @@ class ModelBuild {
   [[nodiscard]] std::string inputs_digest() const {
     const Config& config = checkpoint_.config();
     Digest digest;
-    digest.add_field(fmt::format("{} {} {} {} {} {}", version(), config.tied_head,
-                                 config.scaled_output, config.start_token, config.input_eos,
-                                 options_.gate.max_len));
+    digest.add_field(fmt::format("{} {} {} {} {}", kLayoutRevision, dump_json(to_json(config)),
+                                 config.tied_head, options_.any_past_shape, options_.gate.max_len));
     for (const std::string& file :
          sha256_of_files(checkpoint_.files(), options_.threads, options_.progress)) {
       digest.add_field(file);
@@ -140,7 +140,8 @@ class ModelBuild {
     options.precisions = std::exchange(result_.precisions, {});
     const ExportResult exported = export_checkpoint(
         checkpoint_, inputs_, options, [&](const fs::path& zip) { return failed_probes(zip); });
-    result_.warnings = exported.release_needs;
+    result_.warnings = exported.warnings;
+    std::ranges::copy(exported.release_needs, std::back_inserter(result_.warnings));
     std::vector<Precision> failed;
     std::vector<std::string> errors;
     for (const ExportedZip& zip : exported.zips) {

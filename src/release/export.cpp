@@ -34,7 +34,7 @@ std::vector<Staged> write_zips(const Checkpoint& checkpoint, const Survey& surve
   for (const Precision precision : options.precisions) {
     if (std::ranges::count(staged, precision, [](const Staged& s) { return s.zip.precision; }) > 0)
       continue;
-    graphs.push_back(graph_members(checkpoint, survey, precision));
+    graphs.push_back(graph_members(checkpoint, survey, {precision, options.any_past_shape}));
     for (const NewMember& graph : graphs.back()) total += graph.size;
     Yaml metadata = inputs.metadata.for_precision(precision);
     ExportedZip zip;
@@ -93,6 +93,20 @@ void publish(std::vector<Staged>& staged) {
   for (AtomicFile& file : files) file.commit();
 }
 
+std::vector<std::string> warnings_for(const Checkpoint& checkpoint, const ExportInputs& inputs,
+                                      const ExportOptions& options) {
+  std::vector<std::string> warnings;
+  const Config& config = checkpoint.config();
+  if ((config.num_heads != 6 || config.d_kv != 64) && !options.any_past_shape &&
+      inputs.metadata.yaml["decoder"].scalar == "kv") {
+    warnings.push_back(fmt::format(
+        "in a browser, the TypeScript runtime feeds pasts of 6 heads x 64, and fails on this "
+        "model's {} x {}; to run there, export with --any-past-shape",
+        config.num_heads, config.d_kv));
+  }
+  return warnings;
+}
+
 }  // namespace
 
 ExportInputs::ExportInputs(const ExportOptions& options) : metadata(options) {
@@ -132,7 +146,8 @@ ExportResult export_checkpoint(const Checkpoint& checkpoint, const ExportInputs&
 
   ExportResult result{.id = inputs.metadata.yaml["id"].scalar,
                       .zips = {},
-                      .release_needs = inputs.metadata.defaults};
+                      .release_needs = inputs.metadata.defaults,
+                      .warnings = warnings_for(checkpoint, inputs, options)};
   for (const Staged& one : staged) result.zips.push_back(one.zip);
   if (const auto first =
           std::ranges::find_if(staged, [](const Staged& s) { return s.zip.published(); });

@@ -22,11 +22,11 @@ constexpr std::array kPrecisions{Precision::fp32, Precision::fp16, Precision::in
 }  // namespace
 
 std::vector<NewMember> graph_members(const Checkpoint& checkpoint, const Survey& survey,
-                                     Precision precision) {
+                                     const graph::GraphOptions& options) {
   std::vector<NewMember> members;
   for (const auto& [name, role] : kGraphs) {
     const auto stream =
-        std::make_shared<GraphStream>(build_graph(role, checkpoint, survey, precision));
+        std::make_shared<GraphStream>(build_graph(role, checkpoint, survey, options));
     stream->check();
     members.push_back(
         {.name = name, .size = stream->size(), .next = [stream] { return stream->next(); }});
@@ -37,7 +37,8 @@ std::vector<NewMember> graph_members(const Checkpoint& checkpoint, const Survey&
 PlannedZip plan_zip(const Checkpoint& checkpoint, const Survey& survey, Precision precision) {
   PlannedZip zip{.precision = precision, .bytes = 0, .refusal = {}};
   for (const auto& [name, role] : kGraphs) {
-    const std::uint64_t size = GraphStream(build_graph(role, checkpoint, survey, precision)).size();
+    const std::uint64_t size =
+        GraphStream(build_graph(role, checkpoint, survey, {precision})).size();
     zip.bytes += size;
     if (size > kMaxGraphBytes && zip.refusal.empty()) {
       zip.refusal = fmt::format("{} would take {:.2f} GiB, over ONNX's limit of 2 GiB", name,

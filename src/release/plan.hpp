@@ -4,14 +4,14 @@
 #include <vector>
 
 #include "archive/zip_writer.hpp"
-#include "checkpoint/survey.hpp"
+#include "graph/t5.hpp"
 
 namespace imf {
 
 /// The graphs as zip members, each passed by ONNX's checker. The checkpoint and the survey must
 /// outlive them.
 std::vector<NewMember> graph_members(const Checkpoint& checkpoint, const Survey& survey,
-                                     Precision precision);
+                                     const graph::GraphOptions& options);
 
 PlannedZip plan_zip(const Checkpoint& checkpoint, const Survey& survey, Precision precision);
 

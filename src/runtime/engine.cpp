@@ -38,6 +38,10 @@ std::size_t find_port(const Session& session, const std::vector<Session::Port>& 
   return found - ports.begin();
 }
 
+bool declares_cache(const Shape& shape) {
+  return shape.size() == 4 && shape[1] > 0 && shape[3] > 0;
+}
+
 bool wants_kv(const Package& package, Decoder choice) {
   const bool has_kv = package.zip().find(kKvDecoderMember) != nullptr;
   if (choice == Decoder::kv && !has_kv) {
@@ -57,23 +61,28 @@ DecoderGraph::DecoderGraph(Session session)
   if (inputs.size() > 2) logits_output_ = find_port(session_, session_.outputs(), kLogitsOutput);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (i == ids_input_ || i == source_input_) continue;
-    const auto& [name, shape] = inputs[i];
-    if (!name.starts_with("past_") || shape.size() != 4 || shape[1] <= 0 || shape[3] <= 0) {
+    const std::string& name = inputs[i].name;
+    Shape shape;
+    if (name.starts_with("past_")) {
+      past_inputs_.push_back(i);
+      present_outputs_.push_back(
+          find_port(session_, session_.outputs(), "present_" + name.substr(5)));
+      // A graph that takes any past shape declares the true one for its presents.
+      shape = declares_cache(inputs[i].shape) ? inputs[i].shape
+                                              : session_.outputs()[present_outputs_.back()].shape;
+    }
+    if (!declares_cache(shape)) {
       refuse(session_.name(),
              "its input {} is no past with declared heads and d_kv; re-export the model",
              excerpt(name));
     }
-    past_inputs_.push_back(i);
-    present_outputs_.push_back(
-        find_port(session_, session_.outputs(), "present_" + name.substr(5)));
+    past_shapes_.push_back(shape);
   }
 }
 
 std::int64_t DecoderGraph::cache_floats_per_token() const {
   std::int64_t floats = 0;
-  for (const std::size_t input : past_inputs_) {
-    floats += session_.inputs()[input].shape[1] * session_.inputs()[input].shape[3];
-  }
+  for (const Shape& shape : past_shapes_) floats += shape[1] * shape[3];
   return floats;
 }
 
@@ -83,7 +92,7 @@ DecoderGraph::Result DecoderGraph::run(std::span<const Tokens> ids, const Tensor
   inputs[ids_input_] = padded_ids(ids);
   inputs[source_input_] = source;
   for (std::size_t i = 0; i < past_inputs_.size(); ++i) {
-    const Shape& declared = session_.inputs()[past_inputs_[i]].shape;
+    const Shape& declared = past_shapes_[i];
     inputs[past_inputs_[i]] =
         pasts.empty() ? new_tensor<float>({std::ssize(ids), declared[1], 0, declared[3]}).first
                       : pasts[i];

@@ -35,6 +35,7 @@ class DecoderGraph {
   Session session_;
   std::size_t ids_input_ = 0, source_input_ = 0, logits_output_ = 0;
   std::vector<std::size_t> past_inputs_, present_outputs_;
+  std::vector<Shape> past_shapes_;  // Only heads and d_kv are known.
 };
 
 /// Safe on any number of threads.

@@ -13,7 +13,8 @@ def decode(encoder, decoder, text):
     feed = {"encoder_hidden_states": encoder.run(None, {"input_ids": ids})[0]}
     ports = decoder.get_inputs()[2:]
     for port in ports:
-        feed[port.name] = np.zeros((1, port.shape[1], 0, port.shape[3]), np.float32)
+        heads, d_kv = (size if isinstance(size, int) else 1 for size in port.shape[1::2])
+        feed[port.name] = np.zeros((1, heads, 0, d_kv), np.float32)
     tokens = [0]
     while len(tokens) <= 256:
         feed["input_ids"] = np.array([tokens[-1:] if ports else tokens])

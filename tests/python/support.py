@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime as ort
 import yaml
 
@@ -109,6 +110,13 @@ def rezip(source, out, files=None, metadata=None, digests=True):
         for name, data in contents.items():
             archive.writestr(name, data)
     return out
+
+
+def with_graph(source, out, name, change):
+    """Copies a zip, with one graph changed and saved again by the onnx package."""
+    model = onnx.load_from_string(members(source)[name])
+    change(model)
+    return rezip(source, out, {name: model.SerializeToString()})
 
 
 def write_registry(folder):

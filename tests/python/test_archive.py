@@ -6,7 +6,7 @@ import zipfile
 import onnx
 import pytest
 import yaml
-from support import GRAPHS, imf, members, metadata_of, refusal, rezip
+from support import GRAPHS, imf, members, metadata_of, refusal, rezip, with_graph
 
 RELEASED = {
     "metrics": [{"name": "cer", "value": 1.5, "protocol": "greedy", "source": "README.md#results"}],
@@ -18,12 +18,6 @@ def faults(path, *flags):
     report = json.loads(imf("validate", path, "--json", *flags, status=None).stdout)
     assert report["ok"] == (not report["errors"])
     return report["errors"]
-
-
-def with_graph(source, out, name, change):
-    model = onnx.load_from_string(members(source)[name])
-    change(model)
-    return rezip(source, out, {name: model.SerializeToString()})
 
 
 def half_output(model):
@@ -62,7 +56,7 @@ def extra_input(model):
         ),
         (
             "decoder.onnx",
-            lambda m: setattr(m.metadata_props[1], "value", "0" * 64),
+            lambda m: setattr(m.metadata_props[-1], "value", "0" * 64),
             "different checkpoints",
         ),
         ("decoder-kv.onnx", lambda m: m.graph.output.pop(), "has the outputs"),

@@ -1,0 +1,42 @@
+#include "archive/graph_record.hpp"
+
+#include <google/protobuf/wire_format_lite.h>
+#include <onnx/onnx_pb.h>
+
+#include "archive/member_input.hpp"
+#include "base/digest.hpp"
+#include "base/format.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+
+namespace imf {
+
+void GraphRecord::add(const std::string& key, const std::string& value) {
+  if (key == kWeightsKey && is_hex(value, kSha256Digits)) weights_sha256 = value;
+  if (key != kConfigKey) return;
+  const Json config = Json::parse(value, nullptr, /*allow_exceptions=*/false);
+  any_past_shape = member(config, "any_past_shape") == true;
+}
+
+GraphRecord read_graph_record(const ZipReader& zip, const ZipEntry& entry, Meter& meter) {
+  using Wire = google::protobuf::internal::WireFormatLite;
+  MemberInput input(zip.open(entry), [&](std::string_view) { meter.tick(); });
+  google::protobuf::io::CopyingInputStreamAdaptor buffered(&input);
+  google::protobuf::io::CodedInputStream fields(&buffered);
+  GraphRecord record;
+  while (const std::uint32_t tag = fields.ReadTag()) {
+    const int field = Wire::GetTagFieldNumber(tag);
+    if (field == onnx::ModelProto::kGraphFieldNumber && !record.weights_sha256.empty()) break;
+    if (field == onnx::ModelProto::kMetadataPropsFieldNumber) {
+      onnx::StringStringEntryProto property;
+      if (!Wire::ReadMessage(&fields, &property)) break;
+      record.add(property.key(), property.value());
+    } else if (!Wire::SkipField(&fields, tag)) {
+      break;
+    }
+  }
+  input.rethrow();
+  return record;
+}
+
+}  // namespace imf

@@ -1,0 +1,23 @@
+// What imf's own graphs say of themselves, in their ONNX metadata.
+#pragma once
+
+#include <string>
+
+#include "base/meter.hpp"
+#include "base/zip_reader.hpp"
+
+namespace imf {
+
+/// Empty for another exporter's graph.
+struct GraphRecord {
+  std::string weights_sha256;
+  bool any_past_shape = false;
+
+  /// Takes one entry of a graph's metadata.
+  void add(const std::string& key, const std::string& value);
+};
+
+/// Finds the record before or after the weights, which it passes over without holding them.
+GraphRecord read_graph_record(const ZipReader& zip, const ZipEntry& entry, Meter& meter);
+
+}  // namespace imf

@@ -1,0 +1,96 @@
+"""What a graph records of itself, and the past shapes that it declares."""
+
+import hashlib
+import json
+import sys
+from pathlib import Path
+
+import onnx
+import oracle
+import pytest
+from support import (
+    EXAMPLE,
+    GRAPHS,
+    IMF,
+    ROOT,
+    env_python,
+    export,
+    imf,
+    members,
+    run,
+    tokens_of,
+    translate,
+    write_registry,
+)
+
+# When this fails, the graphs have changed: raise kLayoutRevision, and put their digest here.
+LAYOUTS = {"1": "f0ee8c5449db1f92"}
+
+
+def record_of(graph):
+    return {entry.key: entry.value for entry in onnx.load_from_string(graph).metadata_props}
+
+
+def test_each_graph_records_its_config(example):
+    saved = json.loads((EXAMPLE / "checkpoint/config.json").read_text())
+    for precision, path in example.items():
+        for name in GRAPHS:
+            config = json.loads(record_of(members(path)[name])["imf.config"])
+            shared = config.keys() & saved.keys()
+            assert len(shared) == 14 and config["precision"] == precision
+            assert {key: config[key] for key in shared} == pytest.approx(
+                {key: saved[key] for key in shared}
+            )
+
+
+def test_the_layout_revision_changes_with_the_graphs(tmp_path):
+    digest = hashlib.sha256()
+    for flags in [[], ["--any-past-shape", "--prefix", "a"]]:
+        zips = export(
+            EXAMPLE / "checkpoint", tmp_path, *flags, precisions=["fp32", "fp16", "int8", "int4"]
+        )
+        for graph in [members(path)[name] for path in zips.values() for name in GRAPHS]:
+            digest.update(onnx.load_from_string(graph).graph.SerializeToString())
+    assert digest.hexdigest()[:16] == LAYOUTS[record_of(graph)["imf.layout"]]
+
+
+def test_a_new_program_version_rebuilds_nothing(tmp_path):
+    source = '#include <string>\nnamespace imf { std::string version() { return "9.9.9"; } }'
+    compiler = ROOT / ".envs/build/bin/c++"
+    run(compiler, "-xc++", "-", "-shared", "-fPIC", "-o", tmp_path / "version.so", stdin=source)
+    later = {"LD_PRELOAD": tmp_path / "version.so"}
+    assert run(IMF, "--version", env=later).stdout == "imf 9.9.9\n"
+    build = ["build", write_registry(tmp_path / "source"), "--out", tmp_path, "--model", "third"]
+    imf(*build)
+    assert "up-to-date" in imf(*build, env=later).stdout
+
+
+def test_the_export_says_when_a_browser_needs_any_past_shape(pristine, tmp_path):
+    oracle.random_model(num_heads=6, d_kv=64).save_pretrained(tmp_path / "usual")
+    for source, flags, warns in [
+        (pristine, [], True),
+        (pristine, ["--any-past-shape"], False),
+        (tmp_path / "usual", [], False),
+    ]:
+        done = imf("export", source, "--out", tmp_path, "--precision", "fp32", *flags)
+        assert ("4 x 8; to run there, export with --any-past-shape" in done.stderr) == warns
+        assert ("warning" in done.stderr) == warns
+
+
+def test_any_past_shape_works_in_every_runtime(example, tmp_path):
+    flags = ["--any-past-shape", "--test-data", EXAMPLE / "test.jsonl", "--license", "MIT"]
+    path = export(EXAMPLE / "checkpoint", tmp_path, *flags, precisions=["int8"])["int8"]
+    imf("validate", path, "--strict")
+    texts = ["мир", "θάλασσα"]
+    for options in [[], ["--beam", 3]]:
+        assert translate(path, texts, *options) == translate(example["int8"], texts, *options)
+    script = "import secryst, sys; print(secryst.Model.load(sys.argv[1]).translate('мир'))"
+    assert run(sys.executable, "-c", script, path).stdout == "mir\n"
+    loop = [
+        env_python("ort112"),
+        Path(__file__).with_name("plain_loop.py"),
+        path,
+        "decoder-kv.onnx",
+    ]
+    oldest = json.loads(run(*loop, stdin=json.dumps(texts)).stdout)
+    assert oldest["tokens"] == tokens_of(translate(path, texts))
