@@ -50,7 +50,9 @@ imf::CheckpointSource source_of(const nb::dict& options) {
           .base = get<std::filesystem::path>(options, "base"),
           .head = imf::parse_head(get<std::string>(options, "head", "auto")),
           .start_token = get<std::optional<int>>(options, "start_token"),
-          .input_eos = get(options, "input_eos", true)};
+          .input_eos = get(options, "input_eos", true),
+          .prefix = get<std::string>(options, "prefix"),
+          .assume_bytes = get(options, "assume_bytes", false)};
 }
 
 imf::GateOptions gate_of(const nb::dict& options) {

@@ -31,6 +31,10 @@ struct CheckpointSource {
   Head head = Head::automatic;
   std::optional<int> start_token{};  ///< Overrides decoder_start_token_id.
   bool input_eos = true;             ///< False for a model trained without a trailing end token.
+  /// Text, such as a language tag, that the encoder puts before every input. The checkpoint's own
+  /// tokenizer reads it. For `parity`, empty means the prefix that the zips record.
+  std::string prefix{};
+  bool assume_bytes = false;  ///< The model takes UTF-8 bytes, whatever its tokenizer files say.
 };
 
 struct PlannedZip {
@@ -51,6 +55,7 @@ struct CheckpointInfo {
   std::int64_t vocab_size = 0, d_model = 0, d_ff = 0, d_kv = 0, num_heads = 0;
   std::int64_t num_layers = 0, num_decoder_layers = 0, parameters = 0;
   std::vector<PlannedZip> zips;
+  std::vector<std::string> warnings{};
 };
 
 /// What the exporter sees, from the config and the tensor headers.

@@ -77,6 +77,8 @@ def export(
     head: _Head = "auto",
     start_token: int | None = None,
     input_eos: bool = True,
+    prefix: str | None = None,
+    assume_bytes: bool = False,
     threads: int | None = None,
     progress: _Progress = None,
 ) -> Export:
@@ -119,6 +121,8 @@ def parity(
     head: _Head = "auto",
     start_token: int | None = None,
     input_eos: bool = True,
+    prefix: str | None = None,
+    assume_bytes: bool = False,
     threads: int | None = None,
     progress: _Progress = None,
 ) -> Parity:

@@ -15,6 +15,7 @@ void GraphRecord::add(const std::string& key, const std::string& value) {
   if (key == kWeightsKey && is_hex(value, kSha256Digits)) weights_sha256 = value;
   if (key != kConfigKey) return;
   const Json config = Json::parse(value, nullptr, /*allow_exceptions=*/false);
+  prefix = text_member(config, "prefix");
   any_past_shape = member(config, "any_past_shape") == true;
 }
 

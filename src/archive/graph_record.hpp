@@ -11,6 +11,7 @@ namespace imf {
 /// Empty for another exporter's graph.
 struct GraphRecord {
   std::string weights_sha256;
+  std::string prefix;
   bool any_past_shape = false;
 
   /// Takes one entry of a graph's metadata.

@@ -1,5 +1,6 @@
 #include "base/tokens.hpp"
 
+#include "base/errors.hpp"
 #include "base/text.hpp"
 
 namespace imf {
@@ -19,6 +20,12 @@ std::string decode_tokens(std::span<const int> tokens) {
     if (token >= kFirstByteToken) bytes += static_cast<char>((token - kFirstByteToken) % 256);
   }
   return repair_utf8(bytes);
+}
+
+void check_prefix(std::string_view prefix) {
+  constexpr std::size_t kLongest = 256;
+  if (prefix.size() > kLongest || !is_utf8(prefix))
+    throw UsageError(fmt::format("--prefix must be UTF-8 text of at most {} bytes", kLongest));
 }
 
 Tokens shift_right(const Tokens& tokens) {

@@ -2,32 +2,13 @@
 
 #include <algorithm>
 
+#include "checkpoint/byte_check.hpp"
 #include "checkpoint/weight_files.hpp"
 
 namespace imf {
 namespace {
 
 constexpr const char* kSharedEmbedding = "shared.weight";
-
-void require_byte_tokenizer(Folder& folder, const Json& config) {
-  std::string tokenizer = text_member(config, "tokenizer_class");
-  if (const std::optional<fs::path> path = folder.use("tokenizer_config.json")) {
-    tokenizer += text_member(read_json_object(*path), "tokenizer_class");
-  }
-  if (tokenizer.find("MyT5") != std::string::npos || folder.has("byte_maps.json")) {
-    refuse(folder.name(),
-           "is a MyT5 model, whose tokenizer rewrites bytes, but IMF runtimes feed "
-           "plain UTF-8; train from ByT5");
-  }
-  for (const char* file : {"spiece.model", "tokenizer.model", "tokenizer.json", "vocab.json"}) {
-    if (folder.has(file)) {
-      refuse(folder.name(),
-             "is a subword model (it has {}), but IMF runtimes feed UTF-8 bytes; "
-             "train from ByT5, or remove that file if it is a stray",
-             file);
-    }
-  }
-}
 
 int settle_start_token(Folder& folder, const Json& config, const std::string& config_name) {
   const std::optional<int> trained = parse_start_token(config, config_name);
@@ -113,7 +94,16 @@ Checkpoint::Checkpoint(const CheckpointSource& source, const Progress& progress)
   } else {
     open_model(*folder, source);
   }
+  config_.prefix = source.prefix;
+  config_.prefix_ids = encode_prefix(source.prefix, tokenizer_, config_, name_);
+  if (const std::string warning = added_tokens_warning(tokenizer_, config_); !warning.empty())
+    warnings_.push_back(fmt::format("{}: {}", name_, warning));
   opened_times_ = write_times();
+}
+
+void Checkpoint::use_tokenizer(Folder& folder, const Json& config, const CheckpointSource& source) {
+  if (auto own = read_byte_tokenizer(folder, config, source.assume_bytes, warnings_))
+    tokenizer_ = std::move(*own);
 }
 
 std::vector<fs::file_time_type> Checkpoint::write_times() const {
@@ -138,7 +128,7 @@ void Checkpoint::open_model(Folder& folder, const CheckpointSource& source) {
   }
   const Json json = read_json_object(*config_path);
   config_ = parse_config(json, *config_path);
-  require_byte_tokenizer(folder, json);
+  use_tokenizer(folder, json, source);
   config_.input_eos = source.input_eos;
   config_.start_token =
       source.start_token ? *source.start_token : settle_start_token(folder, json, *config_path);
@@ -204,6 +194,7 @@ void Checkpoint::open_adapter(Folder& folder, const fs::path& config_path,
     }
   }
   open_model(*open_folder(base, revision, progress), source);
+  use_tokenizer(folder, {}, source);
 
   const TensorSpec shared{.name = kSharedEmbedding, .shape = layout_.head.shape};
   std::vector<TensorSpec> targets = layout_.tensors;

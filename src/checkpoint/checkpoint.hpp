@@ -9,6 +9,7 @@
 #include "checkpoint/folder.hpp"
 #include "checkpoint/layout.hpp"
 #include "checkpoint/lora.hpp"
+#include "checkpoint/tokenizer.hpp"
 #include "imf/checkpoint.hpp"
 
 namespace imf {
@@ -22,6 +23,9 @@ class Checkpoint {
   [[nodiscard]] const Config& config() const { return config_; }
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] const std::string& file_form() const { return file_form_; }
+  [[nodiscard]] const Tokenizer& tokenizer() const { return tokenizer_; }
+  /// How IMF runtimes may give other text than transformers does.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
   /// Every file that has a say in the result.
   [[nodiscard]] const std::vector<fs::path>& files() const { return files_; }
   [[nodiscard]] const StoredTensor& stored(const TensorSpec& spec) const;
@@ -34,6 +38,7 @@ class Checkpoint {
 
  private:
   [[nodiscard]] std::vector<fs::file_time_type> write_times() const;
+  void use_tokenizer(Folder& folder, const Json& config, const CheckpointSource& source);
   void open_model(Folder& folder, const CheckpointSource& source);
   void open_adapter(Folder& folder, const fs::path& config_path, const CheckpointSource& source,
                     const Progress& progress);
@@ -41,6 +46,8 @@ class Checkpoint {
   std::string name_;
   Config config_;
   Layout layout_{config_};
+  Tokenizer tokenizer_;
+  std::vector<std::string> warnings_;
   std::string file_form_;
   std::vector<fs::path> files_;
   std::vector<fs::file_time_type> opened_times_;

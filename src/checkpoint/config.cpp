@@ -131,7 +131,9 @@ OrderedJson to_json(const Config& config) {
           {"is_gated_act", config.gated},
           {"scale_decoder_outputs", config.scaled_output},
           {"decoder_start_token_id", config.start_token},
-          {"input_eos", config.input_eos}};
+          {"input_eos", config.input_eos},
+          {"prefix", config.prefix},
+          {"prefix_ids", config.prefix_ids}};
 }
 
 bool parse_flag(const Json& json, const std::string& key, bool fallback, const std::string& name) {

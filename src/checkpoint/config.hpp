@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/json.hpp"
 
@@ -27,6 +28,8 @@ struct Config {
   bool scaled_output = false;
   int start_token = 0;
   bool input_eos = true;
+  std::string prefix;
+  std::vector<int> prefix_ids;
 
   [[nodiscard]] std::int64_t d_inner() const { return num_heads * d_kv; }
   [[nodiscard]] bool has_bias_per_layer() const { return family == "umt5"; }

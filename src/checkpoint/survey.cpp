@@ -56,10 +56,12 @@ TensorStats measure(const TensorSpec& spec, const std::vector<float>& values) {
 }
 
 std::string describe_settings(const Config& config) {
-  return fmt::format("imf-weights-1 {} {} {:08x} {} {:d} {} {:d}\n", config.num_heads,
+  std::string prefix;
+  for (const int id : config.prefix_ids) prefix += fmt::format(" {}", id);
+  return fmt::format("imf-weights-1 {} {} {:08x} {} {:d} {} {:d}{}\n", config.num_heads,
                      config.max_distance, std::bit_cast<std::uint32_t>(config.epsilon),
                      to_string(config.activation), config.scaled_output, config.start_token,
-                     config.input_eos);
+                     config.input_eos, prefix);
 }
 
 }  // namespace

@@ -21,6 +21,11 @@ void add_checkpoint(Command& command, const std::string& name, CheckpointSource&
       });
   command.add_switch("--no-input-eos", "The model was trained without a trailing end token",
                      source.input_eos);
+  command.add({"--prefix", "TEXT", "A tag or other text that the encoder puts before every input"},
+              source.prefix);
+  command.add_switch("--assume-bytes",
+                     "The model takes UTF-8 bytes, whatever its tokenizer files say",
+                     source.assume_bytes);
 }
 
 void add_gate(Command& command, Need test_data, GateOptions& gate) {

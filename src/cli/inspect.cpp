@@ -64,6 +64,7 @@ Action inspect_command(Command& command) {
   command.add_switch("--json", "Print JSON", *json);
   return [=] {
     const CheckpointInfo info = inspect(*source, progress_bar());
+    warn(info.warnings);
     *json ? say_json(as_json(info)) : print(info);
     return 0;
   };

@@ -1,5 +1,8 @@
 #include <deque>
+#include <set>
 
+#include "archive/graph_record.hpp"
+#include "base/format.hpp"
 #include "checkpoint/survey.hpp"
 #include "gate/gate.hpp"
 
@@ -21,6 +24,26 @@ void record_pass(const Package& package, const ParityResult& result, const Progr
   write_file(margins_path(result.zip, metadata), margins_json(result));
 }
 
+CheckpointSource with_recorded_prefix(const ParityOptions& options,
+                                      const std::deque<Package>& packages) {
+  CheckpointSource source = options.checkpoint;
+  if (!source.prefix.empty()) return source;
+  Meter meter(options.progress, "reading the graphs' records", 0);
+  std::set<std::string> prefixes;
+  for (const Package& package : packages) {
+    try {
+      prefixes.insert(
+          read_graph_record(package.zip(), *package.zip().find(kEncoderMember), meter).prefix);
+    } catch (const InputError&) {
+      continue;  // The gate fails a damaged zip alone.
+    }
+  }
+  if (prefixes.size() > 1)
+    throw UsageError("the zips have different prefixes; gate each with the test data of its own");
+  if (!prefixes.empty()) source.prefix = *prefixes.begin();
+  return source;
+}
+
 }  // namespace
 
 std::vector<ParityResult> parity(const ParityOptions& options) {
@@ -30,12 +53,13 @@ std::vector<ParityResult> parity(const ParityOptions& options) {
   candidates.reserve(options.zips.size());
   for (const fs::path& zip : options.zips) candidates.push_back({&packages.emplace_back(zip), zip});
   const TestData data(options.gate);
-  const Checkpoint checkpoint(options.checkpoint, options.progress);
+  const Checkpoint checkpoint(with_recorded_prefix(options, packages), options.progress);
   const std::string digest = survey_weights(checkpoint, options.threads, options.progress).digest;
 
   std::vector<ParityResult> results = run_gate(
       candidates, {checkpoint, digest, data, options.gate, options.threads, options.progress});
   for (std::size_t i = 0; i < results.size(); ++i) {
+    std::ranges::copy(checkpoint.warnings(), std::back_inserter(results[i].warnings));
     if (results[i].passed()) record_pass(packages[i], results[i], options.progress);
   }
   return results;

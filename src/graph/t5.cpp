@@ -44,7 +44,7 @@ class T5 {
         weights_(graph, checkpoint, survey, options.precision) {}
 
   void encoder() {
-    const Value ids = graph_.input(kIdsInput, Type::i64, {"batch", "seq"});
+    const Value ids = after_prefix(graph_.input(kIdsInput, Type::i64, {"batch", "seq"}));
     const Value is_padding =
         op("LessOrEqual", {ids, integer(ids, config_.input_eos ? kPadToken : kEndToken)});
     self_mask_ = unsqueeze(mask_where(is_padding), {1, 2});
@@ -53,7 +53,8 @@ class T5 {
     const Value hidden = rms_norm(stack(layout_.encoder, ids), layout_.encoder.final_norm);
     // Zero rows tell the decoder where the padding is.
     const Value keep = unsqueeze(cast(op("Not", {is_padding}), Type::f32), {2});
-    graph_.output(kEncoderOutput, hidden * keep, {"batch", "seq", config_.d_model});
+    graph_.output(kEncoderOutput, hidden * keep,
+                  {"batch", config_.prefix_ids.empty() ? "seq" : "source_seq", config_.d_model});
   }
 
   void decoder() {
@@ -80,6 +81,13 @@ class T5 {
   }
 
  private:
+  [[nodiscard]] Value after_prefix(const Value& ids) const {
+    if (config_.prefix_ids.empty()) return ids;
+    const Value prefix = integers(ids, {config_.prefix_ids.begin(), config_.prefix_ids.end()});
+    const Value each_row = concat({unsqueeze(length(ids, 0), {0}), integers(ids, {1})}, 0);
+    return concat({op("Expand", {prefix, each_row}), ids}, 1);
+  }
+
   Value past(const std::string& name, const Value& ids) {  // [batch, heads, past_seq, d_kv]
     if (!any_past_shape_)
       return graph_.input(name, Type::f32, {"batch", config_.num_heads, "past_seq", config_.d_kv});

@@ -176,7 +176,10 @@ Matrix Reference::attend(const Matrix& queries, const std::vector<Span>& spans,
 std::vector<Reference::Sequence> Reference::encode(const std::vector<Tokens>& inputs,
                                                    Meter& meter) const {
   std::vector<Tokens> seen = inputs;
-  for (Tokens& row : seen) row.resize(row.size() - (config_.input_eos ? 0 : 1));
+  for (Tokens& row : seen) {
+    if (!config_.input_eos) row.pop_back();
+    row.insert(row.begin(), config_.prefix_ids.begin(), config_.prefix_ids.end());
+  }
   std::vector<Span> spans;
   Matrix x = embed(layout_.encoder.embedding, seen, spans);
   const TensorSpec* bias = nullptr;

@@ -95,7 +95,7 @@ void publish(std::vector<Staged>& staged) {
 
 std::vector<std::string> warnings_for(const Checkpoint& checkpoint, const ExportInputs& inputs,
                                       const ExportOptions& options) {
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings = checkpoint.warnings();
   const Config& config = checkpoint.config();
   if ((config.num_heads != 6 || config.d_kv != 64) && !options.any_past_shape &&
       inputs.metadata.yaml["decoder"].scalar == "kv") {

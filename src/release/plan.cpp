@@ -94,7 +94,8 @@ CheckpointInfo inspect(const CheckpointSource& source, const Progress& progress)
           .num_layers = config.num_layers,
           .num_decoder_layers = config.num_decoder_layers,
           .parameters = parameters,
-          .zips = zips};
+          .zips = zips,
+          .warnings = checkpoint.warnings()};
 }
 
 }  // namespace imf

@@ -121,6 +121,8 @@ class RegistryReader {
                       {"head", [&](V v) { source.head = parse_head(text(v)); }},
                       {"start_token", [&](V v) { source.start_token = number(v); }},
                       {"input_eos", [&](V v) { source.input_eos = flag(v); }},
+                      {"prefix", [&](V v) { source.prefix = text(v); }},
+                      {"assume_bytes", [&](V v) { source.assume_bytes = flag(v); }},
                       {"any_past_shape", [&](V v) { options.any_past_shape = flag(v); }},
                       {"input_column", [&](V v) { gate.test_data.input_column = text(v); }},
                       {"target_column", [&](V v) { gate.test_data.target_column = text(v); }},

@@ -151,22 +151,25 @@ Tensor Engine::encode(std::span<const Tokens> rows, Meter& meter) const {
       std::min(rows.size(), (rows.size() * length + kEncoderTokens - 1) / kEncoderTokens);
   if (parts == 1) return encode_together(rows);
 
-  // Zero rows are padding, so separately encoded parts join into one batch.
-  const std::int64_t width = encoder_->outputs().at(0).shape.at(2);
-  auto [joined, out] =
-      new_tensor<float>({std::ssize(rows), static_cast<std::int64_t>(length), width});
+  std::vector<Tensor> encoded;
+  Shape shape{std::ssize(rows), 0, encoder_->outputs().at(0).shape.at(2)};
   for (std::size_t part = 0; part < parts; ++part) {
     const std::size_t first = rows.size() * part / parts;
     const std::size_t count = rows.size() * (part + 1) / parts - first;
-    const Tensor encoded = encode_together(rows.subspan(first, count));
-    const std::span<const float> values = floats_of(encoded);
-    const std::size_t row_size = values.size() / count;
-    if (row_size > length * width)
-      refuse(encoder_->name(), "gave more than it declares; re-export the model");
-    for (std::size_t row = 0; row < count; ++row, out += length * width) {
-      std::fill(std::copy_n(&values[row * row_size], row_size, out), out + length * width, 0.0F);
-    }
+    const Shape own = shape_of(encoded.emplace_back(encode_together(rows.subspan(first, count))));
+    if (own.size() != 3 || std::cmp_not_equal(own[0], count) || own[2] != shape[2])
+      refuse(encoder_->name(), "gave another shape than it declares; re-export the model");
+    shape[1] = std::max(shape[1], own[1]);  // A built-in prefix makes it longer than the input.
     meter.tick();
+  }
+  // Zero rows are padding, so separately encoded parts join into one batch.
+  auto [joined, out] = new_tensor<float>(shape);
+  for (Tensor& part : encoded) {
+    const std::span<const float> values = floats_of(part);
+    const std::size_t row_size = shape_of(part)[1] * shape[2];
+    for (std::size_t at = 0; at < values.size(); at += row_size, out += shape[1] * shape[2])
+      std::fill(std::copy_n(&values[at], row_size, out), out + shape[1] * shape[2], 0.0F);
+    part.reset();
   }
   return joined;
 }
