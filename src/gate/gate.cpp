@@ -8,6 +8,7 @@
 #include "archive/graph_record.hpp"
 #include "archive/metadata.hpp"
 #include "base/digest.hpp"
+#include "gate/data_checks.hpp"
 #include "gate/reference_pass.hpp"
 #include "gate/report.hpp"
 #include "gate/spool.hpp"
@@ -43,7 +44,12 @@ class Gate {
 
   std::vector<Verdict> judge() {
     open_spools();
-    for (Trial& trial : trials_) ask_zip(trial);
+    const std::vector<std::string> unfit = added_token_failures(run_.data, run_.checkpoint);
+    for (Trial& trial : trials_) {
+      trial.result.failures = unfit;
+      trial.runs = unfit.empty();
+      if (trial.runs) ask_zip(trial);
+    }
     ask_reference();
     std::vector<Verdict> verdicts;
     for (Trial& trial : trials_) {

@@ -1,0 +1,16 @@
+// What test data can and cannot prove about a model.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "checkpoint/checkpoint.hpp"
+#include "gate/test_data.hpp"
+
+namespace imf {
+
+/// Text that transformers reads as one id, and every runtime as bytes. The reference would be fed
+/// the same wrong bytes as the zip, and so agree with it.
+std::vector<std::string> added_token_failures(const TestData& data, const Checkpoint& checkpoint);
+
+}  // namespace imf
