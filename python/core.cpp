@@ -130,6 +130,7 @@ nb::list search(const imf::Model& model, const nb::dict& given) {
   read(given, "beam", options.beam);
   read(given, "n_best", options.n_best);
   read(given, "window", options.window);
+  read(given, "prefix", options.prefix);
   nb::list rows;
   for (imf::Translation& translation :
        without_gil([&] { return model.translate_batch(texts, options); })) {

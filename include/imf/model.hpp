@@ -34,6 +34,7 @@ struct TranslateOptions {
   int n_best = 1;          ///< At most `beam`.
   std::size_t window = 0;  ///< Splits longer text into pieces of this many bytes. 0: never.
   Progress progress{};
+  std::string prefix{};  ///< Plain text, put before each input and each window that is not empty.
 };
 
 struct Hypothesis {

@@ -157,6 +157,7 @@ class Model:
         beam: int = 1,
         window: int | None = None,
         batch_size: int | None = None,
+        prefix: str | None = None,
         progress: _Progress = None,
     ) -> str: ...
 
@@ -169,6 +170,7 @@ class Model:
         beam: int = 1,
         window: int | None = None,
         batch_size: int | None = None,
+        prefix: str | None = None,
         progress: _Progress = None,
     ) -> list[str]: ...
 
@@ -180,6 +182,7 @@ class Model:
         beam: int = 1,
         window: int | None = None,
         batch_size: int | None = None,
+        prefix: str | None = None,
         progress: _Progress = None,
     ) -> str | list[str]:
         """One text gives one output, and many give a list in the same order."""
@@ -200,6 +203,7 @@ class Model:
         *,
         beam: int | None = None,
         max_len: _MaxLen = 256,
+        prefix: str | None = None,
         progress: _Progress = None,
     ) -> list[Hypothesis]:
         """The best outputs for one text, with their tokens and scores."""

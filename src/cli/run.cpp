@@ -170,6 +170,8 @@ Action run_command(Command& command) {
   add_max_len(command, args->translate.max_len);
   command.add({"--window", "BYTES", "Split longer inputs at sentence or word boundaries"},
               args->translate.window);
+  command.add({"--prefix", "TEXT", "Plain text to put before each input and each window"},
+              args->translate.prefix);
   command.on({"--beam", "N", "The beam's width (default: 1, or --n-best)"},
              [=](const std::string& text) {
                args->translate.beam = static_cast<int>(parse_number("--beam", text, INT32_MAX));

@@ -16,6 +16,7 @@ void check_options(const TranslateOptions& options) {
     if (!holds) throw UsageError(rule);
   };
   length_cap(options.max_len, 0);
+  check_prefix(options.prefix);
   require(options.batch_size >= 0,
           "--batch-size must be at least 1, or 0 to fit the memory budget");
   require(options.beam >= 1 && options.beam <= kWidestBeam,
@@ -30,11 +31,11 @@ void check_options(const TranslateOptions& options) {
 
 /// The hypotheses for each text, best first. No text is empty.
 std::vector<std::vector<Hypothesis>> search_all(const Engine& engine,
-                                                const std::vector<std::string_view>& texts,
+                                                const std::vector<std::string>& texts,
                                                 const TranslateOptions& options) {
   std::vector<std::size_t> lengths;
   lengths.reserve(texts.size());
-  for (const std::string_view text : texts) lengths.push_back(text.size());
+  for (const std::string& text : texts) lengths.push_back(text.size());
   const auto limit = [&](std::size_t length) -> std::size_t {
     if (options.batch_size > 0 && engine.can_batch()) return options.batch_size;
     return engine.batch_limit(length + 1, length_cap(options.max_len, length)) / options.beam;
@@ -115,12 +116,12 @@ std::vector<Translation> Model::translate_batch(const std::vector<std::string>& 
                                                 const TranslateOptions& options) const {
   check_options(options);
   std::vector<std::vector<Window>> windows;
-  std::vector<std::string_view> pieces;
+  std::vector<std::string> pieces;
   for (const std::string& text : texts) {
     check_input(text, options);
     windows.push_back(split_windows(text, options.window > 0 ? options.window : kMaxInputBytes));
     for (const Window& window : windows.back()) {
-      if (!window.text.empty()) pieces.push_back(window.text);
+      if (!window.text.empty()) pieces.push_back(options.prefix + std::string(window.text));
     }
   }
 
