@@ -3,29 +3,13 @@
 #include <algorithm>
 
 #include "checkpoint/byte_check.hpp"
+#include "checkpoint/generation.hpp"
 #include "checkpoint/weight_files.hpp"
 
 namespace imf {
 namespace {
 
 constexpr const char* kSharedEmbedding = "shared.weight";
-
-int settle_start_token(Folder& folder, const Json& config, const std::string& config_name) {
-  const std::optional<int> trained = parse_start_token(config, config_name);
-  const std::optional<fs::path> path = folder.use("generation_config.json");
-  if (!path) return trained.value_or(0);
-  const Json generation = read_json_object(*path);
-  const std::optional<int> generating = parse_start_token(generation, *path);
-  // One that was merely derived from the config goes stale when the config is edited.
-  const bool is_derived = member(generation, "_from_model_config") == true;
-  if (trained && generating && trained != generating && !is_derived) {
-    refuse(config_name,
-           "is ambiguous: decoder_start_token_id is {} here and {} in "
-           "generation_config.json; settle it with --start-token",
-           *trained, *generating);
-  }
-  return trained.value_or(generating.value_or(0));
-}
 
 /// The one embedding, which transformers saves under any of three names.
 StoredTensor take_embedding(StoredTensors& stored, const Layout& layout, const std::string& where) {
@@ -129,6 +113,7 @@ void Checkpoint::open_model(Folder& folder, const CheckpointSource& source) {
   const Json json = read_json_object(*config_path);
   config_ = parse_config(json, *config_path);
   use_tokenizer(folder, json, source);
+  warn_of_generation_settings(folder, json, warnings_);
   config_.input_eos = source.input_eos;
   config_.start_token =
       source.start_token ? *source.start_token : settle_start_token(folder, json, *config_path);
@@ -195,6 +180,7 @@ void Checkpoint::open_adapter(Folder& folder, const fs::path& config_path,
   }
   open_model(*open_folder(base, revision, progress), source);
   use_tokenizer(folder, {}, source);
+  warn_of_generation_settings(folder, {}, warnings_);
 
   const TensorSpec shared{.name = kSharedEmbedding, .shape = layout_.head.shape};
   std::vector<TensorSpec> targets = layout_.tensors;
