@@ -11,27 +11,30 @@ namespace {
 
 constexpr const char* kSharedEmbedding = "shared.weight";
 
-/// The one embedding, which transformers saves under any of three names.
-StoredTensor take_embedding(StoredTensors& stored, const Layout& layout, const std::string& where) {
-  std::optional<StoredTensor> embedding;
+bool have_same_values(const StoredTensor& a, const StoredTensor& b) {
+  return bytes_of(a.read()) == bytes_of(b.read());
+}
+
+/// Gives each stack its own table, or else the shared one, which it returns. transformers saves
+/// that under any name of its tied group, the head's included.
+StoredTensor settle_embeddings(StoredTensors& stored, const Layout& layout,
+                               const std::string& where) {
+  std::optional<StoredTensor> shared;
   for (const std::string& name : {std::string(kSharedEmbedding), layout.encoder.embedding.name,
-                                  layout.decoder.embedding.name}) {
-    const auto node = stored.extract(name);
-    if (!node) continue;
-    const StoredTensor& alias = node.mapped();
-    alias.require(layout.head.shape);
-    if (!embedding) {
-      embedding = alias;
-    } else if (bytes_of(alias.read()) != bytes_of(embedding->read())) {
-      refuse(alias.file, "{} differs from {}, but T5 has one embedding; keep only the trained one",
-             alias.name, embedding->name);
-    }
+                                  layout.decoder.embedding.name, layout.head.name}) {
+    if (!stored.contains(name)) continue;
+    stored.at(name).require(layout.head.shape);
+    if (!shared) shared = stored.at(name);
   }
-  // Safetensors keeps one name of a tied group, and it may be the head's.
-  if (!embedding && stored.contains(layout.head.name))
-    return stored.extract(layout.head.name).mapped();
-  if (!embedding) refuse(where, "lacks the tensor {}; save the whole model", kSharedEmbedding);
-  return *embedding;
+  if (!shared) refuse(where, "lacks the tensor {}; save the whole model", kSharedEmbedding);
+  if (stored.contains(layout.head.name) && stored.at(layout.head.name).name == shared->name)
+    stored.erase(layout.head.name);
+  stored.erase(kSharedEmbedding);
+  for (const std::string& name : {layout.encoder.embedding.name, layout.decoder.embedding.name}) {
+    if (!stored.contains(name) || have_same_values(stored.at(name), *shared))
+      stored[name] = *shared;
+  }
+  return *shared;
 }
 
 void settle_head(Head choice, const HeadClaim& claim, bool stores_own_head, const std::string& name,
@@ -132,15 +135,11 @@ void Checkpoint::open_model(Folder& folder, const CheckpointSource& source) {
     refuse(folder.name(),
            "is an encoder-only model; export the checkpoint that has the decoder too");
   }
-  const StoredTensor embedding = take_embedding(stored, layout_, folder.name());
-  embedding.require(layout_.head.shape);
+  const StoredTensor embedding = settle_embeddings(stored, layout_, folder.name());
   const auto head = stored.find(layout_.head.name);
-  if (head != stored.end()) head->second.require(layout_.head.shape);
-  const bool stores_own_head =
-      head != stored.end() && bytes_of(head->second.read()) != bytes_of(embedding.read());
+  const bool stores_own_head = head != stored.end() && !have_same_values(head->second, embedding);
   settle_head(source.head, parse_head_claim(json, *config_path), stores_own_head, *config_path,
               config_);
-  stored[layout_.encoder.embedding.name] = stored[layout_.decoder.embedding.name] = embedding;
   if (config_.tied_head) stored[layout_.head.name] = embedding;
 
   for (const TensorSpec& spec : layout_.tensors) {

@@ -67,11 +67,11 @@ CheckpointInfo inspect(const CheckpointSource& source, const Progress& progress)
   const Checkpoint checkpoint(source, progress);
   const Config& config = checkpoint.config();
   std::set<std::string> dtypes;
-  // Both stacks share the embedding, and so may the head.
-  std::int64_t parameters = -checkpoint.layout().head.count() * (config.tied_head ? 2 : 1);
+  std::set<std::string> counted;  // The stacks and the head may share one stored table.
+  std::int64_t parameters = 0;
   for (const TensorSpec& spec : checkpoint.layout().tensors) {
     dtypes.insert(checkpoint.stored(spec).dtype);
-    parameters += spec.count();
+    if (counted.insert(checkpoint.stored(spec).name).second) parameters += spec.count();
   }
   const Survey survey = blank_survey(checkpoint.layout());
   std::vector<PlannedZip> zips;

@@ -86,13 +86,6 @@ def test_bad_tensor(checkpoint, container, change, cause):
     assert cause in refused(checkpoint)
 
 
-def test_embeddings_that_differ(checkpoint):
-    state = load_file(checkpoint / "model.safetensors")
-    state["decoder.embed_tokens.weight"] = state["shared.weight"] + 1
-    save_file(state, checkpoint / "model.safetensors")
-    assert "decoder.embed_tokens.weight differs from shared.weight" in refused(checkpoint)
-
-
 def test_a_pickle_is_never_executed(checkpoint, tmp_path):
     class MakesFolder:
         def __reduce__(self):
