@@ -185,7 +185,7 @@ HeadClaim parse_head_claim(const Json& json, const std::string& name) {
   // transformers 4 scales exactly when it ties. transformers 5 says "tied" of every model.
   const bool scaled_by_4 = tied;
   const bool scaled_by_5 =
-      family == "t5" ? parse_flag(json, "scale_decoder_outputs", tied, name) : family == "umt5";
+      family != "mt5" && parse_flag(json, "scale_decoder_outputs", tied || family == "umt5", name);
   const std::string version = text_member(json, "transformers_version");
   const bool is_old = version.size() > 1 && version[0] < '5' && version[1] == '.';
   const bool has_new_key = json.contains("scale_decoder_outputs");
