@@ -168,18 +168,23 @@ void Checkpoint::open_adapter(Folder& folder, const fs::path& config_path,
   const Json json = read_json_object(config_path);
   require_plain_lora(json, config_path);
   std::string base = source.base;
-  std::string revision;
-  if (base.empty()) {
-    base = text_member(json, "base_model_name_or_path");
-    if (is_hub_name(base)) {
-      revision = text_member(json, "revision");
-    } else if (!is_folder(base)) {
-      refuse(config_path, "its base model '{}' is not here; name it with --base", excerpt(base));
+  // As in transformers, a local folder that holds a whole model is its own adapter's base.
+  if (base.empty() && is_folder(name_) && folder.has("config.json") && has_model_weights(folder)) {
+    open_model(folder, source);
+  } else {
+    std::string revision;
+    if (base.empty()) {
+      base = text_member(json, "base_model_name_or_path");
+      if (is_hub_name(base)) {
+        revision = text_member(json, "revision");
+      } else if (!is_folder(base)) {
+        refuse(config_path, "its base model '{}' is not here; name it with --base", excerpt(base));
+      }
     }
+    open_model(*open_folder(base, revision, progress), source);
+    use_tokenizer(folder, {}, source);
+    warn_of_generation_settings(folder, {}, warnings_);
   }
-  open_model(*open_folder(base, revision, progress), source);
-  use_tokenizer(folder, {}, source);
-  warn_of_generation_settings(folder, {}, warnings_);
 
   const TensorSpec shared{.name = kSharedEmbedding, .shape = layout_.head.shape};
   std::vector<TensorSpec> targets = layout_.tensors;

@@ -10,6 +10,10 @@
 namespace imf {
 namespace {
 
+constexpr const char* kSafetensorsFile = "model.safetensors";
+constexpr const char* kTorchFile = "pytorch_model.bin";
+constexpr const char* kIndexSuffix = ".index.json";
+
 std::string without_prefixes(std::string name) {
   for (bool stripped = true; stripped;) {
     stripped = false;
@@ -73,7 +77,7 @@ WeightFiles read_weights(Folder& folder, const std::string& safetensors, const s
       add_file(*path, weights.tensors);
       return weights;
     }
-    if (const std::optional<fs::path> index = folder.use(file + ".index.json")) {
+    if (const std::optional<fs::path> index = folder.use(file + kIndexSuffix)) {
       weights.form += fmt::format(", {} shards", add_shards(folder, *index, weights.tensors));
       return weights;
     }
@@ -86,8 +90,15 @@ WeightFiles read_weights(Folder& folder, const std::string& safetensors, const s
 
 }  // namespace
 
+bool has_model_weights(Folder& folder) {
+  const auto has = [&](const std::string& file) {
+    return folder.has(file) || folder.has(file + kIndexSuffix);
+  };
+  return has(kSafetensorsFile) || has(kTorchFile);
+}
+
 WeightFiles read_model_weights(Folder& folder) {
-  return read_weights(folder, "model.safetensors", "pytorch_model.bin");
+  return read_weights(folder, kSafetensorsFile, kTorchFile);
 }
 
 WeightFiles read_adapter_weights(Folder& folder) {

@@ -13,6 +13,7 @@ struct WeightFiles {
   StoredTensors tensors;  ///< Without the prefixes that wrappers add.
 };
 
+bool has_model_weights(Folder& folder);
 WeightFiles read_model_weights(Folder& folder);
 WeightFiles read_adapter_weights(Folder& folder);
 
