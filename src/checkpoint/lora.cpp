@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <cmath>
 #include <regex>
+#include <set>
 
 #include "base/text.hpp"
 
@@ -11,6 +12,7 @@ namespace {
 
 using RowMajor = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
+constexpr std::string_view kFix = "merge it with PEFT's merge_and_unload and export that";
 constexpr double kMaxLoraRank = 4096;
 constexpr std::size_t kMaxPatternBytes = 512;
 
@@ -56,10 +58,55 @@ RowMajor read_matrix(const StoredTensor& tensor) {
   return Eigen::Map<const RowMajor>(values.data(), tensor.shape[0], tensor.shape[1]);
 }
 
+/// The options that the merge applies, that the saved tensors speak for, or that only shape
+/// training.
+bool is_understood(const std::string& option) {
+  static const std::set<std::string> options{"alpha_pattern",
+                                             "auto_mapping",
+                                             "base_model_name_or_path",
+                                             "bias",
+                                             "corda_config",
+                                             "ensure_weight_tying",
+                                             "eva_config",
+                                             "exclude_modules",
+                                             "fan_in_fan_out",
+                                             "inference_mode",
+                                             "init_lora_weights",
+                                             "layers_pattern",
+                                             "layers_to_transform",
+                                             "loftq_config",
+                                             "lora_alpha",
+                                             "lora_dropout",
+                                             "megatron_config",
+                                             "megatron_core",
+                                             "merge_weights",
+                                             "modules_to_save",
+                                             "peft_type",
+                                             "peft_version",
+                                             "qalora_group_size",
+                                             "r",
+                                             "rank_pattern",
+                                             "revision",
+                                             "runtime_config",
+                                             "target_modules",
+                                             "task_type",
+                                             "use_dora",
+                                             "use_rslora"};
+  return options.contains(option);
+}
+
+std::string variant_name(const std::string& option) {
+  static const std::map<std::string, std::string> names{
+      {"alora_invocation_tokens", "aLoRA"}, {"arrow_config", "Arrow"}, {"kasa_config", "KaSA"},
+      {"monteclora_config", "MonteCLoRA"},  {"use_bdlora", "BD-LoRA"}, {"use_qalora", "QA-LoRA"},
+      {"velora_config", "VeLoRA"}};
+  return names.contains(option) ? fmt::format("{} ({})", names.at(option), option)
+                                : "the option " + excerpt(option);
+}
+
 }  // namespace
 
 void require_plain_lora(const Json& config, const std::string& name) {
-  constexpr std::string_view kFix = "merge it with PEFT's merge_and_unload and export that";
   if (const std::string type = text_member(config, "peft_type"); type != "LORA") {
     refuse(name, "is a PEFT adapter of type '{}', and imf merges LoRA only; {}", excerpt(type),
            kFix);
@@ -69,12 +116,11 @@ void require_plain_lora(const Json& config, const std::string& name) {
     refuse(name, "was initialised with '{}', which changes the base weights; {}", excerpt(init),
            kFix);
   }
-  for (const char* key : {"layer_replication", "alora_invocation_tokens", "use_qalora", "lora_bias",
-                          "trainable_token_indices", "target_parameters", "arrow_config"}) {
-    const Json& value = member(config, key);
-    if (!value.empty() && value != false) {
-      refuse(name, "uses {}, which imf cannot merge; {}", key, kFix);
-    }
+  // New variants keep coming, and each shows only as one more option.
+  for (const auto& [key, value] : config.items()) {
+    const bool unset = value.is_string() ? value.get<std::string>().empty() : value.empty();
+    if (unset || value == false || is_understood(key)) continue;
+    refuse(name, "uses {}, which imf cannot merge; {}", variant_name(key), kFix);
   }
 }
 
@@ -118,7 +164,11 @@ Adapter::Adapter(const Json& config, const std::string& name, StoredTensors tens
                                 module + ".base_layer.weight", module + ".original_module.weight"}),
                   .low_rank = take_low_rank(config, name, spec, tensors)};
     if (change.replacement) change.replacement->require(spec.shape);
-    if (change.replacement || change.low_rank) changes_[spec.name] = std::move(change);
+    if (!change.replacement && !change.low_rank) continue;
+    const bool may_be_tied = module.find(".block.") == std::string::npos && spec.shape.size() == 2;
+    if (may_be_tied && parse_flag(config, "ensure_weight_tying", false, name))
+      refuse(name, "uses ensure_weight_tying on {}, which imf cannot merge; {}", module, kFix);
+    changes_[spec.name] = std::move(change);
   }
   if (!tensors.empty()) {
     const StoredTensor& stray = tensors.begin()->second;
