@@ -12,19 +12,10 @@ using Kind = Pickle::Kind;
 using Ref = Pickle::Ref;
 
 constexpr std::size_t kMaxOperations = 1'000'000;
+constexpr std::size_t kLongestName = 100;
 
-/// The allow-list. A global that names an element type maps to it.
-const std::map<std::string_view, std::string_view>& allowed_globals() {
+const std::map<std::string_view, std::string_view>& element_types() {
   static const std::map<std::string_view, std::string_view> globals{
-      {"collections.OrderedDict", ""},
-      {"torch._utils._rebuild_tensor", ""},
-      {"torch._utils._rebuild_tensor_v2", ""},
-      {"torch._utils._rebuild_tensor_v3", ""},
-      {"torch._utils._rebuild_parameter", ""},
-      {"torch.Size", ""},
-      {"torch.device", ""},
-      {"_codecs.encode", ""},
-      {"__builtin__.set", ""},
       {"torch.storage.UntypedStorage", "U8"},
       {"torch.FloatStorage", "F32"},
       {"torch.float32", "F32"},
@@ -49,6 +40,8 @@ enum class Opcode : std::uint8_t {
   MARK = '(',
   EMPTY_TUPLE = ')',
   STOP = '.',
+  POP = '0',
+  POP_MARK = '1',
   BINBYTES = 'B',
   SHORT_BINBYTES = 'C',
   BINFLOAT = 'G',
@@ -75,18 +68,23 @@ enum class Opcode : std::uint8_t {
   SETITEMS = 'u',
   EMPTY_DICT = '}',
   PROTO = 0x80,
+  NEWOBJ = 0x81,
   TUPLE1 = 0x85,
   TUPLE2 = 0x86,
   TUPLE3 = 0x87,
   NEWTRUE = 0x88,
   NEWFALSE = 0x89,
   LONG1 = 0x8a,
+  LONG4 = 0x8b,
   SHORT_BINUNICODE = 0x8c,
   EMPTY_SET = 0x8f,
   ADDITEMS = 0x90,
+  FROZENSET = 0x91,
+  NEWOBJ_EX = 0x92,
   STACK_GLOBAL = 0x93,
   MEMOIZE = 0x94,
   FRAME = 0x95,
+  BYTEARRAY8 = 0x96,
 };
 
 class Machine {
@@ -149,15 +147,9 @@ class Machine {
   }
 
   void push_global(std::string_view module, std::string_view attribute) {
-    const std::string global = fmt::format("{}.{}", module, attribute);
-    const auto allowed = allowed_globals().find(global);
-    if (allowed == allowed_globals().end()) {
-      refuse(name_,
-             "its pickle refers to {}, which is no part of a plain state dict; imf runs no "
-             "pickled code, so save the weights alone with save_pretrained",
-             excerpt(global));
-    }
-    push({.kind = Kind::global, .text = allowed->first});
+    const std::string global =
+        fmt::format("{}.{}", module.substr(0, kLongestName), attribute.substr(0, kLongestName));
+    push({.kind = Kind::global, .text = *pickle_.globals->insert(global).first});
   }
 
   [[nodiscard]] Ref top() const {
@@ -183,6 +175,7 @@ class Machine {
 
   void extend(Kind kind, const std::vector<Ref>& items) {
     Pickle::Value& container = pickle_.values[top()];
+    if (container.kind == Kind::call) return;  // An object that acts as a container.
     if (container.kind != kind || (kind == Kind::dict && items.size() % 2 != 0)) {
       damaged("items for the wrong container");
     }
@@ -195,10 +188,10 @@ class Machine {
     stack_.push_back(found->second);
   }
 
-  void reduce() {
-    const std::vector<Ref> call = pop_last(2);
-    if (pickle_[call[0]].kind != Kind::global) damaged("a call of something else than a global");
-    const std::string_view function = pickle_[call[0]].text;
+  /// `call` starts with what is called and its arguments.
+  void record_call(const std::vector<Ref>& call) {
+    const std::string_view function =
+        pickle_[call[0]].kind == Kind::global ? pickle_[call[0]].text : "";
     if (function == "collections.OrderedDict") return push({.kind = Kind::dict});
     push({.kind = Kind::call, .text = function, .items = {call[1]}});
   }
@@ -230,6 +223,12 @@ class Machine {
         break;
       case LONG1:
         push_long(take(number<std::uint8_t>()));
+        break;
+      case LONG4:
+        push_long(take(number<std::uint32_t>()));
+        break;
+      case BYTEARRAY8:
+        push_text(number<std::uint64_t>());
         break;
       case BINUNICODE:
       case BINSTRING:
@@ -292,6 +291,7 @@ class Machine {
         push({.kind = Kind::sequence});
         break;
       case TUPLE:
+      case FROZENSET:
         push({.kind = Kind::sequence, .items = pop_to_mark()});
         break;
       case TUPLE1:
@@ -320,8 +320,16 @@ class Machine {
         push({.kind = Kind::persistent, .items = pop_last(1)});
         break;
       case REDUCE:
-        reduce();
+      case NEWOBJ:
+        record_call(pop_last(2));
         break;
+      case NEWOBJ_EX:
+        record_call(pop_last(3));
+        break;
+      case POP_MARK:
+        pop_to_mark();
+        break;
+      case POP:
       case BUILD:
         pop();
         break;  // Attributes, such as a state dict's _metadata.
@@ -356,8 +364,8 @@ Pickle parse_pickle(std::string_view bytes, const std::string& name) {
 }
 
 std::string_view torch_dtype(std::string_view global) {
-  const auto found = allowed_globals().find(global);
-  return found == allowed_globals().end() ? std::string_view() : found->second;
+  const auto found = element_types().find(global);
+  return found == element_types().end() ? std::string_view() : found->second;
 }
 
 }  // namespace imf

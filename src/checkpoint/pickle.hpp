@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,7 +23,7 @@ struct Pickle {
     sequence,    ///< A tuple, list or set.
     dict,        ///< `items` alternates keys and values.
     global,      ///< `text` is "module.name".
-    call,        ///< `text` is the function; `items` holds the argument tuple.
+    call,        ///< `text` is the function or class; `items` holds the argument tuple.
     persistent,  ///< `items` holds the id.
   };
 
@@ -33,14 +35,15 @@ struct Pickle {
   };
 
   std::vector<Value> values;
+  /// Owns the text of the globals.
+  std::shared_ptr<std::set<std::string>> globals = std::make_shared<std::set<std::string>>();
   Ref root = 0;
   std::size_t length = 0;  ///< The bytes that the pickle took.
 
   const Value& operator[](Ref ref) const { return values[ref]; }
 };
 
-/// Parses the pickle at the start of `bytes`, which must outlive the result. Refuses any global
-/// that a state dict does not need. `name` is for errors.
+/// Parses the pickle at the start of `bytes`, which must outlive the result. `name` is for errors.
 Pickle parse_pickle(std::string_view bytes, const std::string& name);
 
 /// The safetensors name of the type behind a torch storage class or dtype; empty for other globals.

@@ -14,6 +14,7 @@ using Kind = Pickle::Kind;
 using Value = Pickle::Value;
 
 constexpr std::size_t kMaxNameBytes = 1024;
+constexpr std::string_view kParameter = "torch._utils._rebuild_parameter";
 
 /// A tensor before its storage has been found.
 struct View {
@@ -58,15 +59,30 @@ class Objects {
     }
     std::vector<View> views;
     for (std::size_t i = 0; i < state.items.size(); i += 2) {
-      views.push_back(view(text(state, i), item(state, i + 1, Kind::call)));
+      const Value& value = pickle_[state.items[i + 1]];
+      if (value.kind != Kind::call) continue;
+      if (value.text.starts_with("torch._utils._rebuild_tensor") || value.text == kParameter) {
+        views.push_back(view(text(state, i), value));
+      } else if (pickle_[state.items[i]].text.ends_with("weight")) {
+        needs_code(value);
+      }
     }
+    if (views.empty()) malformed();
     return views;
   }
 
  private:
+  [[noreturn]] void needs_code(const Value& call) const {
+    refuse(file_,
+           "in place of weights, its pickle refers to {}; imf runs no pickled code, so save the "
+           "model's state_dict, or use save_pretrained",
+           excerpt(call.text));
+  }
+
   // Training frameworks save the state dict beside the optimizer's state, under a key.
   [[nodiscard]] const Value& state_dict() const {
     const Value& root = pickle_[pickle_.root];
+    if (root.kind == Kind::call) needs_code(root);
     if (root.kind != Kind::dict) malformed();
     for (const std::string_view key : {"state_dict", "model_state_dict", "model", "module"}) {
       for (std::size_t i = 0; i < root.items.size(); i += 2) {
@@ -86,7 +102,7 @@ class Objects {
   }
 
   [[nodiscard]] View view(std::string name, const Value& outer) const {
-    const bool is_parameter = outer.text == "torch._utils._rebuild_parameter";
+    const bool is_parameter = outer.text == kParameter;
     const Value& call = is_parameter ? item(item(outer, 0, Kind::sequence), 0, Kind::call) : outer;
     if (!call.text.starts_with("torch._utils._rebuild_tensor")) malformed();
     // (storage, offset, shape, strides, requires_grad, hooks), and in v3 the dtype.

@@ -150,8 +150,11 @@ TEST_F(Parsers, DamagedTorchFilesAreReadOrRefused) {
 
 TEST(Pickle, LimitsAndGlobals) {
   const auto parse = [](const std::string& bytes) { return [=] { parse_pickle(bytes, "f"); }; };
-  EXPECT_TRUE(refuses(parse("cos\nsystem\n."), "refers to os.system"));
-  EXPECT_TRUE(refuses(parse("U\x08"s + "builtinsU\x04" + "eval\x93."), "refers to builtins.eval"));
+  const Pickle call = parse_pickle("cos\nsystem\n)R.", "f");
+  EXPECT_EQ(call[call.root].kind, Pickle::Kind::call);
+  EXPECT_EQ(call[call.root].text, "os.system");
+  const Pickle global = parse_pickle("U\x08"s + "builtinsU\x04" + "eval\x93.", "f");
+  EXPECT_EQ(global[global.root].text, "builtins.eval");
   EXPECT_TRUE(refuses(parse("X\xff\xff\xff\xff."), "cut off"));
   EXPECT_TRUE(refuses(parse(std::string(2'000'000, '(')), "limit of 1000000 operations"));
   EXPECT_EQ(parse_pickle("N" + std::string(100'000, '\x85') + ".", "f").values.size(), 100'001);
