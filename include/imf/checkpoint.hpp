@@ -25,9 +25,10 @@ enum class Head : std::uint8_t {
 IMF_API Head parse_head(std::string_view name);
 
 struct CheckpointSource {
-  std::string location{};  ///< A folder, or ORG/NAME on the Hugging Face hub.
+  std::string location{};  ///< A folder, a file of weights, or ORG/NAME on the hub.
   std::string revision{};  ///< A hub branch, tag or commit. Empty means main.
-  std::string base{};      ///< For a LoRA adapter: its base, in place of the one it names.
+  /// A LoRA adapter's base, in place of the one it names; or the model whose config fits a file.
+  std::string base{};
   Head head = Head::automatic;
   std::optional<int> start_token{};  ///< Overrides decoder_start_token_id.
   bool input_eos = true;             ///< False for a model trained without a trailing end token.

@@ -72,12 +72,22 @@ Head parse_head(std::string_view name) {
 
 Checkpoint::Checkpoint(const CheckpointSource& source, const Progress& progress)
     : name_(source.location) {
-  const std::unique_ptr<Folder> folder = open_folder(source.location, source.revision, progress);
-  if (const std::optional<fs::path> adapter = folder->use("adapter_config.json")) {
+  const bool is_lone_file = is_file(name_);
+  if (is_lone_file && source.base.empty()) {
+    refuse(name_,
+           "is a file; name the folder that holds config.json, or, for a .ckpt or .pt file of "
+           "weights, give the model that it was trained from with --base");
+  }
+  const std::unique_ptr<Folder> folder =
+      open_folder(is_lone_file ? source.base : name_, source.revision, progress);
+  if (is_lone_file) {
+    open_model(*folder, source, name_);
+  } else if (const std::optional<fs::path> adapter = folder->use("adapter_config.json")) {
     open_adapter(*folder, *adapter, source, progress);
   } else if (!source.base.empty()) {
-    throw UsageError(
-        fmt::format("--base is for LoRA adapters, but {} has no adapter_config.json", name_));
+    throw UsageError(fmt::format(
+        "--base is for LoRA adapters and lone weight files, but {} has no adapter_config.json",
+        name_));
   } else {
     open_model(*folder, source);
   }
@@ -107,7 +117,8 @@ void Checkpoint::require_unchanged() const {
   }
 }
 
-void Checkpoint::open_model(Folder& folder, const CheckpointSource& source) {
+void Checkpoint::open_model(Folder& folder, const CheckpointSource& source,
+                            const fs::path& lone_file) {
   const std::optional<fs::path> config_path = folder.use("config.json");
   if (!config_path) {
     folder.explain_absence("config.json");
@@ -126,16 +137,18 @@ void Checkpoint::open_model(Folder& folder, const CheckpointSource& source) {
   }
   layout_ = Layout(config_);
 
-  auto [form, stored] = read_model_weights(folder);
+  auto [form, stored] =
+      lone_file.empty() ? read_model_weights(folder) : read_lone_weights(lone_file, warnings_);
+  const std::string where = lone_file.empty() ? folder.name() : lone_file.string();
   file_form_ = form;
   files_ = folder.used();
+  if (!lone_file.empty()) files_.push_back(lone_file);
   if (std::ranges::none_of(stored,
                            [](const auto& entry) { return entry.first.starts_with("decoder."); }) &&
       stored.contains(layout_.encoder.final_norm.name)) {
-    refuse(folder.name(),
-           "is an encoder-only model; export the checkpoint that has the decoder too");
+    refuse(where, "is an encoder-only model; export the checkpoint that has the decoder too");
   }
-  const StoredTensor embedding = settle_embeddings(stored, layout_, folder.name());
+  const StoredTensor embedding = settle_embeddings(stored, layout_, where);
   const auto head = stored.find(layout_.head.name);
   const bool stores_own_head = head != stored.end() && !have_same_values(head->second, embedding);
   settle_head(source.head, parse_head_claim(json, *config_path), stores_own_head, *config_path,
@@ -145,7 +158,7 @@ void Checkpoint::open_model(Folder& folder, const CheckpointSource& source) {
   for (const TensorSpec& spec : layout_.tensors) {
     auto node = stored.extract(spec.name);
     if (!node) {
-      refuse(folder.name(),
+      refuse(where,
              "lacks the tensor {}, which its config implies; save the whole model, "
              "with the config that belongs to it",
              spec.name);

@@ -39,7 +39,8 @@ class Checkpoint {
  private:
   [[nodiscard]] std::vector<fs::file_time_type> write_times() const;
   void use_tokenizer(Folder& folder, const Json& config, const CheckpointSource& source);
-  void open_model(Folder& folder, const CheckpointSource& source);
+  /// The weights are those of `lone_file` if there is one, and else the folder's.
+  void open_model(Folder& folder, const CheckpointSource& source, const fs::path& lone_file = {});
   void open_adapter(Folder& folder, const fs::path& config_path, const CheckpointSource& source,
                     const Progress& progress);
 

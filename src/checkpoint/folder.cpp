@@ -38,7 +38,9 @@ void refuse_training_folder(const std::string& location) {
 
 std::optional<fs::path> Folder::use(const std::string& file) {
   if (!has(file)) return std::nullopt;
-  return used_.emplace_back(fetch(file));
+  fs::path path = fetch(file);
+  if (std::ranges::count(used_, path) == 0) used_.push_back(path);
+  return path;
 }
 
 bool is_hub_name(const std::string& location, const fs::path& from) {

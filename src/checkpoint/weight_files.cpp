@@ -27,13 +27,18 @@ std::string without_prefixes(std::string name) {
   return name;
 }
 
-void add_file(const fs::path& path, StoredTensors& tensors) {
+bool is_safetensors(const fs::path& path) { return path.extension() == ".safetensors"; }
+
+StoredTensors read_tensors(const fs::path& path) {
   const std::string head = InputFile(path).read(0, 64);
   if (head.starts_with("version https://git-lfs")) {
     refuse(path, "is a Git LFS pointer, not the weights; run 'git lfs pull' in its repository");
   }
-  const bool is_safetensors = path.extension() == ".safetensors";
-  for (auto& [name, tensor] : is_safetensors ? read_safetensors(path) : read_torch_file(path)) {
+  return is_safetensors(path) ? read_safetensors(path) : read_torch_file(path);
+}
+
+void add_file(const fs::path& path, StoredTensors& tensors) {
+  for (auto& [name, tensor] : read_tensors(path)) {
     const auto [earlier, is_new] = tensors.try_emplace(without_prefixes(name), tensor);
     if (!is_new) {
       refuse(path, "{} repeats {} of {}; save one model alone", excerpt(name),
@@ -99,6 +104,36 @@ bool has_model_weights(Folder& folder) {
 
 WeightFiles read_model_weights(Folder& folder) {
   return read_weights(folder, kSafetensorsFile, kTorchFile);
+}
+
+WeightFiles read_lone_weights(const fs::path& path, std::vector<std::string>& warnings) {
+  // A training module holds the model under an attribute of any name, beside its losses' buffers.
+  constexpr std::string_view kLandmark = "encoder.final_layer_norm.weight";
+  const StoredTensors all = read_tensors(path);
+  std::vector<std::string> prefixes;
+  for (const auto& [name, tensor] : all) {
+    if (name.ends_with(kLandmark))
+      prefixes.push_back(name.substr(0, name.size() - kLandmark.size()));
+  }
+  if (prefixes.size() != 1) {
+    refuse(path, "holds the weights of {} T5 models; save the state_dict of one alone",
+           prefixes.size());
+  }
+  WeightFiles weights{.form = is_safetensors(path) ? "safetensors" : "PyTorch", .tensors = {}};
+  std::vector<std::string> others;
+  for (const auto& [name, tensor] : all) {
+    if (name.starts_with(prefixes[0])) {
+      weights.tensors[name.substr(prefixes[0].size())] = tensor;
+    } else {
+      others.push_back(name);
+    }
+  }
+  if (!others.empty()) {
+    warnings.push_back(fmt::format(
+        "{}: its tensors outside '{}' are left out ({}); check that the model runs without them",
+        path.string(), excerpt(prefixes[0]), excerpt(fmt::to_string(fmt::join(others, ", ")))));
+  }
+  return weights;
 }
 
 WeightFiles read_adapter_weights(Folder& folder) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "checkpoint/folder.hpp"
 #include "checkpoint/stored_tensor.hpp"
@@ -15,6 +16,8 @@ struct WeightFiles {
 
 bool has_model_weights(Folder& folder);
 WeightFiles read_model_weights(Folder& folder);
+/// A file that a trainer saved, with no folder around it.
+WeightFiles read_lone_weights(const fs::path& path, std::vector<std::string>& warnings);
 WeightFiles read_adapter_weights(Folder& folder);
 
 }  // namespace imf

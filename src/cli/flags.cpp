@@ -5,12 +5,14 @@
 namespace imf::cli {
 
 void add_checkpoint(Command& command, const std::string& name, CheckpointSource& source) {
-  command.add({name, "CHECKPOINT", "A checkpoint or LoRA adapter: a folder, or ORG/NAME on the hub",
+  command.add({name, "CHECKPOINT",
+               "A checkpoint or LoRA adapter: a folder, a weight file, or ORG/NAME on the hub",
                Need::required},
               source.location);
   command.add({"--revision", "REV", "The hub branch, tag or commit (default: main)"},
               source.revision);
-  command.add({"--base", "CHECKPOINT", "A LoRA adapter's base, in place of the one it names"},
+  command.add({"--base", "CHECKPOINT",
+               "A LoRA adapter's base, or the model whose config fits a weight file"},
               source.base);
   command.on({"--head", "KIND",
               "Settles an ambiguous config: tied, untied, tied-unscaled or untied-scaled"},
