@@ -1,5 +1,7 @@
 #include "gate/test_data.hpp"
 
+#include <set>
+
 #include "base/digest.hpp"
 #include "runtime/batches.hpp"
 #include "runtime/search.hpp"
@@ -42,6 +44,18 @@ std::string TestData::digest() const {
     digest.add_field(row.target);
   }
   return digest.hex();
+}
+
+std::size_t TestData::distinct_inputs() const {
+  std::set<std::string_view> inputs;
+  for (const Record& row : rows) inputs.insert(row.input);
+  return inputs.size() - inputs.count("");
+}
+
+std::size_t TestData::rows_over_cap(int max_len) const {
+  return std::ranges::count_if(rows, [&](const Record& row) {
+    return !row.input.empty() && std::ssize(row.target) > length_cap(max_len, row.input.size());
+  });
 }
 
 std::vector<Chunk> TestData::chunks(int max_len) const {

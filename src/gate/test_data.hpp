@@ -19,6 +19,10 @@ struct TestData {
   explicit TestData(const GateOptions& options);
 
   [[nodiscard]] std::string digest() const;
+  /// Repeated and empty inputs prove nothing more.
+  [[nodiscard]] std::size_t distinct_inputs() const;
+  /// The rows whose gold no output within the cap could equal.
+  [[nodiscard]] std::size_t rows_over_cap(int max_len) const;
   /// Rows of similar length. An empty input gives empty output in every runtime, so it is in none.
   [[nodiscard]] std::vector<Chunk> chunks(int max_len) const;
 };

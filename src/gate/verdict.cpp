@@ -121,10 +121,10 @@ Verdict Tally::conclude(ParityResult given, const TestData& data) && {
 
 void Tally::apply_limits(const TestData& data) {
   ParityResult& result = verdict_.result;
-  if (result.samples < kMinParitySamples) {
-    result.failures.push_back(
-        fmt::format("sample limit: {} samples, but a release needs at least {}", result.samples,
-                    kMinParitySamples));
+  if (const std::size_t distinct = data.distinct_inputs(); distinct < kMinParitySamples) {
+    result.failures.push_back(fmt::format(
+        "sample limit: {} distinct, non-empty inputs in {} rows, but a release needs at least {}",
+        distinct, result.samples, kMinParitySamples));
   }
   if (result.cer_delta > cer_delta_limit(result.precision)) {
     result.failures.push_back(
