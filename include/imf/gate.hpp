@@ -49,6 +49,8 @@ struct ParityResult {
   double confident_flip_rate = 0, plain_confident_flip_rate = 0, greedy_confident_flip_rate = 0;
   std::vector<std::string> failures;  ///< Each limit that was missed.
   std::vector<std::string> warnings;
+  /// As `plain_confident_flip_rate`, for the KV graph stepping through its pasts.
+  double stepped_confident_flip_rate = 0;
   [[nodiscard]] bool passed() const { return failures.empty(); }
 };
 

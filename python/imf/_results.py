@@ -35,6 +35,7 @@ class Parity:
     capped_rows: int
     failures: list[str]
     warnings: list[str]
+    stepped_confident_flip_rate: float = 0.0
 
     def __bool__(self) -> bool:
         return self.passed

@@ -17,14 +17,16 @@ struct Output {
 struct Answer {
   Output greedy;
   std::vector<float> gold_logits;  ///< [gold tokens, vocab], with the gold text fed.
-  Tokens plain_choices;            ///< decoder.onnx's best tokens there; empty unless sampled.
+  // The best tokens at the first of those positions; empty unless the row is sampled.
+  Tokens plain_choices;    ///< Of decoder.onnx.
+  Tokens stepped_choices;  ///< Of the KV graph, fed its own pasts.
 };
 
 /// From the reference, held against an answer.
 struct Finding {
   Output greedy, reference;
   std::vector<float> margins;  ///< The reference's, at each gold token.
-  std::vector<std::uint8_t> flips, plain_flips;
+  std::vector<std::uint8_t> flips, plain_flips, stepped_flips;
   double kld_sum = 0;
   /// The same with the zip's logits times sqrt(d_model), since some exporters shrink them by that.
   double rescaled_kld_sum = 0;

@@ -76,9 +76,10 @@ class Gate {
     for (const auto& [path, trial] : by_path) {
       const Yaml& metadata = trial->candidate->package->metadata();
       Digest key;
-      for (const std::string& input : {version(), run_.weights_digest, run_.data.digest(),
-                                       std::to_string(run_.options.max_len),
-                                       emit_yaml(metadata["sha256"]), metadata["decoder"].scalar}) {
+      for (const std::string& input :
+           {version(), std::to_string(kSpoolRevision), run_.weights_digest, run_.data.digest(),
+            std::to_string(run_.options.max_len), emit_yaml(metadata["sha256"]),
+            metadata["decoder"].scalar}) {
         key.add_field(input);
       }
       trial->spool.emplace(path, key.hex(), waiting);

@@ -122,15 +122,17 @@ Finding compare(const Answer& answer, const ReferenceRow& row, std::int64_t d_mo
   Finding finding;
   finding.greedy = answer.greedy;
   finding.reference = row.greedy;
-  for (Eigen::Index at = 0; at < row.gold_logits.rows(); ++at) {
+  for (Eigen::Index at = 0; at < std::ssize(answer.gold_logits) / row.gold_logits.cols(); ++at) {
     const std::span<const float> expected = row_of(row.gold_logits, at);
     const auto actual =
         std::span(answer.gold_logits).subspan(at * expected.size(), expected.size());
     const int best = best_token(expected);
     finding.margins.push_back(margin_of(expected));
     finding.flips.push_back(best_token(actual) != best ? 1 : 0);
-    if (!answer.plain_choices.empty())
+    if (at < std::ssize(answer.plain_choices))
       finding.plain_flips.push_back(answer.plain_choices[at] != best ? 1 : 0);
+    if (at < std::ssize(answer.stepped_choices))
+      finding.stepped_flips.push_back(answer.stepped_choices[at] != best ? 1 : 0);
     finding.kld_sum += divergence(expected, actual, 1);
     finding.rescaled_kld_sum +=
         divergence(expected, actual, std::sqrt(static_cast<double>(d_model)));

@@ -25,10 +25,11 @@ void transfer(Archive& archive, T& value) {
   } else if constexpr (std::is_same_v<Plain, Output>) {
     each(value.tokens, value.capped);
   } else if constexpr (std::is_same_v<Plain, Answer>) {
-    each(value.greedy, value.gold_logits, value.plain_choices);
+    each(value.greedy, value.gold_logits, value.plain_choices, value.stepped_choices);
   } else if constexpr (std::is_same_v<Plain, Finding>) {
     each(value.greedy, value.reference, value.margins, value.flips, value.plain_flips,
-         value.kld_sum, value.rescaled_kld_sum, value.shared_steps, value.parting_margin);
+         value.stepped_flips, value.kld_sum, value.rescaled_kld_sum, value.shared_steps,
+         value.parting_margin);
   } else {
     std::size_t size = value.size();
     each(size);

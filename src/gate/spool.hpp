@@ -10,6 +10,9 @@
 
 namespace imf {
 
+/// Raise it with any change to what a chunk's files hold.
+inline constexpr int kSpoolRevision = 2;
+
 class Spool {
  public:
   /// Takes the hidden folder beside `zip`, and empties it unless it was filled under this `key`.

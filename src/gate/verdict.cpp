@@ -45,6 +45,20 @@ OrderedJson margins_object(const ParityResult& result) {
 
 }  // namespace
 
+void Tally::Flips::add(const std::vector<std::uint8_t>& flips,
+                       const std::vector<float>& all_margins) {
+  positions += flips.size();
+  for (std::size_t at = 0; at < flips.size(); ++at) {
+    if (flips[at] != 0) margins.push_back(all_margins[at]);
+  }
+}
+
+double Tally::Flips::confident_rate(double least_margin) const {
+  const auto confident =
+      std::ranges::count_if(margins, [&](float margin) { return margin >= least_margin; });
+  return share(static_cast<double>(confident), positions);
+}
+
 void Tally::add(const Record& row, const Finding& finding) {
   DifferingRow texts{.row = &row,
                      .reference = decode_tokens(finding.reference.tokens),
@@ -54,19 +68,15 @@ void Tally::add(const Record& row, const Finding& finding) {
   capped_ += finding.greedy.capped || finding.reference.capped ? 1 : 0;
   kld_sum_ += finding.kld_sum;
   rescaled_kld_sum_ += finding.rescaled_kld_sum;
-  plain_positions_ += finding.plain_flips.size();
-  shared_steps_ += finding.shared_steps;
-  for (std::size_t at = 0; at < finding.margins.size(); ++at) {
-    const float margin = finding.margins[at];
-    verdict_.margins.push_back(margin);
-    if (finding.flips[at] != 0) verdict_.flipped_margins.push_back(margin);
-    if (!finding.plain_flips.empty() && finding.plain_flips[at] != 0)
-      plain_flipped_margins_.push_back(margin);
-  }
+  verdict_.margins.insert(verdict_.margins.end(), finding.margins.begin(), finding.margins.end());
+  gold_.add(finding.flips, finding.margins);
+  plain_.add(finding.plain_flips, finding.margins);
+  stepped_.add(finding.stepped_flips, finding.margins);
+  greedy_.positions += finding.shared_steps;
   if (finding.greedy.tokens == finding.reference.tokens) return;
 
   ++mismatches_;
-  parting_margins_.push_back(finding.parting_margin);
+  greedy_.margins.push_back(finding.parting_margin);
   texts.distance = edit_distance(texts.output, texts.reference);
   std::vector<DifferingRow>& worst = verdict_.worst;
   worst.insert(
@@ -89,6 +99,7 @@ Verdict Tally::conclude(ParityResult given, const TestData& data) && {
   result.capped_rows = capped_;
 
   std::ranges::sort(verdict_.margins);
+  verdict_.flipped_margins = gold_.margins;
   Margins& margins = result.margins;
   margins.samples = result.samples;
   margins.tokens = verdict_.margins.size();
@@ -105,16 +116,13 @@ Verdict Tally::conclude(ParityResult given, const TestData& data) && {
         "does not show; kld_mean is given after undoing that");
   }
 
-  const auto confident = [&](const std::vector<float>& flipped) {
-    return static_cast<double>(
-        std::ranges::count_if(flipped, [&](float margin) { return margin >= margins.margin_p10; }));
-  };
-  const double confident_flips = confident(verdict_.flipped_margins);
-  margins.flip_low_margin_share =
-      share(static_cast<double>(margins.flipped_tokens) - confident_flips, margins.flipped_tokens);
-  result.confident_flip_rate = share(confident_flips, margins.tokens);
-  result.plain_confident_flip_rate = share(confident(plain_flipped_margins_), plain_positions_);
-  result.greedy_confident_flip_rate = share(confident(parting_margins_), shared_steps_);
+  const auto near_ties = std::ranges::count_if(
+      gold_.margins, [&](float margin) { return margin < margins.margin_p10; });
+  margins.flip_low_margin_share = share(static_cast<double>(near_ties), margins.flipped_tokens);
+  result.confident_flip_rate = gold_.confident_rate(margins.margin_p10);
+  result.plain_confident_flip_rate = plain_.confident_rate(margins.margin_p10);
+  result.stepped_confident_flip_rate = stepped_.confident_rate(margins.margin_p10);
+  result.greedy_confident_flip_rate = greedy_.confident_rate(margins.margin_p10);
   apply_limits(data);
   return std::move(verdict_);
 }
@@ -133,6 +141,7 @@ void Tally::apply_limits(const TestData& data) {
   }
   for (const auto& [rate, where] : {std::pair{result.confident_flip_rate, ""},
                                     {result.plain_confident_flip_rate, " of decoder.onnx"},
+                                    {result.stepped_confident_flip_rate, " through the pasts"},
                                     {result.greedy_confident_flip_rate, " in greedy decoding"}}) {
     if (rate <= kConfidentFlipLimit) continue;
     result.failures.push_back(
@@ -171,6 +180,7 @@ std::string to_json(const ParityResult& result) {
                     {"confident_flip_rate", result.confident_flip_rate},
                     {"plain_confident_flip_rate", result.plain_confident_flip_rate},
                     {"greedy_confident_flip_rate", result.greedy_confident_flip_rate},
+                    {"stepped_confident_flip_rate", result.stepped_confident_flip_rate},
                     {"capped_rows", result.capped_rows},
                     {"failures", result.failures},
                     {"warnings", result.warnings}});

@@ -33,12 +33,21 @@ class Tally {
   Verdict conclude(ParityResult result, const TestData& data) &&;
 
  private:
+  /// The positions of one way to run a zip, and the reference's margin at those that flipped.
+  struct Flips {
+    std::size_t positions = 0;
+    std::vector<float> margins;
+
+    void add(const std::vector<std::uint8_t>& flips, const std::vector<float>& all_margins);
+    [[nodiscard]] double confident_rate(double least_margin) const;
+  };
+
   void apply_limits(const TestData& data);
 
   Verdict verdict_;
   double reference_cer_sum_ = 0, zip_cer_sum_ = 0, kld_sum_ = 0, rescaled_kld_sum_ = 0;
-  std::size_t mismatches_ = 0, capped_ = 0, plain_positions_ = 0, shared_steps_ = 0;
-  std::vector<float> plain_flipped_margins_, parting_margins_;
+  std::size_t mismatches_ = 0, capped_ = 0;
+  Flips gold_, plain_, stepped_, greedy_;
 };
 
 /// The text of `<id>-margins-<precision>.json`.

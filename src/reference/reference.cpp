@@ -130,13 +130,13 @@ Matrix Reference::feed_forward(const Matrix& x, const FeedForwardLayout& layer) 
   return project(hidden, layer.down);
 }
 
-// The queries are the last positions among the keys.
-void Reference::add_bias(Matrix& scores, const TensorSpec& table, Index head, bool causal) const {
+void Reference::add_bias(Matrix& scores, Index first_query, const TensorSpec& table, Index head,
+                         bool causal) const {
   const Weight biases = weight(table);
   const Index keys = scores.cols();
   Eigen::RowVectorXf by_distance(keys + scores.rows() - 1);
   for (Index i = 0; i < by_distance.size(); ++i) {
-    const Index relative = i - (keys - 1);
+    const Index relative = i - (first_query + scores.rows() - 1);
     by_distance[i] = causal && relative > 0
                          ? -std::numeric_limits<float>::infinity()
                          : biases(relative_bucket(relative, !causal, config_), head);
@@ -160,15 +160,21 @@ Matrix Reference::attend(const Matrix& queries, const std::vector<Span>& spans,
       return Eigen::Map<const Matrix, 0, Eigen::OuterStride<>>(
           rows + head * width, seen.count, width, Eigen::OuterStride<>(queries.cols()));
     };
-    Matrix scores =
-        queries.block(span.start, head * width, span.count, width) * of_head(seen.keys).transpose();
-    if (bias != nullptr) add_bias(scores, *bias, head, causal);
-    for (auto row : scores.rowwise()) {
-      row = (row.array() - row.maxCoeff()).exp();
-      row /= row.sum();
+    // In blocks, since a whole score matrix grows with the square of a text's length.
+    constexpr Index kQueries = 512;
+    for (Index done = 0; done < span.count; done += kQueries) {
+      const Index count = std::min(kQueries, span.count - done);
+      Matrix scores = queries.block(span.start + done, head * width, count, width) *
+                      of_head(seen.keys).transpose();
+      // The queries are the last positions among the keys.
+      if (bias != nullptr) add_bias(scores, seen.count - span.count + done, *bias, head, causal);
+      for (auto row : scores.rowwise()) {
+        row = (row.array() - row.maxCoeff()).exp();
+        row /= row.sum();
+      }
+      context.block(span.start + done, head * width, count, width).noalias() =
+          scores * of_head(seen.values);
     }
-    context.block(span.start, head * width, span.count, width).noalias() =
-        scores * of_head(seen.values);
   });
   return context;
 }

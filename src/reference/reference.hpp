@@ -57,7 +57,8 @@ class Reference {
   [[nodiscard]] Matrix attend(const Matrix& queries, const std::vector<Span>& spans,
                               const std::vector<Attended>& attended, const TensorSpec* bias,
                               bool causal) const;
-  void add_bias(Matrix& scores, const TensorSpec& table, Eigen::Index head, bool causal) const;
+  void add_bias(Matrix& scores, Eigen::Index first_query, const TensorSpec& table,
+                Eigen::Index head, bool causal) const;
   void in_parallel(Eigen::Index count, Eigen::Index work,
                    const std::function<void(Eigen::Index)>& task) const;
 
