@@ -8,6 +8,7 @@
 #include "archive/graph_record.hpp"
 #include "archive/metadata.hpp"
 #include "base/digest.hpp"
+#include "base/format.hpp"
 #include "gate/data_checks.hpp"
 #include "gate/reference_pass.hpp"
 #include "gate/report.hpp"
@@ -19,25 +20,40 @@ namespace {
 
 struct Trial {
   const Candidate* candidate = nullptr;
+  /// A KV graph that the metadata tells runtimes to ignore. One edit would put it to use.
+  bool is_of_unused_kv = false;
   ParityResult result;
   std::optional<Spool> spool;
   bool runs = true;
   Tally tally;
 };
 
+void add_kv_failures(const std::vector<std::string>& of_kv, std::vector<std::string>& failures) {
+  for (const std::string& failure : of_kv) {
+    if (std::ranges::count(failures, failure) == 0)
+      failures.push_back(fmt::format("with {}, {}", kKvDecoderMember, failure));
+  }
+}
+
 class Gate {
  public:
   Gate(const std::vector<Candidate>& candidates, const GateRun& run)
-      : run_(run), chunks_(run.data.chunks(run.options.max_len)), trials_(candidates.size()) {
-    for (std::size_t i = 0; i < candidates.size(); ++i) {
-      const Package& package = *candidates[i].package;
+      : run_(run), chunks_(run.data.chunks(run.options.max_len)) {
+    for (const Candidate& candidate : candidates) {
+      const Package& package = *candidate.package;
       const std::optional<Precision> precision = precision_of(package.metadata());
       if (!precision)
         refuse(package.zip().name(),
                "names no known precision, so no limit applies; check it with imf validate");
-      trials_[i].candidate = &candidates[i];
-      trials_[i].result.zip = candidates[i].name;
-      trials_[i].result.precision = *precision;
+      const bool has_unused_kv = package.zip().find(kKvDecoderMember) != nullptr &&
+                                 package.metadata()["decoder"].scalar != "kv";
+      for (int count = 0; count <= (has_unused_kv ? 1 : 0); ++count) {
+        Trial& trial = trials_.emplace_back();
+        trial.candidate = &candidate;
+        trial.is_of_unused_kv = count == 1;
+        trial.result.zip = candidate.name;
+        trial.result.precision = *precision;
+      }
     }
     for (const Chunk& chunk : chunks_) row_count_ += chunk.size();
   }
@@ -53,10 +69,13 @@ class Gate {
     ask_reference();
     std::vector<Verdict> verdicts;
     for (Trial& trial : trials_) {
-      if (trial.runs) {
-        verdicts.push_back(std::move(trial.tally).conclude(trial.result, run_.data));
+      Verdict verdict;
+      verdict.result = trial.result;
+      if (trial.runs) verdict = std::move(trial.tally).conclude(trial.result, run_.data);
+      if (trial.is_of_unused_kv) {
+        add_kv_failures(verdict.result.failures, verdicts.back().result.failures);
       } else {
-        verdicts.emplace_back().result = trial.result;
+        verdicts.push_back(std::move(verdict));
       }
       trial.spool->remove();
     }
@@ -68,7 +87,8 @@ class Gate {
   void open_spools() {
     std::map<fs::path, Trial*> by_path;
     for (Trial& trial : trials_) {
-      if (!by_path.emplace(real_path(trial.result.zip), &trial).second) {
+      const fs::path path = real_path(trial.result.zip) += trial.is_of_unused_kv ? ".kv" : "";
+      if (!by_path.emplace(path, &trial).second) {
         throw UsageError(trial.result.zip.string() + " is named twice");
       }
     }
@@ -106,7 +126,10 @@ class Gate {
     try {
       check_origin(trial);
       const Engine engine(*trial.candidate->package,
-                          {.threads = run_.threads, .progress = run_.progress}, true);
+                          {.decoder = trial.is_of_unused_kv ? Decoder::kv : Decoder::automatic,
+                           .threads = run_.threads,
+                           .progress = run_.progress},
+                          true);
       Meter meter(run_.progress, "running " + trial.result.zip.filename().string(), row_count_);
       for (std::size_t i = 0; i < chunks_.size(); ++i) {
         if (trial.spool->has(i)) {
