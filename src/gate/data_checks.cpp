@@ -1,5 +1,9 @@
 #include "gate/data_checks.hpp"
 
+#include <algorithm>
+
+#include "imf/model.hpp"
+
 namespace imf {
 
 std::vector<std::string> added_token_failures(const TestData& data, const Checkpoint& checkpoint) {
@@ -22,6 +26,41 @@ std::vector<std::string> added_token_failures(const TestData& data, const Checkp
             : "cut it from the inputs, since the zip puts its prefix there itself");
   check(&Record::target, "target", "no zip can write it, so train with plain text in its place");
   return failures;
+}
+
+std::vector<std::string> data_warnings(const TestData& data, const Config& config, int max_len,
+                                       double cer_reference) {
+  // Weak models reach the forties. Unrelated text in the same script scores 70 and more.
+  constexpr double kSuspectCer = 60;
+  const auto most_rows = [&](const auto& holds) {
+    return 2 * std::ranges::count_if(data.rows, holds) > std::ssize(data.rows);
+  };
+  std::vector<std::string> warnings;
+  const std::size_t cut = data.rows_over_cap(max_len);
+  if (cut > 0) {
+    warnings.push_back(fmt::format(
+        "{} of {} gold texts are longer than the length cap, so the CER is that of cut outputs and "
+        "is not published as a metric; {}",
+        cut, data.rows.size(),
+        max_len == kAutoMaxLen ? "give --max-len a number that fits them" : "use --max-len auto"));
+  }
+  if (std::ranges::all_of(data.rows, [](const Record& row) { return row.input == row.target; })) {
+    warnings.push_back(fmt::format(
+        "{}: every target is its own input; check --input-column and --target-column", data.name));
+  } else if (cer_reference >= kSuspectCer && 2 * cut < data.rows.size()) {
+    warnings.push_back(fmt::format(
+        "the checkpoint itself has a CER of {:.1f} on {}; inputs and targets may be swapped or out "
+        "of "
+        "step, or be meant for another model or --prefix; check --input-column and --target-column",
+        cer_reference, data.name));
+  }
+  if (!config.prefix.empty() &&
+      most_rows([&](const Record& row) { return row.input.starts_with(config.prefix); })) {
+    warnings.push_back(fmt::format(
+        "{}: its inputs start with the prefix, which the zip adds once more; cut it from them",
+        data.name));
+  }
+  return warnings;
 }
 
 }  // namespace imf

@@ -13,4 +13,8 @@ namespace imf {
 /// the same wrong bytes as the zip, and so agree with it.
 std::vector<std::string> added_token_failures(const TestData& data, const Checkpoint& checkpoint);
 
+/// Signs that the CER says more about the data or the cap than about the model.
+std::vector<std::string> data_warnings(const TestData& data, const Config& config, int max_len,
+                                       double cer_reference);
+
 }  // namespace imf

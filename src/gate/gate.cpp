@@ -71,7 +71,12 @@ class Gate {
     for (Trial& trial : trials_) {
       Verdict verdict;
       verdict.result = trial.result;
-      if (trial.runs) verdict = std::move(trial.tally).conclude(trial.result, run_.data);
+      if (trial.runs) {
+        verdict = std::move(trial.tally).conclude(trial.result, run_.data);
+        std::ranges::copy(data_warnings(run_.data, run_.checkpoint.config(), run_.options.max_len,
+                                        verdict.result.cer_reference),
+                          std::back_inserter(verdict.result.warnings));
+      }
       if (trial.is_of_unused_kv) {
         add_kv_failures(verdict.result.failures, verdicts.back().result.failures);
       } else {

@@ -24,9 +24,11 @@ class JsonRecords : public RecordReader {
     if (peek_symbol() == 0) return std::nullopt;
     const std::size_t line = lines_.number();
     const Json value = parse_json(take_value(), name(), line);
-    return Record{.line = line,
-                  .input = text_of(value, fields_.input, line),
-                  .target = fields_.with_targets ? text_of(value, fields_.target, line) : ""};
+    const std::string& input = text_of(value, fields_.input, line);
+    if (!fields_.with_targets) return Record{.line = line, .input = input, .target = {}};
+    const std::string& target = text_of(value, fields_.target, line);
+    fields_.require_apart(&input == &target, name());
+    return Record{.line = line, .input = input, .target = target};
   }
 
   bool ready() override {
@@ -115,8 +117,8 @@ class JsonRecords : public RecordReader {
     refuse(name(), "line {}: this record never closes; fix it there", first_line);
   }
 
-  [[nodiscard]] std::string text_of(const Json& record, const Field& field,
-                                    std::size_t line) const {
+  [[nodiscard]] const std::string& text_of(const Json& record, const Field& field,
+                                           std::size_t line) const {
     const Json* value = nullptr;
     if (record.is_object()) {
       std::vector<std::string> keys;
@@ -134,7 +136,7 @@ class JsonRecords : public RecordReader {
       refuse(name(), "line {}: {} is not a string; quote the text, or remove the row", line,
              excerpt(dump_json(*value)));
     }
-    return value->get<std::string>();
+    return value->get_ref<const std::string&>();
   }
 
   Fields fields_;

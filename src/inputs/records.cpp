@@ -81,6 +81,13 @@ std::string Field::wanted() const {
   return fmt::format("'{}'; name the right one with {}", fmt::join(names, "' or '"), flag);
 }
 
+void Fields::require_apart(bool are_one, const std::string& file) const {
+  if (!with_targets || !are_one) return;
+  throw UsageError(
+      fmt::format("{}: one field would be both the input and the target; check {} and {}", file,
+                  input.flag, target.flag));
+}
+
 std::unique_ptr<RecordReader> open_records(const DataFile& file, bool with_targets) {
   Fields fields{
       .input =

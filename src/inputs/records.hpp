@@ -35,6 +35,9 @@ struct Field {
 struct Fields {
   Field input, target;
   bool with_targets = false;
+
+  /// Throws UsageError if a file's input and target turn out to be one field.
+  void require_apart(bool are_one, const std::string& file) const;
 };
 
 class RecordReader {

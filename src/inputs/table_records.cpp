@@ -20,6 +20,7 @@ class TableRecords : public RecordReader {
       candidates = lines_.next()->substr(4);  // Excel's way to name it.
     }
     if (!find_header(candidates)) settle_without_header(candidates);
+    fields_.require_apart(fields_.input.position == fields_.target.position, name());
   }
 
   std::optional<Record> next() override {

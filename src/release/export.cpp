@@ -60,15 +60,17 @@ void gate_zips(std::vector<Staged>& staged, const GateRun& run, const ExportInpu
   for (const Staged& one : staged)
     candidates.push_back({&packages.emplace_back(one.file.temporary()), one.zip.path});
   const std::vector<ParityResult> results = run_gate(candidates, run);
+  const bool measures_cer = inputs.metadata.yaml["metrics"].items.empty() &&
+                            run.data.rows_over_cap(run.options.max_len) == 0;
   for (std::size_t i = 0; i < staged.size(); ++i, packages.pop_front()) {
     Staged& one = staged[i];
     one.zip.parity = results[i];
     one.zip.failures = results[i].failures;
     if (!results[i].passed()) continue;
-    one.metadata = with_parity(with_measured_cer(one.metadata, results[i]), results[i]);
+    if (measures_cer) one.metadata = with_measured_cer(one.metadata, results[i]);
+    one.metadata = with_parity(one.metadata, results[i]);
     // The measured CER cites the README's results, so the user's README must have them too.
-    const bool lacks_results =
-        inputs.metadata.yaml["metrics"].items.empty() && !inputs.readme.empty();
+    const bool lacks_results = measures_cer && !inputs.readme.empty();
     const std::string readme =
         readme_for(inputs, one.metadata) + (lacks_results ? results_section(one.metadata) : "");
     Meter meter(run.progress, "recording the pass", one.file.size());
