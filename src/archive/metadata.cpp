@@ -100,6 +100,11 @@ Yaml read_metadata_file(const fs::path& path) {
        {"format", "id", "task", "source_script", "target", "tokenizer", "decoder", "precision",
         "license", "trained_from"},
        {"opset", "metrics", "parity", "sha256"});
+  // What `imf info` prints after the metadata describes that one zip.
+  if (metadata.find("members") != nullptr && metadata.find("weights_sha256") != nullptr) {
+    metadata.erase("members");
+    metadata.erase("weights_sha256");
+  }
   if (Yaml* metrics = metadata.find("metrics")) {
     for (Yaml& metric : metrics->items) tidy(metric, {"name", "protocol", "source"}, {"value"});
   }

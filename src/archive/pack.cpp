@@ -77,7 +77,7 @@ std::vector<std::string> pack(const PackOptions& options) {
   Meter meter(options.progress, "packing", total);
   AtomicFile file(options.out);
   const Yaml written =
-      write_package(file, std::move(source.graphs), metadata, readme, options.compression, meter);
+      write_package(file, {std::move(source.graphs), metadata, readme, options.compression}, meter);
   if (!metadata["parity"].is_null() && has_other_digests(metadata, written)) {
     refuse(options.metadata,
            "its parity record belongs to other graphs, as its sha256 shows; remove "

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "archive/metadata.hpp"
+#include "archive/provenance.hpp"
 #include "base/digest.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
@@ -105,15 +106,17 @@ void Package::rewrite(AtomicFile& file, const Yaml& metadata, const std::string&
   write_zip(file, std::move(members), meter);
 }
 
-Yaml write_package(AtomicFile& file, std::vector<NewMember> graphs, Yaml metadata,
-                   const std::string& readme, Compression compression, Meter& meter) {
+Yaml write_package(AtomicFile& file, NewPackage package, Meter& meter) {
+  Yaml metadata = std::move(package.metadata);
+  std::vector<NewMember> graphs = std::move(package.graphs);
   const bool is_integer = metadata["precision"].scalar.starts_with("int");
   std::vector<std::string> names;
   std::deque<Digest> digests;
   for (NewMember& graph : graphs) {
     names.push_back(graph.name);
-    graph.deflate =
-        compression == Compression::automatic ? is_integer : compression == Compression::deflate;
+    graph.deflate = package.compression == Compression::automatic
+                        ? is_integer
+                        : package.compression == Compression::deflate;
     graph.next = [next = std::move(graph.next), &digest = digests.emplace_back()] {
       const std::string_view piece = next();
       digest.update(piece);
@@ -128,10 +131,15 @@ Yaml write_package(AtomicFile& file, std::vector<NewMember> graphs, Yaml metadat
                 {.kind = Yaml::Kind::quoted,
                  .scalar = is_final ? digests[i].hex() : std::string(kSha256Digits, '0')});
     }
+    if (package.is_export) {
+      Yaml record = metadata[kExportKey].is_map() ? metadata[kExportKey] : Yaml::map();
+      record.set("sha256", table);
+      metadata.set(kExportKey, record);
+    }
     metadata.set("sha256", table);
     return emit_yaml(metadata);
   };
-  graphs.push_back(member_of_text(kReadmeMember, readme));
+  graphs.push_back(member_of_text(kReadmeMember, package.readme));
   graphs.push_back(member_of_text(kMetadataMember, emit(false).size(), [&] { return emit(true); }));
   write_zip(file, std::move(graphs), meter);
   return metadata;

@@ -42,9 +42,16 @@ class Package {
   Yaml metadata_;
 };
 
+struct NewPackage {
+  std::vector<NewMember> graphs;
+  Yaml metadata;
+  std::string readme;
+  Compression compression = Compression::automatic;
+  bool is_export = false;  ///< The digests then also go into the export's record.
+};
+
 /// Writes the graphs, the README and last the metadata, with the graphs' digests put in.
 /// Returns the metadata as written.
-Yaml write_package(AtomicFile& file, std::vector<NewMember> graphs, Yaml metadata,
-                   const std::string& readme, Compression compression, Meter& meter);
+Yaml write_package(AtomicFile& file, NewPackage package, Meter& meter);
 
 }  // namespace imf

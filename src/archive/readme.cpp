@@ -1,9 +1,15 @@
 #include "archive/readme.hpp"
 
+#include <algorithm>
+
 #include "archive/metadata.hpp"
+#include "archive/provenance.hpp"
 
 namespace imf {
 namespace {
+
+constexpr std::string_view kResultsHead =
+    "\n## Results\n\n| Metric | Value | Protocol |\n|---|---|---|\n";
 
 /// Users' text on one line, with nothing in it that Markdown or HTML would act on.
 std::string literal(const Yaml& value) {
@@ -17,6 +23,16 @@ std::string literal(const Yaml& value) {
     text += static_cast<unsigned char>(c) < 0x20 ? ' ' : c;
   }
   return text.empty() ? "not stated" : text;
+}
+
+/// The value is compared as a number, since a YAML library may respell it.
+bool shows(std::string_view row, const Yaml& metric) {
+  const std::size_t end = row.find(fmt::format(" | {} |", literal(metric["protocol"])));
+  if (end == std::string_view::npos) return false;
+  const std::size_t start = row.substr(0, end).rfind(' ') + 1;
+  const Yaml value{.kind = Yaml::Kind::plain,
+                   .scalar = std::string(row.substr(start, end - start))};
+  return value.number() == metric["value"].number();
 }
 
 }  // namespace
@@ -52,12 +68,29 @@ with id 1. Decode greedily from id 0 until id 1.
 
 std::string results_section(const Yaml& metadata) {
   if (metadata["metrics"].items.empty()) return {};
-  std::string text = "\n## Results\n\n| Metric | Value | Protocol |\n|---|---|---|\n";
+  std::string text(kResultsHead);
   for (const Yaml& metric : metadata["metrics"].items) {
     text += fmt::format("| {} | {} | {} |\n", literal(metric["name"]), literal(metric["value"]),
                         literal(metric["protocol"]));
   }
   return text;
+}
+
+std::string without_stale_results(std::string readme, const Yaml& metadata) {
+  const std::string marker = fmt::format(" | {}", kOwnProtocol);
+  for (std::size_t at = 0; (at = readme.find(marker, at)) != std::string::npos;) {
+    const std::size_t start = readme.rfind('\n', at) + 1;
+    at = std::min(readme.find('\n', at), readme.size() - 1) + 1;
+    const std::string_view row = std::string_view(readme).substr(start, at - start);
+    const auto is_this_row = [&](const Yaml& metric) { return shows(row, metric); };
+    if (std::ranges::any_of(metadata["metrics"].items, is_this_row)) continue;
+    const bool is_only_row =
+        std::string_view(readme).substr(0, start).ends_with(kResultsHead) && readme[at] != '|';
+    const std::size_t first = is_only_row ? start - kResultsHead.size() : start;
+    readme.erase(first, at - first);
+    at = first;
+  }
+  return readme;
 }
 
 }  // namespace imf

@@ -4,6 +4,7 @@
 #include "archive/metadata.hpp"
 #include "archive/onnx_member.hpp"
 #include "archive/package.hpp"
+#include "archive/provenance.hpp"
 #include "base/format.hpp"
 #include "base/parallel.hpp"
 
@@ -43,6 +44,20 @@ void check_member_list(const ZipReader& zip, const Yaml& metadata, Validation& r
   }
 }
 
+void check_provenance(const Yaml& metadata, bool strict, Validation& result) {
+  for (const std::string& fault : stale_evidence(metadata))
+    result.errors.push_back("metadata.yaml: " + fault);
+  for (const char* member : kGraphMembers) {
+    if (was_edited(metadata, member))
+      result.warnings.push_back(fmt::format("{} was edited after imf exported it", member));
+  }
+  if (strict && !metadata["parity"].is_null() && !metadata["parity"][kMeasuredKey].is_map()) {
+    result.warnings.emplace_back(
+        "its parity record does not name the graphs that it was measured on; run imf parity to "
+        "bind it to these");
+  }
+}
+
 GraphReview review_member(const ZipReader& zip, const ZipEntry& entry, const Yaml& metadata,
                           Meter& meter) {
   GraphReview review;
@@ -78,6 +93,16 @@ void check_contents(const ZipReader& zip, const Yaml& metadata, const Progress& 
     result.errors.insert(result.errors.end(), review.faults.begin(), review.faults.end());
     if (!review.record.weights_sha256.empty()) checkpoints.insert(review.record.weights_sha256);
   }
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const GraphRecord& record = reviews[i].record;
+    const Yaml& claimed = metadata[kExportKey]["prefix"];
+    if (entries[i].name != kEncoderMember || record.weights_sha256.empty() || claimed.is_null() ||
+        claimed.scalar == record.prefix)
+      continue;
+    result.errors.push_back(fmt::format(
+        "metadata.yaml gives the prefix '{}', but the encoder has '{}'; remove {} from it",
+        excerpt(claimed.scalar), excerpt(record.prefix), kExportKey));
+  }
   if (checkpoints.size() > 1) {
     result.errors.emplace_back("its graphs come from different checkpoints; export them together");
   }
@@ -99,6 +124,7 @@ Validation validate(const fs::path& path, bool strict, const Progress& progress)
     for (const std::string& fault : metadata_faults(metadata)) {
       result.errors.push_back("metadata.yaml: " + fault);
     }
+    check_provenance(metadata, strict, result);
   }
   check_member_list(*zip, metadata, result);
   check_contents(*zip, metadata, progress, result);

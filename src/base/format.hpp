@@ -1,6 +1,7 @@
 // The names and numbers of IMF v1, which writers and readers must agree on.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -9,6 +10,7 @@ namespace imf {
 inline constexpr const char* kEncoderMember = "encoder.onnx";
 inline constexpr const char* kPlainDecoderMember = "decoder.onnx";
 inline constexpr const char* kKvDecoderMember = "decoder-kv.onnx";
+inline constexpr std::array kGraphMembers{kEncoderMember, kPlainDecoderMember, kKvDecoderMember};
 inline constexpr const char* kMetadataMember = "metadata.yaml";
 inline constexpr const char* kReadmeMember = "README.md";
 

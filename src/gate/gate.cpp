@@ -7,6 +7,7 @@
 
 #include "archive/graph_record.hpp"
 #include "archive/metadata.hpp"
+#include "archive/provenance.hpp"
 #include "base/digest.hpp"
 #include "base/format.hpp"
 #include "gate/data_checks.hpp"
@@ -222,15 +223,9 @@ Yaml with_parity(Yaml metadata, const ParityResult& result) {
   Yaml parity = metadata["parity"].is_map() ? metadata["parity"] : Yaml::map();
   parity.set("samples", Yaml::integer(result.samples));
   parity.set("cer_delta", Yaml::decimal(result.cer_delta));
+  parity.set(kMeasuredKey, graph_digests(metadata));
   metadata.set("parity", parity);
   return metadata;
-}
-
-fs::path margins_path(const fs::path& zip, const Yaml& metadata) {
-  const std::string& id = metadata["id"].scalar;
-  return zip.parent_path() / fmt::format("{}-margins-{}.json",
-                                         is_model_id(id) ? id : zip.stem().string(),
-                                         metadata["precision"].scalar);
 }
 
 }  // namespace imf

@@ -28,7 +28,5 @@ std::vector<ParityResult> run_gate(const std::vector<Candidate>& candidates, con
 
 /// The metadata with the result's `parity` record in it.
 Yaml with_parity(Yaml metadata, const ParityResult& result);
-/// Where the margin report of a zip with this metadata goes.
-fs::path margins_path(const fs::path& zip, const Yaml& metadata);
 
 }  // namespace imf

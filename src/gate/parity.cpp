@@ -2,6 +2,7 @@
 #include <set>
 
 #include "archive/graph_record.hpp"
+#include "archive/provenance.hpp"
 #include "base/format.hpp"
 #include "checkpoint/survey.hpp"
 #include "gate/gate.hpp"
@@ -21,7 +22,7 @@ void record_pass(const Package& package, const ParityResult& result, const Progr
     }
     file.commit();
   }
-  write_file(margins_path(result.zip, metadata), margins_json(result));
+  write_file(margins_path(result.zip, metadata), margins_json(result, metadata));
 }
 
 CheckpointSource with_recorded_prefix(const ParityOptions& options,

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "archive/metadata.hpp"
+#include "archive/provenance.hpp"
 #include "base/json.hpp"
 #include "gate/cer.hpp"
 
@@ -163,8 +164,10 @@ void Tally::apply_limits(const TestData& data) {
   result.warnings.insert(result.warnings.end(), data.warnings.begin(), data.warnings.end());
 }
 
-std::string margins_json(const ParityResult& result) {
-  return dump_json(margins_object(result), 2) + "\n";
+std::string margins_json(const ParityResult& result, const Yaml& metadata) {
+  OrderedJson margins = margins_object(result);
+  margins[kMeasuredKey] = OrderedJson::parse(yaml_to_json(graph_digests(metadata)));
+  return dump_json(margins, 2) + "\n";
 }
 
 std::string to_json(const ParityResult& result) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/yaml.hpp"
 #include "gate/evidence.hpp"
 #include "gate/test_data.hpp"
 
@@ -51,6 +52,6 @@ class Tally {
 };
 
 /// The text of `<id>-margins-<precision>.json`.
-std::string margins_json(const ParityResult& result);
+std::string margins_json(const ParityResult& result, const Yaml& metadata);
 
 }  // namespace imf

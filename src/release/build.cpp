@@ -2,9 +2,10 @@
 #include <array>
 
 #include "archive/metadata.hpp"
+#include "archive/provenance.hpp"
+#include "base/atomic_file.hpp"
 #include "base/digest.hpp"
 #include "base/format.hpp"
-#include "gate/gate.hpp"
 #include "gate/golden.hpp"
 #include "imf/registry.hpp"
 #include "release/build_state.hpp"

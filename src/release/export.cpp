@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "archive/metadata.hpp"
+#include "archive/provenance.hpp"
 #include "archive/readme.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
@@ -22,7 +23,8 @@ struct Staged {
 };
 
 std::string readme_for(const ExportInputs& inputs, const Yaml& metadata) {
-  return inputs.readme.empty() ? generate_readme(metadata) : inputs.readme;
+  return inputs.readme.empty() ? generate_readme(metadata)
+                               : without_stale_results(inputs.readme, {});
 }
 
 // Each zip is one stream on one thread, so the number of threads cannot change its bytes.
@@ -47,8 +49,13 @@ std::vector<Staged> write_zips(const Checkpoint& checkpoint, const Survey& surve
   Meter meter(options.progress, "writing zips", total);
   parallel_for(staged.size(), threads, meter, [&](std::size_t i) {
     Staged& one = staged[i];
-    one.metadata = write_package(one.file, std::move(graphs[i]), one.metadata,
-                                 readme_for(inputs, one.metadata), options.compression, meter);
+    one.metadata = write_package(one.file,
+                                 {.graphs = std::move(graphs[i]),
+                                  .metadata = one.metadata,
+                                  .readme = readme_for(inputs, one.metadata),
+                                  .compression = options.compression,
+                                  .is_export = true},
+                                 meter);
   });
   return staged;
 }
@@ -60,8 +67,9 @@ void gate_zips(std::vector<Staged>& staged, const GateRun& run, const ExportInpu
   for (const Staged& one : staged)
     candidates.push_back({&packages.emplace_back(one.file.temporary()), one.zip.path});
   const std::vector<ParityResult> results = run_gate(candidates, run);
-  const bool measures_cer = inputs.metadata.yaml["metrics"].items.empty() &&
-                            run.data.rows_over_cap(run.options.max_len) == 0;
+  const bool measures_cer =
+      (inputs.metadata.yaml["metrics"].items.empty() || inputs.metadata.dropped_own_metric) &&
+      run.data.rows_over_cap(run.options.max_len) == 0;
   for (std::size_t i = 0; i < staged.size(); ++i, packages.pop_front()) {
     Staged& one = staged[i];
     one.zip.parity = results[i];
@@ -88,10 +96,14 @@ void publish(std::vector<Staged>& staged) {
     one.zip.bytes = one.file.size();
     if (one.zip.parity)
       files.emplace_back(margins_path(one.zip.path, one.metadata))
-          .write(margins_json(*one.zip.parity));
+          .write(margins_json(*one.zip.parity, one.metadata));
     files.push_back(std::move(one.file));
   }
   for (AtomicFile& file : files) file.sync();
+  for (const Staged& one : staged) {
+    if (one.zip.published() && !one.zip.parity)
+      remove_file(margins_path(one.zip.path, one.metadata));
+  }
   for (AtomicFile& file : files) file.commit();
 }
 
@@ -105,6 +117,11 @@ std::vector<std::string> warnings_for(const Checkpoint& checkpoint, const Export
         "in a browser, the TypeScript runtime feeds pasts of 6 heads x 64, and fails on this "
         "model's {} x {}; to run there, export with --any-past-shape",
         config.num_heads, config.d_kv));
+  }
+  if (inputs.metadata.dropped_own_metric && !inputs.test_data) {
+    warnings.push_back(options.metadata.string() +
+                       ": a metric that imf measured on an earlier zip is dropped; measure it "
+                       "again with --test-data");
   }
   return warnings;
 }

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "archive/metadata.hpp"
+#include "archive/provenance.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "base/tokens.hpp"
 #include "checkpoint/folder.hpp"
 
 namespace imf {
@@ -62,8 +64,8 @@ ExportMetadata::ExportMetadata(const ExportOptions& options) : yaml(Yaml::map())
 
   for (std::size_t i = 0; i < given.keys.size(); ++i) {
     const std::string& key = given.keys[i].scalar;
-    const bool is_derived =
-        key == "opset" || key == "precision" || key == "parity" || key == "sha256";
+    const bool is_derived = key == "opset" || key == "precision" || key == "parity" ||
+                            key == "sha256" || key == kExportKey;
     if (is_derived || options.fields.contains(key)) continue;
     if (Yaml* known = yaml.find(key)) {
       if (!given.items[i].is_null()) *known = given.items[i];
@@ -74,6 +76,16 @@ ExportMetadata::ExportMetadata(const ExportOptions& options) : yaml(Yaml::map())
   }
   if (const std::vector<std::string> faults = metadata_faults(yaml); !faults.empty()) {
     refuse(options.metadata, "{}", fmt::join(faults, "\n  "));
+  }
+  if (Yaml* metrics = yaml.find("metrics")) {
+    dropped_own_metric = std::erase_if(metrics->items, is_own_metric) > 0;
+    if (dropped_own_metric && metrics->items.empty()) yaml.erase("metrics");
+  }
+  if (!options.checkpoint.prefix.empty()) {
+    check_prefix(options.checkpoint.prefix);
+    Yaml record = Yaml::map();
+    record.set("prefix", Yaml::text(options.checkpoint.prefix));
+    yaml.set(kExportKey, record);
   }
   for (auto [key, fallback] : fallbacks) {
     if (options.fields.contains(key) || !given[key].is_null() || fallback.empty()) continue;
@@ -91,17 +103,17 @@ Yaml ExportMetadata::for_precision(Precision precision) const {
 }
 
 Yaml with_measured_cer(Yaml metadata, const ParityResult& result) {
-  if (!metadata["metrics"].items.empty()) return metadata;
   Yaml metric = Yaml::map();
   metric.set("name", Yaml::text("cer"));
   metric.set("value", Yaml::decimal(result.cer_onnx));
-  metric.set(
-      "protocol",
-      Yaml::text(fmt::format(
-          "this zip, greedy decoding, {} test rows; 100 times the mean of per-row code-point CER",
-          result.samples)));
+  metric.set("protocol",
+             Yaml::text(fmt::format("{}{} test rows; 100 times the mean of per-row code-point CER",
+                                    kOwnProtocol, result.samples)));
   metric.set("source", Yaml::text("README.md#results"));
-  metadata.set("metrics", {.kind = Yaml::Kind::list, .items = {metric}});
+  metric.set(kMeasuredKey, graph_digests(metadata));
+  Yaml metrics{.kind = Yaml::Kind::list, .items = metadata["metrics"].items};
+  metrics.items.push_back(metric);
+  metadata.set("metrics", metrics);
   return metadata;
 }
 

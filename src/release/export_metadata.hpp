@@ -12,12 +12,13 @@ namespace imf {
 struct ExportMetadata {
   Yaml yaml;                          ///< Valid, but for its precision and digests.
   std::vector<std::string> defaults;  ///< A note for each key that nobody gave.
+  bool dropped_own_metric = false;    ///< One that imf measured on an earlier zip.
 
   explicit ExportMetadata(const ExportOptions& options);
   [[nodiscard]] Yaml for_precision(Precision precision) const;
 };
 
-/// Gives metadata without metrics the CER that the gate measured.
+/// Adds the CER that the gate measured.
 Yaml with_measured_cer(Yaml metadata, const ParityResult& result);
 
 }  // namespace imf
