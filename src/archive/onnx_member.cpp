@@ -5,6 +5,7 @@
 #include <set>
 
 #include "archive/member_input.hpp"
+#include "archive/precision_census.hpp"
 #include "base/digest.hpp"
 #include "base/format.hpp"
 
@@ -27,6 +28,7 @@ class GraphChecker {
     check_versions(model);
     check_signature(model.graph());
     scan(model.graph());
+    review_.precision = census_.precision();
     if (!foreign_operators_.empty()) {
       fault(
           "uses operators outside the default domain ({}); export it without optimizing for one "
@@ -67,6 +69,7 @@ class GraphChecker {
   }
 
   void scan(const TensorProto& tensor) {
+    census_.add(tensor);
     if (tensor.data_location() == TensorProto::EXTERNAL || tensor.external_data_size() > 0) {
       external_tensor_ = "the tensor '" + tensor.name() + "'";
     }
@@ -82,6 +85,7 @@ class GraphChecker {
     for (const auto& tensor : graph.initializer()) scan(tensor);
     for (const auto& tensor : graph.sparse_initializer()) scan(tensor);
     for (const onnx::NodeProto& node : graph.node()) {
+      census_.add(node);
       const bool is_int4 = metadata_["precision"].scalar == "int4" &&
                            node.domain() == kInt4Domain && node.op_type() == kInt4Operator;
       if (!is_default_domain(node.domain()) && !is_int4) {
@@ -162,6 +166,7 @@ class GraphChecker {
   GraphReview& review_;
   std::set<std::string> foreign_operators_;
   std::string external_tensor_;
+  PrecisionCensus census_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Looking inside the graphs of a zip, without running them.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,7 @@ namespace imf {
 struct GraphReview {
   std::string sha256;
   GraphRecord record;
+  std::optional<Precision> precision;  ///< Its coarsest. Empty if it has no matrices.
   std::vector<std::string> faults;
 };
 

@@ -78,6 +78,35 @@ GraphReview review_member(const ZipReader& zip, const ZipEntry& entry, const Yam
   return review;
 }
 
+/// Holds the metadata against what the graphs show together.
+void check_claims(const Yaml& metadata, const std::vector<ZipEntry>& entries,
+                  const std::vector<GraphReview>& reviews, Validation& result) {
+  std::set<std::string> checkpoints;
+  std::optional<Precision> coarsest;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (std::ranges::count(kGraphMembers, entries[i].name) > 0)
+      coarsest = std::max(coarsest, reviews[i].precision);
+    const GraphRecord& record = reviews[i].record;
+    if (record.weights_sha256.empty()) continue;
+    checkpoints.insert(record.weights_sha256);
+    const Yaml& prefix = metadata[kExportKey]["prefix"];
+    if (entries[i].name == kEncoderMember && !prefix.is_null() && prefix.scalar != record.prefix) {
+      result.errors.push_back(fmt::format(
+          "metadata.yaml gives the prefix '{}', but the encoder has '{}'; remove {} from it",
+          excerpt(prefix.scalar), excerpt(record.prefix), kExportKey));
+    }
+  }
+  if (checkpoints.size() > 1) {
+    result.errors.emplace_back("its graphs come from different checkpoints; export them together");
+  }
+  if (const std::optional<Precision> claimed = precision_of(metadata);
+      claimed && coarsest && claimed != coarsest) {
+    result.errors.push_back(
+        fmt::format("metadata.yaml says 'precision: {}', but the graphs are {}; correct it",
+                    to_string(*claimed), to_string(*coarsest)));
+  }
+}
+
 void check_contents(const ZipReader& zip, const Yaml& metadata, const Progress& progress,
                     Validation& result) {
   const std::vector<ZipEntry>& entries = zip.entries();
@@ -88,24 +117,9 @@ void check_contents(const ZipReader& zip, const Yaml& metadata, const Progress& 
   parallel_for(entries.size(), 0, meter, [&](std::size_t i) {
     reviews[i] = review_member(zip, entries[i], metadata, meter);
   });
-  std::set<std::string> checkpoints;
-  for (const GraphReview& review : reviews) {
+  for (const GraphReview& review : reviews)
     result.errors.insert(result.errors.end(), review.faults.begin(), review.faults.end());
-    if (!review.record.weights_sha256.empty()) checkpoints.insert(review.record.weights_sha256);
-  }
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const GraphRecord& record = reviews[i].record;
-    const Yaml& claimed = metadata[kExportKey]["prefix"];
-    if (entries[i].name != kEncoderMember || record.weights_sha256.empty() || claimed.is_null() ||
-        claimed.scalar == record.prefix)
-      continue;
-    result.errors.push_back(fmt::format(
-        "metadata.yaml gives the prefix '{}', but the encoder has '{}'; remove {} from it",
-        excerpt(claimed.scalar), excerpt(record.prefix), kExportKey));
-  }
-  if (checkpoints.size() > 1) {
-    result.errors.emplace_back("its graphs come from different checkpoints; export them together");
-  }
+  check_claims(metadata, entries, reviews, result);
 }
 
 }  // namespace
