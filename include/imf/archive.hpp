@@ -35,16 +35,18 @@ struct ZipMember {
   std::uint64_t size = 0;
   std::uint64_t compressed_size = 0;
   std::string weights_sha256;  ///< The checkpoint that a graph came from; empty if not recorded.
+  bool edited = false;         ///< A graph that is not as imf exported it.
 };
 
 struct ZipInfo {
   std::string metadata_yaml;
   std::string metadata_json;  ///< The same, as a JSON object.
   std::vector<ZipMember> members;
+  std::vector<std::string> damage{};  ///< Each member that fails its CRC or its digest, or is gone.
 };
 
-/// Reads the metadata and the member list. It verifies no digest.
-IMF_API ZipInfo info(const std::filesystem::path& zip);
+/// Reads the metadata and the member list, and verifies each member's bytes.
+IMF_API ZipInfo info(const std::filesystem::path& zip, const Progress& progress = {});
 
 struct PackOptions {
   std::filesystem::path source{};  ///< A folder or a zip that holds the graphs.

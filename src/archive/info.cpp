@@ -1,22 +1,52 @@
 #include "archive/graph_record.hpp"
 #include "archive/package.hpp"
+#include "archive/provenance.hpp"
+#include "base/digest.hpp"
+#include "base/parallel.hpp"
 
 namespace imf {
+namespace {
 
-ZipInfo info(const fs::path& path) {
+/// Fills in what only the member's bytes can tell, and returns its damage, if any.
+std::string examine(const ZipReader& zip, const ZipEntry& entry, const Yaml& metadata,
+                    ZipMember& member, Meter& meter) {
+  try {
+    if (is_graph(entry))
+      member.weights_sha256 = read_graph_record(zip, entry, meter).weights_sha256;
+    Digest digest;
+    zip.stream(entry, [&](std::string_view piece) {
+      digest.update(piece);
+      meter.advance(piece.size());
+    });
+    return is_graph(entry) ? digest_fault(metadata, entry.name, digest.hex()) : "";
+  } catch (const InputError& error) {
+    return cause_of(error, zip.name());
+  }
+}
+
+}  // namespace
+
+ZipInfo info(const fs::path& path, const Progress& progress) {
   const ZipReader zip(path);
   const Yaml metadata = read_zip_metadata(zip);
   ZipInfo result{
       .metadata_yaml = emit_yaml(metadata), .metadata_json = yaml_to_json(metadata), .members = {}};
-  Meter meter;
+  std::uint64_t total = 0;
   for (const ZipEntry& entry : zip.entries()) {
-    result.members.push_back(
-        {.name = entry.name,
-         .size = entry.size,
-         .compressed_size = entry.compressed_size,
-         .weights_sha256 =
-             is_graph(entry) ? read_graph_record(zip, entry, meter).weights_sha256 : ""});
+    result.members.push_back({.name = entry.name,
+                              .size = entry.size,
+                              .compressed_size = entry.compressed_size,
+                              .weights_sha256 = {},
+                              .edited = was_edited(metadata, entry.name)});
+    total += entry.size;
   }
+  Meter meter(progress, "verifying", total);
+  result.damage.resize(result.members.size());
+  parallel_for(result.members.size(), 0, meter, [&](std::size_t i) {
+    result.damage[i] = examine(zip, zip.entries()[i], metadata, result.members[i], meter);
+  });
+  std::erase(result.damage, "");
+  std::ranges::copy(absent_member_faults(zip, metadata), std::back_inserter(result.damage));
   return result;
 }
 

@@ -50,6 +50,23 @@ std::string digest_fault(const Yaml& metadata, const std::string& member,
       excerpt(member), actual, excerpt(recorded.scalar));
 }
 
+std::vector<std::string> absent_member_faults(const ZipReader& zip, const Yaml& metadata) {
+  std::vector<std::string> faults;
+  for (const Yaml& member : metadata["sha256"].keys) {
+    if (zip.find(member.scalar) != nullptr) continue;
+    faults.push_back(
+        fmt::format("metadata.yaml has a sha256 for {}, which is absent; run imf pack again",
+                    excerpt(member.scalar)));
+  }
+  return faults;
+}
+
+std::string cause_of(const InputError& error, const fs::path& zip) {
+  const std::string message = error.what();
+  const std::string prefix = zip.string() + ": ";
+  return message.starts_with(prefix) ? message.substr(prefix.size()) : message;
+}
+
 Package::Package(const fs::path& path) : zip_(path), metadata_(read_zip_metadata(zip_)) {
   for (const auto& [key, value] :
        {std::pair{"format", kFormatName}, {"tokenizer", kTokenizerName}}) {

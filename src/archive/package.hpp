@@ -18,6 +18,10 @@ Yaml read_zip_metadata(const ZipReader& zip);
 /// Why `actual` is not the digest that the metadata gives this member; empty if it is.
 std::string digest_fault(const Yaml& metadata, const std::string& member,
                          const std::string& actual);
+/// A fault for each digest whose member is absent.
+std::vector<std::string> absent_member_faults(const ZipReader& zip, const Yaml& metadata);
+/// The error without the zip's name, for a caller that knows it.
+std::string cause_of(const InputError& error, const fs::path& zip);
 
 /// A zip that meets the lenient rules for loading. Digests are checked as graphs are read.
 class Package {

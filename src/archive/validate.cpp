@@ -11,13 +11,6 @@
 namespace imf {
 namespace {
 
-/// The error without the zip's name, which the caller knows.
-std::string cause_of(const InputError& error, const fs::path& zip) {
-  const std::string message = error.what();
-  const std::string prefix = zip.string() + ": ";
-  return message.starts_with(prefix) ? message.substr(prefix.size()) : message;
-}
-
 void check_member_list(const ZipReader& zip, const Yaml& metadata, Validation& result) {
   for (const char* member : {kEncoderMember, kPlainDecoderMember, kReadmeMember}) {
     if (zip.find(member) == nullptr)
@@ -35,13 +28,7 @@ void check_member_list(const ZipReader& zip, const Yaml& metadata, Validation& r
     result.errors.emplace_back(
         "vocabs.yaml belongs to the legacy format; re-export the checkpoint");
   }
-  for (const Yaml& member : metadata["sha256"].keys) {
-    if (zip.find(member.scalar) == nullptr) {
-      result.errors.push_back(
-          fmt::format("metadata.yaml has a sha256 for {}, which is absent; run imf pack again",
-                      excerpt(member.scalar)));
-    }
-  }
+  std::ranges::copy(absent_member_faults(zip, metadata), std::back_inserter(result.errors));
 }
 
 void check_provenance(const Yaml& metadata, bool strict, Validation& result) {

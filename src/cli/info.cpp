@@ -12,8 +12,9 @@ void print(const ZipInfo& zip) {
   std::set<std::string> digests;
   for (const ZipMember& member : zip.members) {
     const bool is_compressed = member.compressed_size != member.size;
-    say(fmt::format("  {}: {}{}", member.name, format_size(member.size),
-                    is_compressed ? ", deflated to " + format_size(member.compressed_size) : ""));
+    say(fmt::format("  {}: {}{}{}", member.name, format_size(member.size),
+                    is_compressed ? ", deflated to " + format_size(member.compressed_size) : "",
+                    member.edited ? ", edited since the export" : ""));
     if (!member.weights_sha256.empty()) digests.insert(member.weights_sha256);
   }
   say(fmt::format("weights_sha256: {}",
@@ -29,6 +30,7 @@ Json as_json(const ZipInfo& zip) {
         {"name", member.name}, {"size", member.size}, {"compressed_size", member.compressed_size}};
     if (!member.weights_sha256.empty())
       json["weights_sha256"] = entry["weights_sha256"] = member.weights_sha256;
+    if (member.edited) entry["edited"] = true;
     json["members"].push_back(entry);
   }
   return json;
@@ -44,9 +46,10 @@ Action info_command(Command& command) {
   command.add({"zip", "ZIP", "The zip to describe", Need::required}, *path);
   command.add_switch("--json", "Print JSON", *json);
   return [=] {
-    const ZipInfo zip = info(*path);
+    const ZipInfo zip = info(*path, progress_bar());
     *json ? say_json(as_json(zip)) : print(zip);
-    return 0;
+    for (const std::string& fault : zip.damage) report("error", path->string() + ": " + fault);
+    return zip.damage.empty() ? 0 : kFailure;
   };
 }
 
