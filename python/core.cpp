@@ -174,5 +174,8 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("validate", validate);
   module.def("parity", parity);
   module.def("load", load);
-  nb::class_<imf::Model>(module, "Model").def("id", &imf::Model::id).def("search", search);
+  nb::class_<imf::Model>(module, "Model")
+      .def("id", &imf::Model::id)
+      .def("search", search)
+      .def("score_warnings", &imf::Model::score_warnings, nb::call_guard<nb::gil_scoped_release>());
 }

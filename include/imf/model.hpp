@@ -61,6 +61,9 @@ class IMF_API Model {
   explicit Model(const std::string& path_or_id, const ModelOptions& options = {});
 
   [[nodiscard]] std::string id() const;
+  /// Why beam search and scores may be wrong for this zip, though its greedy text is right. For
+  /// another exporter's zip, it may decode a few tokens to find out.
+  [[nodiscard]] std::vector<std::string> score_warnings() const;
   [[nodiscard]] Translation translate(std::string_view text,
                                       const TranslateOptions& options = {}) const;
   /// Results come in the order of `texts`.

@@ -4,6 +4,7 @@ Keyword arguments mirror the command line's flags. Every call releases the GIL, 
 or when its `progress(stage, done, total)` callback raises.
 """
 
+import functools
 import os
 import warnings
 from collections.abc import Callable, Iterable
@@ -148,6 +149,10 @@ class Model:
     def id(self) -> str:
         return self._model.id()
 
+    @functools.cached_property
+    def _score_warnings(self) -> list[str]:
+        return self._model.score_warnings()
+
     @overload
     def translate(  # type: ignore[overload-overlap]
         self,
@@ -186,6 +191,8 @@ class Model:
         progress: _Progress = None,
     ) -> str | list[str]:
         """One text gives one output, and many give a list in the same order."""
+        if beam > 1:
+            _warn(self._score_warnings)
         rows = self._model.search(
             locals() | {"texts": [text] if isinstance(text, str) else list(text)}
         )
@@ -207,5 +214,6 @@ class Model:
         progress: _Progress = None,
     ) -> list[Hypothesis]:
         """The best outputs for one text, with their tokens and scores."""
+        _warn(self._score_warnings)
         (ranked,) = self._model.search(locals() | {"texts": [text], "beam": beam or n_best})
         return [Hypothesis(*hypothesis) for hypothesis in ranked]

@@ -132,6 +132,7 @@ int run(Arguments& args) {
   const auto started = Clock::now();
   const Model model(args.model, args.load);
   clear_progress_bar();
+  if (args.translate.beam > 1 || args.json) warn(model.score_warnings());
   const auto loaded = Clock::now();
   Runner runner(args, model, reader ? reader->name() + ": line" : "argument");
   try {

@@ -26,6 +26,7 @@ Decoding::Decoding(const Engine& engine, Tensor source, std::size_t rows) : engi
 std::vector<std::span<const float>> Decoding::step(const Tokens& tokens) {
   std::vector<std::span<const float>> logits;
   auto token = tokens.begin();
+  const float correction = engine_.logit_correction().value_or(1);
   for (Group& group : groups_) {
     for (Tokens& prefix : group.prefixes) {
       if (engine_.decoder().has_cache()) prefix.clear();
@@ -34,8 +35,12 @@ std::vector<std::span<const float>> Decoding::step(const Tokens& tokens) {
     group.last = engine_.decoder().run(group.prefixes, group.source, group.last.presents);
     const Shape shape = shape_of(group.last.logits);
     const std::span<const float> all = floats_of(group.last.logits);
-    for (std::int64_t row = 1; row <= shape[0]; ++row) {
-      logits.push_back(all.subspan((row * shape[1] - 1) * shape[2], shape[2]));
+    group.logits.resize(shape[0] * shape[2]);
+    for (std::int64_t row = 0; row < shape[0]; ++row) {
+      const std::span<float> own = std::span(group.logits).subspan(row * shape[2], shape[2]);
+      std::ranges::transform(all.subspan(((row + 1) * shape[1] - 1) * shape[2], shape[2]),
+                             own.begin(), [&](float logit) { return logit * correction; });
+      logits.emplace_back(own);
     }
   }
   return logits;

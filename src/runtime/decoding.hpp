@@ -25,6 +25,7 @@ class Decoding {
     std::vector<std::size_t> origins;  // Which original row each row of `source` is.
     std::vector<Tokens> prefixes;      // What the next call is fed.
     DecoderGraph::Result last;
+    std::vector<float> logits;  // [rows, vocab]: each row's newest, at the checkpoint's scale.
   };
 
   const Engine& engine_;

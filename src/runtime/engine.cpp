@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "archive/logit_scale.hpp"
 #include "base/format.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
@@ -128,8 +129,12 @@ Engine::Engine(const Package& package, const ModelOptions& options, bool keep_pl
   // The int4 kernel rounds a lone row differently, so a batch would change near ties.
   can_batch_ = package.metadata()["precision"].scalar != "int4";
   for (std::size_t i = 0; i < wanted.size(); ++i) {
-    Session session(package.zip().name() + ": " + wanted[i], std::exchange(bytes[i], {}),
+    Session session(package.zip().name() + ": " + wanted[i], bytes[i],
                     thread_count(options.threads));
+    if (i == 1)
+      logit_correction_ =
+          session.property(kWeightsKey).empty() ? imf::logit_correction(bytes[i]) : 1;
+    std::string().swap(bytes[i]);
     malloc_trim(0);  // Loading frees several times the graph's size, which malloc would keep.
     meter.tick();
     can_batch_ &= session.property(kPaddingKey) == kPaddingValue;

@@ -50,6 +50,9 @@ class Engine {
   /// padding mask.
   [[nodiscard]] bool can_batch() const { return can_batch_; }
 
+  /// What turns the decoder's logits into the checkpoint's. Empty if nothing shows it.
+  [[nodiscard]] std::optional<float> logit_correction() const { return logit_correction_; }
+
   /// [rows, longest, d_model]. Only one row unless `can_batch`.
   [[nodiscard]] Tensor encode(std::span<const Tokens> rows, Meter& meter) const;
 
@@ -62,6 +65,7 @@ class Engine {
   std::optional<Session> encoder_;
   std::vector<DecoderGraph> decoders_;
   bool can_batch_ = false;
+  std::optional<float> logit_correction_;
 };
 
 /// The given rows of a tensor, in that order.

@@ -96,9 +96,9 @@ void check_input(std::string_view text, const TranslateOptions& options) {
 
 struct Model::State {
   State(const Package& package, const ModelOptions& options)
-      : id(package.metadata()["id"].scalar), engine(package, options) {}
+      : name(package.zip().name()), id(package.metadata()["id"].scalar), engine(package, options) {}
 
-  std::string id;
+  std::string name, id;
   Engine engine;
 };
 
@@ -107,6 +107,17 @@ Model::Model(const std::string& path_or_id, const ModelOptions& options)
           Package(resolve_model(path_or_id, options.index, options.progress)), options)) {}
 
 std::string Model::id() const { return state_->id; }
+
+std::vector<std::string> Model::score_warnings() const {
+  // Shrunken logits leave even the best token near chance, which is -5.9 among 384.
+  constexpr double kSuspectScore = -3;
+  if (state_->engine.logit_correction()) return {};
+  if (translate("a", {.max_len = 4}).score > kSuspectScore) return {};
+  return {state_->name +
+          ": its logits look scaled down, as some exporters do by d_model^-0.5, and the graph does "
+          "not show by how much, so beams and scores are unreliable; decode greedily, or export it "
+          "again"};
+}
 
 Translation Model::translate(std::string_view text, const TranslateOptions& options) const {
   return translate_batch({std::string(text)}, options)[0];
