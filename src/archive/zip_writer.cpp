@@ -111,6 +111,11 @@ class MemberSource : public ZipSource {
         if (member_.deflate && !member_.deflated_crc)
           deflater_.emplace([this] { return next_input(); });
         return 0;
+      case ZIP_SOURCE_CLOSE:  // Frees the buffers now, since there may be thousands of members.
+        if (deflater_) member_.deflated_crc = deflater_->crc();
+        deflater_.reset();
+        member_.next = {};
+        return 0;
       case ZIP_SOURCE_READ:
         return read(static_cast<char*>(data), length);
       case ZIP_SOURCE_STAT:
@@ -205,9 +210,11 @@ NewMember member_of_text(std::string name, const std::string& text) {
 }
 
 Pieces member_pieces(const ZipReader& zip, const ZipEntry& entry, ZipReader::Form form) {
-  return [stream = std::make_shared<ZipReader::Stream>(zip.open(entry, form)),
+  return [&zip, &entry, form, stream = std::shared_ptr<ZipReader::Stream>(),
           buffer = std::string()]() mutable -> std::string_view {
-    buffer.resize(kPieceBytes);
+    if (!stream) stream = std::make_shared<ZipReader::Stream>(zip.open(entry, form));
+    buffer.resize(
+        std::min<std::uint64_t>(kPieceBytes, std::max(entry.size, entry.compressed_size)));
     return {buffer.data(), stream->read(buffer)};
   };
 }

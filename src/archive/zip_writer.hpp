@@ -30,7 +30,7 @@ void write_zip(AtomicFile& file, std::vector<NewMember> members, Meter& meter);
 /// A member whose text is made only when its turn comes.
 NewMember member_of_text(std::string name, std::uint64_t size, std::function<std::string()> make);
 NewMember member_of_text(std::string name, const std::string& text);
-/// `zip` must outlive the result.
+/// Opens the member when its turn comes. `zip` must outlive the result.
 Pieces member_pieces(const ZipReader& zip, const ZipEntry& entry, ZipReader::Form form);
 /// A member of another zip, copied without recompressing.
 NewMember copied_member(const ZipReader& zip, const ZipEntry& entry);

@@ -13,6 +13,7 @@ namespace imf {
 namespace {
 
 constexpr int kMaxDepth = 64;
+constexpr std::size_t kMaxKeys = 10'000;  // Maps are searched in order.
 constexpr std::size_t kMaxExpandedBytes = 64 << 20;
 
 /// Copies yaml-cpp's graph of nodes into a tree. Aliases can make that huge, or endless.
@@ -69,6 +70,10 @@ class Expander {
         map.keys.push_back(std::move(defaults.keys[i]));
         map.items.push_back(std::move(defaults.items[i]));
       }
+    }
+    if (map.keys.size() > kMaxKeys) {
+      refuse(name_, "line {}: a map passes the limit of {} keys; check that it is the right file",
+             map.line, kMaxKeys);
     }
   }
 

@@ -1,7 +1,8 @@
 #include "base/zip_reader.hpp"
 
 #include <algorithm>
-#include <set>
+#include <forward_list>
+#include <mutex>
 
 #include "base/zip_source.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 
 constexpr zip_int64_t kMaxEntries = 65535;
 
-/// One libzip handle on the file. A handle serves one thread, so each stream has its own.
+/// One libzip handle on the file. A handle serves one thread, so each open stream has its own.
 class Archive : ZipSource {
  public:
   explicit Archive(const InputFile& file) : file_(file) {
@@ -27,6 +28,7 @@ class Archive : ZipSource {
   }
   ~Archive() override { zip_discard(zip_); }
 
+  using ZipSource::has_thrown;
   using ZipSource::rethrow;
   [[nodiscard]] zip_t* get() const { return zip_; }
 
@@ -68,19 +70,47 @@ class Archive : ZipSource {
 
 }  // namespace
 
+/// Opening a handle reads the whole list of members, so idle ones are used again.
+class ZipReader::Handles {
+ public:
+  std::unique_ptr<Archive> take(const InputFile& file) {
+    const std::scoped_lock lock(mutex_);
+    if (idle_.empty()) return std::make_unique<Archive>(file);
+    std::unique_ptr<Archive> archive = std::move(idle_.front());
+    idle_.pop_front();
+    return archive;
+  }
+
+  void give_back(std::unique_ptr<Archive> archive) {
+    const std::scoped_lock lock(mutex_);
+    idle_.push_front(std::move(archive));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::forward_list<std::unique_ptr<Archive>> idle_;
+};
+
 struct ZipReader::Stream::State {
-  State(const InputFile& file, const ZipEntry& entry, Form form)
-      : archive(file),
-        where(fmt::format("{}: {}", file.path().string(), excerpt(entry.name))),
+  State(const ZipReader& zip, const ZipEntry& entry, Form form)
+      : handles(*zip.handles_),
+        archive(handles.take(zip.file_)),
+        where(fmt::format("{}: {}", zip.name(), excerpt(entry.name))),
         left(form == Form::inflated ? entry.size : entry.compressed_size),
-        member(zip_fopen_index(archive.get(), entry.index,
+        member(zip_fopen_index(archive->get(), entry.index,
                                form == Form::inflated ? 0 : ZIP_FL_COMPRESSED),
                zip_fclose) {
-    if (!member) fail(zip_strerror(archive.get()));
+    if (!member) fail(zip_strerror(archive->get()));
+  }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() {
+    member.reset();
+    if (!archive->has_thrown()) handles.give_back(std::move(archive));
   }
 
   [[noreturn]] void fail(std::string_view cause) const {
-    archive.rethrow();
+    archive->rethrow();
     refuse(where, "is damaged ({}); copy or download the file again", cause);
   }
 
@@ -90,7 +120,8 @@ struct ZipReader::Stream::State {
     return count;
   }
 
-  Archive archive;
+  Handles& handles;
+  std::unique_ptr<Archive> archive;
   std::string where;
   std::uint64_t left;
   bool checks_end = true;
@@ -126,19 +157,18 @@ void ZipReader::Stream::skip(std::uint64_t count) {
   state_->checks_end = false;
 }
 
-ZipReader::ZipReader(const fs::path& path) : file_(path) {
+ZipReader::ZipReader(const fs::path& path) : file_(path), handles_(std::make_unique<Handles>()) {
   if (file_.size() == 0) refuse(path, "is empty, not a zip; copy or download it again");
   const Archive archive(file_);
   const zip_int64_t count = zip_get_num_entries(archive.get(), 0);
   if (count > kMaxEntries) refuse(path, "has more than the limit of {} members", kMaxEntries);
-  std::set<std::string> names;
   for (zip_int64_t index = 0; index < count; ++index) {
     zip_stat_t status;
     if (zip_stat_index(archive.get(), index, 0, &status) != 0) {
       refuse(path, "is damaged ({}); copy or download it again", zip_strerror(archive.get()));
     }
     // Readers disagree on which of two namesakes counts, so a check of one would prove nothing.
-    if (!names.insert(status.name).second) {
+    if (!by_name_.emplace(status.name, entries_.size()).second) {
       refuse(path, "holds two members named {}; pack it again", excerpt(status.name));
     }
     const bool deflated = status.comp_method == ZIP_CM_DEFLATE;
@@ -153,13 +183,15 @@ ZipReader::ZipReader(const fs::path& path) : file_(path) {
   }
 }
 
+ZipReader::~ZipReader() = default;
+
 const ZipEntry* ZipReader::find(std::string_view name) const {
-  const auto found = std::ranges::find(entries_, name, &ZipEntry::name);
-  return found == entries_.end() ? nullptr : &*found;
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : &entries_[found->second];
 }
 
 ZipReader::Stream ZipReader::open(const ZipEntry& entry, Form form) const {
-  return Stream(std::make_unique<Stream::State>(file_, entry, form));
+  return Stream(std::make_unique<Stream::State>(*this, entry, form));
 }
 
 void ZipReader::stream(const ZipEntry& entry, const Sink& sink) const {

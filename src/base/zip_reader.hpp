@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -44,6 +45,7 @@ class ZipReader {
   enum class Form : std::uint8_t { inflated, as_stored };
 
   explicit ZipReader(const fs::path& path);
+  ~ZipReader();
 
   [[nodiscard]] const InputFile& file() const { return file_; }
   [[nodiscard]] std::string name() const { return file_.path(); }
@@ -57,8 +59,12 @@ class ZipReader {
   [[nodiscard]] std::string read(const ZipEntry& entry, std::size_t limit) const;
 
  private:
+  class Handles;
+
   InputFile file_;
+  std::unique_ptr<Handles> handles_;
   std::vector<ZipEntry> entries_;
+  std::map<std::string, std::size_t, std::less<>> by_name_;
 };
 
 }  // namespace imf

@@ -21,6 +21,7 @@ class ZipSource {
     return source;
   }
 
+  [[nodiscard]] bool has_thrown() const { return thrown_ != nullptr; }
   /// Throws what `handle` threw, if anything. Call it after libzip reports a failure.
   void rethrow() const {
     if (thrown_) std::rethrow_exception(thrown_);
