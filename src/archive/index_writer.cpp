@@ -58,7 +58,7 @@ class IndexWriter {
     }
     index.set("models", merged(index["models"].is_map() ? index["models"] : Yaml::map()));
 
-    const std::string text = emit_yaml(index);
+    const std::string text = emit_yaml_file(index, result_.path);
     // The Python runtime refuses an index over HTTP that has no digest beside it.
     AtomicFile sidecar(result_.path.string() + ".sha256");
     sidecar.write(fmt::format("{}  {}\n", sha256(text), kIndexName));

@@ -9,6 +9,22 @@
 #include "base/text.hpp"
 
 namespace imf {
+namespace {
+
+std::string metadata_text(const AtomicFile& file, const Yaml& metadata) {
+  return emit_yaml_file(metadata,
+                        fmt::format("{}: {}", file.destination().string(), kMetadataMember));
+}
+
+NewMember readme_member(const AtomicFile& file, const std::string& readme) {
+  if (readme.size() > kMaxReadmeBytes) {
+    refuse(file.destination(), "its README would take {} bytes, over the limit of {}; shorten it",
+           readme.size(), kMaxReadmeBytes);
+  }
+  return member_of_text(kReadmeMember, readme);
+}
+
+}  // namespace
 
 Compression parse_compression(std::string_view name) {
   using enum Compression;
@@ -114,12 +130,12 @@ void Package::rewrite(AtomicFile& file, const Yaml& metadata, const std::string&
   std::vector<NewMember> members;
   for (const ZipEntry& entry : zip_.entries()) {
     if (entry.name == kReadmeMember && !readme.empty()) {
-      members.push_back(member_of_text(kReadmeMember, readme));
+      members.push_back(readme_member(file, readme));
     } else if (entry.name != kMetadataMember) {
       members.push_back(copied_member(zip_, entry));
     }
   }
-  members.push_back(member_of_text(kMetadataMember, emit_yaml(metadata)));
+  members.push_back(member_of_text(kMetadataMember, metadata_text(file, metadata)));
   write_zip(file, std::move(members), meter);
 }
 
@@ -154,9 +170,9 @@ Yaml write_package(AtomicFile& file, NewPackage package, Meter& meter) {
       metadata.set(kExportKey, record);
     }
     metadata.set("sha256", table);
-    return emit_yaml(metadata);
+    return metadata_text(file, metadata);
   };
-  graphs.push_back(member_of_text(kReadmeMember, package.readme));
+  graphs.push_back(readme_member(file, package.readme));
   graphs.push_back(member_of_text(kMetadataMember, emit(false).size(), [&] { return emit(true); }));
   write_zip(file, std::move(graphs), meter);
   return metadata;

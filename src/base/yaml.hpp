@@ -54,6 +54,8 @@ Yaml parse_yaml(std::string_view bytes, const std::string& name);
 Yaml read_yaml_map(const fs::path& path);
 
 std::string emit_yaml(const Yaml& value);
+/// The same, but it throws for a document that we could not read back. `name` is for errors.
+std::string emit_yaml_file(const Yaml& value, const std::string& name);
 std::string yaml_to_json(const Yaml& value);
 
 }  // namespace imf

@@ -156,6 +156,16 @@ std::string emit_yaml(const Yaml& value) {
   return std::string(out.c_str()) + "\n";
 }
 
+std::string emit_yaml_file(const Yaml& value, const std::string& name) {
+  std::string text = emit_yaml(value);
+  if (text.size() > kMaxYamlBytes) {
+    refuse(name, "would take {} bytes with its aliases expanded, over the limit of {}; shorten it",
+           text.size(), kMaxYamlBytes);
+  }
+  parse_yaml(text, name);
+  return text;
+}
+
 std::string yaml_to_json(const Yaml& value) { return dump_json(to_json(value)); }
 
 }  // namespace imf
