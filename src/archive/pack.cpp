@@ -4,6 +4,7 @@
 #include "archive/package.hpp"
 #include "archive/readme.hpp"
 #include "base/format.hpp"
+#include "base/output.hpp"
 #include "base/text_decoder.hpp"
 
 namespace imf {
@@ -68,6 +69,7 @@ std::vector<std::string> pack(const PackOptions& options) {
     refuse(options.metadata, "{}", fmt::join(faults, "\n  "));
   }
   Source source(options.source);
+  require_no_overwrite({options.out}, {options.metadata, options.readme});
   std::string readme =
       options.readme.empty() ? source.readme : read_text_file(options.readme, kMaxReadmeBytes);
   if (readme.empty()) readme = generate_readme(metadata);
@@ -75,7 +77,8 @@ std::vector<std::string> pack(const PackOptions& options) {
   std::uint64_t total = 0;
   for (const NewMember& graph : source.graphs) total += graph.size;
   Meter meter(options.progress, "packing", total);
-  AtomicFile file(options.out);
+  Output out(options.out);
+  AtomicFile& file = out.file();
   const Yaml written =
       write_package(file, {std::move(source.graphs), metadata, readme, options.compression}, meter);
   if (!metadata["parity"].is_null() && has_other_digests(metadata, written)) {
@@ -88,7 +91,7 @@ std::vector<std::string> pack(const PackOptions& options) {
     refuse(options.source, "would not make a valid zip:\n  {}",
            fmt::join(validation.errors, "\n  "));
   }
-  file.commit();
+  out.commit(options.progress);
   return validation.warnings;
 }
 

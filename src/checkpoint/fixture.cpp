@@ -3,8 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "base/atomic_file.hpp"
-#include "base/meter.hpp"
+#include "base/output.hpp"
 #include "checkpoint/layout.hpp"
 #include "imf/checkpoint.hpp"
 
@@ -80,6 +79,7 @@ void refuse_to_overwrite(const fs::path& out) {
 
 void write_fixture(const FixtureOptions& options) {
   const OrderedJson json = fixture_config(options);
+  if (options.out == "-") require_folder_name(options.out, "checkpoint");
   refuse_to_overwrite(options.out);
   const Config config = parse_config(json, "fixture");
   const Layout layout(config);

@@ -12,7 +12,9 @@ Action golden_command(Command& command) {
   command.add({"zip", "ZIP", "The zip to run", Need::required}, options->zip);
   command.add({"--inputs", "FILE", "Lines, JSONL, a JSON array, CSV or TSV", Need::required},
               options->inputs.path);
-  command.add({"--out", "FILE", "The JSONL file to write", Need::required}, options->out);
+  command.add(
+      {"--out", "FILE", "The JSONL file to write, or - for standard output", Need::required},
+      options->out);
   add_data_layout(command, options->inputs);
   add_max_len(command, options->max_len);
   add_threads(command, options->threads);
@@ -21,7 +23,7 @@ Action golden_command(Command& command) {
     unwind_on_signals();
     const GoldenResult result = write_golden(*options);
     warn(result.warnings);
-    say(fmt::format("wrote {} ({} rows)", options->out.string(), result.rows));
+    say_wrote(options->out, fmt::format(" ({} rows)", result.rows));
     return 0;
   };
 }

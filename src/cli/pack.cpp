@@ -11,7 +11,8 @@ Action pack_command(Command& command) {
                    "imf pack --source graphs --metadata metadata.yaml --out khm-latn-1.0-fp32.zip");
   command.add({"--source", "DIR_OR_ZIP", "Where the graphs are", Need::required}, options->source);
   command.add({"--metadata", "YAML", "The model's metadata", Need::required}, options->metadata);
-  command.add({"--out", "ZIP", "The zip to write", Need::required}, options->out);
+  command.add({"--out", "ZIP", "The zip to write, or - for standard output", Need::required},
+              options->out);
   command.add({"--readme", "FILE", "The README (default: the source's, or a generated one)"},
               options->readme);
   add_compress(command, options->compression);
@@ -19,7 +20,7 @@ Action pack_command(Command& command) {
     options->progress = progress_bar();
     unwind_on_signals();
     warn(pack(*options));
-    say("wrote " + options->out.string());
+    say_wrote(options->out);
     return 0;
   };
 }

@@ -1,5 +1,6 @@
 #include "terminal.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -59,6 +60,15 @@ void unwind_on_signals() {
 void say(const std::string& line) {
   clear_progress_bar();
   write_to(stdout, line + "\n");
+}
+
+void say_wrote(const std::filesystem::path& out, const std::string& detail) {
+  struct stat named{};
+  struct stat standard{};
+  const bool is_standard = ::stat(out.c_str(), &named) == 0 &&
+                           ::fstat(STDOUT_FILENO, &standard) == 0 &&
+                           named.st_dev == standard.st_dev && named.st_ino == standard.st_ino;
+  if (out != "-" && !is_standard) say("wrote " + out.string() + detail);
 }
 
 void flush_output() {

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,8 @@ struct Interrupted : std::exception {
 
 /// Writes a line to standard output.
 void say(const std::string& line);
+/// Says "wrote OUT", unless that would land in the output itself.
+void say_wrote(const std::filesystem::path& out, const std::string& detail = "");
 /// Throws IoError if standard output did not take everything.
 void flush_output();
 /// Writes "label: message" to standard error.

@@ -1,8 +1,7 @@
 #include "gate/golden.hpp"
 
-#include "base/atomic_file.hpp"
 #include "base/json.hpp"
-#include "base/meter.hpp"
+#include "base/output.hpp"
 #include "imf/gate.hpp"
 
 namespace imf {
@@ -32,29 +31,25 @@ std::string golden_row(const std::string& input, const Hypothesis& output) {
 }
 
 GoldenResult write_golden(const GoldenOptions& options) {
-  for (const fs::path& read : {options.zip, options.inputs.path}) {
-    if (std::error_code ignored; fs::equivalent(read, options.out, ignored)) {
-      throw UsageError(fmt::format("--out would overwrite {}; choose another name", read.string()));
-    }
-  }
+  require_no_overwrite({options.out}, {options.zip, options.inputs.path});
   const TranslateOptions translate{.max_len = options.max_len, .progress = options.progress};
   InputReader reader(options.inputs);
   std::vector<std::string> texts = next_texts(reader, translate);
   if (texts.empty()) refuse(reader.name(), "holds no inputs; check that it is the right file");
   const Model model(options.zip, {.threads = options.threads, .progress = options.progress});
 
-  AtomicFile file(options.out);
+  Output out(options.out);
   GoldenResult result{.rows = 0, .warnings = reader.warnings()};
   std::size_t capped = 0;
   for (; !texts.empty(); texts = next_texts(reader, translate)) {
     const std::vector<Translation> outputs = model.translate_batch(texts, translate);
     for (std::size_t i = 0; i < texts.size(); ++i) {
-      file.write(golden_row(texts[i], outputs[i]));
+      out.file().write(golden_row(texts[i], outputs[i]));
       capped += outputs[i].truncated ? 1 : 0;
     }
     result.rows += texts.size();
   }
-  file.commit();
+  out.commit(options.progress);
   if (capped > 0) {
     result.warnings.push_back(fmt::format(
         "{} of {} outputs were cut by the length cap; see --max-len", capped, result.rows));

@@ -4,6 +4,7 @@
 #include "archive/graph_record.hpp"
 #include "archive/provenance.hpp"
 #include "base/format.hpp"
+#include "base/output.hpp"
 #include "checkpoint/survey.hpp"
 #include "gate/gate.hpp"
 
@@ -55,6 +56,13 @@ std::vector<ParityResult> parity(const ParityOptions& options) {
   for (const fs::path& zip : options.zips) candidates.push_back({&packages.emplace_back(zip), zip});
   const TestData data(options.gate);
   const Checkpoint checkpoint(with_recorded_prefix(options, packages), options.progress);
+  std::vector<fs::path> outputs{options.gate.report};
+  for (const Candidate& zip : candidates)
+    outputs.push_back(margins_path(zip.name, zip.package->metadata()));
+  std::vector<fs::path> inputs = checkpoint.files();
+  inputs.push_back(options.gate.test_data.path);
+  inputs.insert(inputs.end(), options.zips.begin(), options.zips.end());
+  require_no_overwrite(outputs, inputs);
   const std::string digest = survey_weights(checkpoint, options.threads, options.progress).digest;
 
   std::vector<ParityResult> results = run_gate(

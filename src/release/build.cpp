@@ -6,6 +6,7 @@
 #include "base/atomic_file.hpp"
 #include "base/digest.hpp"
 #include "base/format.hpp"
+#include "base/output.hpp"
 #include "gate/golden.hpp"
 #include "imf/registry.hpp"
 #include "release/build_state.hpp"
@@ -55,6 +56,7 @@ class ModelBuild {
                      : dry_run ? BuildStatus::would_build
                                : BuildStatus::built;
     if (is_done || dry_run) return;
+    require_no_overwrite({options_.out / golden}, files_read(checkpoint_, options_));
 
     const std::vector<Precision> failed =
         result_.precisions.empty() ? std::vector<Precision>() : export_stale();
@@ -223,7 +225,7 @@ std::string to_string(BuildStatus status) {
 }
 
 std::vector<BuiltModel> build(const BuildOptions& options) {
-  if (options.out.empty()) throw UsageError("name the folder for the results with --out");
+  require_folder_name(options.out, "results");
   const std::vector<RegistryModel> models = read_registry(options.registry);
   std::vector<std::string> names;
   names.reserve(models.size());

@@ -6,6 +6,7 @@
 #include "archive/metadata.hpp"
 #include "archive/provenance.hpp"
 #include "archive/readme.hpp"
+#include "base/output.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "base/text_decoder.hpp"
@@ -130,7 +131,7 @@ std::vector<std::string> warnings_for(const Checkpoint& checkpoint, const Export
 
 ExportInputs::ExportInputs(const ExportOptions& options) : metadata(options) {
   if (options.precisions.empty()) throw UsageError("name at least one precision");
-  if (options.out.empty()) throw UsageError("name the folder for the zips with --out");
+  require_folder_name(options.out, "zips");
   if (!options.readme.empty()) {
     readme = read_text_file(options.readme, kMaxReadmeBytes);
     if (trim(readme).empty())
@@ -143,8 +144,21 @@ ExportInputs::ExportInputs(const ExportOptions& options) : metadata(options) {
   }
 }
 
+std::vector<fs::path> files_read(const Checkpoint& checkpoint, const ExportOptions& options) {
+  std::vector<fs::path> files = checkpoint.files();
+  files.insert(files.end(), {options.metadata, options.readme, options.gate.test_data.path});
+  return files;
+}
+
 ExportResult export_checkpoint(const Checkpoint& checkpoint, const ExportInputs& inputs,
                                const ExportOptions& options, const LastCheck& last_check) {
+  std::vector<fs::path> outputs{options.gate.report};
+  for (const Precision precision : options.precisions) {
+    const Yaml metadata = inputs.metadata.for_precision(precision);
+    outputs.push_back(options.out / zip_name(metadata));
+    outputs.push_back(margins_path(outputs.back(), metadata));
+  }
+  require_no_overwrite(outputs, files_read(checkpoint, options));
   require_fit(checkpoint, blank_survey(checkpoint.layout()), options.precisions);
   const Survey survey = survey_weights(checkpoint, options.threads, options.progress);
   // Again, since a tensor beyond fp16's range is stored at twice the size.

@@ -20,6 +20,8 @@ struct ExportInputs {
   explicit ExportInputs(const ExportOptions& options);
 };
 
+std::vector<fs::path> files_read(const Checkpoint& checkpoint, const ExportOptions& options);
+
 /// Sees a finished zip under its temporary name, and returns reasons not to publish it.
 using LastCheck = std::function<std::vector<std::string>(const fs::path& zip)>;
 
