@@ -1,98 +1,96 @@
-#include <algorithm>
-
 #include "archive/metadata.hpp"
+#include "archive/pack_source.hpp"
 #include "archive/package.hpp"
+#include "archive/provenance.hpp"
 #include "archive/readme.hpp"
-#include "base/format.hpp"
 #include "base/output.hpp"
 #include "base/text_decoder.hpp"
 
 namespace imf {
 namespace {
 
-/// The graphs and the README of a folder or a zip.
-struct Source {
-  std::optional<ZipReader> zip;
-  std::vector<NewMember> graphs;
-  std::string readme;
-
-  explicit Source(const fs::path& path) {
-    if (is_folder(path)) {
-      read_folder(path);
-    } else {
-      read_zip(zip.emplace(path));
+/// Throws if a record is for other graphs, and warns of those that do not say. `given` is the
+/// user's metadata, and `source` that of the zip with the graphs.
+std::vector<std::string> check_evidence(const fs::path& file, const Yaml& given, const Yaml& source,
+                                        const Yaml& written) {
+  if (const std::vector<std::string> faults = stale_evidence(written); !faults.empty())
+    refuse(file, "{}", fmt::join(faults, "\n  "));
+  std::vector<std::string> warnings;
+  for (const std::string& record : unbound_evidence(written)) {
+    if (!given["sha256"].keys.empty() && !have_same_graphs(given, written)) {
+      refuse(file,
+             "its {} belongs to other graphs, as its sha256 shows; remove it, and run imf parity "
+             "on the new zip",
+             record);
     }
-    if (graphs.empty())
-      refuse(path, "holds no .onnx files; name the folder or zip with the graphs");
-    std::ranges::sort(graphs, std::greater(), &NewMember::name);
-  }
-
-  void read_zip(const ZipReader& from) {
-    for (const ZipEntry& entry : from.entries()) {
-      if (entry.name == kReadmeMember) {
-        readme =
-            decode_text_file(from.read(entry, kMaxReadmeBytes), from.name() + ": " + entry.name);
-      } else if (is_graph(entry) && !entry.name.starts_with("__MACOSX/")) {
-        graphs.push_back(
-            {entry.name, entry.size, member_pieces(from, entry, ZipReader::Form::inflated)});
-      }
+    if (source["decoder"].scalar == "plain" && written["decoder"].scalar == "kv") {
+      refuse(file,
+             "its {} may cover only the plain decoder, which the source used; remove it, and run "
+             "imf parity on the new zip",
+             record);
     }
+    warnings.push_back(fmt::format(
+        "{}: its {} does not name the graphs that it was measured on, and is kept on trust",
+        file.string(), record));
   }
+  return warnings;
+}
 
-  void read_folder(const fs::path& folder) {
-    if (is_file(folder / kReadmeMember))
-      readme = read_text_file(folder / kReadmeMember, kMaxReadmeBytes);
-    for (const fs::path& path : list_folder(folder)) {
-      if (path.extension() != ".onnx" || path.filename().native().starts_with('.')) continue;
-      const auto file = std::make_shared<const InputFile>(path);
-      graphs.push_back({path.filename(), file->size(),
-                        [file, offset = 0UL, piece = std::string()]() mutable -> std::string_view {
-                          piece = file->read(offset, 1 << 20);
-                          offset += piece.size();
-                          return piece;
-                        }});
-    }
+/// Removes the margin report of the zip that `written` is about to replace, unless it still holds.
+void remove_stale_margins(const fs::path& out, const Yaml& written) {
+  Yaml replaced;
+  try {
+    replaced = read_zip_metadata(ZipReader(out));
+  } catch (const InputError&) {
+    return;
   }
-};
-
-bool has_other_digests(const Yaml& given, const Yaml& written) {
-  return std::ranges::any_of(given["sha256"].keys, [&](const Yaml& member) {
-    return given["sha256"][member.scalar].scalar != written["sha256"][member.scalar].scalar;
-  });
+  // A report that is named for another zip may belong to that one.
+  if (out.filename() == zip_name(replaced) && !have_same_graphs(replaced, written))
+    remove_file(margins_path(out, replaced));
 }
 
 }  // namespace
 
 std::vector<std::string> pack(const PackOptions& options) {
-  const Yaml metadata = read_metadata_file(options.metadata);
+  Yaml metadata = read_metadata_file(options.metadata);
   if (const std::vector<std::string> faults = metadata_faults(metadata); !faults.empty()) {
     refuse(options.metadata, "{}", fmt::join(faults, "\n  "));
   }
-  Source source(options.source);
-  require_no_overwrite({options.out}, {options.metadata, options.readme});
-  std::string readme =
-      options.readme.empty() ? source.readme : read_text_file(options.readme, kMaxReadmeBytes);
+  PackSource source(options.source);
+  std::vector<fs::path> inputs = source.files;
+  inputs.insert(inputs.end(), {options.metadata, options.readme});
+  if (is_stream(options.out)) inputs.push_back(options.source);  // Only a rename can work in place.
+  require_no_overwrite({options.out}, inputs);
+
+  if (source.metadata[kExportKey].is_map()) metadata.set(kExportKey, source.metadata[kExportKey]);
+  std::string readme = without_stale_results(
+      options.readme.empty() ? source.readme : read_text_file(options.readme, kMaxReadmeBytes),
+      metadata);
   if (readme.empty()) readme = generate_readme(metadata);
 
   std::uint64_t total = 0;
   for (const NewMember& graph : source.graphs) total += graph.size;
   Meter meter(options.progress, "packing", total);
-  Output out(options.out);
-  AtomicFile& file = out.file();
-  const Yaml written =
-      write_package(file, {std::move(source.graphs), metadata, readme, options.compression}, meter);
-  if (!metadata["parity"].is_null() && has_other_digests(metadata, written)) {
-    refuse(options.metadata,
-           "its parity record belongs to other graphs, as its sha256 shows; remove "
-           "parity from it, and run imf parity on the new zip");
-  }
-  const Validation validation = validate(file.temporary(), false, options.progress);
+  OutputFile out(options.out);
+  const Yaml written = write_package(out.file(),
+                                     {.graphs = std::move(source.graphs),
+                                      .metadata = metadata,
+                                      .readme = readme,
+                                      .compression = options.compression,
+                                      .others = std::move(source.others)},
+                                     meter);
+  std::vector<std::string> warnings =
+      check_evidence(options.metadata, metadata, source.metadata, written);
+  const Validation validation = validate(out.file().temporary(), false, options.progress);
   if (!validation.ok()) {
     refuse(options.source, "would not make a valid zip:\n  {}",
            fmt::join(validation.errors, "\n  "));
   }
+  out.file().sync();
+  if (!is_stream(options.out)) remove_stale_margins(options.out, written);
   out.commit(options.progress);
-  return validation.warnings;
+  warnings.insert(warnings.end(), validation.warnings.begin(), validation.warnings.end());
+  return warnings;
 }
 
 }  // namespace imf

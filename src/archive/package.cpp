@@ -1,5 +1,6 @@
 #include "archive/package.hpp"
 
+#include <algorithm>
 #include <deque>
 
 #include "archive/metadata.hpp"
@@ -172,6 +173,7 @@ Yaml write_package(AtomicFile& file, NewPackage package, Meter& meter) {
     metadata.set("sha256", table);
     return metadata_text(file, metadata);
   };
+  std::ranges::move(package.others, std::back_inserter(graphs));
   graphs.push_back(readme_member(file, package.readme));
   graphs.push_back(member_of_text(kMetadataMember, emit(false).size(), [&] { return emit(true); }));
   write_zip(file, std::move(graphs), meter);

@@ -52,6 +52,7 @@ struct NewPackage {
   std::string readme;
   Compression compression = Compression::automatic;
   bool is_export = false;  ///< The digests then also go into the export's record.
+  std::vector<NewMember> others{};
 };
 
 /// Writes the graphs, the README and last the metadata, with the graphs' digests put in.

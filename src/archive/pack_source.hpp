@@ -1,0 +1,31 @@
+// What `pack` takes from a folder or a zip.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "archive/zip_writer.hpp"
+#include "base/yaml.hpp"
+
+namespace imf {
+
+/// It must outlive the writing of its members.
+class PackSource {
+ public:
+  explicit PackSource(const fs::path& path);
+
+  std::vector<NewMember> graphs;
+  std::vector<NewMember> others;  ///< A zip's further members, or a folder's licence files.
+  std::string readme;
+  Yaml metadata;                ///< A zip's own, if it can be read.
+  std::vector<fs::path> files;  ///< Those of a folder that are taken.
+
+ private:
+  void read_zip(const ZipReader& zip);
+  void read_folder(const fs::path& folder);
+
+  std::optional<ZipReader> zip_;
+};
+
+}  // namespace imf
