@@ -15,7 +15,15 @@ namespace imf::cli {
 namespace {
 
 volatile std::sig_atomic_t pending_signal = 0;
+bool should_catch_signals = false;
 bool is_bar_shown = false;
+
+void catch_signals() {
+  struct sigaction action{};
+  action.sa_handler = [](int signal) { pending_signal = signal; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
+}
 
 void write_to(std::FILE* stream, const std::string& text) {
   std::ignore = std::fwrite(text.data(), 1, text.size(), stream);
@@ -38,6 +46,7 @@ Progress progress_bar() {
   const bool is_terminal = ::isatty(STDERR_FILENO) != 0;
   const auto show_from = Clock::now() + std::chrono::milliseconds(200);
   return [=](std::string_view stage, std::uint64_t done, std::uint64_t total) {
+    if (std::exchange(should_catch_signals, false)) catch_signals();
     if (pending_signal != 0) throw Interrupted(pending_signal);
     if (!is_terminal || Clock::now() < show_from) return;
     write_to(stderr,
@@ -50,12 +59,7 @@ void clear_progress_bar() {
   if (std::exchange(is_bar_shown, false)) write_to(stderr, "\r\033[K");
 }
 
-void unwind_on_signals() {
-  struct sigaction action{};
-  action.sa_handler = [](int signal) { pending_signal = signal; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
-}
+void unwind_on_signals() { should_catch_signals = true; }
 
 void say(const std::string& line) {
   clear_progress_bar();

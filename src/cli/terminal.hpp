@@ -18,8 +18,9 @@ namespace imf::cli {
 Progress progress_bar();
 void clear_progress_bar();
 
-/// From now on, SIGINT and SIGTERM make the progress callback throw Interrupted, so that temporary
-/// files are removed. A second signal kills at once.
+/// Once there is progress, SIGINT and SIGTERM make its callback throw Interrupted, so that
+/// temporary files are removed. Until then there are none, and a signal kills at once, as a second
+/// one does.
 void unwind_on_signals();
 
 struct Interrupted : std::exception {

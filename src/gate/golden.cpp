@@ -3,23 +3,24 @@
 #include "base/json.hpp"
 #include "base/output.hpp"
 #include "imf/gate.hpp"
+#include "inputs/records.hpp"
 
 namespace imf {
 namespace {
 
 constexpr std::size_t kRowsAtOnce = 4096;
 
-std::vector<std::string> next_texts(InputReader& reader, const TranslateOptions& options) {
+std::vector<std::string> next_texts(RecordReader& reader, const TranslateOptions& options) {
   std::vector<std::string> texts;
   while (texts.size() < kRowsAtOnce) {
-    std::optional<Input> input = reader.next();
-    if (!input) break;
+    std::optional<Record> row = reader.next();
+    if (!row) break;
     try {
-      check_input(input->text, options);
+      check_input(row->input, options);
     } catch (const InputError&) {
-      refuse(reader.name(), "line {}: is too long for a golden file; split the row", input->line);
+      refuse(reader.name(), "line {}: is too long for a golden file; split the row", row->line);
     }
-    texts.push_back(std::move(input->text));
+    texts.push_back(std::move(row->input));
   }
   return texts;
 }
@@ -33,7 +34,9 @@ std::string golden_row(const std::string& input, const Hypothesis& output) {
 GoldenResult write_golden(const GoldenOptions& options) {
   require_no_overwrite({options.out}, {options.zip, options.inputs.path});
   const TranslateOptions translate{.max_len = options.max_len, .progress = options.progress};
-  InputReader reader(options.inputs);
+  const std::unique_ptr<RecordReader> records =
+      open_records(options.inputs, false, options.progress);
+  RecordReader& reader = *records;
   std::vector<std::string> texts = next_texts(reader, translate);
   if (texts.empty()) refuse(reader.name(), "holds no inputs; check that it is the right file");
   const Model model(options.zip, {.threads = options.threads, .progress = options.progress});

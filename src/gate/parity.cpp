@@ -54,7 +54,7 @@ std::vector<ParityResult> parity(const ParityOptions& options) {
   std::vector<Candidate> candidates;
   candidates.reserve(options.zips.size());
   for (const fs::path& zip : options.zips) candidates.push_back({&packages.emplace_back(zip), zip});
-  const TestData data(options.gate);
+  const TestData data(options.gate, options.progress);
   const Checkpoint checkpoint(with_recorded_prefix(options, packages), options.progress);
   std::vector<fs::path> outputs{options.gate.report};
   for (const Candidate& zip : candidates)

@@ -17,9 +17,9 @@ constexpr std::size_t kChunkOutputTokens = 32768;
 
 }  // namespace
 
-TestData::TestData(const GateOptions& options) {
+TestData::TestData(const GateOptions& options, const Progress& progress) {
   length_cap(options.max_len, 0);
-  const std::unique_ptr<RecordReader> reader = open_records(options.test_data, true);
+  const std::unique_ptr<RecordReader> reader = open_records(options.test_data, true, progress);
   name = reader->name();
   while (options.limit == 0 || rows.size() < options.limit) {
     std::optional<Record> row = reader->next();

@@ -16,7 +16,7 @@ struct TestData {
   std::vector<Record> rows;
   std::vector<std::string> warnings;
 
-  explicit TestData(const GateOptions& options);
+  explicit TestData(const GateOptions& options, const Progress& progress = {});
 
   [[nodiscard]] std::string digest() const;
   /// Repeated and empty inputs prove nothing more.

@@ -6,13 +6,21 @@
 
 #include <cerrno>
 
+#include "base/meter.hpp"
+
 namespace imf {
 
-LineReader::LineReader(const fs::path& path)
+LineReader::LineReader(const fs::path& path, Progress progress)
     : name_(path == "-" ? "standard input" : path.string()),
-      fd_(path == "-" ? Descriptor(::dup(STDIN_FILENO)) : Descriptor(path, O_RDONLY)) {}
+      fd_(path == "-" ? Descriptor(::dup(STDIN_FILENO)) : Descriptor(path, O_RDONLY)),
+      progress_(std::move(progress)) {}
 
 void LineReader::read_more() {
+  pollfd input{.fd = fd_.get(), .events = POLLIN, .revents = 0};
+  if (progress_ && ::poll(&input, 1, 0) == 0) {
+    Meter meter(progress_, "waiting for " + name_, 0);
+    while (::poll(&input, 1, 50) <= 0) meter.tick();
+  }
   std::string bytes(1 << 16, '\0');
   const ssize_t count = ::read(fd_.get(), bytes.data(), bytes.size());
   if (count < 0 && errno == EINTR) return;

@@ -13,8 +13,8 @@ inline constexpr std::size_t kMaxRecordBytes = 64 << 20;
 
 class LineReader {
  public:
-  /// "-" is standard input.
-  explicit LineReader(const fs::path& path);
+  /// "-" is standard input. `progress` can cancel a wait for a pipe.
+  explicit LineReader(const fs::path& path, Progress progress = {});
 
   [[nodiscard]] const std::string& name() const { return name_; }
   /// The number of the line that `next` last returned.
@@ -32,6 +32,7 @@ class LineReader {
 
   std::string name_;
   Descriptor fd_;
+  Progress progress_;
   TextDecoder decoder_;
   std::string unfinished_;
   std::deque<std::string> lines_;

@@ -88,13 +88,14 @@ void Fields::require_apart(bool are_one, const std::string& file) const {
                   input.flag, target.flag));
 }
 
-std::unique_ptr<RecordReader> open_records(const DataFile& file, bool with_targets) {
+std::unique_ptr<RecordReader> open_records(const DataFile& file, bool with_targets,
+                                           const Progress& progress) {
   Fields fields{
       .input =
           make_field("--input-column", file.input_column, {"input", "src", "source", "text"}, 0),
       .target = make_field("--target-column", file.target_column, {"target", "tgt", "gold"}, 1),
       .with_targets = with_targets};
-  LineReader lines(file.path);
+  LineReader lines(file.path, progress);
   const std::string extension = ascii_lower(file.path.extension().native());
   const DataFormat format = file.format == DataFormat::automatic
                                 ? guess_format(file, extension, fields, lines)

@@ -57,7 +57,8 @@ class RecordReader {
   std::vector<std::string> warnings_;
 };
 
-std::unique_ptr<RecordReader> open_records(const DataFile& file, bool with_targets);
+std::unique_ptr<RecordReader> open_records(const DataFile& file, bool with_targets,
+                                           const Progress& progress = {});
 std::unique_ptr<RecordReader> read_json_records(LineReader lines, Fields fields);
 /// `likely_separator` breaks ties.
 std::unique_ptr<RecordReader> read_table_records(LineReader lines, Fields fields,

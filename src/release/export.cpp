@@ -138,7 +138,7 @@ ExportInputs::ExportInputs(const ExportOptions& options) : metadata(options) {
       refuse(options.readme, "is empty; write in it, or leave it out to have one generated");
   }
   if (!options.gate.test_data.path.empty()) {
-    test_data.emplace(options.gate);
+    test_data.emplace(options.gate, options.progress);
   } else if (!options.gate.report.empty()) {
     throw UsageError("--report needs --test-data");
   }
