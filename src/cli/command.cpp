@@ -1,6 +1,7 @@
 #include "command.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -17,7 +18,10 @@ namespace {
 constexpr char kShield = '\0';
 
 std::string shielded(std::string argument) {
-  if (argument.empty() || argument.find_first_of("[{%+") == 0) argument.insert(0, 1, kShield);
+  const std::size_t equals = argument.starts_with("--") ? argument.find('=') : std::string::npos;
+  const std::size_t value = equals == std::string::npos ? 0 : equals + 1;
+  if (value == argument.size() || argument.find_first_of("[{%+", value) == value)
+    argument.insert(value, 1, kShield);
   return argument;
 }
 
@@ -110,7 +114,13 @@ int dispatch(int argc, char** argv, const std::vector<CommandEntry>& commands) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {
     const std::vector<CLI::App*> chosen = app.get_subcommands();
-    throw UsageError(fmt::format("{}; see imf {}--help", error.what(),
+    // CLI11's own words for surplus arguments would end at the first shield.
+    const bool is_surplus = dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr;
+    const std::string cause =
+        is_surplus
+            ? unshielded(fmt::format("not expected: '{}'", fmt::join(app.remaining(true), "' '")))
+            : error.what();
+    throw UsageError(fmt::format("{}; see imf {}--help", cause,
                                  chosen.empty() ? "" : chosen[0]->get_name() + " "));
   }
   for (std::size_t i = 0; i < commands.size(); ++i) {
