@@ -1,5 +1,7 @@
 #include "runtime/session.hpp"
 
+#include <unistd.h>
+
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
@@ -71,20 +73,24 @@ Session::Session(std::string name, const std::string& graph, int threads) : name
       options.SetIntraOpNumThreads(threads);
       options.AddConfigEntry("session.force_spinning_stop", "1");
     }
-    session_ = Ort::Session(runtime->env, graph.data(), graph.size(), options);
-    for (const std::string& input : session_.GetInputNames()) {
-      inputs_.push_back(describe(name_, input, session_.GetInputTypeInfo(inputs_.size())));
+    session_ = {new Ort::Session(runtime->env, graph.data(), graph.size(), options), {::getpid()}};
+    for (const std::string& input : session_->GetInputNames()) {
+      inputs_.push_back(describe(name_, input, session_->GetInputTypeInfo(inputs_.size())));
     }
-    for (const std::string& output : session_.GetOutputNames()) {
-      outputs_.push_back(describe(name_, output, session_.GetOutputTypeInfo(outputs_.size())));
+    for (const std::string& output : session_->GetOutputNames()) {
+      outputs_.push_back(describe(name_, output, session_->GetOutputTypeInfo(outputs_.size())));
     }
   } catch (const Ort::Exception& error) {
     fail(name_, "load", error);
   }
 }
 
+void Session::Releaser::operator()(Ort::Session* session) const {
+  if (::getpid() == owner) delete session;
+}
+
 std::string Session::property(const char* key) const {
-  const auto value = session_.GetModelMetadata().LookupCustomMetadataMapAllocated(
+  const auto value = session_->GetModelMetadata().LookupCustomMetadataMapAllocated(
       key, Ort::AllocatorWithDefaultOptions());
   return value ? value.get() : "";
 }
@@ -95,7 +101,7 @@ std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs) const {
   for (const Tensor& input : inputs) fed.push_back(*input);
   std::vector<OrtValue*> fetched(outputs_.size());
   try {
-    Ort::ThrowOnError(Ort::GetApi().Run(session_, nullptr, names_of(inputs_).data(), fed.data(),
+    Ort::ThrowOnError(Ort::GetApi().Run(*session_, nullptr, names_of(inputs_).data(), fed.data(),
                                         fed.size(), names_of(outputs_).data(), fetched.size(),
                                         fetched.data()));
   } catch (const Ort::Exception& error) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <onnxruntime_cxx_api.h>
+#include <sys/types.h>
 
 #include <memory>
 #include <span>
@@ -46,8 +47,14 @@ class Session {
   [[nodiscard]] std::vector<Tensor> run(const std::vector<Tensor>& inputs) const;
 
  private:
+  /// A forked child has the session but not its threads, and would wait for them for ever.
+  struct Releaser {
+    pid_t owner;
+    void operator()(Ort::Session* session) const;
+  };
+
   std::string name_;
-  Ort::Session session_{nullptr};
+  std::unique_ptr<Ort::Session, Releaser> session_;
   std::vector<Port> inputs_, outputs_;
 };
 
