@@ -33,9 +33,10 @@ void fail_system(const std::string& where, std::string_view action, int error) {
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kLongest = 160;
-  std::string shown = repair_utf8(text.substr(0, kLongest));
-  for (char& c : shown) {
-    if (static_cast<unsigned char>(c) < 0x20 || c == 0x7f) c = ' ';
+  std::string shown;
+  for (const char32_t point : code_points(text.substr(0, kLongest))) {
+    const bool is_control = point < 0x20 || (point >= 0x7f && point < 0xa0);
+    shown += is_control ? fmt::format("\\u{:04x}", static_cast<int>(point)) : to_utf8({&point, 1});
   }
   return text.size() > kLongest ? shown + "..." : shown;
 }

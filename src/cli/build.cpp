@@ -17,11 +17,11 @@ std::vector<std::string> precision_names(const BuiltModel& model) {
 
 void print_table(const std::vector<BuiltModel>& models) {
   std::size_t width = 5;
-  for (const BuiltModel& model : models) width = std::max(width, model.name.size());
+  for (const BuiltModel& model : models) width = std::max(width, printable(model.name).size());
   say(fmt::format("{:<{}}  {:<11}  {}", "model", width, "status", "precisions"));
   for (const BuiltModel& model : models) {
     say(fmt::format(
-        "{:<{}}  {:<11}  {}", model.name, width, to_string(model.status),
+        "{:<{}}  {:<11}  {}", printable(model.name), width, to_string(model.status),
         model.precisions.empty() ? "-" : fmt::to_string(fmt::join(precision_names(model), ", "))));
   }
 }
@@ -60,8 +60,8 @@ Action build_command(Command& command) {
     const std::vector<BuiltModel> models = build(*options);
     for (const BuiltModel& model : models) {
       for (const std::string& warning : model.warnings)
-        report("warning", model.name + ": " + warning);
-      if (!model.error.empty()) report("error", model.name + ": " + model.error);
+        report("warning", printable(model.name) + ": " + warning);
+      if (!model.error.empty()) report("error", printable(model.name) + ": " + model.error);
     }
     *json ? print_json(models) : print_table(models);
     const auto any = [&](BuildStatus status) {

@@ -12,7 +12,7 @@ void print(const ZipInfo& zip) {
   std::set<std::string> digests;
   for (const ZipMember& member : zip.members) {
     const bool is_compressed = member.compressed_size != member.size;
-    say(fmt::format("  {}: {}{}{}", member.name, format_size(member.size),
+    say(fmt::format("  {}: {}{}{}", printable(member.name), format_size(member.size),
                     is_compressed ? ", deflated to " + format_size(member.compressed_size) : "",
                     member.edited ? ", edited since the export" : ""));
     if (!member.weights_sha256.empty()) digests.insert(member.weights_sha256);

@@ -105,7 +105,8 @@ class Runner {
       cells.push_back(
           fmt::format("{}\t{:.4f}", on_one_line(hypothesis.output, true), hypothesis.log_prob));
     }
-    say(cells.empty() ? on_one_line(result.output, false) : fmt::to_string(fmt::join(cells, "\t")));
+    put_line(cells.empty() ? on_one_line(result.output, false)
+                           : fmt::to_string(fmt::join(cells, "\t")));
   }
 
   const Arguments& args_;

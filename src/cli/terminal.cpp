@@ -49,8 +49,8 @@ Progress progress_bar() {
     if (std::exchange(should_catch_signals, false)) catch_signals();
     if (pending_signal != 0) throw Interrupted(pending_signal);
     if (!is_terminal || Clock::now() < show_from) return;
-    write_to(stderr,
-             fmt::format("\r{}{:.46}\033[K", total > 0 ? draw_bar(done, total) : "", stage));
+    write_to(stderr, fmt::format("\r{}{:.46}\033[K", total > 0 ? draw_bar(done, total) : "",
+                                 printable(stage)));
     is_bar_shown = true;
   };
 }
@@ -61,7 +61,23 @@ void clear_progress_bar() {
 
 void unwind_on_signals() { should_catch_signals = true; }
 
-void say(const std::string& line) {
+std::string printable(std::string_view text, std::string_view kept) {
+  std::string shown;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool is_c1 = text[at] == '\xc2' && at + 1 < text.size() && (text[at + 1] & 0xe0) == 0x80;
+    const auto byte = static_cast<unsigned char>(text[is_c1 ? ++at : at]);
+    if (is_c1 || byte == 0x7f || (byte < 0x20 && kept.find(text[at]) == std::string_view::npos)) {
+      shown += fmt::format("\\u{:04x}", byte);
+    } else {
+      shown += text[at];
+    }
+  }
+  return shown;
+}
+
+void say(const std::string& lines) { put_line(printable(lines, "\n")); }
+
+void put_line(const std::string& line) {
   clear_progress_bar();
   write_to(stdout, line + "\n");
 }
@@ -84,7 +100,7 @@ void flush_output() {
 void report(std::string_view label, std::string_view message) {
   clear_progress_bar();
   std::ignore = std::fflush(stdout);
-  write_to(stderr, fmt::format("{}: {}\n", label, message));
+  write_to(stderr, fmt::format("{}: {}\n", label, printable(message, "\n")));
 }
 
 void warn(const std::vector<std::string>& warnings) {

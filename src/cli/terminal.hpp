@@ -28,8 +28,13 @@ struct Interrupted : std::exception {
   int signal;
 };
 
-/// Writes a line to standard output.
-void say(const std::string& line);
+/// With control characters, but for those in `kept`, spelled as in JSON.
+std::string printable(std::string_view text, std::string_view kept = "");
+
+/// Writes lines of text to standard output. Nothing in them can drive a terminal.
+void say(const std::string& lines);
+/// Writes a model's answer to standard output, as it is.
+void put_line(const std::string& line);
 /// Says "wrote OUT", unless that would land in the output itself.
 void say_wrote(const std::filesystem::path& out, const std::string& detail = "");
 /// Throws IoError if standard output did not take everything.
