@@ -8,6 +8,7 @@
 #include "archive/resolve.hpp"
 #include "base/digest.hpp"
 #include "base/http.hpp"
+#include "base/text.hpp"
 
 namespace imf {
 namespace {
@@ -94,6 +95,16 @@ class IndexWriter {
     return (entry["parts"].items.empty() ? entry : entry["parts"].items[0])["url"].scalar;
   }
 
+  // Runtimes take a file URL's path as it is, up to any ? or #.
+  [[nodiscard]] std::string url_for(const fs::path& path) const {
+    const std::string relative = path.lexically_relative(options_.folder);
+    if (!base_url_.starts_with("file://")) return base_url_ + url_escape(relative, true);
+    if (relative.find_first_of("?#") != std::string::npos || !is_utf8(relative))
+      refuse(path,
+             "has a name that a file:// URL cannot carry; rename it, in UTF-8 without ? or #");
+    return base_url_ + relative;
+  }
+
   /// The url, sha256 and size of a stretch of `file`, as it is served from `path`.
   [[nodiscard]] Yaml locate(const InputFile& file, const fs::path& path, std::uint64_t offset,
                             std::uint64_t length) const {
@@ -106,9 +117,7 @@ class IndexWriter {
         },
         offset, length);
     Yaml location = Yaml::map();
-    location.set("url",
-                 Yaml::text(base_url_ +
-                            url_escape(path.lexically_relative(options_.folder).native(), true)));
+    location.set("url", Yaml::text(url_for(path)));
     location.set("sha256", Yaml::text(digest.hex()));
     location.set("size", Yaml::integer(length));
     return location;
@@ -142,10 +151,8 @@ class IndexWriter {
       entry.set("parts", split(file));
     }
     entry.set("filename", Yaml::text(file.path().filename()));
-    Yaml scripts = Yaml::map();
-    scripts.set("source", metadata["source_script"]);
-    scripts.set("target", metadata["target"]);
-    entry.set("scripts", scripts);
+    entry.set("scripts",
+              {.kind = Yaml::Kind::list, .items = {metadata["source_script"], metadata["target"]}});
     for (const char* key : {"precision", "task", "license", "metrics", "parity"})
       entry.set(key, metadata[key]);
     entry.set(kOwnerKey, Yaml::text(kOwner));
