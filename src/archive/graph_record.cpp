@@ -40,4 +40,9 @@ GraphRecord read_graph_record(const ZipReader& zip, const ZipEntry& entry, Meter
   return record;
 }
 
+GraphRecord read_encoder_record(const Package& package, const Progress& progress) {
+  Meter meter(progress, "reading the encoder's record", 0);
+  return read_graph_record(package.zip(), *package.zip().find(kEncoderMember), meter);
+}
+
 }  // namespace imf

@@ -3,8 +3,7 @@
 
 #include <string>
 
-#include "base/meter.hpp"
-#include "base/zip_reader.hpp"
+#include "archive/package.hpp"
 
 namespace imf {
 
@@ -20,5 +19,6 @@ struct GraphRecord {
 
 /// Finds the record before or after the weights, which it passes over without holding them.
 GraphRecord read_graph_record(const ZipReader& zip, const ZipEntry& entry, Meter& meter);
+GraphRecord read_encoder_record(const Package& package, const Progress& progress);
 
 }  // namespace imf

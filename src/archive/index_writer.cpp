@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "archive/graph_record.hpp"
 #include "archive/metadata.hpp"
 #include "archive/package.hpp"
 #include "archive/resolve.hpp"
@@ -16,6 +17,7 @@ namespace {
 constexpr const char* kIndexName = "models.yaml";
 constexpr const char* kOwnerKey = "indexed_by";
 constexpr const char* kOwner = "imf";
+constexpr const char* kWeightsEntry = "weights_sha256";
 
 std::vector<fs::path> find_zips(const fs::path& folder) {
   std::vector<fs::path> zips;
@@ -78,7 +80,9 @@ class IndexWriter {
     const InputFile file(path);
     const Validation validation = validate(path, true, options_.progress);
     if (!validation.ok()) return leave_out(validation.errors[0]);
-    const Yaml metadata = Package(path).metadata();
+    const Package package(path);
+    const Yaml& metadata = package.metadata();
+    const std::string weights = read_encoder_record(package, options_.progress).weights_sha256;
     if (file.was_replaced())
       throw IoError(path.string() + ": changed while it was being indexed; run again");
 
@@ -88,7 +92,20 @@ class IndexWriter {
       refuse(path, "has the same id and precision as {}; give each model its own id",
              url_of(precisions[precision]));
     }
+    for (const auto& [other_precision, other] : precisions) {
+      if (!has_other_weights(other, weights)) continue;
+      refuse(
+          path,
+          "has other weights than {}, under the same id; remove the older zip, or export it again",
+          url_of(other));
+    }
     precisions[precision] = describe(file, metadata);
+    if (!weights.empty()) precisions[precision].set(kWeightsEntry, Yaml::text(weights));
+  }
+
+  static bool has_other_weights(const Yaml& entry, const std::string& weights) {
+    return !weights.empty() && entry[kWeightsEntry].is_scalar() &&
+           entry[kWeightsEntry].scalar != weights;
   }
 
   static const std::string& url_of(const Yaml& entry) {
@@ -170,10 +187,29 @@ class IndexWriter {
       return;
     }
     entry.erase(fresh["url"].is_null() ? "url" : "parts");
+    if (fresh[kWeightsEntry].is_null()) entry.erase(kWeightsEntry);
     for (std::size_t i = 0; i < fresh.keys.size(); ++i)
       entry.set(fresh.keys[i].scalar, fresh.items[i]);
     models.set(key, entry);
     result_.keys.push_back(key);
+  }
+
+  /// Our entries for this id that are served from elsewhere stay only if they have these weights.
+  void drop_superseded(Yaml& models, const std::string& id, const std::string& weights) {
+    for (const Precision precision : {Precision::fp16, Precision::int8, Precision::int4}) {
+      const std::string key = id + "-" + to_string(precision);
+      const Yaml& entry = models[key];
+      if (entry[kOwnerKey].scalar != kOwner || url_of(entry).starts_with(base_url_)) continue;
+      if (has_other_weights(entry, weights)) {
+        result_.warnings.push_back(
+            fmt::format("the entry {} is dropped: it has other weights than {}", key, id));
+        models.erase(key);
+      } else if (entry[kWeightsEntry].is_null() && !weights.empty()) {
+        result_.warnings.push_back(fmt::format(
+            "the entry {} does not name its weights; remove it unless they are those of {}", key,
+            id));
+      }
+    }
   }
 
   // The bare id leads to the most precise zip, and every zip but fp32 has a key with its precision.
@@ -183,6 +219,7 @@ class IndexWriter {
       for (const auto& [precision, entry] : precisions) {
         if (precision != Precision::fp32) put(models, id + "-" + to_string(precision), entry);
       }
+      drop_superseded(models, id, precisions.begin()->second[kWeightsEntry].scalar);
     }
     for (const Yaml& key : std::vector(models.keys)) {
       const Yaml& entry = models[key.scalar];

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string>
 
+#include "imf/common.hpp"
+
 namespace imf {
 
 inline constexpr const char* kEncoderMember = "encoder.onnx";
@@ -23,6 +25,9 @@ inline constexpr const char* kLogitsOutput = "logits";
 inline std::string cache_name(const std::string& tense, std::size_t index) {
   return tense + (index % 2 == 0 ? "_key_" : "_value_") + std::to_string(index / 2);
 }
+
+inline constexpr std::array kPrecisions{Precision::fp32, Precision::fp16, Precision::int8,
+                                        Precision::int4};
 
 inline constexpr int kOpset = 14;
 inline constexpr int kIrVersion = 7;

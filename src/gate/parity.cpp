@@ -3,7 +3,6 @@
 
 #include "archive/graph_record.hpp"
 #include "archive/provenance.hpp"
-#include "base/format.hpp"
 #include "base/output.hpp"
 #include "checkpoint/survey.hpp"
 #include "gate/gate.hpp"
@@ -30,12 +29,10 @@ CheckpointSource with_recorded_prefix(const ParityOptions& options,
                                       const std::deque<Package>& packages) {
   CheckpointSource source = options.checkpoint;
   if (!source.prefix.empty()) return source;
-  Meter meter(options.progress, "reading the graphs' records", 0);
   std::set<std::string> prefixes;
   for (const Package& package : packages) {
     try {
-      prefixes.insert(
-          read_graph_record(package.zip(), *package.zip().find(kEncoderMember), meter).prefix);
+      prefixes.insert(read_encoder_record(package, options.progress).prefix);
     } catch (const InputError&) {
       continue;  // The gate fails a damaged zip alone.
     }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "archive/graph_record.hpp"
 #include "archive/metadata.hpp"
 #include "archive/provenance.hpp"
 #include "base/atomic_file.hpp"
@@ -55,7 +56,8 @@ class ModelBuild {
     result_.status = is_done   ? BuildStatus::up_to_date
                      : dry_run ? BuildStatus::would_build
                                : BuildStatus::built;
-    if (is_done || dry_run) return;
+    if (dry_run) return;
+    if (is_done) return set_aside_superseded(state);
     require_no_overwrite({options_.out / golden}, files_read(checkpoint_, options_));
 
     const std::vector<Precision> failed =
@@ -65,6 +67,7 @@ class ModelBuild {
       write_golden_file(options_.out / files_of({golden_precision})[0], options_.out / golden);
       state.record({golden}, golden_inputs, 1, {});
     }
+    if (failed.empty()) set_aside_superseded(state);
   }
 
  private:
@@ -163,6 +166,34 @@ class ModelBuild {
     result_.error = fmt::to_string(fmt::join(errors, "\n  "));
     if (!failed.empty()) result_.status = BuildStatus::failed;
     return failed;
+  }
+
+  /// Empty if the zip is absent or damaged.
+  [[nodiscard]] std::string weights_of(Precision precision) const {
+    try {
+      const Package package(options_.out / files_of({precision})[0]);
+      return read_encoder_record(package, options_.progress).weights_sha256;
+    } catch (const InputError&) {
+      return {};
+    }
+  }
+
+  /// A zip of a precision that is no longer listed would keep the id leading to its old weights. It
+  /// may be their last copy, so it is renamed and not removed.
+  void set_aside_superseded(const BuildState& state) {
+    for (const Precision precision : kPrecisions) {
+      const fs::path zip = options_.out / files_of({precision})[0];
+      if (std::ranges::count(options_.precisions, precision) > 0 || !state.has_made(zip.filename()))
+        continue;
+      const std::string weights = weights_of(precision);
+      if (weights.empty() || weights == weights_of(options_.precisions.front())) continue;
+      const fs::path aside = fmt::format("{}.superseded-{:.8}", zip.string(), weights);
+      remove_file(margins_path(zip, inputs_.metadata.for_precision(precision)));
+      rename_file(zip, aside);
+      result_.warnings.push_back(
+          fmt::format("the {} zip of an earlier build has other weights, and is now {}",
+                      to_string(precision), aside.string()));
+    }
   }
 
   void write_golden_file(const fs::path& zip, const fs::path& out) const {

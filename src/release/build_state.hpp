@@ -19,6 +19,7 @@ class BuildState {
   [[nodiscard]] std::map<std::string, bool> check(const std::vector<std::string>& files,
                                                   const std::string& inputs, int threads,
                                                   const Progress& progress) const;
+  [[nodiscard]] bool has_made(const std::string& file) const { return entries_.contains(file); }
   /// Notes `files` as they are now, and saves the state.
   void record(const std::vector<std::string>& files, const std::string& inputs, int threads,
               const Progress& progress);

@@ -16,8 +16,6 @@ using graph::Role;
 constexpr std::array kGraphs{std::pair{kEncoderMember, Role::encoder},
                              std::pair{kPlainDecoderMember, Role::plain_decoder},
                              std::pair{kKvDecoderMember, Role::kv_decoder}};
-constexpr std::array kPrecisions{Precision::fp32, Precision::fp16, Precision::int8,
-                                 Precision::int4};
 
 }  // namespace
 
