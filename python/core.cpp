@@ -176,6 +176,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("load", load);
   nb::class_<imf::Model>(module, "Model")
       .def("id", &imf::Model::id)
+      .def("warnings", &imf::Model::warnings)
       .def("search", search)
       .def("score_warnings", &imf::Model::score_warnings, nb::call_guard<nb::gil_scoped_release>());
 }

@@ -19,8 +19,9 @@ IMF_API Decoder parse_decoder(std::string_view name);
 
 struct ModelOptions {
   Decoder decoder = Decoder::automatic;
-  int threads = 0;      ///< 0: every CPU that the process may use.
-  std::string index{};  ///< Resolves model ids. Empty: $SECRYST_INDEX, or the public index.
+  int threads = 0;  ///< 0: every CPU that the process may use.
+  /// Resolves model ids. Empty: $SECRYST_INDEX, $INTERSCRIPT_ML_INDEX, or the public index.
+  std::string index{};
   Progress progress{};
 };
 
@@ -61,6 +62,8 @@ class IMF_API Model {
   explicit Model(const std::string& path_or_id, const ModelOptions& options = {});
 
   [[nodiscard]] std::string id() const;
+  /// What the index had to say: that the model is withdrawn, or that it could not be verified.
+  [[nodiscard]] std::vector<std::string> warnings() const;
   /// Why beam search and scores may be wrong for this zip, though its greedy text is right. For
   /// another exporter's zip, it may decode a few tokens to find out.
   [[nodiscard]] std::vector<std::string> score_warnings() const;

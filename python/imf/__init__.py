@@ -144,6 +144,7 @@ class Model:
         progress: _Progress = None,
     ) -> None:
         self._model = _core.load(locals())
+        _warn(self._model.warnings())
 
     @property
     def id(self) -> str:

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "archive/graph_record.hpp"
+#include "archive/index_reader.hpp"
 #include "archive/metadata.hpp"
 #include "archive/package.hpp"
-#include "archive/resolve.hpp"
 #include "base/digest.hpp"
 #include "base/http.hpp"
 #include "base/text.hpp"

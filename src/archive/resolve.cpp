@@ -2,6 +2,7 @@
 
 #include <regex>
 
+#include "archive/index_reader.hpp"
 #include "base/atomic_file.hpp"
 #include "base/digest.hpp"
 #include "base/http.hpp"
@@ -10,30 +11,9 @@
 namespace imf {
 namespace {
 
-constexpr const char* kDefaultIndex =
-    "https://raw.githubusercontent.com/interscript/interscript-ml/main/models.yaml";
-
 bool looks_like_id(const std::string& text) {
   static const std::regex pattern("[a-z0-9]+(-[a-z0-9]+)*-[0-9]+\\.[0-9]+(-[a-z0-9]+)*");
   return text.size() < 256 && std::regex_match(text, pattern) && !is_file(text);
-}
-
-Yaml load_index(const std::string& source, const Progress& progress) {
-  std::string bytes;
-  if (source.find("://") == std::string::npos) {
-    bytes = read_file(source, kMaxYamlBytes);
-  } else {
-    Meter meter(progress, "reading the index", 0);
-    Response response = http_get({.url = source}, kMaxYamlBytes, meter);
-    if (response.status != 200) {
-      refuse(source, "answered HTTP {}; name an index with --index or SECRYST_INDEX",
-             response.status);
-    }
-    bytes = std::move(response.body);
-  }
-  Yaml index = parse_yaml(bytes, source);
-  require_index(index, source);
-  return index;
 }
 
 struct Download {
@@ -46,7 +26,7 @@ Download parse_download(const Yaml& entry, const std::string& where) {
   const std::string digest = ascii_lower(entry["sha256"].scalar);
   if (!is_hex(digest, kSha256Digits)) refuse(where, "has no valid sha256; fix the index");
   const std::string& size = entry["size"].scalar;
-  return {.url = entry["url"].scalar,
+  return {.url = as_runtimes_read(entry["url"].scalar),
           .sha256 = digest,
           .size = is_digits(size) ? std::stoull(size.substr(0, 18)) : 0};
 }
@@ -116,37 +96,64 @@ std::string find_key(const Yaml& index, std::string id, const std::string& sourc
          fmt::join(known, ", "));
 }
 
+/// An id's place in an index.
+struct Entry {
+  std::string key, where, filename, sha256;
+  Yaml fields;
+
+  Entry(const Yaml& index, const std::string& id, const std::string& source)
+      : key(find_key(index, id, source)),
+        where(fmt::format("{}: the entry {}", source, excerpt(key))),
+        fields(index["models"][key]) {
+    if (fields["kind"].scalar == "plane") refuse(where, "is a plane model, which imf cannot run");
+    filename = fields["filename"].scalar;
+    if (!is_plain_file_name(filename)) refuse(where, "has no plain filename; fix the index");
+    sha256 = parse_download(fields, where).sha256;
+  }
+
+  [[nodiscard]] fs::path path_in(const fs::path& cache) const {
+    return cache / "models" / key / filename;
+  }
+
+  [[nodiscard]] std::optional<fs::path> find_cached(const Progress& progress) const {
+    for (const fs::path& cache : cache_folders()) {
+      if (has_digest(path_in(cache), sha256, progress)) return path_in(cache);
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] fs::path download(const Progress& progress) const {
+    const fs::path cache = cache_folders().front();
+    fs::path target = path_in(cache);
+    Meter waiting(progress, "waiting for another download", 0);
+    const FileLock lock(cache / "locks" / (key + ".lock"), waiting);
+    make_folder(target.parent_path());
+    if (!has_digest(target, sha256, progress)) install(fields, target, where, progress);
+    return target;
+  }
+};
+
 }  // namespace
 
-void require_index(const Yaml& index, const std::string& name) {
-  if (index["version"].scalar != "1" || !(index["models"].is_map() || index["models"].is_null())) {
-    refuse(name, "is not a model index; it needs 'version: 1' and a map of models");
+ResolvedModel resolve_model(const std::string& path_or_id, const std::string& index_source,
+                            const Progress& progress) {
+  if (!looks_like_id(path_or_id)) return {.path = path_or_id, .warnings = {}};
+  LoadedIndex index = load_index(index_source, progress);
+  std::optional<Entry> entry;
+  try {
+    entry.emplace(index.yaml, path_or_id, index.source);
+  } catch (const InputError&) {
+    std::rethrow_exception(index.outage ? index.outage : std::current_exception());
   }
-}
-
-fs::path resolve_model(const std::string& path_or_id, const std::string& index_source,
-                       const Progress& progress) {
-  if (!looks_like_id(path_or_id)) return path_or_id;
-  std::string source = index_source.empty() ? environment("SECRYST_INDEX") : index_source;
-  if (source.empty()) source = kDefaultIndex;
-  const Yaml index = load_index(source, progress);
-  const std::string key = find_key(index, path_or_id, source);
-  const Yaml& entry = index["models"][key];
-  const std::string where = fmt::format("{}: the entry {}", source, key);
-  if (entry["kind"].scalar == "plane") refuse(where, "is a plane model, which imf cannot run");
-  if (!is_plain_file_name(entry["filename"].scalar))
-    refuse(where, "has no plain filename; fix the index");
-  const std::string digest = parse_download(entry, where).sha256;
-
-  fs::path cache = environment("SECRYST_CACHE");
-  if (cache.empty()) cache = fs::path(environment("HOME")) / ".cache" / "secryst";
-  fs::path target = cache / "models" / key / entry["filename"].scalar;
-  if (has_digest(target, digest, progress)) return target;
-  Meter waiting(progress, "waiting for another download", 0);
-  const FileLock lock(cache / "locks" / (key + ".lock"), waiting);
-  make_folder(target.parent_path());
-  if (!has_digest(target, digest, progress)) install(entry, target, where, progress);
-  return target;
+  std::optional<fs::path> path = entry->find_cached(progress);
+  if (!path && index.outage) std::rethrow_exception(index.outage);
+  if (entry->fields["status"].scalar == "withdrawn") {
+    const std::string& note = entry->fields["withdraw_note"].scalar;
+    index.warnings.push_back(
+        fmt::format("{} is withdrawn: {}", entry->where,
+                    note.empty() ? "no reason is given" : excerpt(note, 1000)));
+  }
+  return {.path = path ? *path : entry->download(progress), .warnings = index.warnings};
 }
 
 }  // namespace imf

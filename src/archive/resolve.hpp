@@ -2,16 +2,19 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
-#include "base/yaml.hpp"
+#include "base/paths.hpp"
 
 namespace imf {
 
-/// Throws unless this is a version 1 index. `name` is for errors.
-void require_index(const Yaml& index, const std::string& name);
+struct ResolvedModel {
+  fs::path path;
+  std::vector<std::string> warnings;
+};
 
 /// A path is returned as it is. `index` is a URL or a path, or empty for the usual one.
-fs::path resolve_model(const std::string& path_or_id, const std::string& index,
-                       const Progress& progress);
+ResolvedModel resolve_model(const std::string& path_or_id, const std::string& index,
+                            const Progress& progress);
 
 }  // namespace imf

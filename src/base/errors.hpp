@@ -27,7 +27,7 @@ template <typename... Args>
 [[noreturn]] void fail_system(const std::string& where, std::string_view action, int error);
 
 /// Users' text as an error may quote it: short, printable and valid UTF-8.
-std::string excerpt(std::string_view text);
+std::string excerpt(std::string_view text, std::size_t longest = 160);
 
 /// The value of a named option. Throws UsageError, listing the choices, for any other name.
 template <typename T>

@@ -24,7 +24,16 @@ void Meter::advance(std::uint64_t amount) {
   if (now - last_report_ < kReportInterval && at_end == reported_end_) return;
   last_report_ = now;
   reported_end_ = at_end;
-  progress_(stage_, at_end ? total : done, total);
+  report(stage_, at_end ? total : done, total);
+}
+
+void Meter::report(std::string_view stage, std::uint64_t done, std::uint64_t total) {
+  try {
+    if (progress_) progress_(stage, done, total);
+  } catch (...) {
+    cancel();
+    throw;
+  }
 }
 
 void Meter::set(std::uint64_t done, std::uint64_t total) {

@@ -24,6 +24,8 @@ class Meter {
   void tick() { advance(0); }
   void sleep(std::chrono::milliseconds duration);
   void cancel() { cancelled_ = true; }
+  /// Whether what is being thrown is a cancellation, whatever its type.
+  [[nodiscard]] bool is_cancelled() const { return cancelled_; }
 
   /// Unwinds workers once the real error is on its way to the caller.
   class Cancelled : public Error {
@@ -32,6 +34,8 @@ class Meter {
   };
 
  private:
+  void report(std::string_view stage, std::uint64_t done, std::uint64_t total);
+
   Progress progress_;
   std::string stage_;
   std::atomic<std::uint64_t> done_ = 0;

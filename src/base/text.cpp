@@ -110,4 +110,11 @@ std::string environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
+std::string setting(std::initializer_list<const char*> variables, std::string fallback) {
+  for (const char* variable : variables) {
+    if (std::string value = environment(variable); !value.empty()) return value;
+  }
+  return fallback;
+}
+
 }  // namespace imf

@@ -22,5 +22,7 @@ bool is_plain_file_name(std::string_view name);
 
 /// An environment variable; empty when unset.
 std::string environment(const char* name);
+/// The first of these variables that is set, or else `fallback`.
+std::string setting(std::initializer_list<const char*> variables, std::string fallback);
 
 }  // namespace imf

@@ -14,13 +14,6 @@ namespace {
 
 constexpr std::size_t kGitDigits = 40;
 
-std::string setting(std::initializer_list<const char*> variables, std::string fallback) {
-  for (const char* variable : variables) {
-    if (std::string value = environment(variable); !value.empty()) return value;
-  }
-  return fallback;
-}
-
 struct HubSettings {
   fs::path home = setting({"HF_HOME"}, user_cache_folder() / "huggingface");
   fs::path cache = setting({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}, home / "hub");

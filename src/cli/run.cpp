@@ -133,6 +133,7 @@ int run(Arguments& args) {
   const auto started = Clock::now();
   const Model model(args.model, args.load);
   clear_progress_bar();
+  warn(model.warnings());
   if (args.translate.beam > 1 || args.json) warn(model.score_warnings());
   const auto loaded = Clock::now();
   Runner runner(args, model, reader ? reader->name() + ": line" : "argument");
@@ -186,7 +187,8 @@ Action run_command(Command& command) {
   command.on({"--decoder", "kv|plain", "Which decoder graph to use (default: the zip's)"},
              [=](const std::string& text) { args->load.decoder = parse_decoder(text); });
   command.add(
-      {"--index", "URL_OR_PATH", "The model index (default: $SECRYST_INDEX, or the public one)"},
+      {"--index", "URL_OR_PATH",
+       "The model index (default: $SECRYST_INDEX, $INTERSCRIPT_ML_INDEX, or the public one)"},
       args->load.index);
   add_threads(command, args->load.threads);
   command.add_switch("--stats", "Report the times to load and to decode", args->stats);

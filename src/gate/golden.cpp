@@ -41,8 +41,9 @@ GoldenResult write_golden(const GoldenOptions& options) {
   if (texts.empty()) refuse(reader.name(), "holds no inputs; check that it is the right file");
   const Model model(options.zip, {.threads = options.threads, .progress = options.progress});
 
-  Output out(options.out);
+  OutputFile out(options.out);
   GoldenResult result{.rows = 0, .warnings = reader.warnings()};
+  std::ranges::copy(model.warnings(), std::back_inserter(result.warnings));
   std::size_t capped = 0;
   for (; !texts.empty(); texts = next_texts(reader, translate)) {
     const std::vector<Translation> outputs = model.translate_batch(texts, translate);

@@ -100,11 +100,17 @@ struct Model::State {
 
   std::string name, id;
   Engine engine;
+  std::vector<std::string> warnings;
 };
 
-Model::Model(const std::string& path_or_id, const ModelOptions& options)
-    : state_(std::make_shared<const State>(
-          Package(resolve_model(path_or_id, options.index, options.progress)), options)) {}
+Model::Model(const std::string& path_or_id, const ModelOptions& options) {
+  const ResolvedModel resolved = resolve_model(path_or_id, options.index, options.progress);
+  const auto state = std::make_shared<State>(Package(resolved.path), options);
+  state->warnings = resolved.warnings;
+  state_ = state;
+}
+
+std::vector<std::string> Model::warnings() const { return state_->warnings; }
 
 std::string Model::id() const { return state_->id; }
 
