@@ -40,6 +40,10 @@ imf::Progress progress_of(const nb::dict& options) {
   return [callback](std::string_view stage, std::uint64_t done, std::uint64_t total) {
     const nb::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    if (done == 0 && stage == imf::kRateLimitStage) {
+      nb::module_::import_("logging").attr("getLogger")("imf").attr("warning")("%s: %d s", stage,
+                                                                               total);
+    }
     if (!callback.is_none()) callback(stage, done, total);
   };
 }

@@ -40,6 +40,10 @@ class IMF_API IoError : public Error {
 using Progress =
     std::function<void(std::string_view stage, std::uint64_t done, std::uint64_t total)>;
 
+/// The stage while a server's rate limit runs out, which may take minutes. It counts seconds, and
+/// is reported once with `done` at 0.
+inline constexpr std::string_view kRateLimitStage = "waiting out a rate limit";
+
 enum class Precision : std::uint8_t { fp32, fp16, int8, int4 };
 
 IMF_API std::string to_string(Precision precision);

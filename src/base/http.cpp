@@ -9,6 +9,8 @@
 #include <cerrno>
 #include <exception>
 #include <memory>
+#include <optional>
+#include <regex>
 
 #include "base/text.hpp"
 
@@ -17,6 +19,7 @@ namespace {
 
 constexpr long kMaxRedirects = 10;
 constexpr int kLongestWaitSeconds = 30;
+constexpr int kLongestRateLimitSeconds = 600;  // The hub's windows last 300.
 
 // A bundled libcurl looks for certificates where it was built, so name the system's.
 std::string certificate_bundle() {
@@ -150,6 +153,16 @@ std::string_view fix_for(CURLcode code) {
   }
 }
 
+/// From `RateLimit: "api";r=0;t=55` when no requests remain, or else from Retry-After.
+std::optional<int> seconds_to_wait(const Response& response) {
+  static const std::regex exhausted(R"(;\s*r\s*=\s*0\s*;\s*t\s*=\s*(\d{1,6}))");
+  const std::string limit = response.header("ratelimit").substr(0, 1000);
+  if (std::smatch match; response.status == 429 && std::regex_search(limit, match, exhausted))
+    return std::stoi(match[1]);
+  const std::string after = response.header("retry-after");
+  return is_digits(after) ? std::optional(std::stoi(after.substr(0, 6))) : std::nullopt;
+}
+
 Response with_retries(const Request& request, Meter& meter,
                       const std::function<CURLcode(Transfer&)>& attempt) {
   for (int tried = 1;; ++tried) {
@@ -166,11 +179,15 @@ Response with_retries(const Request& request, Meter& meter,
       throw IoError(fmt::format("{}: {}, after {} attempts; check the network and run again",
                                 request.url, cause, tried));
     }
-    std::chrono::milliseconds wait(125 << tried);
-    if (const std::string after = response.header("retry-after"); is_digits(after)) {
-      wait = std::chrono::seconds(std::min(std::stoi(after.substr(0, 6)), kLongestWaitSeconds));
+    const std::optional<int> asked = seconds_to_wait(response);
+    if (asked && response.status == 429) {
+      // One more second, since the server rounds.
+      meter.wait(kRateLimitStage, std::chrono::seconds(std::min(*asked, kLongestRateLimitSeconds) +
+                                                       (*asked > 0 ? 1 : 0)));
+    } else {
+      meter.sleep(asked ? std::chrono::seconds(std::min(*asked, kLongestWaitSeconds))
+                        : std::chrono::milliseconds(125 << tried));
     }
-    meter.sleep(wait);
   }
 }
 

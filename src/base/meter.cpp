@@ -42,6 +42,13 @@ void Meter::set(std::uint64_t done, std::uint64_t total) {
   tick();
 }
 
+void Meter::wait(std::string_view stage, std::chrono::seconds duration) {
+  for (std::chrono::milliseconds waited(0); waited < duration; waited += kReportInterval) {
+    report(stage, std::chrono::ceil<std::chrono::seconds>(waited).count(), duration.count());
+    std::this_thread::sleep_for(kReportInterval);
+  }
+}
+
 void Meter::sleep(std::chrono::milliseconds duration) {
   for (; duration.count() > 0; duration -= kReportInterval) {
     std::this_thread::sleep_for(std::min(duration, kReportInterval));

@@ -23,6 +23,8 @@ class Meter {
   /// Lets the callback run, and the work be cancelled, without counting anything.
   void tick() { advance(0); }
   void sleep(std::chrono::milliseconds duration);
+  /// Sleeps as a stage of its own, which counts the seconds.
+  void wait(std::string_view stage, std::chrono::seconds duration);
   void cancel() { cancelled_ = true; }
   /// Whether what is being thrown is a cancellation, whatever its type.
   [[nodiscard]] bool is_cancelled() const { return cancelled_; }

@@ -48,6 +48,8 @@ Progress progress_bar() {
   return [=](std::string_view stage, std::uint64_t done, std::uint64_t total) {
     if (std::exchange(should_catch_signals, false)) catch_signals();
     if (pending_signal != 0) throw Interrupted(pending_signal);
+    if (done == 0 && stage.ends_with(kRateLimitStage))
+      report("note", fmt::format("{}: {} s", stage, total));
     if (!is_terminal || Clock::now() < show_from) return;
     write_to(stderr, fmt::format("\r{}{:.46}\033[K", total > 0 ? draw_bar(done, total) : "",
                                  printable(stage)));
