@@ -8,31 +8,12 @@
 #include "base/digest.hpp"
 #include "base/http.hpp"
 #include "base/text.hpp"
+#include "checkpoint/hub_settings.hpp"
 
 namespace imf {
 namespace {
 
 constexpr std::size_t kGitDigits = 40;
-
-struct HubSettings {
-  fs::path home = setting({"HF_HOME"}, user_cache_folder() / "huggingface");
-  fs::path cache = setting({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}, home / "hub");
-  std::string endpoint = setting({"HF_ENDPOINT"}, "https://huggingface.co");
-  std::string token = setting({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"}, "");
-  long stall_seconds = 30;
-  bool offline = false;
-
-  HubSettings() {
-    while (endpoint.ends_with('/')) endpoint.pop_back();
-    const fs::path token_file = setting({"HF_TOKEN_PATH"}, home / "token");
-    if (token.empty() && is_file(token_file)) token = read_file(token_file, 1 << 16);
-    token = std::string(trim(token));
-    const std::string timeout = environment("HF_HUB_DOWNLOAD_TIMEOUT").substr(0, 6);
-    if (is_digits(timeout)) stall_seconds = std::max(1L, std::stol(timeout));
-    const std::string flag = ascii_lower(setting({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}, ""));
-    offline = flag == "1" || flag == "true" || flag == "yes" || flag == "on";
-  }
-};
 
 struct RemoteFile {
   std::string etag;

@@ -1,0 +1,66 @@
+#include "checkpoint/hub_settings.hpp"
+
+#include <pwd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <regex>
+
+#include "base/file.hpp"
+#include "base/text.hpp"
+
+namespace imf {
+namespace {
+
+bool is_on(std::initializer_list<const char*> variables) {
+  const std::string flag = ascii_lower(setting(variables, ""));
+  return flag == "1" || flag == "true" || flag == "yes" || flag == "on";
+}
+
+/// Empty for an unknown user.
+std::string home_of(const std::string& user) {
+  if (user.empty()) return environment("HOME");
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> strings{};
+  ::getpwnam_r(user.c_str(), &entry, strings.data(), strings.size(), &found);
+  return found != nullptr ? found->pw_dir : "";
+}
+
+/// With ~ and $NAME expanded, since a Dockerfile or an .env file leaves them as they are.
+fs::path path_setting(std::initializer_list<const char*> variables, const fs::path& fallback) {
+  std::string rest = setting(variables, fallback);
+  if (rest.starts_with('~')) {
+    const std::size_t end = std::min(rest.find('/'), rest.size());
+    if (const std::string home = home_of(rest.substr(1, end - 1)); !home.empty())
+      rest.replace(0, end, home);
+  }
+  static const std::regex variable(R"(\$(\w+)|\$\{([^}]*)\})");
+  std::string path;
+  for (std::smatch match; std::regex_search(rest, match, variable); rest = match.suffix()) {
+    const char* value = std::getenv((match.str(1) + match.str(2)).c_str());
+    path += match.prefix().str() + (value != nullptr ? value : match.str());
+  }
+  return path + rest;
+}
+
+}  // namespace
+
+HubSettings::HubSettings()
+    : endpoint(setting({"HF_ENDPOINT"}, "https://huggingface.co")),
+      offline(is_on({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"})) {
+  const fs::path home = path_setting({"HF_HOME"}, user_cache_folder() / "huggingface");
+  cache = path_setting({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}, home / "hub");
+  while (endpoint.ends_with('/')) endpoint.pop_back();
+  const std::string timeout = environment("HF_HUB_DOWNLOAD_TIMEOUT").substr(0, 6);
+  if (is_digits(timeout)) stall_seconds = std::max(1L, std::stol(timeout));
+
+  if (is_on({"HF_HUB_DISABLE_IMPLICIT_TOKEN"})) return;
+  token = setting({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"}, "");
+  const fs::path token_file = path_setting({"HF_TOKEN_PATH"}, home / "token");
+  if (token.empty() && is_file(token_file)) token = read_file(token_file, 1 << 16);
+  token = std::string(trim(token));
+}
+
+}  // namespace imf
