@@ -91,6 +91,7 @@ Checkpoint::Checkpoint(const CheckpointSource& source, const Progress& progress)
   } else {
     open_model(*folder, source);
   }
+  std::ranges::copy(folder->warnings(), std::back_inserter(warnings_));
   config_.prefix = source.prefix;
   config_.prefix_ids = encode_prefix(source.prefix, tokenizer_, config_, name_);
   if (const std::string warning = added_tokens_warning(tokenizer_, config_); !warning.empty())
@@ -194,7 +195,9 @@ void Checkpoint::open_adapter(Folder& folder, const fs::path& config_path,
         refuse(config_path, "its base model '{}' is not here; name it with --base", excerpt(base));
       }
     }
-    open_model(*open_folder(base, revision, progress), source);
+    const std::unique_ptr<Folder> base_folder = open_folder(base, revision, progress);
+    open_model(*base_folder, source);
+    std::ranges::copy(base_folder->warnings(), std::back_inserter(warnings_));
     use_tokenizer(folder, {}, source);
     warn_of_generation_settings(folder, {}, warnings_);
   }

@@ -25,11 +25,17 @@ class Folder {
   /// Every path that `use` has returned.
   [[nodiscard]] const std::vector<fs::path>& used() const { return used_; }
 
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
+ protected:
+  void warn(std::string warning) { warnings_.push_back(std::move(warning)); }
+
  private:
   virtual fs::path fetch(const std::string& file) = 0;
 
   std::string name_;
   std::vector<fs::path> used_;
+  std::vector<std::string> warnings_;
 };
 
 /// Whether `location` names a hub repository, and is no path or mistyped path under `from`.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fstream>
 #include <map>
+#include <set>
 
 #include "base/atomic_file.hpp"
 #include "base/digest.hpp"
@@ -48,8 +49,11 @@ class HubFolder : public Folder {
 
   bool has(const std::string& file) override {
     if (is_file(snapshot(file)) || remote_.contains(file)) return true;
-    if (settings_.offline || outage_ || is_file(absence_marker(file))) return false;
-    return record(file, ask(file, commit_, Request().attempts));
+    if (settings_.offline || outage_ || absent_.contains(file) || is_file(absence_marker(file)))
+      return false;
+    or_use_cache(
+        [&](Meter& meter) { record(file, ask(file, commit_, Request().attempts, meter)); });
+    return remote_.contains(file);
   }
 
   void explain_absence(const std::string& file) const override {
@@ -91,22 +95,41 @@ class HubFolder : public Folder {
     refuse(name(), "the hub answered HTTP {} for {}; check HF_ENDPOINT", status, file);
   }
 
-  [[nodiscard]] Response ask(const std::string& file, const std::string& revision,
-                             int attempts) const {
-    Meter meter(progress_, "asking the hub", 0);
+  [[nodiscard]] Response ask(const std::string& file, const std::string& revision, int attempts,
+                             Meter& meter) const {
     Request head = request(file, revision);
     head.attempts = attempts;
     return http_head(head, meter);
   }
 
-  /// Notes what the hub said of a file, and returns whether it exists.
-  bool record(const std::string& file, const Response& response) {
+  /// As in the Python client, a cached copy serves while the hub is out of reach, refuses, or is
+  /// hidden behind a portal.
+  template <typename Work>
+  void or_use_cache(const Work& work) {
+    Meter meter(progress_, "asking the hub", 0);
+    try {
+      work(meter);
+    } catch (const Error& error) {
+      if (!was_cached_ || meter.is_cancelled()) throw;
+      outage_ = std::current_exception();
+      warn(
+          fmt::format("{}: the cached copy is used, with any file that it lacks taken as absent, "
+                      "since asking the hub failed: {}",
+                      name(), error.what()));
+    }
+  }
+
+  /// Notes what the hub said of a file.
+  void record(const std::string& file, const Response& response) {
     if (response.status == 404) {
+      absent_.insert(file);
+      // Every client trusts a marker for good, so only the hub's own word makes one.
+      if (response.header("x-error-code") != "EntryNotFound") return;
       // The marker only saves a request, so a read-only cache may go without.
       std::error_code ignored;
       fs::create_directories(absence_marker(file).parent_path(), ignored);
       std::ofstream(absence_marker(file)).close();
-      return false;
+      return;
     }
     if (response.status >= 400) refuse_status(response.status, file);
     const bool is_linked = response.headers.contains("x-linked-etag");
@@ -119,7 +142,6 @@ class HubFolder : public Folder {
     std::string size = response.header("x-linked-size");
     if (size.empty() && response.status == 200) size = response.header("content-length");
     remote_[file] = {.etag = etag, .size = is_digits(size) ? std::stoull(size.substr(0, 18)) : 0};
-    return true;
   }
 
   // Every file then comes from one commit, even if the branch moves meanwhile.
@@ -128,36 +150,31 @@ class HubFolder : public Folder {
     const fs::path ref = root_ / "refs" / revision_;
     if (is_pinned) commit_ = revision_;
     if (is_file(ref)) commit_ = std::string(trim(read_file(ref, 1024)));
-    const bool is_cached = is_hex(commit_, kGitDigits) && is_folder(snapshot(""));
-    if (settings_.offline && !is_cached) {
+    was_cached_ = is_hex(commit_, kGitDigits) && is_folder(snapshot(""));
+    if (settings_.offline && !was_cached_) {
       refuse(name(),
              "is no folder here, is not in the cache at {}, and HF_HUB_OFFLINE is set; "
              "unset it to download",
              settings_.cache.string());
     }
-    if (settings_.offline || (is_pinned && is_cached)) return;
+    if (settings_.offline || (is_pinned && was_cached_)) return;
 
-    try {
+    or_use_cache([&](Meter& meter) {
       for (const char* file : {"config.json", "adapter_config.json"}) {
-        const Response response = ask(file, revision_, is_cached ? 1 : Request().attempts);
+        const Response response = ask(file, revision_, was_cached_ ? 1 : Request().attempts, meter);
         if (response.status == 404) continue;
         if (response.status >= 400) refuse_status(response.status, file);
         const std::string commit = response.header("x-repo-commit");
         if (!is_hex(commit, kGitDigits)) {
           refuse(name(), "{} did not answer as a hub does; check HF_ENDPOINT", settings_.endpoint);
         }
+        was_cached_ &= commit == commit_;
         if (commit != commit_ && !is_pinned) write_file(ref, commit);
         commit_ = commit;
-        record(file, response);
-        return;
+        return record(file, response);
       }
-    } catch (const IoError&) {
-      // As in the Python client, a cached copy serves while the hub is out of reach.
-      if (!is_cached || !is_folder(snapshot(""))) throw;
-      outage_ = std::current_exception();
-      return;
-    }
-    refuse_status(404, "config.json");
+      refuse_status(404, "config.json");
+    });
   }
 
   void download(const std::string& file, const RemoteFile& remote, const fs::path& blob) const {
@@ -203,7 +220,9 @@ class HubFolder : public Folder {
   fs::path root_;
   std::string commit_;
   std::exception_ptr outage_;
+  bool was_cached_ = false;
   std::map<std::string, RemoteFile> remote_;
+  std::set<std::string> absent_;
 };
 
 }  // namespace

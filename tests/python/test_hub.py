@@ -21,6 +21,7 @@ class Hub:
     def __init__(self, folder, cache):
         self.folder, self.cache = folder, cache
         self.hub_faults, self.store_faults = [], []
+        self.absence = {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": COMMIT}
 
     def answer_hub(self, exchange):
         if self.hub_faults:
@@ -31,12 +32,10 @@ class Hub:
             )
         *repository, revision, name = exchange.path.split("/")
         path = self.folder / name
-        if (
-            repository != ["", "org", "model", "resolve"]
-            or revision not in ["main", "v1", COMMIT]
-            or not path.exists()
-        ):
+        if repository != ["", "org", "model", "resolve"] or revision not in ["main", "v1", COMMIT]:
             return exchange.reply(404)
+        if not path.exists():
+            return exchange.reply(404, headers=self.absence)
         data = path.read_bytes()
         headers = {"X-Repo-Commit": COMMIT}
         if name == WEIGHTS:
