@@ -56,7 +56,8 @@ imf::CheckpointSource source_of(const nb::dict& options) {
           .start_token = get<std::optional<int>>(options, "start_token"),
           .input_eos = get(options, "input_eos", true),
           .prefix = get<std::string>(options, "prefix"),
-          .assume_bytes = get(options, "assume_bytes", false)};
+          .assume_bytes = get(options, "assume_bytes", false),
+          .subfolder = get<std::filesystem::path>(options, "subfolder")};
 }
 
 imf::GateOptions gate_of(const nb::dict& options) {

@@ -36,6 +36,7 @@ struct CheckpointSource {
   /// tokenizer reads it. For `parity`, empty means the prefix that the zips record.
   std::string prefix{};
   bool assume_bytes = false;  ///< The model takes UTF-8 bytes, whatever its tokenizer files say.
+  std::string subfolder{};    ///< Where the model is, inside a hub repository or a folder.
 };
 
 struct PlannedZip {

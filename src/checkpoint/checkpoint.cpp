@@ -79,7 +79,7 @@ Checkpoint::Checkpoint(const CheckpointSource& source, const Progress& progress)
            "weights, give the model that it was trained from with --base");
   }
   const std::unique_ptr<Folder> folder =
-      open_folder(is_lone_file ? source.base : name_, source.revision, progress);
+      open_folder(is_lone_file ? source.base : name_, source.revision, source.subfolder, progress);
   if (is_lone_file) {
     open_model(*folder, source, name_);
   } else if (const std::optional<fs::path> adapter = folder->use("adapter_config.json")) {
@@ -195,7 +195,7 @@ void Checkpoint::open_adapter(Folder& folder, const fs::path& config_path,
         refuse(config_path, "its base model '{}' is not here; name it with --base", excerpt(base));
       }
     }
-    const std::unique_ptr<Folder> base_folder = open_folder(base, revision, progress);
+    const std::unique_ptr<Folder> base_folder = open_folder(base, revision, {}, progress);
     open_model(*base_folder, source);
     std::ranges::copy(base_folder->warnings(), std::back_inserter(warnings_));
     use_tokenizer(folder, {}, source);

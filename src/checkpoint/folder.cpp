@@ -55,9 +55,12 @@ bool is_hub_name(const std::string& location, const fs::path& from) {
          is_word(location.substr(slash + 1)) && !is_folder(from / location.substr(0, slash));
 }
 
-std::unique_ptr<Folder> open_folder(const std::string& location, const std::string& revision,
-                                    const Progress& progress) {
-  if (is_hub_name(location)) return open_hub(location, revision, progress);
+std::unique_ptr<Folder> open_folder(const std::string& root, const std::string& revision,
+                                    const fs::path& subfolder, const Progress& progress) {
+  if (subfolder.is_absolute() || std::ranges::count(subfolder, fs::path("..")) > 0)
+    throw UsageError("--subfolder must be a path inside the repository or the folder");
+  if (is_hub_name(root)) return open_hub(root, revision, subfolder, progress);
+  const std::string location = subfolder.empty() ? root : (root / subfolder).string();
   if (is_file(location)) refuse(location, "is a file; name the folder that holds config.json");
   if (!is_folder(location)) {
     refuse(location, "no such folder; name a checkpoint's folder, or ORG/NAME on the hub");

@@ -41,7 +41,7 @@ class Folder {
 /// Whether `location` names a hub repository, and is no path or mistyped path under `from`.
 bool is_hub_name(const std::string& location, const fs::path& from = {});
 
-std::unique_ptr<Folder> open_folder(const std::string& location, const std::string& revision,
-                                    const Progress& progress);
+std::unique_ptr<Folder> open_folder(const std::string& root, const std::string& revision,
+                                    const fs::path& subfolder, const Progress& progress);
 
 }  // namespace imf

@@ -35,8 +35,10 @@ bool matches_etag(const fs::path& path, const RemoteFile& remote, Meter& meter) 
 
 class HubFolder : public Folder {
  public:
-  HubFolder(const std::string& repository, const std::string& revision, Progress progress)
+  HubFolder(const std::string& repository, const std::string& revision, fs::path subfolder,
+            Progress progress)
       : Folder(repository),
+        subfolder_(std::move(subfolder)),
         revision_(revision.empty() ? "main" : revision),
         progress_(std::move(progress)),
         cache_name_("models--" + std::string(repository).replace(repository.find('/'), 1, "--")),
@@ -66,15 +68,18 @@ class HubFolder : public Folder {
   }
 
  private:
+  [[nodiscard]] std::string in_repository(const std::string& file) const {
+    return (subfolder_ / file).lexically_normal();
+  }
   [[nodiscard]] fs::path snapshot(const std::string& file) const {
-    return root_ / "snapshots" / commit_ / file;
+    return root_ / "snapshots" / commit_ / in_repository(file);
   }
   [[nodiscard]] fs::path absence_marker(const std::string& file) const {
-    return root_ / ".no_exist" / commit_ / file;
+    return root_ / ".no_exist" / commit_ / in_repository(file);
   }
   [[nodiscard]] Request request(const std::string& file, const std::string& revision) const {
     return {.url = fmt::format("{}/{}/resolve/{}/{}", settings_.endpoint, name(),
-                               url_escape(revision, false), url_escape(file, false)),
+                               url_escape(revision, false), url_escape(in_repository(file), true)),
             .token = settings_.token,
             .stall_seconds = settings_.stall_seconds};
   }
@@ -89,8 +94,8 @@ class HubFolder : public Folder {
     if (status == 404) {
       refuse(name(),
              "is no folder here, and the hub has no {} for it at revision {} (HTTP 404); "
-             "check the name and --revision",
-             file, excerpt(revision_));
+             "check the name, --revision and --subfolder",
+             in_repository(file), excerpt(revision_));
     }
     refuse(name(), "the hub answered HTTP {} for {}; check HF_ENDPOINT", status, file);
   }
@@ -208,12 +213,13 @@ class HubFolder : public Folder {
     make_folder(link.parent_path());
     std::error_code error;
     fs::remove(link, error);
-    fs::create_symlink(fs::path("../../blobs") / remote.etag, link, error);
+    fs::create_symlink(blob.lexically_relative(link.parent_path()), link, error);
     if (error) fail_system(link, "link it", error.value());
     return link;
   }
 
   HubSettings settings_;
+  fs::path subfolder_;
   std::string revision_;
   Progress progress_;
   std::string cache_name_;
@@ -228,8 +234,8 @@ class HubFolder : public Folder {
 }  // namespace
 
 std::unique_ptr<Folder> open_hub(const std::string& repository, const std::string& revision,
-                                 const Progress& progress) {
-  return std::make_unique<HubFolder>(repository, revision, progress);
+                                 const fs::path& subfolder, const Progress& progress) {
+  return std::make_unique<HubFolder>(repository, revision, subfolder, progress);
 }
 
 }  // namespace imf

@@ -11,6 +11,8 @@ void add_checkpoint(Command& command, const std::string& name, CheckpointSource&
               source.location);
   command.add({"--revision", "REV", "The hub branch, tag or commit (default: main)"},
               source.revision);
+  command.add({"--subfolder", "DIR", "Where the model is, inside the repository or the folder"},
+              source.subfolder);
   command.add({"--base", "CHECKPOINT",
                "A LoRA adapter's base, or the model whose config fits a weight file"},
               source.base);

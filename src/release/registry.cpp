@@ -117,6 +117,7 @@ class RegistryReader {
                       {"precisions", [&](V v) { options.precisions = precisions(v); }},
                       {"probes", [&](V v) { model.probes = probes(v); }},
                       {"revision", [&](V v) { source.revision = text(v); }},
+                      {"subfolder", [&](V v) { source.subfolder = text(v); }},
                       {"base", [&](V v) { source.base = location(v); }},
                       {"head", [&](V v) { source.head = parse_head(text(v)); }},
                       {"start_token", [&](V v) { source.start_token = number(v); }},
