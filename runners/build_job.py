@@ -1,6 +1,8 @@
 """What both runners share: `imf build` on one model, and retries of what is worth retrying."""
 
 import json
+import os
+import re
 import subprocess
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -21,7 +23,14 @@ def model_names(registry: Path) -> list[str]:
     return list(sections["models"])
 
 
-def build_model(program: str, registry: str, out: str, name: str, threads: int) -> Outcome:
+def build_model(
+    program: str,
+    registry: str,
+    out: str,
+    name: str,
+    threads: int,
+    env: dict[str, str] | None = None,
+) -> Outcome:
     command = [
         program,
         "build",
@@ -32,7 +41,11 @@ def build_model(program: str, registry: str, out: str, name: str, threads: int) 
     ]
     try:
         done = subprocess.run(
-            [*command, "--", registry], capture_output=True, text=True, errors="replace"
+            [*command, "--", registry],
+            capture_output=True,
+            text=True,
+            errors="replace",
+            env=os.environ | (env or {}),
         )
     except (FileNotFoundError, PermissionError) as error:
         return {"name": name, "status": "failed", "error": f"cannot run imf: {error}"}
@@ -62,9 +75,14 @@ def build_all(
     return list(outcomes.values())
 
 
+def printable(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda control: f"\\u{ord(control[0]):04x}", text)
+
+
 def summarize(outcomes: list[Outcome]) -> int:
     """Prints a table, and returns the exit status that `imf build` would."""
     for outcome in outcomes:
-        print("{name:24} {status:11} {error}".format(**outcome).rstrip())
+        error = "\n".join(map(printable, outcome["error"].split("\n")))
+        print(f"{printable(outcome['name']):24} {outcome['status']:11} {error}".rstrip())
     statuses = {outcome["status"] for outcome in outcomes}
     return EXIT_TRY_AGAIN if "retry" in statuses else int("failed" in statuses)

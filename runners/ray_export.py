@@ -4,6 +4,7 @@ Every node needs the `imf` program and PyYAML, and must see REGISTRY and DIR at 
 """
 
 import argparse
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +12,9 @@ from pathlib import Path
 import build_job
 import ray
 from ray.exceptions import RayError
+
+USUAL_MEMORY_MB = 8192
+HUB_VARIABLES = ["HF_TOKEN", "HF_ENDPOINT"]
 
 
 def main() -> int:
@@ -24,18 +28,37 @@ def main() -> int:
     parser.add_argument("--address", default="auto", help="the cluster (default: the running one)")
     parser.add_argument("--imf", default="imf", help="the program's path on the nodes")
     parser.add_argument("--cpus", type=int, default=1, help="CPUs for each model (default: 1)")
+    parser.add_argument(
+        "--memory-mb",
+        type=int,
+        help=f"memory for each model (default: {USUAL_MEMORY_MB}, or all of the largest node's)",
+    )
     args = parser.parse_args()
     registry, out = str(args.registry.absolute()), str(args.out.absolute())
 
     ray.init(address=args.address)
-    if not any(node["Resources"].get("CPU", 0) >= args.cpus for node in ray.nodes()):  # type: ignore[no-untyped-call]
-        print(f"warning: no node has {args.cpus} CPUs yet; waiting for one", file=sys.stderr)
+    resources = [node["Resources"] for node in ray.nodes()]  # type: ignore[no-untyped-call]
+    nodes = [node for node in resources if node.get("CPU", 0) >= args.cpus]
+    largest = max((node.get("memory", 0) for node in nodes), default=0)
+    usual = USUAL_MEMORY_MB << 20
+    memory = args.memory_mb << 20 if args.memory_mb else int(min(usual, largest or usual))
+    if memory > largest:
+        print(
+            f"warning: no node has {args.cpus} CPUs and {memory >> 20} MB yet; waiting for one",
+            file=sys.stderr,
+        )
     # The nodes need no copy of this folder.
     ray.cloudpickle.register_pickle_by_value(build_job)  # type: ignore[no-untyped-call]
-    task = ray.remote(num_cpus=args.cpus, scheduling_strategy="SPREAD")(build_job.build_model)
+    # Ray's own retries would multiply the rounds of build_all.
+    task = ray.remote(
+        num_cpus=args.cpus, memory=memory, max_retries=0, scheduling_strategy="SPREAD"
+    )(build_job.build_model)
+    # As an argument, since Ray's dashboard shows a runtime_env.
+    env = {name: os.environ[name] for name in HUB_VARIABLES if name in os.environ}
 
     def fan_out(names: list[str]) -> Iterator[build_job.Outcome | BaseException]:
-        for future in [task.remote(args.imf, registry, out, name, args.cpus) for name in names]:
+        jobs = [(args.imf, registry, out, name, args.cpus, env) for name in names]
+        for future in [task.remote(*job) for job in jobs]:  # type: ignore[call-arg]
             try:
                 yield ray.get(future)
             except RayError as error:
