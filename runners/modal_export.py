@@ -8,15 +8,34 @@ IMF_MODAL_CONFIG names the settings; the default is examples/modal/config.yaml.
 
 import json
 import os
+import sys
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NoReturn
 
 import build_job
 import modal
 import yaml
+from modal.exception import AuthError, InvalidError, NotFoundError, PermissionDeniedError
 
 HOUR = 3600
+# Modal's longest call is 24 hours. The rounds must leave some of them for queueing.
+DRIVER_SECONDS = 24 * HOUR
+MODEL_SECONDS = (DRIVER_SECONDS - 4 * HOUR) // build_job.ROUNDS
+DEFAULTS = {"models_mount": "/models", "volumes": {}, "secrets": [], "cpus": 4, "memory_mb": 8192}
+KINDS: dict[str, type | tuple[type, ...]] = {
+    **dict.fromkeys(["registry", "models_volume", "models_mount"], str),
+    "volumes": dict,
+    "secrets": list,
+    "cpus": int,
+    "memory_mb": (int, list),
+}
+
+
+def stop(reason: str) -> NoReturn:
+    """For a fault that will last. A watchdog repeats any run that exits non-zero."""
+    print(f"error: {reason}; not retrying", file=sys.stderr)
+    raise SystemExit(int("--strict" in sys.argv))
 
 
 def read_settings() -> dict[str, Any]:
@@ -25,17 +44,30 @@ def read_settings() -> dict[str, Any]:
         return dict(json.loads(os.environ["IMF_MODAL_SETTINGS"]))
     root = Path(__file__).resolve().parents[1]
     path = Path(os.environ.get("IMF_MODAL_CONFIG", root / "examples/modal/config.yaml")).absolute()
-    defaults = {"models_mount": "/models", "volumes": {}, "cpus": 4, "memory_mb": 8192}
-    given: dict[str, Any] = yaml.safe_load(path.read_bytes())
-    required = {"registry", "models_volume"}
-    if wrong := (given.keys() - defaults.keys() - required) | (required - given.keys()):
-        raise SystemExit(f"error: {path}: unknown or missing keys: {', '.join(sorted(wrong))}")
-    archive = next(root.glob("dist/imf-*.tar.gz"), root / "dist/run-make-package-first.tar.gz")
-    return (
-        defaults
-        | given
-        | {"registry": str(path.parent / given["registry"]), "archive": str(archive)}
-    )
+    try:
+        given: dict[str, Any] = DEFAULTS | yaml.safe_load(path.read_bytes())
+    except (OSError, TypeError, yaml.YAMLError) as error:
+        stop(f"{path}: cannot read it as 'key: value' lines ({error})")
+    wrong = [key for key in given | KINDS if not isinstance(given.get(key), KINDS.get(key, ()))]
+    if wrong:
+        stop(f"{path}: unknown, missing or mistyped keys: {', '.join(map(str, wrong))}")
+    archive = next(root.glob("dist/imf-*.tar.gz"), root / "dist/imf-VERSION.tar.gz")
+    return given | {"registry": str(path.parent / given["registry"]), "archive": str(archive)}
+
+
+def check_before_launch(named: Iterable[modal.Volume | modal.Secret]) -> None:
+    """`modal run` loads all of these before it calls `main`, and exits 1 if one is missing."""
+    try:
+        build_job.model_names(registry)
+    except (OSError, LookupError, AttributeError, TypeError, yaml.YAMLError) as error:
+        stop(f"{registry}: is not a registry with 'models:' ({error})")
+    if not Path(settings["archive"]).is_file():
+        stop(f"{settings['archive']}: is missing; run make package")
+    try:
+        for resource in named:
+            resource.hydrate()
+    except (NotFoundError, AuthError, PermissionDeniedError) as error:
+        stop(str(error))
 
 
 settings = read_settings()
@@ -53,21 +85,29 @@ image = (
 )
 app = modal.App("imf-export", image=image)
 environment: dict[str, str | None] = {"IMF_MODAL_SETTINGS": json.dumps(settings)}
-models = modal.Volume.from_name(settings["models_volume"], create_if_missing=True)
+try:
+    models = modal.Volume.from_name(settings["models_volume"], create_if_missing=True)
+    sources = {mount: modal.Volume.from_name(name) for mount, name in settings["volumes"].items()}
+    secrets = [modal.Secret.from_name(name) for name in settings["secrets"]]
+except (InvalidError, TypeError) as error:
+    stop(f"a volume or a secret has a bad name: {error}")
 volumes: dict[str | PurePosixPath, modal.Volume | modal.CloudBucketMount] = {
-    mount: modal.Volume.from_name(name) for mount, name in settings["volumes"].items()
+    **sources,
+    settings["models_mount"]: models,
 }
-volumes[settings["models_mount"]] = models
+if modal.is_local() and "modal.cli.run" in sys.modules:
+    check_before_launch([*sources.values(), *secrets])
 
 
 # No GPU, so that exports never wait behind training. The default time-out is only 300 s.
 # A preempted call starts again on the same input, and `imf build` then skips finished work.
 @app.function(
     volumes=volumes,
+    secrets=secrets,
     env=environment,
     cpu=settings["cpus"],
     memory=settings["memory_mb"],
-    timeout=6 * HOUR,
+    timeout=MODEL_SECONDS,
     single_use_containers=True,
 )
 def export_model(name: str) -> build_job.Outcome:
@@ -79,7 +119,8 @@ def export_model(name: str) -> build_job.Outcome:
 
 
 # A detached run keeps only its last call alive, so all models fan out from this one.
-@app.function(env=environment, timeout=24 * HOUR)
+# Preempting it would start every model's rounds again.
+@app.function(env=environment, timeout=DRIVER_SECONDS, nonpreemptible=True)
 def drive(names: list[str]) -> list[build_job.Outcome]:
     def fan_out(pending: list[str]) -> Iterable[build_job.Outcome | BaseException]:
         if modal.is_local():

@@ -8,3 +8,5 @@ volumes:
   /data: secryst-datasets
 cpus: 4
 memory_mb: 8192
+# Modal secrets for the containers, such as one that holds HF_TOKEN.
+secrets: []
