@@ -55,7 +55,7 @@ tests/js/node_modules: tests/js/package.json $(call ready,node)
 	cd tests/js && PATH="$(CURDIR)/.envs/node/bin:$$PATH" npm install --silent
 	touch $@
 
-test: build tests/js/node_modules $(call ready,oracle transformers5 ort112 runners)
+test: build tests/js/node_modules $(call ready,oracle transformers5 newest ort112 runners)
 	$(call cmake_build,build,,imf_tests imf_logits)
 	build/bin/imf_tests --gtest_brief=1
 	$(MAKE) package PYTHON=$(ORACLE) DIST=build/dist

@@ -321,6 +321,33 @@ def test_lora_base_and_refusals(model, pristine, tmp_path):
     assert "merges LoRA only" in refusal("inspect", folder, "--base", pristine)
 
 
+def test_an_adapter_beside_a_whole_model_is_merged_into_that_one(model, pristine, tmp_path):
+    folder = tmp_path / "both"
+    save_adapter(model, pristine, folder)
+    oracle.random_model(seed=5).save_pretrained(folder)
+    assert_logits(folder, oracle.logits(oracle.load(folder)))
+
+
+def test_tying_is_refused_only_where_it_changes_the_merge(model, pristine, tmp_path):
+    for name, modules, status in [("inner", ["q"], 0), ("head", ["lm_head"], 1)]:
+        save_adapter(model, pristine, tmp_path / name, target_modules=modules)
+        edit_json(tmp_path / name / "adapter_config.json", ensure_weight_tying=True)
+        said = imf("inspect", tmp_path / name, status=status).stderr
+        assert ("ensure_weight_tying" in said) == bool(status)
+
+
+def test_an_adapters_own_tokenizer_counts(model, pristine, tmp_path):
+    folder = tmp_path / "adapter"
+    expected = oracle.logits(save_adapter(model, pristine, folder))
+    tokenizer = transformers.ByT5Tokenizer(extra_ids=0)
+    tokenizer.add_tokens(["[tag]"])
+    tokenizer.save_pretrained(folder)
+    assert "added tokens ([tag])" in imf("inspect", folder).stderr
+    (folder / "spiece.model").write_text("")
+    assert "subword model" in refusal("inspect", folder)
+    assert_logits(folder, expected, "--assume-bytes")
+
+
 def test_token_table_is_that_of_byt5(example):
     texts = ["é", "ភាសា", "a\tb 😀"]
     assert [encode(text) for text in texts] == transformers.ByT5Tokenizer()(texts).input_ids
