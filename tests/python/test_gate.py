@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 import zipfile
 from html.parser import HTMLParser
 
@@ -13,6 +14,7 @@ import torch
 from support import (
     EXAMPLE,
     GRAPHS,
+    IMF,
     PRECISIONS,
     Graphs,
     encode,
@@ -23,9 +25,11 @@ from support import (
     metadata_of,
     refusal,
     rezip,
+    run,
     snapshot,
     tokens_of,
     translate,
+    with_graph,
     write_jsonl,
 )
 
@@ -150,10 +154,13 @@ def test_a_pass_is_recorded_without_touching_the_graphs(example, tmp_path):
     before = [(members(path), metadata_of(path)) for path in zips]
     results = gate(*zips, "--limit", 500)
     for path, (contents, metadata), result in zip(zips, before, results, strict=True):
-        assert metadata_of(path) == metadata | {"parity": {"samples": 500, "cer_delta": 0.0}}
+        measured = {"graphs_sha256": metadata["sha256"]}
+        assert metadata_of(path) == metadata | {
+            "parity": {"samples": 500, "cer_delta": 0.0} | measured
+        }
         assert members(path) | {"metadata.yaml": b""} == contents | {"metadata.yaml": b""}
         report = tmp_path / f"cyrl-grek-latn-1.0-margins-{metadata['precision']}.json"
-        assert json.loads(report.read_text()) == result["margins"]
+        assert json.loads(report.read_text()) == result["margins"] | measured
     with zipfile.ZipFile(zips[1]) as archive:
         end = archive.getinfo("metadata.yaml").header_offset
     assert (tmp_path / example["int8"].name).read_bytes()[:end] == example["int8"].read_bytes()[
@@ -219,21 +226,120 @@ def test_outputs_that_differ_at_an_equal_cer_fail(tmp_path):
     assert "margin limit" in limits
 
 
-def test_a_kv_graph_that_forgets_its_past_fails(example, tmp_path):
-    """Teacher forcing feeds no past, so only greedy decoding can show this."""
-    graph = onnx.load_from_string(members(example["fp16"])["decoder-kv.onnx"])
-    for node in graph.graph.node:
+def spoil_past(model):
+    for node in model.graph.node:
         node.input[:] = ["negated" if name == "past_value_0" else name for name in node.input]
-    graph.graph.node.insert(0, onnx.helper.make_node("Neg", ["past_value_0"], ["negated"]))
-    path = rezip(
-        example["fp16"], tmp_path / "m.zip", {"decoder-kv.onnx": graph.SerializeToString()}
-    )
+    model.graph.node.insert(0, onnx.helper.make_node("Neg", ["past_value_0"], ["negated"]))
+
+
+def test_a_kv_graph_that_forgets_its_past_fails(example, tmp_path):
+    """One call on the whole gold feeds no past, so it cannot show this."""
+    path = with_graph(example["fp16"], tmp_path / "m.zip", "decoder-kv.onnx", spoil_past)
     result, limits = failed(path, "--max-len", 32)
     assert result["margins"]["flipped_tokens"] == 0 and "margin limit in greedy decoding" in limits
+    assert failed(path, "--max-len", 1)[1] == ["margin limit through the pasts"]
+
+
+def test_a_kv_graph_is_gated_although_the_zip_says_plain(example, tmp_path):
+    good = rezip(example["fp16"], tmp_path / "good.zip", metadata={"decoder": "plain"})
+    bad = with_graph(good, tmp_path / "bad.zip", "decoder-kv.onnx", spoil_past)
+    result, limits = failed(bad, "--max-len", 32)
+    assert result["token_mismatches"] == 0
+    assert "with decoder-kv.onnx, margin limit in greedy decoding" in limits
+    assert len(gate(good)) == 1
+
+
+@pytest.mark.parametrize("precision", ["fp32", "int8"])
+def test_the_weights_digest_is_found_after_the_weights(precision, tmp_path):
+    path = changed_zip(tmp_path, lambda m: m.lm_head.weight[0].add_(1e-6), precision)
+    resaved = {
+        name: onnx.load_from_string(members(path)[name]).SerializeToString() for name in GRAPHS
+    }
+    assert b"imf.weights_sha256" in resaved["encoder.onnx"][-200:]
+    moved = rezip(path, tmp_path / "m.zip", resaved)
+    assert failed(moved)[1] == ["weights digest"]
+    assert imf("info", moved).stdout.split()[-1] == imf("info", path).stdout.split()[-1]
 
 
 def test_499_samples_fail(example, tmp_path):
     assert failed(rezip(example["fp32"], tmp_path / "m.zip"), "--limit", 499)[1] == ["sample limit"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "distinct"),
+    [(PAIRS[:1] + [["", ""]] * 499, 1), (PAIRS[:1] * 500, 1), (PAIRS[:499] + PAIRS[:1], 499)],
+)
+def test_only_distinct_inputs_count_as_samples(example, tmp_path, rows, distinct):
+    data = write_jsonl(tmp_path / "rows.jsonl", rows)
+    result, limits = failed(rezip(example["fp32"], tmp_path / "m.zip"), data=data)
+    assert (limits, result["samples"]) == (["sample limit"], 500)
+    assert f"{distinct} distinct" in result["failures"][0]
+
+
+def test_gold_longer_than_the_cap_gives_no_metric(tmp_path):
+    flags = ["--test-data", TEST_DATA, "--precision", "fp32", "--id", "m-1.0", "--out", tmp_path]
+    longest = max(len(pair["target"]) for pair in PAIRS)
+    for cap, is_published in [(longest - 1, False), (longest, True)]:
+        said = imf("export", CHECKPOINT, *flags, "--max-len", cap).stderr
+        assert ("use --max-len auto" in said) != is_published
+        assert ("metrics" in metadata_of(tmp_path / "m-1.0-fp32.zip")) == is_published
+        assert (b"Results" in members(tmp_path / "m-1.0-fp32.zip")["README.md"]) == is_published
+
+
+def test_gold_that_does_not_fit_the_inputs_gets_a_warning(example, tmp_path):
+    inputs, targets = ([pair[key] for pair in PAIRS] for key in ["input", "target"])
+    path = shutil.copy(example["fp32"], tmp_path)
+    for columns, cause in [
+        ((inputs, targets), None),
+        ((targets, inputs), "swapped"),
+        ((inputs, targets[1:] + targets[:1]), "out of step"),
+        ((inputs, inputs), "its own input"),
+    ]:
+        (result,) = gate(
+            path,
+            "--max-len",
+            40,
+            data=write_jsonl(tmp_path / "d.jsonl", zip(*columns, strict=True)),
+        )
+        assert (
+            any(cause in warning for warning in result["warnings"])
+            if cause
+            else not result["warnings"]
+        )
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "flags"),
+    [
+        ("d.jsonl", '{"input": "a", "target": "b"}', ["--target-column", "input"]),
+        ("d.jsonl", '{"x": "a"}', ["--input-column", "x", "--target-column", "X"]),
+        ("d.jsonl", '["a", "b"]', ["--input-column", 2]),
+        ("d.csv", "input,target\na,b", ["--target-column", 1]),
+        ("d.tsv", "a\tb\nc\td", ["--input-column", 2]),
+    ],
+)
+def test_one_field_as_input_and_target_is_wrong_usage(tmp_path, name, text, flags):
+    (tmp_path / name).write_text(text + "\n")
+    flags = [*flags, "--test-data", tmp_path / name, "--out", tmp_path]
+    assert "both the input and the target" in refusal("export", CHECKPOINT, *flags, status=2)
+
+
+PEAK_KB = """
+import resource, subprocess, sys
+print(subprocess.run(sys.argv[1:], capture_output=True, text=True).stdout.strip())
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+@pytest.mark.parametrize("decoder", ["kv", "plain"])
+def test_the_longest_row_is_gated_in_bounded_memory(example, tmp_path, decoder):
+    data = write_jsonl(tmp_path / "long.jsonl", [("ми" * 1024, "mira" * 2048)])
+    path = rezip(example["fp32"], tmp_path / "m.zip", metadata={"decoder": decoder})
+    command = [IMF, "parity", path, "--checkpoint", CHECKPOINT, "--test-data", data, "--json"]
+    result, peak = json_lines(run(sys.executable, "-S", "-c", PEAK_KB, *command).stdout)
+    assert result["margins"]["tokens"] == {"kv": 8193, "plain": 2048}[decoder]
+    assert result["margins"]["kld_mean"] < 1e-7 and len(result["failures"]) == 1
+    assert peak * 1024 < 1.5e9
 
 
 def test_export_gates_as_it_goes(pristine, tmp_path):

@@ -3,6 +3,7 @@
 import json
 import subprocess
 
+import onnx
 import oracle
 import pytest
 import secryst
@@ -12,13 +13,17 @@ from support import (
     IMF,
     KHMER,
     PRECISIONS,
+    ROOT,
     encode,
+    env_python,
     export,
     imf,
     json_lines,
     refusal,
+    run,
     tokens_of,
     translate,
+    with_graph,
 )
 
 PAIRS = json_lines((EXAMPLE / "test.jsonl").read_text())
@@ -149,6 +154,50 @@ def test_zips_of_another_exporter_are_never_padded(traced, precision):
     assert [row["output"] for row in translate(traced[precision], TEXTS[:5], "--beam", 3)] == [
         pair["target"] for pair in PAIRS[:5]
     ]
+
+
+UNSURE = ["hello", "два слова", "ёлка"]
+
+
+def n_best_of(path, *flags):
+    done = imf("run", path, *UNSURE, "--n-best", 3, "--json", "--max-len", 20, *flags)
+    return [best for row in json_lines(done.stdout) for best in row["n_best"]], done.stderr
+
+
+def assert_same_beams(path, ours, *flags):
+    (actual, said), (expected, _) = n_best_of(path, *flags), n_best_of(ours, *flags)
+    assert tokens_of(actual) == tokens_of(expected) and "scaled down" not in said
+    assert [best["log_prob"] for best in actual] == pytest.approx(
+        [best["log_prob"] for best in expected], abs=1e-3
+    )
+
+
+@pytest.mark.parametrize("decoder", ["kv", "plain"])
+def test_the_false_scale_of_a_traced_zip_is_undone(traced, example, decoder):
+    assert_same_beams(traced["fp32"], example["fp32"], "--decoder", decoder)
+    for path in traced.values():
+        assert translate(path, ["мир"], "--decoder", decoder)[0]["log_prob"] > -0.01
+
+
+def test_the_true_scale_of_a_tied_head_is_kept(tmp_path):
+    oracle.random_model(tie_word_embeddings=True).save_pretrained(tmp_path / "tied")
+    run(env_python("oracle"), "-m", "bench.traced", tmp_path / "tied", tmp_path, cwd=ROOT)
+    assert_same_beams(
+        tmp_path / "traced-1.0-fp32.zip", export(tmp_path / "tied", tmp_path / "ours")["fp32"]
+    )
+
+
+@pytest.mark.parametrize(("factor", "warns"), [(1, False), (1 / 8, True)])
+def test_a_scale_that_the_graph_hides_gets_a_warning(example, tmp_path, factor, warns):
+    def fold_into_head(model):
+        del model.metadata_props[:]
+        (head,) = (tensor for tensor in model.graph.initializer if tensor.name == "lm_head.weight")
+        head.raw_data = (onnx.numpy_helper.to_array(head) * factor).tobytes()
+
+    path = with_graph(example["fp32"], tmp_path / "m.zip", "decoder-kv.onnx", fold_into_head)
+    for flags in [["--beam", 2], ["--json"]]:
+        assert ("look scaled down" in imf("run", path, "мир", *flags).stderr) == warns
+    assert imf("run", path, "мир").stderr == ""
 
 
 def test_golden(example, tmp_path):
