@@ -1,10 +1,12 @@
 """The Python module. test_install.py runs these where the wheel is installed."""
 
 import concurrent.futures
+import multiprocessing
 import os
 import signal
 import sys
 import threading
+import warnings
 from pathlib import Path
 
 import imf
@@ -90,3 +92,37 @@ def test_other_threads_run_during_a_call(zip_path):
         caller.join()
     finally:
         sys.setswitchinterval(interval)
+
+
+def test_a_forked_child_can_use_and_drop_a_model(zip_path):
+    # The second has other threads than the first, and so a pool of its own.
+    models = [imf.Model(zip_path, threads=threads) for threads in (2, 3, 4)]
+    assert [model.translate("мир") for model in models] == ["mir"] * 3
+
+    def work():
+        assert [model.translate(["библиотека"] * 50)[0] for model in models] == ["biblioteka"] * 3
+        models.clear()
+        assert imf.Model(zip_path, threads=3).translate("да") == "da"
+
+    child = multiprocessing.get_context("fork").Process(target=work)
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0 and models[2].translate("да") == "da"
+
+
+def test_prefixes_and_warnings(zip_path, tmp_path):
+    assert imf.Model(zip_path).translate("мир", prefix="про") == "promir"
+    assert imf.Model(zip_path).n_best("мир", prefix="про")[0].output == "promir"
+    options = {
+        "subfolder": "checkpoint",
+        "precisions": "fp32",
+        "prefix": "про",
+        "assume_bytes": True,
+    }
+    with pytest.warns(imf.ModelWarning, match="any-past-shape"):
+        imf.export(EXAMPLE, tmp_path, **options)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        path = imf.export(EXAMPLE, tmp_path, any_past_shape=True, **options).zips["fp32"]
+        assert imf.Model(path).translate("мир", beam=2) == "promir"
