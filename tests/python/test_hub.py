@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import sys
 import time
+from pathlib import Path
 
 import huggingface_hub
 import numpy as np
@@ -30,9 +32,9 @@ class Hub:
             return exchange.reply(
                 307, headers={"Location": exchange.path.replace("old/name", "org/model")}
             )
-        *repository, revision, name = exchange.path.split("/")
+        _, *repository, revision, name = exchange.path.split("/", 5)
         path = self.folder / name
-        if repository != ["", "org", "model", "resolve"] or revision not in ["main", "v1", COMMIT]:
+        if repository != ["org", "model", "resolve"] or revision not in ["main", "v1", COMMIT]:
             return exchange.reply(404)
         if not path.exists():
             return exchange.reply(404, headers=self.absence)
@@ -153,6 +155,93 @@ def test_refusals_and_rate_limits(hub):
     hub.hub_faults = [lambda exchange: exchange.reply(429, headers={"Retry-After": 0})] * 7
     assert "HTTP 429, after 5 attempts" in refusal("inspect", "org/model", env=hub.env())
     imf("inspect", "org/model", env=hub.env())
+
+
+def test_a_rate_limit_is_waited_out(hub):
+    limited_until = time.monotonic() + 6
+
+    def limit(exchange):
+        left = limited_until - time.monotonic()
+        if left <= 0:
+            return hub.answer_hub(exchange)
+        hub.hub_faults.append(limit)
+        exchange.reply(429, headers={"RateLimit": f'"resolvers";r=0;t={int(left)}'})
+
+    hub.hub_faults = [limit]
+    said = imf("inspect", "org/model", env=hub.env()).stderr
+    assert said.count("note: waiting out a rate limit: ") == 1
+
+
+def test_only_the_hub_itself_marks_a_file_absent(hub):
+    hub.absence, own = {}, hub.absence
+    imf("inspect", "org/model", env=hub.env())
+    assert not list(hub.cache.rglob(".no_exist/*/*"))
+    hub.absence = own
+    imf("inspect", "org/model", env=hub.env())
+    known = huggingface_hub.try_to_load_from_cache("org/model", "spiece.model", hub.cache / "hub")
+    assert known is huggingface_hub._CACHED_NO_EXIST
+
+
+@pytest.mark.parametrize("flags", [[], ["--revision", COMMIT]], ids=["branch", "commit"])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        (401,),
+        (403,),
+        (200, b"<html>Sign in</html>"),
+        (302, b"", {"Location": "http://127.0.0.1:9/"}),
+    ],
+    ids=lambda answer: str(answer[0]),
+)
+def test_a_complete_cache_serves_when_the_hub_does_not(hub, answer, flags):
+    hub.absence = {}
+    expected = imf("inspect", "org/model", env=hub.env()).stdout
+    hub.hub_faults = [lambda exchange: exchange.reply(*answer)] * 99
+    done = imf("inspect", "org/model", *flags, env=hub.env())
+    assert done.stdout == expected and "the cached copy is used" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [{"HF_HOME": "~/x"}, {"HF_HUB_CACHE": "$HOME/${PLACE}/$UNSET_HERE"}, {"XDG_CACHE_HOME": "~/c"}],
+    ids=str,
+)
+def test_paths_are_expanded_as_the_python_client_does(hub, variables, tmp_path, monkeypatch):
+    env = hub.env(HOME=tmp_path / "home", PLACE="y")
+    for name in ["HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"]:
+        monkeypatch.delenv(name, raising=False)
+        env.pop(name, None)
+    imf("inspect", "org/model", env=env | variables, cwd=tmp_path)
+    script = (
+        "import huggingface_hub as h; print(h.try_to_load_from_cache('org/model', 'config.json'))"
+    )
+    found = run(sys.executable, "-c", script, env=env | variables, cwd=tmp_path).stdout
+    assert found.startswith(str(tmp_path / "home"))
+
+
+def test_the_token_can_be_withheld(hub):
+    imf("inspect", "org/model", env=hub.env(HF_HUB_DISABLE_IMPLICIT_TOKEN=1))
+    assert not any("Authorization" in headers for _, _, headers in hub.front.requests)
+
+
+def test_a_model_in_a_subfolder(hub):
+    oracle.random_model(d_ff=33).save_pretrained(hub.folder / "runs/best")
+    assert "d_ff 80" in imf("inspect", "org/model", env=hub.env()).stdout
+    for offline in ["", "1"]:
+        done = imf(
+            "inspect", "org/model", "--subfolder", "runs/best/", env=hub.env(HF_HUB_OFFLINE=offline)
+        )
+        assert "d_ff 33" in done.stdout
+    cached = huggingface_hub.hf_hub_download(
+        "org/model",
+        WEIGHTS,
+        subfolder="runs/best",
+        cache_dir=hub.cache / "hub",
+        local_files_only=True,
+    )
+    assert Path(cached).read_bytes() == (hub.folder / "runs/best" / WEIGHTS).read_bytes()
+    assert "--subfolder" in refusal("inspect", "org/model", "--subfolder", "absent", env=hub.env())
+    refusal("inspect", "org/model", "--subfolder", "../x", env=hub.env(), status=2)
 
 
 @pytest.mark.parametrize("name", ["google/flan-t5-small", "google-t5/t5-small"])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -84,3 +85,97 @@ print(json.dumps([calls, [outcome["status"] for outcome in outcomes], *exits]))
     result = in_modal_app(script, IMF_MODAL_CONFIG=tmp_path / "config.yaml")
     assert result == [["first", "second", "second"], ["failed", "built"], 0, 1]
     imf("validate", tmp_path / "volume/imf/second/second-1.0-int8.zip", "--strict")
+
+
+GOOD_CONFIG = "registry: source/registry.yaml\nmodels_volume: v\n"
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """Runs `modal run` on a copy of the runner. Only a volume or a secret called `here` exists."""
+    write_registry(tmp_path / "source")
+    shutil.copytree(RUNNERS, tmp_path / "runners")
+    script = """
+import sys, modal, modal.cli.run, modal.__main__
+def hydrate(self):
+    if "'here'" not in repr(self):
+        raise modal.exception.NotFoundError(f"{self!r} not found")
+modal.Volume.hydrate = modal.Secret.hydrate = hydrate
+modal.cli.run.run_app = lambda *args, **options: sys.exit("launched")
+modal.__main__.main()
+"""
+
+    def launch(config, *flags, status):
+        (tmp_path / "config.yaml").write_text(config)
+        env = {"IMF_MODAL_CONFIG": "config.yaml", "MODAL_SERVER_URL": "http://127.0.0.1:9"}
+        command = [env_python("runners"), "-c", script, "run", "runners/modal_export.py", *flags]
+        return run(*command, cwd=tmp_path, env=env, status=status).stderr
+
+    return launch
+
+
+def test_a_bad_set_up_stops_the_watchdog_with_the_reason(launch, tmp_path):
+    assert "run make package" in launch(GOOD_CONFIG, status=0)
+    (tmp_path / "dist").mkdir()
+    (tmp_path / "dist/imf-1.tar.gz").touch()
+    for config, reason in [
+        ("", "cannot read it"),
+        ("registry: [", "cannot read it"),
+        (GOOD_CONFIG + "cpu: 2", "keys: cpu"),
+        (GOOD_CONFIG + "volumes: [a]", "keys: volumes"),
+        (GOOD_CONFIG + "volumes: {/a: bad name!}", "bad name"),
+        ("registry: absent.yaml\nmodels_volume: v", "absent.yaml"),
+        (GOOD_CONFIG + "volumes: {/a: here, /b: gone}", "'gone'"),
+        (GOOD_CONFIG + "secrets: [gone]", "'gone'"),
+    ]:
+        assert reason in launch(config, status=0)
+    assert "keys: cpu" in launch(GOOD_CONFIG + "cpu: 2", "--strict", status=1)
+    assert "launched" in launch(
+        GOOD_CONFIG + "volumes: {/a: here}\nsecrets: [here]\ncpus: 2", status=1
+    )
+
+
+def test_modal_gets_secrets_and_a_driver_that_outlasts_its_rounds(tmp_path):
+    (tmp_path / "config.yaml").write_text(GOOD_CONFIG + "secrets: [huggingface]")
+    script = """
+import json, modal
+declared, declare = [], modal.App.function
+modal.App.function = lambda app, **options: declared.append(options) or declare(app, **options)
+import build_job, modal_export
+print(json.dumps([*declared, build_job.ROUNDS], default=repr, skipkeys=True))
+"""
+    env = {"PYTHONPATH": RUNNERS, "IMF_MODAL_CONFIG": tmp_path / "config.yaml"}
+    model, driver, rounds = json.loads(run(env_python("runners"), "-c", script, env=env).stdout)
+    assert "huggingface" in model["secrets"][0] and model["memory"] == 8192
+    assert driver["nonpreemptible"] and rounds * model["timeout"] < driver["timeout"] <= 24 * 3600
+
+
+@pytest.mark.parametrize(
+    ("flags", "node_mb", "asked_mb"),
+    [([], 64000, 8192), ([], 3000, 3000), (["--memory-mb", 100], 3000, 100)],
+)
+def test_rays_tasks_get_memory_and_the_token_and_only_our_retries(
+    flags, node_mb, asked_mb, tmp_path
+):
+    program = tmp_path / "imf"
+    program.write_text(f'#!/bin/sh\necho "$HF_TOKEN" >> {tmp_path}/tokens\nkill -9 $$\n')
+    program.chmod(0o755)
+    script = f"""
+import json, os, types, ray, ray_export
+def remote(**options):
+    print(json.dumps(options))
+    def on_a_bare_node(task, *arguments):
+        os.environ.pop("HF_TOKEN", None)
+        return task(*arguments)
+    return lambda task: types.SimpleNamespace(remote=lambda *given: on_a_bare_node(task, *given))
+ray.init, ray.remote, ray.get = lambda address: None, remote, lambda result: result
+ray.nodes = lambda: [{{"Resources": {{"CPU": 1, "memory": {node_mb} << 20}}}}]
+ray_export.main()
+"""
+    flags = ["r.yaml", "--out", "out", "--model", "a\x1b", "--imf", program, *flags]
+    env = {"PYTHONPATH": RUNNERS, "HF_TOKEN": "hf_secret"}
+    said = run(env_python("runners"), "-c", script, *flags, env=env).stdout
+    declared, table = said.splitlines()[:2]  # At exit, Ray declares a task of its own.
+    assert {"memory": asked_mb << 20, "max_retries": 0}.items() <= json.loads(declared).items()
+    assert (tmp_path / "tokens").read_text() == "hf_secret\n" * 4
+    assert table.split()[:2] == ["a\\u001b", "retry"]
