@@ -16,9 +16,15 @@ constexpr std::size_t kBudgetBytes = 1 << 30;
 constexpr std::size_t kMostSequences = 256;
 // Enough rows for matrix products to run at full speed, and few enough to pad little.
 constexpr std::size_t kEncoderTokens = 768;
+constexpr std::size_t kLongRowTokens = 2000;
 
 std::size_t longest(std::span<const Tokens> rows) {
   return std::ranges::max_element(rows, {}, &Tokens::size)->size();
+}
+
+// Attention within such rows takes hundreds of megabytes, which no other graph could use again.
+Session::Scratch scratch_for(std::span<const Tokens> rows) {
+  return longest(rows) > kLongRowTokens ? Session::Scratch::give_back : Session::Scratch::keep;
 }
 
 Tensor padded_ids(std::span<const Tokens> rows) {
@@ -98,7 +104,7 @@ DecoderGraph::Result DecoderGraph::run(std::span<const Tokens> ids, const Tensor
         pasts.empty() ? new_tensor<float>({std::ssize(ids), declared[1], 0, declared[3]}).first
                       : pasts[i];
   }
-  const std::vector<Tensor> outputs = session_.run(inputs);
+  const std::vector<Tensor> outputs = session_.run(inputs, scratch_for(ids));
   Result result{.logits = outputs.at(logits_output_), .presents = {}};
   for (const std::size_t output : present_outputs_) result.presents.push_back(outputs[output]);
   const Shape shape = shape_of(result.logits);
@@ -147,7 +153,7 @@ Engine::Engine(const Package& package, const ModelOptions& options, bool keep_pl
 }
 
 Tensor Engine::encode_together(std::span<const Tokens> rows) const {
-  return encoder_->run({padded_ids(rows)}).at(0);
+  return encoder_->run({padded_ids(rows)}, scratch_for(rows)).at(0);
 }
 
 Tensor Engine::encode(std::span<const Tokens> rows, Meter& meter) const {

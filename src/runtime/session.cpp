@@ -95,13 +95,18 @@ std::string Session::property(const char* key) const {
   return value ? value.get() : "";
 }
 
-std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs) const {
+std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs, Scratch scratch) const {
   std::vector<const OrtValue*> fed;
   fed.reserve(inputs.size());
   for (const Tensor& input : inputs) fed.push_back(*input);
   std::vector<OrtValue*> fetched(outputs_.size());
   try {
-    Ort::ThrowOnError(Ort::GetApi().Run(*session_, nullptr, names_of(inputs_).data(), fed.data(),
+    Ort::RunOptions options(nullptr);
+    if (scratch == Scratch::give_back) {
+      options = Ort::RunOptions();
+      options.AddConfigEntry("memory.enable_memory_arena_shrinkage", "cpu:0");
+    }
+    Ort::ThrowOnError(Ort::GetApi().Run(*session_, options, names_of(inputs_).data(), fed.data(),
                                         fed.size(), names_of(outputs_).data(), fetched.size(),
                                         fetched.data()));
   } catch (const Ort::Exception& error) {

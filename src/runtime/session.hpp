@@ -34,6 +34,9 @@ class Session {
     Shape shape;  ///< -1 for a dynamic axis.
   };
 
+  /// What becomes of a run's working memory. Keeping it saves the next run its page faults.
+  enum class Scratch : std::uint8_t { keep, give_back };
+
   /// `name` is for errors.
   Session(std::string name, const std::string& graph, int threads);
 
@@ -44,7 +47,8 @@ class Session {
   [[nodiscard]] std::string property(const char* key) const;
 
   /// `inputs` are in the order of `inputs()`, and the results in that of `outputs()`.
-  [[nodiscard]] std::vector<Tensor> run(const std::vector<Tensor>& inputs) const;
+  [[nodiscard]] std::vector<Tensor> run(const std::vector<Tensor>& inputs,
+                                        Scratch scratch = Scratch::keep) const;
 
  private:
   /// A forked child has the session but not its threads, and would wait for them for ever.
