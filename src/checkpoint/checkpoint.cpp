@@ -182,9 +182,13 @@ void Checkpoint::open_adapter(Folder& folder, const fs::path& config_path,
   const Json json = read_json_object(config_path);
   require_plain_lora(json, config_path);
   std::string base = source.base;
-  // As in transformers, a local folder that holds a whole model is its own adapter's base.
   if (base.empty() && is_folder(name_) && folder.has("config.json") && has_model_weights(folder)) {
     open_model(folder, source);
+    warnings_.push_back(fmt::format(
+        "{}: its adapter is merged into the whole model beside it, as the newest transformers "
+        "does; "
+        "version 4 takes the base that the adapter names, and for that, name that base with --base",
+        folder.name()));
   } else {
     std::string revision;
     if (base.empty()) {

@@ -4,6 +4,7 @@ import argparse
 import collections
 import copy
 import datetime
+import shutil
 import sys
 from pathlib import Path
 
@@ -53,6 +54,10 @@ for name, options in {
     adapted.save_pretrained(out / name)
     if not options:
         np.save(out / name / "logits.npy", oracle.logits(adapted))
+
+both = shutil.copytree(out / "plain", out / "adapter and model")
+oracle.random_model(seed=5).save_pretrained(both)
+with_logits(both)
 
 
 class AttributeDict(dict):

@@ -321,13 +321,6 @@ def test_lora_base_and_refusals(model, pristine, tmp_path):
     assert "merges LoRA only" in refusal("inspect", folder, "--base", pristine)
 
 
-def test_an_adapter_beside_a_whole_model_is_merged_into_that_one(model, pristine, tmp_path):
-    folder = tmp_path / "both"
-    save_adapter(model, pristine, folder)
-    oracle.random_model(seed=5).save_pretrained(folder)
-    assert_logits(folder, oracle.logits(oracle.load(folder)))
-
-
 def test_tying_is_refused_only_where_it_changes_the_merge(model, pristine, tmp_path):
     for name, modules, status in [("inner", ["q"], 0), ("head", ["lm_head"], 1)]:
         save_adapter(model, pristine, tmp_path / name, target_modules=modules)

@@ -40,6 +40,13 @@ def test_each_stack_uses_its_own_embedding(forms, tables, tied, tmp_path):
     assert_logits(folder, folder, tmp_path)
 
 
+def test_an_adapter_beside_a_whole_model_is_merged_into_that_one(forms, tmp_path):
+    folder = forms / "adapter and model"
+    assert_logits(folder, folder, tmp_path)
+    assert "name that base with --base" in imf("inspect", folder).stderr
+    assert_logits(folder, forms / "plain", tmp_path, "--base", forms / "t5-False")
+
+
 def test_peft_variants_are_refused_by_name(forms, tmp_path):
     assert_logits(forms / "plain", forms / "plain", tmp_path)
     for name in ["VeLoRA", "KaSA", "MonteCLoRA"]:
