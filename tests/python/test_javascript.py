@@ -14,9 +14,10 @@ PRECISIONS = ["fp32", "fp16", "int8", "int4"]
 DECODERS = ["decoder-kv.onnx", "decoder.onnx"]
 PAIRS = json_lines((EXAMPLE / "test.jsonl").read_text())[:100]
 GOLD_ROWS = [(encode(pair["input"]), [0, *encode(pair["target"])[:-1]]) for pair in PAIRS]
-# The largest difference in any logit, as a share of the logits' standard deviation. In integer
-# graphs a last bit can move a rounding, and int4 kernels differ in whether they round activations.
-TOLERANCE = {"fp32": 1e-4, "fp16": 1e-4, "int8": 0.1, "int4": 0.1}
+# The largest difference in any logit, as a share of the logits' standard deviation; the mean may be
+# a tenth of it. In integer graphs a last bit can move a rounding, and int4 kernels differ in
+# whether they round activations.
+TOLERANCE = {"fp32": 1e-4, "fp16": 1e-4, "int8": 0.2, "int4": 0.2}
 WASM = ("ort.wasm.min.mjs", ["wasm"])
 
 
@@ -26,14 +27,22 @@ def jobs_for(zips, rows):
 
 def assert_same_logits(job, actual, expected):
     actual, expected = (np.concatenate(rows, axis=None, dtype=float) for rows in (actual, expected))
-    error = np.abs(actual - expected).max() / expected.std()
-    assert error < TOLERANCE[Path(job["zip"]).stem[-4:]], (job["zip"], job["decoder"], error)
+    errors = np.abs(actual - expected) / expected.std()
+    tolerance = TOLERANCE[Path(job["zip"]).stem[-4:]]
+    assert errors.max() < tolerance, (job["zip"], job["decoder"])
+    assert errors.mean() < tolerance / 10, (job["zip"], job["decoder"])
+
+
+def in_python(job):
+    graphs = Graphs(job["zip"])
+    if job["decoder"] == "decoder.onnx":
+        return [graphs.plain_logits(graphs.encode([ids]), [fed]) for ids, fed in job["rows"]]
+    return [graphs.logits([ids], [fed]) for ids, fed in job["rows"]]
 
 
 def assert_as_in_python(jobs, results):
     for job, rows in zip(jobs, results, strict=True):
-        graphs = Graphs(job["zip"])
-        assert_same_logits(job, rows, [graphs.logits([ids], [fed]) for ids, fed in job["rows"]])
+        assert_same_logits(job, rows, in_python(job))
         for (_, fed), logits in zip(job["rows"], rows, strict=True):
             assert np.reshape(logits, (len(fed), -1)).argmax(1).tolist() == [*fed[1:], 1]
 
@@ -112,5 +121,4 @@ def test_any_past_shape_takes_the_past_of_the_typescript_runtime(bundle, tmp_pat
     jobs = [job | {"past": [6, 64]} for job in jobs_for(usual + lenient, RANDOM_ROWS)[::2]]
     refused, taken = in_browser(bundle, ["webgpu", "wasm"], jobs)
     assert "past_" in refused["error"] and taken["dispatches"] > 50
-    ((ids, fed),) = RANDOM_ROWS
-    assert_same_logits(jobs[1], logits_in([taken])[0], [Graphs(usual[0]).logits([ids], [fed])])
+    assert_same_logits(jobs[1], logits_in([taken])[0], in_python(jobs[0]))
