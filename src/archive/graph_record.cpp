@@ -19,9 +19,8 @@ void GraphRecord::add(const std::string& key, const std::string& value) {
   any_past_shape = member(config, "any_past_shape") == true;
 }
 
-GraphRecord read_graph_record(const ZipReader& zip, const ZipEntry& entry, Meter& meter) {
+GraphRecord read_graph_record(MemberInput& input) {
   using Wire = google::protobuf::internal::WireFormatLite;
-  MemberInput input(zip.open(entry), [&](std::string_view) { meter.tick(); });
   google::protobuf::io::CopyingInputStreamAdaptor buffered(&input);
   google::protobuf::io::CodedInputStream fields(&buffered);
   GraphRecord record;
@@ -38,6 +37,11 @@ GraphRecord read_graph_record(const ZipReader& zip, const ZipEntry& entry, Meter
   }
   input.rethrow();
   return record;
+}
+
+GraphRecord read_graph_record(const ZipReader& zip, const ZipEntry& entry, Meter& meter) {
+  MemberInput input(zip.open(entry), [&](std::string_view) { meter.tick(); });
+  return read_graph_record(input);
 }
 
 GraphRecord read_encoder_record(const Package& package, const Progress& progress) {

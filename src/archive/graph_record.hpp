@@ -7,6 +7,8 @@
 
 namespace imf {
 
+class MemberInput;
+
 /// Empty for another exporter's graph.
 struct GraphRecord {
   std::string weights_sha256;
@@ -18,6 +20,7 @@ struct GraphRecord {
 };
 
 /// Finds the record before or after the weights, which it passes over without holding them.
+GraphRecord read_graph_record(MemberInput& input);
 GraphRecord read_graph_record(const ZipReader& zip, const ZipEntry& entry, Meter& meter);
 GraphRecord read_encoder_record(const Package& package, const Progress& progress);
 

@@ -1,4 +1,5 @@
 #include "archive/graph_record.hpp"
+#include "archive/member_input.hpp"
 #include "archive/package.hpp"
 #include "archive/provenance.hpp"
 #include "base/digest.hpp"
@@ -11,13 +12,13 @@ namespace {
 std::string examine(const ZipReader& zip, const ZipEntry& entry, const Yaml& metadata,
                     ZipMember& member, Meter& meter) {
   try {
-    if (is_graph(entry))
-      member.weights_sha256 = read_graph_record(zip, entry, meter).weights_sha256;
     Digest digest;
-    zip.stream(entry, [&](std::string_view piece) {
+    MemberInput input(zip.open(entry), [&](std::string_view piece) {
       digest.update(piece);
       meter.advance(piece.size());
     });
+    if (is_graph(entry)) member.weights_sha256 = read_graph_record(input).weights_sha256;
+    input.finish();
     return is_graph(entry) ? digest_fault(metadata, entry.name, digest.hex()) : "";
   } catch (const InputError& error) {
     return cause_of(error, zip.name());

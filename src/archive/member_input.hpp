@@ -3,7 +3,9 @@
 
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
+#include <array>
 #include <exception>
+#include <memory>
 
 #include "base/zip_reader.hpp"
 
@@ -31,6 +33,15 @@ class MemberInput : public google::protobuf::io::CopyingInputStream {
   /// Throws what a read threw, if anything.
   void rethrow() const {
     if (thrown_) std::rethrow_exception(thrown_);
+  }
+
+  /// Reads what a parser left, so that the tap sees the whole member and its CRC is checked.
+  void finish() {
+    constexpr int kPieceBytes = 1 << 18;
+    const auto piece = std::make_unique_for_overwrite<std::array<char, kPieceBytes>>();
+    while (Read(piece->data(), kPieceBytes) > 0) {
+    }
+    rethrow();
   }
 
  private:

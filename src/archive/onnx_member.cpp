@@ -185,8 +185,7 @@ GraphReview review_graph(const ZipReader& zip, const ZipEntry& entry, const Yaml
   google::protobuf::io::CopyingInputStreamAdaptor stream(&input, 1 << 18);
   onnx::ModelProto model;
   const bool is_onnx = model.ParseFromZeroCopyStream(&stream) && model.has_graph();
-  std::ignore = input.Skip(INT_MAX);  // What the parser left counts for the digest too.
-  input.rethrow();
+  input.finish();
 
   GraphReview review;
   review.sha256 = digest.hex();
