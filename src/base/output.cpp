@@ -38,10 +38,7 @@ int standard_descriptor(const fs::path& path) {
   return -1;
 }
 
-fs::path scratch_path() {
-  const fs::path folder = environment("TMPDIR");
-  return (folder.empty() ? "/tmp" : folder) / "imf-output";
-}
+fs::path scratch_path() { return fs::path(setting({"TMPDIR"}, "/tmp")) / "imf-output"; }
 
 // Neither here nor in writing does it block, so that a wait for the reader can be cancelled.
 Descriptor open_stream(const fs::path& path, Meter& meter) {
