@@ -46,15 +46,10 @@ class Gate {
       if (!precision)
         refuse(package.zip().name(),
                "names no known precision, so no limit applies; check it with imf validate");
-      const bool has_unused_kv = package.zip().find(kKvDecoderMember) != nullptr &&
-                                 package.metadata()["decoder"].scalar != "kv";
-      for (int count = 0; count <= (has_unused_kv ? 1 : 0); ++count) {
-        Trial& trial = trials_.emplace_back();
-        trial.candidate = &candidate;
-        trial.is_of_unused_kv = count == 1;
-        trial.result.zip = candidate.name;
-        trial.result.precision = *precision;
-      }
+      add_trial(candidate, *precision);
+      if (package.zip().find(kKvDecoderMember) != nullptr &&
+          package.metadata()["decoder"].scalar != "kv")
+        add_trial(candidate, *precision).is_of_unused_kv = true;
     }
     for (const Chunk& chunk : chunks_) row_count_ += chunk.size();
   }
@@ -89,6 +84,14 @@ class Gate {
   }
 
  private:
+  Trial& add_trial(const Candidate& candidate, Precision precision) {
+    Trial& trial = trials_.emplace_back();
+    trial.candidate = &candidate;
+    trial.result.zip = candidate.name;
+    trial.result.precision = precision;
+    return trial;
+  }
+
   // Locks are taken in one order, so that two gates on the same zips cannot block each other.
   void open_spools() {
     std::map<fs::path, Trial*> by_path;
