@@ -4,9 +4,8 @@ import sys
 import pytest
 import torch
 from oracle import random_model
-from support import EXAMPLE, KHMER, PRECISIONS, ROOT, built, env_python, export, run
+from support import ALL_PRECISIONS, EXAMPLE, KHMER, PRECISIONS, ROOT, built, env_python, export, run
 
-ALL_PRECISIONS = [*PRECISIONS, "int4"]
 torch.set_num_threads(1)
 
 

@@ -18,6 +18,7 @@ IMF = ROOT / "build/bin/imf"
 EXAMPLE = ROOT / "examples/cyrl-grek-latn"
 KHMER = ROOT.parent / "shared/khm-latn"
 PRECISIONS = ["fp32", "fp16", "int8"]
+ALL_PRECISIONS = [*PRECISIONS, "int4"]
 GRAPHS = ["encoder.onnx", "decoder.onnx", "decoder-kv.onnx"]
 
 
@@ -117,6 +118,17 @@ def with_graph(source, out, name, change):
     model = onnx.load_from_string(members(source)[name])
     change(model)
     return rezip(source, out, {name: model.SerializeToString()})
+
+
+def record_of(graph):
+    return {entry.key: entry.value for entry in onnx.load_from_string(graph).metadata_props}
+
+
+def in_oldest_runtime(path, texts, decoder="decoder-kv.onnx"):
+    """The `tokens` that ONNX Runtime 1.12 gives, and its `version`."""
+    script = Path(__file__).with_name("plain_loop.py")
+    done = run(env_python("ort112"), script, path, decoder, stdin=json.dumps(texts))
+    return json.loads(done.stdout)
 
 
 def write_registry(folder):

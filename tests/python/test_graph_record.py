@@ -3,20 +3,21 @@
 import hashlib
 import json
 import sys
-from pathlib import Path
 
 import onnx
 import oracle
 import pytest
 from support import (
+    ALL_PRECISIONS,
     EXAMPLE,
     GRAPHS,
     IMF,
     ROOT,
-    env_python,
     export,
     imf,
+    in_oldest_runtime,
     members,
+    record_of,
     run,
     tokens_of,
     translate,
@@ -25,10 +26,6 @@ from support import (
 
 # When this fails, the graphs have changed: raise kLayoutRevision, and put their digest here.
 LAYOUTS = {"1": "f0ee8c5449db1f92"}
-
-
-def record_of(graph):
-    return {entry.key: entry.value for entry in onnx.load_from_string(graph).metadata_props}
 
 
 def test_each_graph_records_its_config(example):
@@ -46,9 +43,7 @@ def test_each_graph_records_its_config(example):
 def test_the_layout_revision_changes_with_the_graphs(tmp_path):
     digest = hashlib.sha256()
     for flags in [[], ["--any-past-shape", "--prefix", "a"]]:
-        zips = export(
-            EXAMPLE / "checkpoint", tmp_path, *flags, precisions=["fp32", "fp16", "int8", "int4"]
-        )
+        zips = export(EXAMPLE / "checkpoint", tmp_path, *flags, precisions=ALL_PRECISIONS)
         for graph in [members(path)[name] for path in zips.values() for name in GRAPHS]:
             digest.update(onnx.load_from_string(graph).graph.SerializeToString())
     assert digest.hexdigest()[:16] == LAYOUTS[record_of(graph)["imf.layout"]]
@@ -86,11 +81,4 @@ def test_any_past_shape_works_in_every_runtime(example, tmp_path):
         assert translate(path, texts, *options) == translate(example["int8"], texts, *options)
     script = "import secryst, sys; print(secryst.Model.load(sys.argv[1]).translate('мир'))"
     assert run(sys.executable, "-c", script, path).stdout == "mir\n"
-    loop = [
-        env_python("ort112"),
-        Path(__file__).with_name("plain_loop.py"),
-        path,
-        "decoder-kv.onnx",
-    ]
-    oldest = json.loads(run(*loop, stdin=json.dumps(texts)).stdout)
-    assert oldest["tokens"] == tokens_of(translate(path, texts))
+    assert in_oldest_runtime(path, texts)["tokens"] == tokens_of(translate(path, texts))

@@ -8,9 +8,19 @@ import onnx
 import oracle
 import pytest
 from browser import SCRIPTS, in_browser
-from support import EXAMPLE, GRAPHS, ROOT, Graphs, encode, export, json_lines, members, run
+from support import (
+    ALL_PRECISIONS,
+    EXAMPLE,
+    GRAPHS,
+    ROOT,
+    Graphs,
+    encode,
+    export,
+    json_lines,
+    members,
+    run,
+)
 
-PRECISIONS = ["fp32", "fp16", "int8", "int4"]
 DECODERS = ["decoder-kv.onnx", "decoder.onnx"]
 PAIRS = json_lines((EXAMPLE / "test.jsonl").read_text())[:100]
 GOLD_ROWS = [(encode(pair["input"]), [0, *encode(pair["target"])[:-1]]) for pair in PAIRS]
@@ -72,7 +82,7 @@ def test_the_comparison_notices_one_wrong_head(tmp_path):
     model.decoder.block[1].layer[0].SelfAttention.o.weight[:, :24] = 0
     model.save_pretrained(tmp_path / "changed")
     good, bad = (
-        jobs_for(export(folder, tmp_path / name, precisions=PRECISIONS).values(), GOLD_ROWS[:3])
+        jobs_for(export(folder, tmp_path / name, precisions=ALL_PRECISIONS).values(), GOLD_ROWS[:3])
         for folder, name in [(EXAMPLE / "checkpoint", "good"), (tmp_path / "changed", "bad")]
     )
     for job, rows in zip(good, under_node(bad), strict=True):
@@ -80,7 +90,7 @@ def test_the_comparison_notices_one_wrong_head(tmp_path):
             assert_as_in_python([job], [rows])
 
 
-def random_zips(folder, heads, *flags, precisions=PRECISIONS):
+def random_zips(folder, heads, *flags, precisions=ALL_PRECISIONS):
     sizes = {"d_model": 64, "d_ff": 128, "d_kv": 16, "num_layers": 1, "num_decoder_layers": 1}
     oracle.random_model(num_heads=heads, **sizes).save_pretrained(folder / f"h{heads}")
     return list(

@@ -1,8 +1,6 @@
 """A trained model with many close calls, in our runtime and in those that we do not control."""
 
-import json
 import shutil
-from pathlib import Path
 
 import pytest
 import secryst
@@ -10,10 +8,9 @@ from support import (
     EXAMPLE,
     KHMER,
     PRECISIONS,
-    env_python,
     imf,
+    in_oldest_runtime,
     json_lines,
-    run,
     tokens_of,
     translate,
 )
@@ -68,9 +65,7 @@ def test_oldest_onnx_runtime(request, name, precision, decoder):
     zip_path = request.getfixturevalue(name)[precision]
     folder = KHMER if name == "khmer" else EXAMPLE
     texts = inputs_of(json_lines((folder / "test.jsonl").read_text()))[1:41]
-    script = Path(__file__).with_name("plain_loop.py")
-    done = run(env_python("ort112"), script, zip_path, decoder, stdin=json.dumps(texts))
-    result = json.loads(done.stdout)
+    result = in_oldest_runtime(zip_path, texts, decoder)
     assert result["version"].startswith("1.12")
     same = agreement(result["tokens"], tokens_of(translate(zip_path, texts)))
     assert same >= (38 if precision == "int8" else 40)

@@ -2,10 +2,8 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
-import onnx
 import oracle
 import pytest
 import secryst
@@ -18,14 +16,14 @@ from support import (
     Graphs,
     edit_json,
     encode,
-    env_python,
     export,
     imf,
+    in_oldest_runtime,
     json_lines,
     members,
     metadata_of,
+    record_of,
     refusal,
-    run,
     tokens_of,
     translate,
     write_jsonl,
@@ -108,9 +106,9 @@ def test_a_prefix_is_tokenized_as_transformers_does(saved_as, tmp_path):
         "en ten end en",
     ]:
         path = export(tmp_path, tmp_path / "zips", f"--prefix={prefix}")["fp32"]
-        record = onnx.load_from_string(members(path)["encoder.onnx"]).metadata_props[0]
+        record = record_of(members(path)["encoder.onnx"])
         expected = tokenizer(prefix, add_special_tokens=False).input_ids
-        assert json.loads(record.value)["prefix_ids"] == expected
+        assert json.loads(record["imf.config"])["prefix_ids"] == expected
         assert metadata_of(path)["imf_export"]["prefix"] == prefix
 
 
@@ -139,15 +137,7 @@ def test_a_prefixed_zip_is_gated_and_runs_everywhere(tagged, tmp_path):
     expected = [oracle.greedy(model, [384, *encode(text)], 4) for text in texts]
     assert tokens_of(translate(path, texts, "--max-len", 4)) == expected
     assert secryst.Model.load(path).generate(texts[0], 4) == expected[0]
-    loop = [
-        env_python("ort112"),
-        Path(__file__).with_name("plain_loop.py"),
-        path,
-        "decoder-kv.onnx",
-    ]
-    assert (
-        json.loads(run(*loop, stdin=json.dumps(texts[:1])).stdout)["tokens"][0][:4] == expected[0]
-    )
+    assert in_oldest_runtime(path, texts[:1])["tokens"][0][:4] == expected[0]
 
 
 def test_the_registry_takes_the_new_options(tagged, tmp_path):
