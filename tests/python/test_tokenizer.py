@@ -10,8 +10,8 @@ import secryst
 import transformers
 import yaml
 from support import (
+    ALL_PRECISIONS,
     EXAMPLE,
-    PRECISIONS,
     ROOT,
     Graphs,
     edit_json,
@@ -203,7 +203,7 @@ def test_a_trained_model_with_tags(tmp_path):
         "--license",
         "MIT",
     ]
-    for path in export(checkpoint, tmp_path / "out", *flags, precisions=PRECISIONS).values():
+    for path in export(checkpoint, tmp_path / "out", *flags, precisions=ALL_PRECISIONS).values():
         imf("validate", path, "--strict")
         model = secryst.Model.load(path)
         assert sum(model.translate(text) == gold for text, gold in cut) == 534
