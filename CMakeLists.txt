@@ -41,20 +41,23 @@ function(add_room name)
   add_library(imf_${name} STATIC ${sources})
   target_include_directories(imf_${name} PUBLIC include src)
   target_link_libraries(imf_${name} PUBLIC ${ARGN})
+  set_target_properties(imf_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   set(rooms ${rooms} imf_${name} PARENT_SCOPE)
 endfunction()
 
-add_room(base fmt::fmt nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp c::zip
+add_room(os fmt::fmt)
+add_room(support imf_os nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp c::zip c::isal
          c::curl c::utf8proc OpenSSL::Crypto Threads::Threads)
-add_room(checkpoint imf_base Eigen3::Eigen)
+add_room(format imf_support)
+add_room(checkpoint imf_format Eigen3::Eigen)
 add_room(graph imf_checkpoint ONNX::onnx protobuf::libprotobuf)
-add_room(archive imf_base ONNX::onnx protobuf::libprotobuf c::isal)
-add_room(inputs imf_base)
+add_room(archive imf_format ONNX::onnx protobuf::libprotobuf)
+add_room(inputs imf_format)
 add_room(runtime imf_archive onnxruntime::onnxruntime)
 add_room(reference imf_checkpoint)
 add_room(gate imf_runtime imf_reference imf_inputs)
 add_room(release imf_gate imf_graph)
-set_source_files_properties(src/base/common.cpp PROPERTIES
+set_source_files_properties(src/support/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS IMF_VERSION="${PROJECT_VERSION}")
 # These hold the loops over weights, which need the vectorizer.
 target_compile_options(imf_graph PRIVATE $<$<CONFIG:Release>:-O3>)
@@ -75,7 +78,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(imf_cli ${cli_sources})
 target_link_libraries(imf_cli PRIVATE imf CLI11::CLI11 fmt::fmt indicators::indicators
                                       nlohmann_json::nlohmann_json)
-set_target_properties(imf_cli PROPERTIES OUTPUT_NAME imf)
+set_target_properties(imf_cli PROPERTIES OUTPUT_NAME imf UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 if(IMF_TESTS)
   add_subdirectory(tests/unit)

@@ -15,6 +15,16 @@ namespace imf {
 class IMF_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+  /// `what()` is "file: cause", or the cause alone if no file is at fault.
+  Error(const std::string& file, const std::string& cause);
+
+  /// The file, folder or URL at fault; empty if there is none.
+  [[nodiscard]] std::string file() const;
+  /// What is wrong, and how to fix it.
+  [[nodiscard]] std::string cause() const;
+
+ private:
+  std::size_t file_length_ = 0, cause_start_ = 0;
 };
 
 /// An option is out of range, or contradicts another.

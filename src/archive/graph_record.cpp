@@ -4,10 +4,10 @@
 #include <onnx/onnx_pb.h>
 
 #include "archive/member_input.hpp"
-#include "base/digest.hpp"
-#include "base/format.hpp"
-#include "base/json.hpp"
-#include "base/text.hpp"
+#include "format/names.hpp"
+#include "support/digest.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 

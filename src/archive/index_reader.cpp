@@ -1,9 +1,11 @@
 #include "archive/index_reader.hpp"
 
-#include "base/atomic_file.hpp"
-#include "base/digest.hpp"
-#include "base/http.hpp"
-#include "base/text.hpp"
+#include "os/atomic_file.hpp"
+#include "os/process.hpp"
+#include "support/digest.hpp"
+#include "support/errors.hpp"
+#include "support/http.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/yaml.hpp"
+#include "support/yaml.hpp"
 
 namespace imf {
 

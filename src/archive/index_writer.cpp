@@ -7,9 +7,11 @@
 #include "archive/index_reader.hpp"
 #include "archive/metadata.hpp"
 #include "archive/package.hpp"
-#include "base/digest.hpp"
-#include "base/http.hpp"
-#include "base/text.hpp"
+#include "os/file_lock.hpp"
+#include "support/digest.hpp"
+#include "support/errors.hpp"
+#include "support/http.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {
@@ -48,7 +50,7 @@ class IndexWriter {
 
   IndexResult write() {
     Meter waiting(options_.progress, "waiting for another index", 0);
-    const FileLock lock(options_.folder / ".imf-index.lock", waiting);
+    const FileLock lock(options_.folder / ".imf-index.lock", waiting.ticker());
     Yaml index = Yaml::map();
     index.set("version", Yaml::integer(1));
     if (is_file(result_.path)) index = read_yaml_map(result_.path);

@@ -2,8 +2,8 @@
 #include "archive/member_input.hpp"
 #include "archive/package.hpp"
 #include "archive/provenance.hpp"
-#include "base/digest.hpp"
-#include "base/parallel.hpp"
+#include "support/digest.hpp"
+#include "support/parallel.hpp"
 
 namespace imf {
 namespace {

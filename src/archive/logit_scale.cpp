@@ -6,7 +6,7 @@
 #include <map>
 #include <vector>
 
-#include "base/format.hpp"
+#include "format/names.hpp"
 
 namespace imf {
 namespace {

@@ -7,7 +7,7 @@
 #include <exception>
 #include <memory>
 
-#include "base/zip_reader.hpp"
+#include "support/zip_reader.hpp"
 
 namespace imf {
 

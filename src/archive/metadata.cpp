@@ -4,8 +4,9 @@
 #include <array>
 #include <regex>
 
-#include "base/format.hpp"
-#include "base/text.hpp"
+#include "format/names.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {

@@ -6,8 +6,9 @@
 
 #include "archive/member_input.hpp"
 #include "archive/precision_census.hpp"
-#include "base/digest.hpp"
-#include "base/format.hpp"
+#include "format/names.hpp"
+#include "support/digest.hpp"
+#include "support/errors.hpp"
 
 namespace imf {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "archive/graph_record.hpp"
-#include "base/yaml.hpp"
+#include "support/yaml.hpp"
 
 namespace imf {
 

@@ -3,8 +3,9 @@
 #include "archive/package.hpp"
 #include "archive/provenance.hpp"
 #include "archive/readme.hpp"
-#include "base/output.hpp"
-#include "base/text_decoder.hpp"
+#include "support/errors.hpp"
+#include "support/output.hpp"
+#include "support/text_decoder.hpp"
 
 namespace imf {
 namespace {

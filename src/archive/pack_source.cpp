@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "archive/package.hpp"
-#include "base/format.hpp"
-#include "base/text.hpp"
-#include "base/text_decoder.hpp"
+#include "format/names.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+#include "support/text_decoder.hpp"
 
 namespace imf {
 namespace {

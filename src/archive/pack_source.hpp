@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "archive/zip_writer.hpp"
-#include "base/yaml.hpp"
+#include "support/yaml.hpp"
+#include "support/zip_writer.hpp"
 
 namespace imf {
 

@@ -5,9 +5,10 @@
 
 #include "archive/metadata.hpp"
 #include "archive/provenance.hpp"
-#include "base/digest.hpp"
-#include "base/format.hpp"
-#include "base/text.hpp"
+#include "format/names.hpp"
+#include "support/digest.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "archive/zip_writer.hpp"
-#include "base/yaml.hpp"
 #include "imf/archive.hpp"
+#include "support/yaml.hpp"
+#include "support/zip_writer.hpp"
 
 namespace imf {
 

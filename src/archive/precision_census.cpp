@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "format/names.hpp"
 
 namespace imf {
 

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "archive/metadata.hpp"
-#include "base/format.hpp"
+#include "format/names.hpp"
+#include "support/errors.hpp"
 
 namespace imf {
 namespace {

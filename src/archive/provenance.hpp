@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/yaml.hpp"
+#include "support/yaml.hpp"
 
 namespace imf {
 

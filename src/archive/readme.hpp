@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "base/yaml.hpp"
+#include "support/yaml.hpp"
 
 namespace imf {
 

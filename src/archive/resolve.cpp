@@ -3,10 +3,12 @@
 #include <regex>
 
 #include "archive/index_reader.hpp"
-#include "base/atomic_file.hpp"
-#include "base/digest.hpp"
-#include "base/http.hpp"
-#include "base/text.hpp"
+#include "os/atomic_file.hpp"
+#include "os/file_lock.hpp"
+#include "support/digest.hpp"
+#include "support/errors.hpp"
+#include "support/http.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {
@@ -126,7 +128,7 @@ struct Entry {
     const fs::path cache = cache_folders().front();
     fs::path target = path_in(cache);
     Meter waiting(progress, "waiting for another download", 0);
-    const FileLock lock(cache / "locks" / (key + ".lock"), waiting);
+    const FileLock lock(cache / "locks" / (key + ".lock"), waiting.ticker());
     make_folder(target.parent_path());
     if (!has_digest(target, sha256, progress)) install(fields, target, where, progress);
     return target;

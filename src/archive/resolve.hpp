@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/paths.hpp"
+#include "os/paths.hpp"
 
 namespace imf {
 

@@ -5,8 +5,9 @@
 #include "archive/onnx_member.hpp"
 #include "archive/package.hpp"
 #include "archive/provenance.hpp"
-#include "base/format.hpp"
-#include "base/parallel.hpp"
+#include "format/names.hpp"
+#include "support/errors.hpp"
+#include "support/parallel.hpp"
 
 namespace imf {
 namespace {

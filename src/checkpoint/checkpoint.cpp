@@ -5,6 +5,7 @@
 #include "checkpoint/byte_check.hpp"
 #include "checkpoint/generation.hpp"
 #include "checkpoint/weight_files.hpp"
+#include "support/errors.hpp"
 
 namespace imf {
 namespace {

@@ -4,7 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "base/tokens.hpp"
+#include "format/tokens.hpp"
+#include "support/errors.hpp"
 
 namespace imf {
 namespace {

@@ -3,9 +3,10 @@
 #include <cmath>
 #include <random>
 
-#include "base/output.hpp"
 #include "checkpoint/layout.hpp"
 #include "imf/checkpoint.hpp"
+#include "support/errors.hpp"
+#include "support/output.hpp"
 
 namespace imf {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "checkpoint/hub.hpp"
+#include "support/errors.hpp"
 
 namespace imf {
 namespace {

@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "base/file.hpp"
+#include "imf/common.hpp"
+#include "os/file.hpp"
 
 namespace imf {
 

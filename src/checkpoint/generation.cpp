@@ -1,7 +1,8 @@
 #include "checkpoint/generation.hpp"
 
-#include "base/tokens.hpp"
 #include "checkpoint/config.hpp"
+#include "format/tokens.hpp"
+#include "support/errors.hpp"
 
 namespace imf {
 namespace {

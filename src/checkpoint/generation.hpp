@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "base/json.hpp"
 #include "checkpoint/folder.hpp"
+#include "support/json.hpp"
 
 namespace imf {
 

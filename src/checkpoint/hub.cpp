@@ -5,11 +5,14 @@
 #include <map>
 #include <set>
 
-#include "base/atomic_file.hpp"
-#include "base/digest.hpp"
-#include "base/http.hpp"
-#include "base/text.hpp"
 #include "checkpoint/hub_settings.hpp"
+#include "os/atomic_file.hpp"
+#include "os/file_lock.hpp"
+#include "os/system_error.hpp"
+#include "support/digest.hpp"
+#include "support/errors.hpp"
+#include "support/http.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {
@@ -207,7 +210,7 @@ class HubFolder : public Folder {
     const fs::path blob = root_ / "blobs" / remote.etag;
     Meter waiting(progress_, "waiting for another download", 0);
     const FileLock lock(settings_.cache / ".locks" / cache_name_ / (remote.etag + ".lock"),
-                        waiting);
+                        waiting.ticker());
     if (!is_file(blob)) download(file, remote, blob);
     if (is_file(link)) return link;
     make_folder(link.parent_path());

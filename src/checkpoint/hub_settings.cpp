@@ -1,14 +1,12 @@
 #include "checkpoint/hub_settings.hpp"
 
-#include <pwd.h>
-
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <regex>
 
-#include "base/file.hpp"
-#include "base/text.hpp"
+#include "os/file.hpp"
+#include "os/process.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {
@@ -16,16 +14,6 @@ namespace {
 bool is_on(std::initializer_list<const char*> variables) {
   const std::string flag = ascii_lower(setting(variables, ""));
   return flag == "1" || flag == "true" || flag == "yes" || flag == "on";
-}
-
-/// Empty for an unknown user.
-std::string home_of(const std::string& user) {
-  if (user.empty()) return environment("HOME");
-  passwd entry{};
-  passwd* found = nullptr;
-  std::array<char, 4096> strings{};
-  ::getpwnam_r(user.c_str(), &entry, strings.data(), strings.size(), &found);
-  return found != nullptr ? found->pw_dir : "";
 }
 
 /// With ~ and $NAME expanded, since a Dockerfile or an .env file leaves them as they are.

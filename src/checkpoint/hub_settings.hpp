@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "base/paths.hpp"
+#include "os/paths.hpp"
 
 namespace imf {
 

@@ -5,7 +5,8 @@
 #include <regex>
 #include <set>
 
-#include "base/text.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {

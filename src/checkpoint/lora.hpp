@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "base/json.hpp"
 #include "checkpoint/layout.hpp"
 #include "checkpoint/stored_tensor.hpp"
+#include "support/json.hpp"
 
 namespace imf {
 

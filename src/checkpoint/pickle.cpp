@@ -3,7 +3,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "base/errors.hpp"
+#include "support/errors.hpp"
 
 namespace imf {
 namespace {

@@ -4,7 +4,8 @@
 #include <array>
 #include <memory>
 
-#include "base/json.hpp"
+#include "support/errors.hpp"
+#include "support/json.hpp"
 
 namespace imf {
 namespace {

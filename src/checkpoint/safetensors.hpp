@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/file.hpp"
 #include "checkpoint/stored_tensor.hpp"
+#include "os/file.hpp"
 
 namespace imf {
 

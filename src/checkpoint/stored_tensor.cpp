@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "base/file.hpp"
+#include "os/file.hpp"
+#include "support/errors.hpp"
 
 namespace imf {
 namespace {

@@ -5,8 +5,9 @@
 #include <bit>
 #include <cmath>
 
-#include "base/digest.hpp"
-#include "base/parallel.hpp"
+#include "support/digest.hpp"
+#include "support/errors.hpp"
+#include "support/parallel.hpp"
 
 namespace imf {
 namespace {

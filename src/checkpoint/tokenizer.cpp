@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "base/text.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {

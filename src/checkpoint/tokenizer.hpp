@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "base/json.hpp"
-#include "base/tokens.hpp"
 #include "checkpoint/folder.hpp"
+#include "format/tokens.hpp"
+#include "support/json.hpp"
 
 namespace imf {
 

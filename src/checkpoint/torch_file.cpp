@@ -4,8 +4,9 @@
 #include <array>
 #include <memory>
 
-#include "base/zip_reader.hpp"
 #include "checkpoint/pickle.hpp"
+#include "support/errors.hpp"
+#include "support/zip_reader.hpp"
 
 namespace imf {
 namespace {

@@ -2,10 +2,11 @@
 
 #include <set>
 
-#include "base/json.hpp"
-#include "base/text.hpp"
 #include "checkpoint/safetensors.hpp"
 #include "checkpoint/torch_file.hpp"
+#include "support/errors.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 

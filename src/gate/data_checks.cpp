@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "imf/model.hpp"
+#include "support/errors.hpp"
 
 namespace imf {
 

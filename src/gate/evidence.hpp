@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/tokens.hpp"
+#include "format/tokens.hpp"
 
 namespace imf {
 

@@ -1,20 +1,20 @@
 #include "gate/gate.hpp"
 
-#include <malloc.h>
-
 #include <algorithm>
 #include <numeric>
 
 #include "archive/graph_record.hpp"
 #include "archive/metadata.hpp"
 #include "archive/provenance.hpp"
-#include "base/digest.hpp"
-#include "base/format.hpp"
+#include "format/names.hpp"
 #include "gate/data_checks.hpp"
 #include "gate/reference_pass.hpp"
 #include "gate/report.hpp"
 #include "gate/spool.hpp"
 #include "gate/zip_pass.hpp"
+#include "os/process.hpp"
+#include "support/digest.hpp"
+#include "support/errors.hpp"
 
 namespace imf {
 namespace {
@@ -152,7 +152,7 @@ class Gate {
       trial.runs = false;
       trial.result.failures.push_back(fmt::format("does not run: {}", error.what()));
     }
-    malloc_trim(0);  // Only one model is in memory at a time, if malloc lets go of the last.
+    trim_heap();  // Only one model is in memory at a time, if malloc lets go of the last.
   }
 
   void ask_reference() {

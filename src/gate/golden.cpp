@@ -1,9 +1,10 @@
 #include "gate/golden.hpp"
 
-#include "base/json.hpp"
-#include "base/output.hpp"
 #include "imf/gate.hpp"
 #include "inputs/records.hpp"
+#include "support/errors.hpp"
+#include "support/json.hpp"
+#include "support/output.hpp"
 
 namespace imf {
 namespace {

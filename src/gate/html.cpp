@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {

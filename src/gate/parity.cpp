@@ -3,9 +3,9 @@
 
 #include "archive/graph_record.hpp"
 #include "archive/provenance.hpp"
-#include "base/output.hpp"
 #include "checkpoint/survey.hpp"
 #include "gate/gate.hpp"
+#include "support/output.hpp"
 
 namespace imf {
 namespace {

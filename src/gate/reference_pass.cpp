@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/logits.hpp"
+#include "runtime/logits.hpp"
 #include "runtime/search.hpp"
 
 namespace imf {
@@ -11,7 +11,7 @@ namespace {
 using Matrix = Reference::Matrix;
 using Sequences = std::vector<Reference::Sequence*>;
 
-constexpr std::size_t kTokensPerCall = 2048;
+constexpr std::size_t kTokensPerRun = 2048;
 
 std::span<const float> row_of(const Matrix& logits, Eigen::Index row) {
   return {logits.row(row).data(), static_cast<std::size_t>(logits.cols())};
@@ -27,7 +27,7 @@ float margin_of(std::span<const float> logits) {
 template <typename Work>
 void in_runs(const std::vector<Tokens>& rows, const Work& work) {
   for (std::ptrdiff_t first = 0, last = 0; first < std::ssize(rows); first = last) {
-    for (std::size_t tokens = 0; last < std::ssize(rows) && tokens < kTokensPerCall; ++last) {
+    for (std::size_t tokens = 0; last < std::ssize(rows) && tokens < kTokensPerRun; ++last) {
       tokens += rows[last].size();
     }
     work(first, last);

@@ -3,8 +3,8 @@
 #include <cstring>
 #include <type_traits>
 
-#include "base/atomic_file.hpp"
-#include "base/digest.hpp"
+#include "os/atomic_file.hpp"
+#include "support/digest.hpp"
 
 namespace imf {
 namespace {
@@ -74,7 +74,9 @@ std::optional<std::vector<T>> load(const fs::path& path) {
 }  // namespace
 
 Spool::Spool(const fs::path& zip, const std::string& key, Meter& waiting)
-    : folder_(folder_for(zip)), key_(key.substr(0, 32)), lock_(folder_ / kLockName, waiting) {
+    : folder_(folder_for(zip)),
+      key_(key.substr(0, 32)),
+      lock_(folder_ / kLockName, waiting.ticker()) {
   for (const fs::path& path : list_folder(folder_)) {
     if (path.filename() != kLockName && !path.filename().native().starts_with(key_))
       remove_file(path);

@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "base/file.hpp"
 #include "gate/evidence.hpp"
+#include "os/file.hpp"
+#include "os/file_lock.hpp"
 
 namespace imf {
 

@@ -2,9 +2,10 @@
 
 #include <set>
 
-#include "base/digest.hpp"
 #include "runtime/batches.hpp"
 #include "runtime/search.hpp"
+#include "support/digest.hpp"
+#include "support/errors.hpp"
 
 namespace imf {
 namespace {

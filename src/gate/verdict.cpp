@@ -5,8 +5,8 @@
 
 #include "archive/metadata.hpp"
 #include "archive/provenance.hpp"
-#include "base/json.hpp"
 #include "gate/cer.hpp"
+#include "support/json.hpp"
 
 namespace imf {
 namespace {

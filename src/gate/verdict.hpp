@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "base/yaml.hpp"
 #include "gate/evidence.hpp"
 #include "gate/test_data.hpp"
+#include "support/yaml.hpp"
 
 namespace imf {
 

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "base/logits.hpp"
+#include "runtime/logits.hpp"
 #include "runtime/search.hpp"
+#include "support/errors.hpp"
 
 namespace imf {
 namespace {

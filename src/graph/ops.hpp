@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <array>
 
-#include "base/file.hpp"
 #include "graph/builder.hpp"
+#include "os/file.hpp"
 
 namespace imf::graph {
 

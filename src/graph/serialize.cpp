@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <array>
 
-#include "base/errors.hpp"
-#include "base/format.hpp"
+#include "format/names.hpp"
+#include "support/errors.hpp"
 
 namespace imf::graph {
 namespace {

@@ -7,9 +7,9 @@
 #include <numeric>
 #include <ranges>
 
-#include "base/format.hpp"
+#include "format/names.hpp"
 
-#include "base/tokens.hpp"
+#include "format/tokens.hpp"
 #include "graph/ops.hpp"
 #include "graph/position_bias.hpp"
 #include "graph/weights.hpp"

@@ -1,6 +1,6 @@
 #include "graph/weights.hpp"
 
-#include "base/format.hpp"
+#include "format/names.hpp"
 
 #include "graph/matrix.hpp"
 #include "graph/ops.hpp"

@@ -1,9 +1,10 @@
 // JSONL and JSON arrays, one value at a time, so that neither is held whole.
 #include <algorithm>
 
-#include "base/json.hpp"
-#include "base/text.hpp"
 #include "inputs/records.hpp"
+#include "support/errors.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {

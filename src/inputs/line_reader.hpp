@@ -5,7 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "base/text_decoder.hpp"
+#include "imf/common.hpp"
+#include "os/stream.hpp"
+#include "support/text_decoder.hpp"
 
 namespace imf {
 
@@ -16,7 +18,7 @@ class LineReader {
   /// "-" is standard input. `progress` can cancel a wait for a pipe.
   explicit LineReader(const fs::path& path, Progress progress = {});
 
-  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& name() const { return input_.name(); }
   /// The number of the line that `next` last returned.
   [[nodiscard]] std::size_t number() const { return number_; }
 
@@ -30,8 +32,7 @@ class LineReader {
  private:
   void read_more();
 
-  std::string name_;
-  Descriptor fd_;
+  InputStream input_;
   Progress progress_;
   TextDecoder decoder_;
   std::string unfinished_;

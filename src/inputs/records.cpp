@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "base/json.hpp"
-#include "base/text.hpp"
+#include "support/errors.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {

@@ -1,9 +1,10 @@
 // CSV and TSV: finding the separator and the header, then reading rows strictly.
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "inputs/records.hpp"
 #include "inputs/table_row.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {

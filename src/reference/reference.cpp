@@ -4,7 +4,7 @@
 #include <limits>
 #include <numbers>
 
-#include "base/parallel.hpp"
+#include "support/parallel.hpp"
 
 namespace imf {
 namespace {

@@ -6,9 +6,9 @@
 #include <map>
 #include <vector>
 
-#include "base/meter.hpp"
-#include "base/tokens.hpp"
 #include "checkpoint/checkpoint.hpp"
+#include "format/tokens.hpp"
+#include "support/meter.hpp"
 
 namespace imf {
 

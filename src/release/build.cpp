@@ -4,15 +4,17 @@
 #include "archive/graph_record.hpp"
 #include "archive/metadata.hpp"
 #include "archive/provenance.hpp"
-#include "base/atomic_file.hpp"
-#include "base/digest.hpp"
-#include "base/format.hpp"
-#include "base/output.hpp"
+#include "format/names.hpp"
 #include "gate/golden.hpp"
 #include "imf/registry.hpp"
+#include "os/atomic_file.hpp"
+#include "os/file_lock.hpp"
 #include "release/build_state.hpp"
 #include "release/export.hpp"
 #include "release/registry.hpp"
+#include "support/digest.hpp"
+#include "support/errors.hpp"
+#include "support/output.hpp"
 
 namespace imf {
 namespace {
@@ -34,7 +36,7 @@ class ModelBuild {
     std::optional<FileLock> lock;
     if (!dry_run) {
       Meter waiting(options_.progress, "waiting for another build", 0);
-      lock.emplace(options_.out / ".imf-build.lock", waiting);
+      lock.emplace(options_.out / ".imf-build.lock", waiting.ticker());
       remove_leftovers(options_.out);
     }
     BuildState state(options_.out);

@@ -1,9 +1,9 @@
 #include "release/build_state.hpp"
 
-#include "base/atomic_file.hpp"
-#include "base/digest.hpp"
-#include "base/json.hpp"
-#include "base/parallel.hpp"
+#include "os/atomic_file.hpp"
+#include "support/digest.hpp"
+#include "support/json.hpp"
+#include "support/parallel.hpp"
 
 namespace imf {
 namespace {

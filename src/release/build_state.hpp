@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/file.hpp"
-#include "base/meter.hpp"
+#include "os/file.hpp"
+#include "support/meter.hpp"
 
 namespace imf {
 

@@ -6,12 +6,13 @@
 #include "archive/metadata.hpp"
 #include "archive/provenance.hpp"
 #include "archive/readme.hpp"
-#include "base/output.hpp"
-#include "base/parallel.hpp"
-#include "base/text.hpp"
-#include "base/text_decoder.hpp"
 #include "gate/gate.hpp"
 #include "release/plan.hpp"
+#include "support/errors.hpp"
+#include "support/output.hpp"
+#include "support/parallel.hpp"
+#include "support/text.hpp"
+#include "support/text_decoder.hpp"
 
 namespace imf {
 namespace {

@@ -4,10 +4,11 @@
 
 #include "archive/metadata.hpp"
 #include "archive/provenance.hpp"
-#include "base/format.hpp"
-#include "base/text.hpp"
-#include "base/tokens.hpp"
 #include "checkpoint/folder.hpp"
+#include "format/names.hpp"
+#include "format/tokens.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {

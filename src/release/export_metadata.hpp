@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "base/yaml.hpp"
 #include "imf/export.hpp"
+#include "support/yaml.hpp"
 
 namespace imf {
 

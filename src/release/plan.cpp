@@ -3,9 +3,10 @@
 #include <array>
 #include <set>
 
-#include "base/format.hpp"
+#include "format/names.hpp"
 #include "graph/serialize.hpp"
 #include "graph/t5.hpp"
+#include "support/errors.hpp"
 
 namespace imf {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "archive/zip_writer.hpp"
 #include "graph/t5.hpp"
+#include "support/zip_writer.hpp"
 
 namespace imf {
 

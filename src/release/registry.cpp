@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <functional>
 
-#include "base/text.hpp"
-#include "base/yaml.hpp"
 #include "checkpoint/folder.hpp"
 #include "imf/model.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+#include "support/yaml.hpp"
 
 namespace imf {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/file.hpp"
 #include "imf/export.hpp"
+#include "os/file.hpp"
 
 namespace imf {
 

@@ -1,13 +1,13 @@
 #include "runtime/engine.hpp"
 
-#include <malloc.h>
-
 #include <algorithm>
 
 #include "archive/logit_scale.hpp"
-#include "base/format.hpp"
-#include "base/parallel.hpp"
-#include "base/text.hpp"
+#include "format/names.hpp"
+#include "os/process.hpp"
+#include "support/errors.hpp"
+#include "support/parallel.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {
@@ -141,7 +141,7 @@ Engine::Engine(const Package& package, const ModelOptions& options, bool keep_pl
       logit_correction_ =
           session.property(kWeightsKey).empty() ? imf::logit_correction(bytes[i]) : 1;
     std::string().swap(bytes[i]);
-    malloc_trim(0);  // Loading frees several times the graph's size, which malloc would keep.
+    trim_heap();  // Loading frees several times the graph's size, which malloc would keep.
     meter.tick();
     can_batch_ &= session.property(kPaddingKey) == kPaddingValue;
     if (i > 0) {

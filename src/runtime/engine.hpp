@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "archive/package.hpp"
-#include "base/tokens.hpp"
+#include "format/tokens.hpp"
 #include "imf/model.hpp"
 #include "runtime/session.hpp"
 

@@ -1,10 +1,11 @@
 #include "imf/model.hpp"
 
 #include "archive/resolve.hpp"
-#include "base/text.hpp"
 #include "runtime/batches.hpp"
 #include "runtime/search.hpp"
 #include "runtime/windows.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {

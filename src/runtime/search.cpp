@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/logits.hpp"
 #include "runtime/decoding.hpp"
+#include "runtime/logits.hpp"
+#include "support/errors.hpp"
 
 namespace imf {
 namespace {

@@ -1,9 +1,8 @@
 #include "runtime/session.hpp"
 
-#include <unistd.h>
-
-#include "base/errors.hpp"
-#include "base/text.hpp"
+#include "os/process.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {
@@ -73,7 +72,8 @@ Session::Session(std::string name, const std::string& graph, int threads) : name
       options.SetIntraOpNumThreads(threads);
       options.AddConfigEntry("session.force_spinning_stop", "1");
     }
-    session_ = {new Ort::Session(runtime->env, graph.data(), graph.size(), options), {::getpid()}};
+    session_ = {new Ort::Session(runtime->env, graph.data(), graph.size(), options),
+                {process_id()}};
     for (const std::string& input : session_->GetInputNames()) {
       inputs_.push_back(describe(name_, input, session_->GetInputTypeInfo(inputs_.size())));
     }
@@ -86,7 +86,7 @@ Session::Session(std::string name, const std::string& graph, int threads) : name
 }
 
 void Session::Releaser::operator()(Ort::Session* session) const {
-  if (::getpid() == owner) delete session;
+  if (process_id() == owner) delete session;
 }
 
 std::string Session::property(const char* key) const {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <onnxruntime_cxx_api.h>
-#include <sys/types.h>
 
 #include <memory>
 #include <span>
@@ -53,7 +52,7 @@ class Session {
  private:
   /// A forked child has the session but not its threads, and would wait for them for ever.
   struct Releaser {
-    pid_t owner;
+    long owner;
     void operator()(Ort::Session* session) const;
   };
 

@@ -1,6 +1,6 @@
-#include "base/text_decoder.hpp"
 #include "checkpoint/layout.hpp"
 #include "checkpoint/lora.hpp"
+#include "support/text_decoder.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace imf;

@@ -5,8 +5,8 @@
 
 #include <cstdlib>
 
-#include "base/file.hpp"
 #include "checkpoint/stored_tensor.hpp"
+#include "os/file.hpp"
 
 /// Parses the bytes as a weight file, and reads every small tensor. Only InputError may come out.
 inline int fuzz_weight_file(imf::StoredTensors (*parse)(const imf::fs::path&),

@@ -1,11 +1,11 @@
-#include "base/atomic_file.hpp"
-#include "base/digest.hpp"
-#include "base/parallel.hpp"
-#include "base/text.hpp"
-#include "base/text_decoder.hpp"
-#include "base/tokens.hpp"
-#include "base/yaml.hpp"
+#include "format/tokens.hpp"
+#include "os/atomic_file.hpp"
 #include "support.hpp"
+#include "support/digest.hpp"
+#include "support/parallel.hpp"
+#include "support/text.hpp"
+#include "support/text_decoder.hpp"
+#include "support/yaml.hpp"
 
 namespace imf {
 namespace {

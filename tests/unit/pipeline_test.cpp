@@ -2,9 +2,9 @@
 #include <thread>
 
 #include "archive/index_writer.hpp"
-#include "base/yaml.hpp"
 #include "imf/imf.hpp"
 #include "support.hpp"
+#include "support/yaml.hpp"
 
 namespace imf {
 namespace {

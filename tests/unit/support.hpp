@@ -6,7 +6,8 @@
 #include <fstream>
 #include <set>
 
-#include "base/file.hpp"
+#include "os/file.hpp"
+#include "support/errors.hpp"
 
 namespace imf {
 

@@ -1,0 +1,125 @@
+#include "os/file.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "imf/common.hpp"
+#include "os/system_error.hpp"
+
+namespace imf {
+
+Descriptor::Descriptor(const fs::path& path, int flags)
+    : fd_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+  if (fd_ < 0) fail_system(path, "open it", errno);
+}
+
+Descriptor::~Descriptor() {
+  if (fd_ >= 0) ::close(fd_);
+}
+
+bool Descriptor::is_at(const fs::path& path) const {
+  struct stat opened{};
+  struct stat named{};
+  return ::fstat(fd_, &opened) == 0 && ::stat(path.c_str(), &named) == 0 &&
+         opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+std::string Descriptor::read_some(const std::string& name) const {
+  std::string bytes(1 << 16, '\0');
+  ssize_t count = 0;
+  while ((count = ::read(fd_, bytes.data(), bytes.size())) < 0) {
+    if (errno != EINTR) fail_system(name, "read it", errno);
+  }
+  bytes.resize(count);
+  return bytes;
+}
+
+void Descriptor::write_at(std::uint64_t offset, std::string_view bytes,
+                          const std::string& name) const {
+  while (!bytes.empty()) {
+    const ssize_t count = ::pwrite(fd_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail_system(name, "write it", errno);
+    offset += count;
+    bytes.remove_prefix(count);
+  }
+}
+
+void Descriptor::resize(std::uint64_t size, const std::string& name) const {
+  if (::ftruncate(fd_, static_cast<off_t>(size)) != 0) fail_system(name, "write it", errno);
+}
+
+void Descriptor::sync(const std::string& name) const {
+  if (::fsync(fd_) != 0) fail_system(name, "write it", errno);
+}
+
+// O_NONBLOCK keeps a FIFO from blocking the open; it does nothing to a regular file.
+InputFile::InputFile(fs::path path) : path_(std::move(path)), fd_(path_, O_RDONLY | O_NONBLOCK) {
+  struct stat status{};
+  if (::fstat(fd_.get(), &status) != 0) fail_system(path_, "read it", errno);
+  if (!S_ISREG(status.st_mode)) throw InputError(path_, "is not a regular file; check the path");
+  size_ = status.st_size;
+}
+
+void InputFile::read(std::uint64_t offset, std::span<char> out) const {
+  while (!out.empty()) {
+    const ssize_t count = ::pread(fd_.get(), out.data(), out.size(), static_cast<off_t>(offset));
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail_system(path_, "read it", errno);
+    if (count == 0)
+      throw InputError(path_,
+                       fmt::format("is cut off at byte {}; copy or download it again", offset));
+    offset += count;
+    out = out.subspan(count);
+  }
+}
+
+std::string InputFile::read(std::uint64_t offset, std::size_t length) const {
+  std::string bytes(std::min<std::uint64_t>(length, size_ - std::min(offset, size_)), '\0');
+  read(offset, bytes);
+  return bytes;
+}
+
+void InputFile::stream(const Sink& sink, std::uint64_t offset, std::uint64_t length) const {
+  std::uint64_t left = std::min(length, size_ - std::min(offset, size_));
+  std::string buffer(std::min<std::uint64_t>(left, 1 << 20), '\0');
+  for (; left > 0; left -= buffer.size(), offset += buffer.size()) {
+    buffer.resize(std::min<std::uint64_t>(left, buffer.size()));
+    read(offset, buffer);
+    sink(buffer);
+  }
+}
+
+PartialFile::PartialFile(const fs::path& path)
+    : name_(path), fd_(path, O_WRONLY | O_CREAT), size_(::lseek(fd_.get(), 0, SEEK_END)) {}
+
+void PartialFile::append(std::string_view bytes) {
+  fd_.write_at(size_, bytes, name_);
+  size_ += bytes.size();
+}
+
+void PartialFile::clear() {
+  fd_.resize(0, name_);
+  size_ = 0;
+}
+
+std::string read_file(const fs::path& path, std::size_t limit) {
+  const Descriptor fd(path, O_RDONLY);
+  std::string bytes;
+  for (std::string piece; !(piece = fd.read_some(path)).empty();) {
+    bytes += piece;
+    if (bytes.size() > limit) {
+      throw InputError(
+          path, fmt::format("is larger than the limit of {} bytes; check that it is the right file",
+                            limit));
+    }
+  }
+  return bytes;
+}
+
+}  // namespace imf

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "os/file.hpp"
+#include "support/meter.hpp"
+
+struct evp_md_ctx_st;
+
+namespace imf {
+
+class Digest {
+ public:
+  enum class Kind : std::uint8_t { sha256, sha1 };
+  explicit Digest(Kind kind = Kind::sha256);
+
+  void update(std::string_view bytes);
+  /// Adds one of several fields, so that moving bytes between fields changes the digest.
+  void add_field(std::string_view bytes);
+  /// Lowercase hex. Ends the digest.
+  std::string hex();
+
+ private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
+
+inline constexpr std::size_t kSha256Digits = 64;
+
+std::string sha256(std::string_view bytes);
+std::string sha256_of_file(const fs::path& path, Meter& meter);
+
+}  // namespace imf

@@ -1,0 +1,16 @@
+#include "support/errors.hpp"
+
+#include "support/text.hpp"
+
+namespace imf {
+
+std::string excerpt(std::string_view text, std::size_t longest) {
+  std::string shown;
+  for (const char32_t point : code_points(text.substr(0, longest))) {
+    const bool is_control = point < 0x20 || (point >= 0x7f && point < 0xa0);
+    shown += is_control ? fmt::format("\\u{:04x}", static_cast<int>(point)) : to_utf8({&point, 1});
+  }
+  return text.size() > longest ? shown + "..." : shown;
+}
+
+}  // namespace imf

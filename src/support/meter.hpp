@@ -1,0 +1,55 @@
+// Progress and cancellation for one stage of work.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <thread>
+
+#include "imf/common.hpp"
+
+namespace imf {
+
+/// Any thread may advance a meter. Only the thread that made it calls the user's callback.
+class Meter {
+ public:
+  Meter() = default;
+  Meter(Progress progress, std::string stage, std::uint64_t total);
+
+  /// Counts work done. Throws what the callback throws, or Cancelled on other threads after that.
+  void advance(std::uint64_t amount);
+  void set(std::uint64_t done, std::uint64_t total);
+  /// Lets the callback run, and the work be cancelled, without counting anything.
+  void tick() { advance(0); }
+  /// The same, for the waits of files and pipes.
+  [[nodiscard]] std::function<void()> ticker() {
+    return [this] { tick(); };
+  }
+  void sleep(std::chrono::milliseconds duration);
+  /// Sleeps as a stage of its own, which counts the seconds.
+  void wait(std::string_view stage, std::chrono::seconds duration);
+  void cancel() { cancelled_ = true; }
+  /// Whether what is being thrown is a cancellation, whatever its type.
+  [[nodiscard]] bool is_cancelled() const { return cancelled_; }
+
+  /// Unwinds workers once the real error is on its way to the caller.
+  class Cancelled : public Error {
+   public:
+    Cancelled() : Error("cancelled") {}
+  };
+
+ private:
+  void report(std::string_view stage, std::uint64_t done, std::uint64_t total);
+
+  Progress progress_;
+  std::string stage_;
+  std::atomic<std::uint64_t> done_ = 0;
+  std::atomic<std::uint64_t> total_ = 0;
+  std::atomic<bool> cancelled_ = false;
+  std::thread::id owner_ = std::this_thread::get_id();
+  std::chrono::steady_clock::time_point last_report_;
+  bool reported_end_ = false;
+};
+
+}  // namespace imf

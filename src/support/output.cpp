@@ -1,0 +1,42 @@
+#include "support/output.hpp"
+
+#include "os/process.hpp"
+#include "support/errors.hpp"
+
+namespace imf {
+namespace {
+
+fs::path scratch_path() { return fs::path(setting({"TMPDIR"}, "/tmp")) / "imf-output"; }
+
+}  // namespace
+
+void require_no_overwrite(const std::vector<fs::path>& outputs,
+                          const std::vector<fs::path>& inputs) {
+  for (const fs::path& output : outputs) {
+    for (const fs::path& input : inputs) {
+      if (!would_overwrite(output, input)) continue;
+      throw UsageError(
+          fmt::format("writing {} would overwrite {}, which is an input; choose another name",
+                      output == "-" ? "standard output" : output.string(),
+                      input == "-" ? "standard input" : input.string()));
+    }
+  }
+}
+
+void require_folder_name(const fs::path& out, std::string_view contents) {
+  if (out.empty() || out == "-")
+    throw UsageError(fmt::format("name the folder for the {} with --out", contents));
+}
+
+OutputFile::OutputFile(fs::path destination)
+    : destination_(std::move(destination)),
+      file_(is_stream(destination_) ? scratch_path() : destination_) {}
+
+void OutputFile::commit(const Progress& progress) {
+  if (file_.destination() == destination_) return file_.commit();
+  file_.flush();
+  Meter meter(progress, "writing", 0);
+  append_to_stream(destination_, InputFile(file_.temporary()), meter.ticker());
+}
+
+}  // namespace imf

@@ -1,0 +1,23 @@
+// UTF-8 and small string helpers.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace imf {
+
+bool is_utf8(std::string_view bytes);
+/// Replaces each maximal invalid sequence with U+FFFD, as Python and browsers do.
+std::string repair_utf8(std::string_view bytes);
+std::u32string code_points(std::string_view utf8);
+std::string to_utf8(std::u32string_view points);
+
+std::string_view trim(std::string_view text);
+std::string ascii_lower(std::string_view text);
+bool is_digits(std::string_view text);
+/// Whether `text` is exactly `length` lowercase hex digits.
+bool is_hex(std::string_view text, std::size_t length);
+/// Whether `name`, joined to a folder, stays in that folder.
+bool is_plain_file_name(std::string_view name);
+
+}  // namespace imf

@@ -1,0 +1,213 @@
+#include "support/zip_reader.hpp"
+
+#include <algorithm>
+#include <forward_list>
+#include <mutex>
+
+#include "support/errors.hpp"
+#include "support/zip_source.hpp"
+
+namespace imf {
+
+constexpr zip_int64_t kMaxEntries = 65535;
+
+/// One libzip handle on the file. A handle serves one thread, so each open stream has its own.
+class ZipHandle : ZipSource {
+ public:
+  explicit ZipHandle(const InputFile& file) : file_(file) {
+    zip_source_t* source = create();
+    zip_error_t failure;
+    zip_error_init(&failure);
+    zip_ = zip_open_from_source(source, ZIP_RDONLY, &failure);
+    if (zip_ != nullptr) return;
+    zip_source_free(source);
+    const std::string cause = zip_error_strerror(&failure);
+    zip_error_fini(&failure);
+    rethrow();
+    refuse(file.path(), "is not a zip, or is cut off ({}); copy or download it again", cause);
+  }
+  ~ZipHandle() override { zip_discard(zip_); }
+
+  using ZipSource::has_thrown;
+  using ZipSource::rethrow;
+  [[nodiscard]] zip_t* get() const { return zip_; }
+
+ private:
+  zip_int64_t handle(zip_source_cmd_t command, void* data, zip_uint64_t length) override {
+    switch (command) {
+      case ZIP_SOURCE_SUPPORTS:
+        return ZIP_SOURCE_SUPPORTS_SEEKABLE;
+      case ZIP_SOURCE_STAT: {
+        auto* status = static_cast<zip_stat_t*>(data);
+        status->size = file_.size();
+        status->valid |= ZIP_STAT_SIZE;
+        return sizeof(zip_stat_t);
+      }
+      case ZIP_SOURCE_READ: {
+        const std::uint64_t count = std::min(length, file_.size() - position_);
+        file_.read(position_, {static_cast<char*>(data), count});
+        position_ += count;
+        return static_cast<zip_int64_t>(count);
+      }
+      case ZIP_SOURCE_SEEK: {
+        const zip_int64_t offset =
+            zip_source_seek_compute_offset(position_, file_.size(), data, length, error());
+        if (offset < 0) return -1;
+        position_ = offset;
+        return 0;
+      }
+      case ZIP_SOURCE_TELL:
+        return static_cast<zip_int64_t>(position_);
+      default:
+        return 0;
+    }
+  }
+
+  const InputFile& file_;
+  std::uint64_t position_ = 0;
+  zip_t* zip_ = nullptr;
+};
+
+/// Opening a handle reads the whole list of members, so idle ones are used again.
+class ZipReader::Handles {
+ public:
+  std::unique_ptr<ZipHandle> take(const InputFile& file) {
+    const std::scoped_lock lock(mutex_);
+    if (idle_.empty()) return std::make_unique<ZipHandle>(file);
+    std::unique_ptr<ZipHandle> handle = std::move(idle_.front());
+    idle_.pop_front();
+    return handle;
+  }
+
+  void give_back(std::unique_ptr<ZipHandle> handle) {
+    const std::scoped_lock lock(mutex_);
+    idle_.push_front(std::move(handle));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::forward_list<std::unique_ptr<ZipHandle>> idle_;
+};
+
+struct ZipReader::Stream::State {
+  State(const ZipReader& zip, const ZipEntry& entry, Form form)
+      : handles(*zip.handles_),
+        handle(handles.take(zip.file_)),
+        where(fmt::format("{}: {}", zip.name(), excerpt(entry.name))),
+        left(form == Form::inflated ? entry.size : entry.compressed_size),
+        member(zip_fopen_index(handle->get(), entry.index,
+                               form == Form::inflated ? 0 : ZIP_FL_COMPRESSED),
+               zip_fclose) {
+    if (!member) fail(zip_strerror(handle->get()));
+  }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() {
+    member.reset();
+    if (!handle->has_thrown()) handles.give_back(std::move(handle));
+  }
+
+  [[noreturn]] void fail(std::string_view cause) const {
+    handle->rethrow();
+    refuse(where, "is damaged ({}); copy or download the file again", cause);
+  }
+
+  std::size_t read(std::span<char> out) const {
+    const zip_int64_t count = zip_fread(member.get(), out.data(), out.size());
+    if (count < 0) fail(zip_file_strerror(member.get()));
+    return count;
+  }
+
+  Handles& handles;
+  std::unique_ptr<ZipHandle> handle;
+  std::string where;
+  std::uint64_t left;
+  bool checks_end = true;
+  std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> member;
+};
+
+ZipReader::Stream::Stream(std::unique_ptr<State> state) : state_(std::move(state)) {}
+ZipReader::Stream::Stream(Stream&&) noexcept = default;
+ZipReader::Stream::~Stream() = default;
+
+std::size_t ZipReader::Stream::read(std::span<char> out) {
+  State& state = *state_;
+  const std::size_t wanted = std::min<std::uint64_t>(out.size(), state.left);
+  for (std::size_t filled = 0; filled < wanted;) {
+    const std::size_t count = state.read(out.subspan(filled, wanted - filled));
+    if (count == 0) state.fail("shorter than its header says");
+    filled += count;
+  }
+  state.left -= wanted;
+  // libzip compares the CRC only when asked for a byte past the end.
+  if (char extra = 0; state.left == 0 && state.checks_end && state.read({&extra, 1}) != 0) {
+    state.fail("longer than its header says");
+  }
+  return wanted;
+}
+
+void ZipReader::Stream::skip(std::uint64_t count) {
+  if (count > state_->left ||
+      zip_fseek(state_->member.get(), static_cast<zip_int64_t>(count), SEEK_CUR) != 0) {
+    state_->fail("cannot seek in it");
+  }
+  state_->left -= count;
+  state_->checks_end = false;
+}
+
+ZipReader::ZipReader(const fs::path& path) : file_(path), handles_(std::make_unique<Handles>()) {
+  if (file_.size() == 0) refuse(path, "is empty, not a zip; copy or download it again");
+  const ZipHandle handle(file_);
+  const zip_int64_t count = zip_get_num_entries(handle.get(), 0);
+  if (count > kMaxEntries) refuse(path, "has more than the limit of {} members", kMaxEntries);
+  for (zip_int64_t index = 0; index < count; ++index) {
+    zip_stat_t status;
+    if (zip_stat_index(handle.get(), index, 0, &status) != 0) {
+      refuse(path, "is damaged ({}); copy or download it again", zip_strerror(handle.get()));
+    }
+    // Readers disagree on which of two namesakes counts, so a check of one would prove nothing.
+    if (!by_name_.emplace(status.name, entries_.size()).second) {
+      refuse(path, "holds two members named {}; pack it again", excerpt(status.name));
+    }
+    const bool deflated = status.comp_method == ZIP_CM_DEFLATE;
+    entries_.push_back({.name = status.name,
+                        .index = status.index,
+                        .size = status.size,
+                        .compressed_size = status.comp_size,
+                        .crc = status.crc,
+                        .deflated = deflated,
+                        .portable = (deflated || status.comp_method == ZIP_CM_STORE) &&
+                                    status.encryption_method == ZIP_EM_NONE});
+  }
+}
+
+ZipReader::~ZipReader() = default;
+
+const ZipEntry* ZipReader::find(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : &entries_[found->second];
+}
+
+ZipReader::Stream ZipReader::open(const ZipEntry& entry, Form form) const {
+  return Stream(std::make_unique<Stream::State>(*this, entry, form));
+}
+
+void ZipReader::stream(const ZipEntry& entry, const Sink& sink) const {
+  Stream member = open(entry);
+  std::string buffer(std::min<std::uint64_t>(entry.size, 1 << 18), '\0');
+  while (const std::size_t count = member.read(buffer)) sink({buffer.data(), count});
+}
+
+std::string ZipReader::read(const ZipEntry& entry, std::size_t limit) const {
+  if (entry.size > limit) {
+    refuse(name(), "{} has {} bytes, over the limit of {}; check that it is the right file",
+           excerpt(entry.name), entry.size, limit);
+  }
+  // Appending touches only as much memory as the member truly has, whatever its header claims.
+  std::string bytes;
+  bytes.reserve(entry.size);
+  stream(entry, [&](std::string_view piece) { bytes += piece; });
+  return bytes;
+}
+
+}  // namespace imf

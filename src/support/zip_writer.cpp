@@ -1,0 +1,231 @@
+#include "support/zip_writer.hpp"
+
+#include <isa-l/igzip_lib.h>
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+#include <memory>
+
+#include "support/zip_source.hpp"
+
+namespace imf {
+namespace {
+
+constexpr std::size_t kPieceBytes = 1 << 20;
+constexpr zip_uint16_t kFirstDosDate = (1U << 5U) | 1U;  // 1980-01-01
+constexpr zip_uint32_t kReadableFile = 0100644U << 16U;
+
+/// Weights look like noise, so searching for matches gains nothing, and ISA-L's fastest level
+/// with its own Huffman tables packs them as well as zlib does.
+class Deflater {
+ public:
+  explicit Deflater(Pieces input) : input_(std::move(input)) {
+    isal_deflate_init(stream_.get());
+    stream_->level = 1;
+    stream_->level_buf = scratch_.data();
+    stream_->level_buf_size = scratch_.size();
+    stream_->gzip_flag = IGZIP_GZIP_NO_HDR;  // Computes the CRC, and appends it with the size.
+    stream_->avail_in = 0;
+  }
+
+  std::string_view next() {
+    // The last bytes are held back until we know whether they are that trailer, which zips lack.
+    constexpr std::size_t kTrailerBytes = 8;
+    if (has_ended()) return {};
+    std::memmove(output_.data(), output_.data() + given_, held_);
+    stream_->next_out = output_.data() + held_;
+    stream_->avail_out = output_.size() - held_;
+    while (stream_->avail_out > 0 && !has_ended()) {
+      if (stream_->avail_in == 0 && stream_->end_of_stream == 0) refill();
+      if (isal_deflate(stream_.get()) != COMP_OK) throw Error("ISA-L cannot deflate");
+    }
+    held_ = kTrailerBytes;
+    given_ = output_.size() - stream_->avail_out - held_;
+    return bytes_of(output_).substr(0, given_);
+  }
+
+  [[nodiscard]] std::uint32_t crc() const { return stream_->internal_state.crc; }
+
+ private:
+  [[nodiscard]] bool has_ended() const { return stream_->internal_state.state == ZSTATE_END; }
+
+  void refill() {
+    const std::string_view piece = input_();
+    stream_->next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(piece.data()));
+    stream_->avail_in = piece.size();
+    stream_->end_of_stream = piece.empty() ? 1 : 0;
+  }
+
+  Pieces input_;
+  std::unique_ptr<isal_zstream> stream_ = std::make_unique<isal_zstream>();
+  std::vector<std::uint8_t> scratch_ = std::vector<std::uint8_t>(ISAL_DEF_LVL1_DEFAULT);
+  std::vector<std::uint8_t> output_ = std::vector<std::uint8_t>(kPieceBytes);
+  std::size_t given_ = 0, held_ = 0;
+};
+
+class MemberSource : public ZipSource {
+ public:
+  MemberSource(NewMember member, Meter& meter) : member_(std::move(member)), meter_(meter) {}
+
+  [[nodiscard]] const std::string& name() const { return member_.name; }
+  [[nodiscard]] zip_int32_t method() const {
+    return member_.deflate ? ZIP_CM_DEFLATE : ZIP_CM_STORE;
+  }
+
+ private:
+  std::string_view next_input() {
+    const std::string_view piece = member_.next();
+    taken_ += piece.size();
+    if (piece.empty() && !member_.deflated_crc && taken_ != member_.size) {
+      throw IoError(fmt::format("{} changed size while it was being written; run again", name()));
+    }
+    meter_.advance(piece.size());
+    return piece;
+  }
+
+  zip_int64_t read(char* out, std::size_t length) {
+    if (pending_.empty()) pending_ = deflater_ ? deflater_->next() : next_input();
+    const std::size_t count = pending_.copy(out, length);
+    pending_.remove_prefix(count);
+    return static_cast<zip_int64_t>(count);
+  }
+
+  // A source that reports deflated data is copied as it is. libzip asks for the CRC at the end.
+  zip_int64_t describe(zip_stat_t& status) const {
+    status.valid = ZIP_STAT_SIZE | ZIP_STAT_COMP_METHOD;
+    status.size = member_.size;
+    status.comp_method = method();
+    if (member_.deflate) {
+      status.valid |= ZIP_STAT_CRC;
+      status.crc = member_.deflated_crc.value_or(deflater_ ? deflater_->crc() : 0);
+    }
+    return sizeof status;
+  }
+
+  zip_int64_t handle(zip_source_cmd_t command, void* data, zip_uint64_t length) override {
+    switch (command) {
+      case ZIP_SOURCE_SUPPORTS:
+        return ZIP_SOURCE_SUPPORTS_READABLE;
+      case ZIP_SOURCE_OPEN:
+        if (member_.deflate && !member_.deflated_crc)
+          deflater_.emplace([this] { return next_input(); });
+        return 0;
+      case ZIP_SOURCE_CLOSE:  // Frees the buffers now, since there may be thousands of members.
+        if (deflater_) member_.deflated_crc = deflater_->crc();
+        deflater_.reset();
+        member_.next = {};
+        return 0;
+      case ZIP_SOURCE_READ:
+        return read(static_cast<char*>(data), length);
+      case ZIP_SOURCE_STAT:
+        return describe(*static_cast<zip_stat_t*>(data));
+      default:
+        return 0;
+    }
+  }
+
+  NewMember member_;
+  Meter& meter_;
+  std::optional<Deflater> deflater_;
+  std::string_view pending_;
+  std::uint64_t taken_ = 0;
+};
+
+/// Shows libzip an empty archive, and sends what it writes to our file. libzip's own temporary
+/// file is neither flushed before its rename nor cleared after a kill.
+class FileTarget : public ZipSource {
+ public:
+  explicit FileTarget(AtomicFile& file) : file_(file) {}
+
+ private:
+  zip_int64_t handle(zip_source_cmd_t command, void* data, zip_uint64_t length) override {
+    switch (command) {
+      case ZIP_SOURCE_SUPPORTS:
+        return ZIP_SOURCE_SUPPORTS_WRITABLE;
+      case ZIP_SOURCE_STAT:
+        zip_error_set(error(), ZIP_ER_READ, ENOENT);
+        return -1;
+      case ZIP_SOURCE_WRITE:
+        file_.write({static_cast<const char*>(data), length});
+        return static_cast<zip_int64_t>(length);
+      case ZIP_SOURCE_TELL_WRITE:
+        return static_cast<zip_int64_t>(file_.position());
+      case ZIP_SOURCE_SEEK_WRITE: {
+        const zip_int64_t offset =
+            zip_source_seek_compute_offset(file_.position(), file_.size(), data, length, error());
+        if (offset >= 0) file_.seek(offset);
+        return offset < 0 ? -1 : 0;
+      }
+      default:
+        return 0;
+    }
+  }
+
+  AtomicFile& file_;
+};
+
+bool add_member(zip_t* zip, MemberSource& member) {
+  zip_source_t* source = member.create();
+  const zip_int64_t index = zip_file_add(zip, member.name().c_str(), source, ZIP_FL_ENC_GUESS);
+  if (index < 0) zip_source_free(source);
+  return index >= 0 && zip_set_file_compression(zip, index, member.method(), 0) == 0 &&
+         zip_file_set_dostime(zip, index, 0, kFirstDosDate, 0) == 0 &&
+         zip_file_set_external_attributes(zip, index, 0, ZIP_OPSYS_UNIX, kReadableFile) == 0;
+}
+
+}  // namespace
+
+void write_zip(AtomicFile& file, std::vector<NewMember> members, Meter& meter) {
+  FileTarget target(file);
+  std::deque<MemberSource> sources;
+  for (NewMember& member : members) sources.emplace_back(std::move(member), meter);
+
+  std::unique_ptr<zip_t, void (*)(zip_t*)> zip(
+      zip_open_from_source(target.create(), ZIP_CREATE, nullptr), zip_discard);
+  if (!zip) throw std::bad_alloc();
+  const bool added = std::ranges::all_of(
+      sources, [&](MemberSource& source) { return add_member(zip.get(), source); });
+  if (!added || zip_close(zip.get()) != 0) {
+    for (const MemberSource& source : sources) source.rethrow();
+    target.rethrow();
+    throw IoError(fmt::format("{}: cannot write it: {}", file.destination().string(),
+                              zip_strerror(zip.get())));
+  }
+  std::ignore = zip.release();  // zip_close has freed it.
+  file.flush();
+}
+
+NewMember member_of_text(std::string name, std::uint64_t size, std::function<std::string()> make) {
+  return {.name = std::move(name),
+          .size = size,
+          .next = [make = std::move(make), text = std::string()]() mutable -> std::string_view {
+            text = make ? std::exchange(make, nullptr)() : std::string();
+            return text;
+          }};
+}
+
+NewMember member_of_text(std::string name, const std::string& text) {
+  return member_of_text(std::move(name), text.size(), [text] { return text; });
+}
+
+Pieces member_pieces(const ZipReader& zip, const ZipEntry& entry, ZipReader::Form form) {
+  return [&zip, &entry, form, stream = std::shared_ptr<ZipReader::Stream>(),
+          buffer = std::string()]() mutable -> std::string_view {
+    if (!stream) stream = std::make_shared<ZipReader::Stream>(zip.open(entry, form));
+    buffer.resize(
+        std::min<std::uint64_t>(kPieceBytes, std::max(entry.size, entry.compressed_size)));
+    return {buffer.data(), stream->read(buffer)};
+  };
+}
+
+NewMember copied_member(const ZipReader& zip, const ZipEntry& entry) {
+  const auto form = entry.deflated ? ZipReader::Form::as_stored : ZipReader::Form::inflated;
+  return {.name = entry.name,
+          .size = entry.size,
+          .next = member_pieces(zip, entry, form),
+          .deflate = entry.deflated,
+          .deflated_crc = entry.deflated ? std::optional(entry.crc) : std::nullopt};
+}
+
+}  // namespace imf
