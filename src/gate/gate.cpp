@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "archive/graph_record.hpp"
-#include "archive/metadata.hpp"
-#include "archive/provenance.hpp"
 #include "format/names.hpp"
 #include "gate/data_checks.hpp"
 #include "gate/reference_pass.hpp"
@@ -13,6 +10,9 @@
 #include "gate/spool.hpp"
 #include "gate/zip_pass.hpp"
 #include "os/process.hpp"
+#include "package/graph_record.hpp"
+#include "package/metadata.hpp"
+#include "package/provenance.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
 

@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "archive/package.hpp"
 #include "checkpoint/checkpoint.hpp"
 #include "gate/verdict.hpp"
+#include "package/package.hpp"
 
 namespace imf {
 

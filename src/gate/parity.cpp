@@ -1,10 +1,10 @@
 #include <deque>
 #include <set>
 
-#include "archive/graph_record.hpp"
-#include "archive/provenance.hpp"
 #include "checkpoint/survey.hpp"
 #include "gate/gate.hpp"
+#include "package/graph_record.hpp"
+#include "package/provenance.hpp"
 #include "support/output.hpp"
 
 namespace imf {

@@ -6,8 +6,8 @@
 #include <functional>
 #include <set>
 
-#include "archive/metadata.hpp"
 #include "gate/html.hpp"
+#include "package/metadata.hpp"
 
 namespace imf {
 namespace {

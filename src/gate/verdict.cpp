@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "archive/metadata.hpp"
-#include "archive/provenance.hpp"
 #include "gate/cer.hpp"
+#include "package/metadata.hpp"
+#include "package/provenance.hpp"
 #include "support/json.hpp"
 
 namespace imf {

@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <array>
 
-#include "archive/graph_record.hpp"
-#include "archive/metadata.hpp"
-#include "archive/provenance.hpp"
 #include "format/names.hpp"
 #include "gate/golden.hpp"
 #include "imf/registry.hpp"
 #include "os/atomic_file.hpp"
 #include "os/file_lock.hpp"
+#include "package/graph_record.hpp"
+#include "package/metadata.hpp"
+#include "package/provenance.hpp"
 #include "release/build_state.hpp"
 #include "release/export.hpp"
 #include "release/registry.hpp"

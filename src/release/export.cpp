@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <deque>
 
-#include "archive/metadata.hpp"
-#include "archive/provenance.hpp"
-#include "archive/readme.hpp"
 #include "gate/gate.hpp"
+#include "package/metadata.hpp"
+#include "package/provenance.hpp"
+#include "package/readme.hpp"
 #include "release/plan.hpp"
 #include "support/errors.hpp"
 #include "support/output.hpp"

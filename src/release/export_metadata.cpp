@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "archive/metadata.hpp"
-#include "archive/provenance.hpp"
 #include "checkpoint/folder.hpp"
 #include "format/names.hpp"
 #include "format/tokens.hpp"
+#include "package/metadata.hpp"
+#include "package/provenance.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "archive/logit_scale.hpp"
 #include "format/names.hpp"
 #include "os/process.hpp"
+#include "package/logit_scale.hpp"
 #include "support/errors.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"

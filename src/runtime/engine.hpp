@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "archive/package.hpp"
 #include "format/tokens.hpp"
 #include "imf/model.hpp"
+#include "package/package.hpp"
 #include "runtime/session.hpp"
 
 namespace imf {

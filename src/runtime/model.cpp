@@ -1,6 +1,6 @@
 #include "imf/model.hpp"
 
-#include "archive/resolve.hpp"
+#include "catalog/resolve.hpp"
 #include "runtime/batches.hpp"
 #include "runtime/search.hpp"
 #include "runtime/windows.hpp"

@@ -1,7 +1,7 @@
 // The public API from end to end, on the example model.
 #include <thread>
 
-#include "archive/index_writer.hpp"
+#include "catalog/index_writer.hpp"
 #include "imf/imf.hpp"
 #include "support.hpp"
 #include "support/yaml.hpp"

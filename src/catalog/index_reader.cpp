@@ -1,4 +1,4 @@
-#include "archive/index_reader.hpp"
+#include "catalog/index_reader.hpp"
 
 #include "os/atomic_file.hpp"
 #include "os/process.hpp"

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "archive/package.hpp"
+#include "package/package.hpp"
 
 namespace imf {
 

@@ -1,4 +1,4 @@
-#include "archive/metadata.hpp"
+#include "package/metadata.hpp"
 
 #include <algorithm>
 #include <array>

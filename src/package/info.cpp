@@ -1,7 +1,7 @@
-#include "archive/graph_record.hpp"
-#include "archive/member_input.hpp"
-#include "archive/package.hpp"
-#include "archive/provenance.hpp"
+#include "package/graph_record.hpp"
+#include "package/member_input.hpp"
+#include "package/package.hpp"
+#include "package/provenance.hpp"
 #include "support/digest.hpp"
 #include "support/parallel.hpp"
 

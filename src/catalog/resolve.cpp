@@ -1,8 +1,8 @@
-#include "archive/resolve.hpp"
+#include "catalog/resolve.hpp"
 
 #include <regex>
 
-#include "archive/index_reader.hpp"
+#include "catalog/index_reader.hpp"
 #include "os/atomic_file.hpp"
 #include "os/file_lock.hpp"
 #include "support/digest.hpp"

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <set>
 
-#include "archive/metadata.hpp"
-#include "archive/onnx_member.hpp"
-#include "archive/package.hpp"
-#include "archive/provenance.hpp"
 #include "format/names.hpp"
+#include "package/metadata.hpp"
+#include "package/onnx_member.hpp"
+#include "package/package.hpp"
+#include "package/provenance.hpp"
 #include "support/errors.hpp"
 #include "support/parallel.hpp"
 

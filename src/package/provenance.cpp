@@ -1,9 +1,9 @@
-#include "archive/provenance.hpp"
+#include "package/provenance.hpp"
 
 #include <algorithm>
 
-#include "archive/metadata.hpp"
 #include "format/names.hpp"
+#include "package/metadata.hpp"
 #include "support/errors.hpp"
 
 namespace imf {

@@ -1,4 +1,4 @@
-#include "archive/precision_census.hpp"
+#include "package/precision_census.hpp"
 
 #include <algorithm>
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "archive/graph_record.hpp"
+#include "package/graph_record.hpp"
 #include "support/yaml.hpp"
 
 namespace imf {

@@ -1,10 +1,10 @@
-#include "archive/graph_record.hpp"
+#include "package/graph_record.hpp"
 
 #include <google/protobuf/wire_format_lite.h>
 #include <onnx/onnx_pb.h>
 
-#include "archive/member_input.hpp"
 #include "format/names.hpp"
+#include "package/member_input.hpp"
 #include "support/digest.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"

@@ -1,12 +1,12 @@
-#include "archive/onnx_member.hpp"
+#include "package/onnx_member.hpp"
 
 #include <onnx/checker.h>
 
 #include <set>
 
-#include "archive/member_input.hpp"
-#include "archive/precision_census.hpp"
 #include "format/names.hpp"
+#include "package/member_input.hpp"
+#include "package/precision_census.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
 

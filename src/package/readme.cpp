@@ -1,9 +1,9 @@
-#include "archive/readme.hpp"
+#include "package/readme.hpp"
 
 #include <algorithm>
 
-#include "archive/metadata.hpp"
-#include "archive/provenance.hpp"
+#include "package/metadata.hpp"
+#include "package/provenance.hpp"
 
 namespace imf {
 namespace {

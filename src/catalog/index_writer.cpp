@@ -1,13 +1,13 @@
-#include "archive/index_writer.hpp"
+#include "catalog/index_writer.hpp"
 
 #include <algorithm>
 #include <map>
 
-#include "archive/graph_record.hpp"
-#include "archive/index_reader.hpp"
-#include "archive/metadata.hpp"
-#include "archive/package.hpp"
+#include "catalog/index_reader.hpp"
 #include "os/file_lock.hpp"
+#include "package/graph_record.hpp"
+#include "package/metadata.hpp"
+#include "package/package.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
 #include "support/http.hpp"

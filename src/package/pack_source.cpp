@@ -1,9 +1,9 @@
-#include "archive/pack_source.hpp"
+#include "package/pack_source.hpp"
 
 #include <algorithm>
 
-#include "archive/package.hpp"
 #include "format/names.hpp"
+#include "package/package.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 #include "support/text_decoder.hpp"

@@ -1,4 +1,4 @@
-#include "archive/logit_scale.hpp"
+#include "package/logit_scale.hpp"
 
 #include <onnx/onnx_pb.h>
 

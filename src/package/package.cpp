@@ -1,11 +1,11 @@
-#include "archive/package.hpp"
+#include "package/package.hpp"
 
 #include <algorithm>
 #include <deque>
 
-#include "archive/metadata.hpp"
-#include "archive/provenance.hpp"
 #include "format/names.hpp"
+#include "package/metadata.hpp"
+#include "package/provenance.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"

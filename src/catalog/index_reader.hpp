@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "imf/common.hpp"
 #include "support/yaml.hpp"
 
 namespace imf {
