@@ -1,7 +1,7 @@
 #include "gate/golden.hpp"
 
 #include "imf/gate.hpp"
-#include "inputs/records.hpp"
+#include "records/records.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/output.hpp"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "imf/gate.hpp"
-#include "inputs/records.hpp"
+#include "records/records.hpp"
 
 namespace imf {
 

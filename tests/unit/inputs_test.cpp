@@ -1,4 +1,4 @@
-#include "inputs/records.hpp"
+#include "records/records.hpp"
 #include "support.hpp"
 
 namespace imf {

@@ -1,4 +1,4 @@
-#include "inputs/line_reader.hpp"
+#include "records/line_reader.hpp"
 
 #include "support/errors.hpp"
 #include "support/meter.hpp"

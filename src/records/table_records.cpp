@@ -1,8 +1,8 @@
 // CSV and TSV: finding the separator and the header, then reading rows strictly.
 #include <algorithm>
 
-#include "inputs/records.hpp"
-#include "inputs/table_row.hpp"
+#include "records/records.hpp"
+#include "records/table_row.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 

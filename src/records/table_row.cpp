@@ -1,4 +1,4 @@
-#include "inputs/table_row.hpp"
+#include "records/table_row.hpp"
 
 #include <algorithm>
 

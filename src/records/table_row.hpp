@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "inputs/line_reader.hpp"
+#include "records/line_reader.hpp"
 
 namespace imf {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "imf/inputs.hpp"
-#include "inputs/line_reader.hpp"
+#include "records/line_reader.hpp"
 
 namespace imf {
 

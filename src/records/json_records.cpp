@@ -1,7 +1,7 @@
 // JSONL and JSON arrays, one value at a time, so that neither is held whole.
 #include <algorithm>
 
-#include "inputs/records.hpp"
+#include "records/records.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
