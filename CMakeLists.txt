@@ -57,7 +57,8 @@ add_room(records imf_support)
 add_room(runtime imf_catalog onnxruntime::onnxruntime)
 add_room(reference imf_checkpoint)
 add_room(gate imf_runtime imf_reference imf_records)
-add_room(release imf_gate imf_graph)
+add_room(export imf_gate imf_graph)
+add_room(release imf_export)
 set_source_files_properties(src/support/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS IMF_VERSION="${PROJECT_VERSION}")
 # These hold the loops over weights, which need the vectorizer.

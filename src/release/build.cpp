@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "export/export.hpp"
 #include "format/names.hpp"
 #include "gate/golden.hpp"
 #include "imf/registry.hpp"
@@ -10,7 +11,6 @@
 #include "package/metadata.hpp"
 #include "package/provenance.hpp"
 #include "release/build_state.hpp"
-#include "release/export.hpp"
 #include "release/registry.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"

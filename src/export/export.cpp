@@ -1,13 +1,13 @@
-#include "release/export.hpp"
+#include "export/export.hpp"
 
 #include <algorithm>
 #include <deque>
 
+#include "export/plan.hpp"
 #include "gate/gate.hpp"
 #include "package/metadata.hpp"
 #include "package/provenance.hpp"
 #include "package/readme.hpp"
-#include "release/plan.hpp"
 #include "support/errors.hpp"
 #include "support/output.hpp"
 #include "support/parallel.hpp"

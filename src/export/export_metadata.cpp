@@ -1,4 +1,4 @@
-#include "release/export_metadata.hpp"
+#include "export/export_metadata.hpp"
 
 #include <algorithm>
 

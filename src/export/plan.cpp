@@ -1,4 +1,4 @@
-#include "release/plan.hpp"
+#include "export/plan.hpp"
 
 #include <array>
 #include <set>

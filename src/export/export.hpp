@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "checkpoint/checkpoint.hpp"
+#include "export/export_metadata.hpp"
 #include "gate/test_data.hpp"
 #include "imf/export.hpp"
-#include "release/export_metadata.hpp"
 
 namespace imf {
 
