@@ -30,7 +30,7 @@ endef
 # $(1) is the build folder, $(2) has further options, and $(3) the targets.
 define cmake_build
 $(TOOLS)/cmake -S . -B $(1) -G Ninja --toolchain cmake/toolchain.cmake --log-level=WARNING \
-  -DCMAKE_BUILD_TYPE=Release -DIMF_TESTS=ON $(2) >/dev/null
+  -DIMF_TESTS=ON $(2) >/dev/null
 $(TOOLS)/cmake --build $(1) --parallel $(JOBS) --target $(3)
 endef
 
