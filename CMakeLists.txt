@@ -52,22 +52,23 @@ add_room(os fmt::fmt)
 add_room(support imf_os nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp c::zip c::isal
          c::curl c::utf8proc OpenSSL::Crypto Threads::Threads)
 add_room(format imf_support)
-add_room(checkpoint imf_format Eigen3::Eigen)
-add_room(graph imf_checkpoint ONNX::onnx protobuf::libprotobuf)
+add_room(t5 imf_support)
+add_room(checkpoint imf_t5 imf_format Eigen3::Eigen)
+add_room(graph imf_t5 imf_format ONNX::onnx protobuf::libprotobuf)
 add_room(package imf_format ONNX::onnx protobuf::libprotobuf)
 add_room(catalog imf_package)
 add_room(records imf_support)
 add_room(runtime imf_catalog onnxruntime::onnxruntime)
-add_room(reference imf_checkpoint)
-add_room(gate imf_runtime imf_reference imf_records)
+add_room(reference imf_t5 imf_format Eigen3::Eigen)
+add_room(gate imf_checkpoint imf_runtime imf_reference imf_records)
 add_room(export imf_gate imf_graph)
 add_room(release imf_export)
 set_source_files_properties(src/support/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS IMF_VERSION="${PROJECT_VERSION}")
 # These hold the loops over weights, which need the vectorizer.
-target_compile_options(imf_graph PRIVATE $<$<CONFIG:Release>:-O3>)
+target_compile_options(imf_t5 PRIVATE $<$<CONFIG:Release>:-O3>)
 target_compile_options(imf_reference PRIVATE $<$<CONFIG:Release>:-O3>)
-set_source_files_properties(src/checkpoint/survey.cpp src/checkpoint/stored_tensor.cpp PROPERTIES
+set_source_files_properties(src/checkpoint/stored_tensor.cpp src/graph/weight_nodes.cpp PROPERTIES
                             COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 list(TRANSFORM rooms REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)

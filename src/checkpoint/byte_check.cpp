@@ -4,6 +4,7 @@
 #include <array>
 
 #include "support/errors.hpp"
+#include "support/json.hpp"
 #include "support/text.hpp"
 
 namespace imf {

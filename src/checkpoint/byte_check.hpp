@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "checkpoint/config.hpp"
 #include "checkpoint/tokenizer.hpp"
+#include "t5/config.hpp"
 
 namespace imf {
 

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "checkpoint/byte_check.hpp"
+#include "checkpoint/config_file.hpp"
 #include "checkpoint/generation.hpp"
 #include "checkpoint/weight_files.hpp"
 #include "support/errors.hpp"
+#include "support/json.hpp"
 
 namespace imf {
 namespace {
@@ -215,7 +217,7 @@ void Checkpoint::open_adapter(Folder& folder, const fs::path& config_path,
   files_.insert(files_.end(), folder.used().begin(), folder.used().end());
 
   // The adapted model never calls `shared`, but a merged one would, so the two would differ.
-  const std::vector<float> before = stored(layout_.encoder.embedding).read();
+  const std::vector<float> before = tensors_.at(layout_.encoder.embedding.name).read();
   std::vector<float> after = before;
   adapter_->merge(shared, after);
   if (bytes_of(after) != bytes_of(before)) {
@@ -225,12 +227,19 @@ void Checkpoint::open_adapter(Folder& folder, const fs::path& config_path,
   }
 }
 
-const StoredTensor& Checkpoint::stored(const TensorSpec& spec) const {
-  return tensors_.at(spec.name);
+WeightSource::Storage Checkpoint::storage(const TensorSpec& spec) const {
+  const StoredTensor& stored = tensors_.at(spec.name);
+  return {.name = stored.name, .dtype = stored.dtype};
+}
+
+std::optional<WeightSource::Token> Checkpoint::first_added_token(std::string_view text) const {
+  const AddedToken* token = tokenizer_.first_added(text);
+  if (token == nullptr) return std::nullopt;
+  return Token{.text = token->text, .id = token->id};
 }
 
 std::vector<float> Checkpoint::read(const TensorSpec& spec) const {
-  std::vector<float> values = stored(spec).read();
+  std::vector<float> values = tensors_.at(spec.name).read();
   if (adapter_) adapter_->merge(spec, values);
   return values;
 }

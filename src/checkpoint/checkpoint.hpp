@@ -1,4 +1,4 @@
-// Any form of checkpoint, as one config and tensors that are read on demand.
+// What transformers, PEFT or a trainer saved: a folder, a hub repository or a lone file.
 #pragma once
 
 #include <memory>
@@ -7,34 +7,30 @@
 #include <vector>
 
 #include "checkpoint/folder.hpp"
-#include "checkpoint/layout.hpp"
 #include "checkpoint/lora.hpp"
 #include "checkpoint/tokenizer.hpp"
 #include "imf/checkpoint.hpp"
+#include "t5/weight_source.hpp"
 
 namespace imf {
 
-/// Opening checks every name, type and shape. `read` is safe on any thread.
-class Checkpoint {
+class Checkpoint final : public WeightSource {
  public:
   Checkpoint(const CheckpointSource& source, const Progress& progress);
 
-  [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] const Config& config() const { return config_; }
-  [[nodiscard]] const Layout& layout() const { return layout_; }
-  [[nodiscard]] const std::string& file_form() const { return file_form_; }
-  [[nodiscard]] const Tokenizer& tokenizer() const { return tokenizer_; }
-  /// How IMF runtimes may give other text than transformers does.
-  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
-  /// Every file that has a say in the result.
-  [[nodiscard]] const std::vector<fs::path>& files() const { return files_; }
-  [[nodiscard]] const StoredTensor& stored(const TensorSpec& spec) const;
+  [[nodiscard]] const std::string& name() const override { return name_; }
+  [[nodiscard]] const Config& config() const override { return config_; }
+  [[nodiscard]] const Layout& layout() const override { return layout_; }
+  /// With any adapter merged.
+  [[nodiscard]] std::vector<float> read(const TensorSpec& spec) const override;
 
-  /// The values as fp32, row by row, with any adapter merged.
-  [[nodiscard]] std::vector<float> read(const TensorSpec& spec) const;
+  [[nodiscard]] Storage storage(const TensorSpec& spec) const override;
+  [[nodiscard]] const std::string& file_form() const override { return file_form_; }
+  [[nodiscard]] const std::vector<fs::path>& files() const override { return files_; }
+  void require_unchanged() const override;
 
-  /// Throws if a file was written to since it was opened, as by training that still runs.
-  void require_unchanged() const;
+  [[nodiscard]] const std::vector<std::string>& warnings() const override { return warnings_; }
+  [[nodiscard]] std::optional<Token> first_added_token(std::string_view text) const override;
 
  private:
   [[nodiscard]] std::vector<fs::file_time_type> write_times() const;

@@ -3,10 +3,12 @@
 #include <cmath>
 #include <random>
 
-#include "checkpoint/layout.hpp"
+#include "checkpoint/config_file.hpp"
 #include "imf/checkpoint.hpp"
 #include "support/errors.hpp"
+#include "support/json.hpp"
 #include "support/output.hpp"
+#include "t5/layout.hpp"
 
 namespace imf {
 namespace {

@@ -1,8 +1,9 @@
 #include "checkpoint/generation.hpp"
 
-#include "checkpoint/config.hpp"
+#include "checkpoint/config_file.hpp"
 #include "format/tokens.hpp"
 #include "support/errors.hpp"
+#include "support/json.hpp"
 
 namespace imf {
 namespace {

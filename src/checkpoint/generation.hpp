@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "checkpoint/folder.hpp"
-#include "support/json.hpp"
+#include "support/json_fwd.hpp"
 
 namespace imf {
 

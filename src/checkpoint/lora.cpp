@@ -5,7 +5,9 @@
 #include <regex>
 #include <set>
 
+#include "checkpoint/config_file.hpp"
 #include "support/errors.hpp"
+#include "support/json.hpp"
 #include "support/text.hpp"
 
 namespace imf {

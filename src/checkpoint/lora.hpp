@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "checkpoint/layout.hpp"
 #include "checkpoint/stored_tensor.hpp"
-#include "support/json.hpp"
+#include "support/json_fwd.hpp"
+#include "t5/layout.hpp"
 
 namespace imf {
 

@@ -9,7 +9,7 @@
 
 #include "checkpoint/folder.hpp"
 #include "format/tokens.hpp"
-#include "support/json.hpp"
+#include "support/json_fwd.hpp"
 
 namespace imf {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "checkpoint/open.hpp"
 #include "export/plan.hpp"
 #include "gate/gate.hpp"
 #include "package/metadata.hpp"
@@ -30,7 +31,7 @@ std::string readme_for(const ExportInputs& inputs, const Yaml& metadata) {
 }
 
 // Each zip is one stream on one thread, so the number of threads cannot change its bytes.
-std::vector<Staged> write_zips(const Checkpoint& checkpoint, const Survey& survey,
+std::vector<Staged> write_zips(const WeightSource& weights, const Survey& survey,
                                const ExportInputs& inputs, const ExportOptions& options) {
   std::vector<Staged> staged;
   std::vector<std::vector<NewMember>> graphs;
@@ -38,7 +39,7 @@ std::vector<Staged> write_zips(const Checkpoint& checkpoint, const Survey& surve
   for (const Precision precision : options.precisions) {
     if (std::ranges::count(staged, precision, [](const Staged& s) { return s.zip.precision; }) > 0)
       continue;
-    graphs.push_back(graph_members(checkpoint, survey, {precision, options.any_past_shape}));
+    graphs.push_back(graph_members(weights, survey, {precision, options.any_past_shape}));
     for (const NewMember& graph : graphs.back()) total += graph.size;
     Yaml metadata = inputs.metadata.for_precision(precision);
     ExportedZip zip;
@@ -109,10 +110,10 @@ void publish(std::vector<Staged>& staged) {
   for (AtomicFile& file : files) file.commit();
 }
 
-std::vector<std::string> warnings_for(const Checkpoint& checkpoint, const ExportInputs& inputs,
+std::vector<std::string> warnings_for(const WeightSource& weights, const ExportInputs& inputs,
                                       const ExportOptions& options) {
-  std::vector<std::string> warnings = checkpoint.warnings();
-  const Config& config = checkpoint.config();
+  std::vector<std::string> warnings = weights.warnings();
+  const Config& config = weights.config();
   if ((config.num_heads != 6 || config.d_kv != 64) && !options.any_past_shape &&
       inputs.metadata.yaml["decoder"].scalar == "kv") {
     warnings.push_back(fmt::format(
@@ -145,31 +146,31 @@ ExportInputs::ExportInputs(const ExportOptions& options) : metadata(options) {
   }
 }
 
-std::vector<fs::path> files_read(const Checkpoint& checkpoint, const ExportOptions& options) {
-  std::vector<fs::path> files = checkpoint.files();
+std::vector<fs::path> files_read(const WeightSource& weights, const ExportOptions& options) {
+  std::vector<fs::path> files = weights.files();
   files.insert(files.end(), {options.metadata, options.readme, options.gate.test_data.path});
   return files;
 }
 
-ExportResult export_checkpoint(const Checkpoint& checkpoint, const ExportInputs& inputs,
-                               const ExportOptions& options, const LastCheck& last_check) {
+ExportResult export_weights(const WeightSource& weights, const ExportInputs& inputs,
+                            const ExportOptions& options, const LastCheck& last_check) {
   std::vector<fs::path> outputs{options.gate.report};
   for (const Precision precision : options.precisions) {
     const Yaml metadata = inputs.metadata.for_precision(precision);
     outputs.push_back(options.out / zip_name(metadata));
     outputs.push_back(margins_path(outputs.back(), metadata));
   }
-  require_no_overwrite(outputs, files_read(checkpoint, options));
-  require_fit(checkpoint, blank_survey(checkpoint.layout()), options.precisions);
-  const Survey survey = survey_weights(checkpoint, options.threads, options.progress);
+  require_no_overwrite(outputs, files_read(weights, options));
+  require_fit(weights, blank_survey(weights.layout()), options.precisions);
+  const Survey survey = survey_weights(weights, options.threads, options.progress);
   // Again, since a tensor beyond fp16's range is stored at twice the size.
-  require_fit(checkpoint, survey, options.precisions);
+  require_fit(weights, survey, options.precisions);
 
-  std::vector<Staged> staged = write_zips(checkpoint, survey, inputs, options);
-  checkpoint.require_unchanged();
+  std::vector<Staged> staged = write_zips(weights, survey, inputs, options);
+  weights.require_unchanged();
   if (inputs.test_data) {
     gate_zips(staged,
-              {checkpoint, survey.digest, *inputs.test_data, options.gate, options.threads,
+              {weights, survey.digest, *inputs.test_data, options.gate, options.threads,
                options.progress},
               inputs);
   }
@@ -181,7 +182,7 @@ ExportResult export_checkpoint(const Checkpoint& checkpoint, const ExportInputs&
   ExportResult result{.id = inputs.metadata.yaml["id"].scalar,
                       .zips = {},
                       .release_needs = inputs.metadata.defaults,
-                      .warnings = warnings_for(checkpoint, inputs, options)};
+                      .warnings = warnings_for(weights, inputs, options)};
   for (const Staged& one : staged) result.zips.push_back(one.zip);
   if (const auto first =
           std::ranges::find_if(staged, [](const Staged& s) { return s.zip.published(); });
@@ -193,7 +194,7 @@ ExportResult export_checkpoint(const Checkpoint& checkpoint, const ExportInputs&
 
 ExportResult export_model(const ExportOptions& options) {
   const ExportInputs inputs(options);
-  return export_checkpoint(Checkpoint(options.checkpoint, options.progress), inputs, options);
+  return export_weights(*open_weights(options.checkpoint, options.progress), inputs, options);
 }
 
 }  // namespace imf

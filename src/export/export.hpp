@@ -4,10 +4,10 @@
 #include <functional>
 #include <optional>
 
-#include "checkpoint/checkpoint.hpp"
 #include "export/export_metadata.hpp"
 #include "gate/test_data.hpp"
 #include "imf/export.hpp"
+#include "t5/weight_source.hpp"
 
 namespace imf {
 
@@ -20,12 +20,12 @@ struct ExportInputs {
   explicit ExportInputs(const ExportOptions& options);
 };
 
-std::vector<fs::path> files_read(const Checkpoint& checkpoint, const ExportOptions& options);
+std::vector<fs::path> files_read(const WeightSource& weights, const ExportOptions& options);
 
 /// Sees a finished zip under its temporary name, and returns reasons not to publish it.
 using LastCheck = std::function<std::vector<std::string>(const fs::path& zip)>;
 
-ExportResult export_checkpoint(const Checkpoint& checkpoint, const ExportInputs& inputs,
-                               const ExportOptions& options, const LastCheck& last_check = {});
+ExportResult export_weights(const WeightSource& weights, const ExportInputs& inputs,
+                            const ExportOptions& options, const LastCheck& last_check = {});
 
 }  // namespace imf

@@ -3,6 +3,7 @@
 #include <array>
 #include <set>
 
+#include "checkpoint/open.hpp"
 #include "format/names.hpp"
 #include "graph/serialize.hpp"
 #include "graph/t5.hpp"
@@ -20,12 +21,11 @@ constexpr std::array kGraphs{std::pair{kEncoderMember, Role::encoder},
 
 }  // namespace
 
-std::vector<NewMember> graph_members(const Checkpoint& checkpoint, const Survey& survey,
+std::vector<NewMember> graph_members(const WeightSource& weights, const Survey& survey,
                                      const graph::GraphOptions& options) {
   std::vector<NewMember> members;
   for (const auto& [name, role] : kGraphs) {
-    const auto stream =
-        std::make_shared<GraphStream>(build_graph(role, checkpoint, survey, options));
+    const auto stream = std::make_shared<GraphStream>(build_graph(role, weights, survey, options));
     stream->check();
     members.push_back(
         {.name = name, .size = stream->size(), .next = [stream] { return stream->next(); }});
@@ -33,11 +33,10 @@ std::vector<NewMember> graph_members(const Checkpoint& checkpoint, const Survey&
   return members;
 }
 
-PlannedZip plan_zip(const Checkpoint& checkpoint, const Survey& survey, Precision precision) {
+PlannedZip plan_zip(const WeightSource& weights, const Survey& survey, Precision precision) {
   PlannedZip zip{.precision = precision, .bytes = 0, .refusal = {}};
   for (const auto& [name, role] : kGraphs) {
-    const std::uint64_t size =
-        GraphStream(build_graph(role, checkpoint, survey, {precision})).size();
+    const std::uint64_t size = GraphStream(build_graph(role, weights, survey, {precision})).size();
     zip.bytes += size;
     if (size > kMaxGraphBytes && zip.refusal.empty()) {
       zip.refusal = fmt::format("{} would take {:.2f} GiB, over ONNX's limit of 2 GiB", name,
@@ -47,38 +46,39 @@ PlannedZip plan_zip(const Checkpoint& checkpoint, const Survey& survey, Precisio
   return zip;
 }
 
-void require_fit(const Checkpoint& checkpoint, const Survey& survey,
+void require_fit(const WeightSource& weights, const Survey& survey,
                  const std::vector<Precision>& precisions) {
   for (const Precision precision : precisions) {
-    const std::string refusal = plan_zip(checkpoint, survey, precision).refusal;
+    const std::string refusal = plan_zip(weights, survey, precision).refusal;
     if (refusal.empty()) continue;
     std::vector<std::string> fitting;
     for (const Precision other : kPrecisions) {
-      if (plan_zip(checkpoint, survey, other).refusal.empty()) fitting.push_back(to_string(other));
+      if (plan_zip(weights, survey, other).refusal.empty()) fitting.push_back(to_string(other));
     }
-    refuse(checkpoint.name(), "in {}, {}; {}", to_string(precision), refusal,
+    refuse(weights.name(), "in {}, {}; {}", to_string(precision), refusal,
            fitting.empty() ? "no precision fits, so IMF v1 cannot hold this model"
                            : fmt::format("these fit: --precision {}", fmt::join(fitting, ",")));
   }
 }
 
 CheckpointInfo inspect(const CheckpointSource& source, const Progress& progress) {
-  const Checkpoint checkpoint(source, progress);
-  const Config& config = checkpoint.config();
+  const std::unique_ptr<const WeightSource> opened = open_weights(source, progress);
+  const WeightSource& weights = *opened;
+  const Config& config = weights.config();
   std::set<std::string> dtypes;
   std::set<std::string> counted;  // The stacks and the head may share one stored table.
   std::int64_t parameters = 0;
-  for (const TensorSpec& spec : checkpoint.layout().tensors) {
-    dtypes.insert(checkpoint.stored(spec).dtype);
-    if (counted.insert(checkpoint.stored(spec).name).second) parameters += spec.count();
+  for (const TensorSpec& spec : weights.layout().tensors) {
+    dtypes.insert(weights.storage(spec).dtype);
+    if (counted.insert(weights.storage(spec).name).second) parameters += spec.count();
   }
-  const Survey survey = blank_survey(checkpoint.layout());
+  const Survey survey = blank_survey(weights.layout());
   std::vector<PlannedZip> zips;
   zips.reserve(kPrecisions.size());
   for (const Precision precision : kPrecisions)
-    zips.push_back(plan_zip(checkpoint, survey, precision));
+    zips.push_back(plan_zip(weights, survey, precision));
   return {.family = config.family,
-          .file_form = checkpoint.file_form(),
+          .file_form = weights.file_form(),
           .dtypes = {dtypes.begin(), dtypes.end()},
           .activation = to_string(config.activation),
           .gated = config.gated,
@@ -94,7 +94,7 @@ CheckpointInfo inspect(const CheckpointSource& source, const Progress& progress)
           .num_decoder_layers = config.num_decoder_layers,
           .parameters = parameters,
           .zips = zips,
-          .warnings = checkpoint.warnings()};
+          .warnings = weights.warnings()};
 }
 
 }  // namespace imf

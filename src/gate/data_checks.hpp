@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "checkpoint/checkpoint.hpp"
 #include "gate/test_data.hpp"
+#include "t5/weight_source.hpp"
 
 namespace imf {
 
 /// Text that transformers reads as one id, and every runtime as bytes. The reference would be fed
 /// the same wrong bytes as the zip, and so agree with it.
-std::vector<std::string> added_token_failures(const TestData& data, const Checkpoint& checkpoint);
+std::vector<std::string> added_token_failures(const TestData& data, const WeightSource& weights);
 
 /// Signs that the CER says more about the data or the cap than about the model.
 std::vector<std::string> data_warnings(const TestData& data, const Config& config, int max_len,

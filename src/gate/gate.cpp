@@ -56,7 +56,7 @@ class Gate {
 
   std::vector<Verdict> judge() {
     open_spools();
-    const std::vector<std::string> unfit = added_token_failures(run_.data, run_.checkpoint);
+    const std::vector<std::string> unfit = added_token_failures(run_.data, run_.weights);
     for (Trial& trial : trials_) {
       trial.result.failures = unfit;
       trial.runs = unfit.empty();
@@ -69,7 +69,7 @@ class Gate {
       verdict.result = trial.result;
       if (trial.runs) {
         verdict = std::move(trial.tally).conclude(trial.result, run_.data);
-        std::ranges::copy(data_warnings(run_.data, run_.checkpoint.config(), run_.options.max_len,
+        std::ranges::copy(data_warnings(run_.data, run_.weights.config(), run_.options.max_len,
                                         verdict.result.cer_reference),
                           std::back_inserter(verdict.result.warnings));
       }
@@ -145,7 +145,7 @@ class Gate {
           meter.advance(chunks_[i].size());
         } else {
           trial.spool->save(i, answer_chunk(engine, chunks_[i], run_.options.max_len,
-                                            run_.checkpoint.config().vocab_size, meter));
+                                            run_.weights.config().vocab_size, meter));
         }
       }
     } catch (const InputError& error) {
@@ -174,14 +174,14 @@ class Gate {
         if (!findings) {
           const std::vector<Answer> answers = trial->spool->answers(i);
           if (!reference) {
-            reference.emplace(run_.checkpoint, run_.threads, run_.progress);
-            run_.checkpoint.require_unchanged();
+            reference.emplace(run_.weights, run_.threads, run_.progress);
+            run_.weights.require_unchanged();
           }
           if (rows.empty())
             rows = run_reference(*reference, chunk, answers, run_.options.max_len, meter);
           findings.emplace();
           for (std::size_t row = 0; row < chunk.size(); ++row) {
-            findings->push_back(compare(answers[row], rows[row], run_.checkpoint.config().d_model));
+            findings->push_back(compare(answers[row], rows[row], run_.weights.config().d_model));
           }
           trial->spool->save(i, *findings);
         }
@@ -211,7 +211,7 @@ std::vector<ParityResult> run_gate(const std::vector<Candidate>& candidates, con
   }
   const std::vector<Verdict> verdicts = Gate(candidates, run).judge();
   if (report) {
-    report->write(html_report(verdicts, {.checkpoint = run.checkpoint.name(),
+    report->write(html_report(verdicts, {.checkpoint = run.weights.name(),
                                          .weights_digest = run.weights_digest,
                                          .test_data = run.data.name}));
     report->commit();

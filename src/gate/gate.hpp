@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "checkpoint/checkpoint.hpp"
 #include "gate/verdict.hpp"
 #include "package/package.hpp"
+#include "t5/weight_source.hpp"
 
 namespace imf {
 
@@ -15,7 +15,7 @@ struct Candidate {
 };
 
 struct GateRun {
-  const Checkpoint& checkpoint;
+  const WeightSource& weights;
   const std::string& weights_digest;
   const TestData& data;
   const GateOptions& options;

@@ -1,11 +1,12 @@
 #include <deque>
 #include <set>
 
-#include "checkpoint/survey.hpp"
+#include "checkpoint/open.hpp"
 #include "gate/gate.hpp"
 #include "package/graph_record.hpp"
 #include "package/provenance.hpp"
 #include "support/output.hpp"
+#include "t5/survey.hpp"
 
 namespace imf {
 namespace {
@@ -52,20 +53,20 @@ std::vector<ParityResult> parity(const ParityOptions& options) {
   candidates.reserve(options.zips.size());
   for (const fs::path& zip : options.zips) candidates.push_back({&packages.emplace_back(zip), zip});
   const TestData data(options.gate, options.progress);
-  const Checkpoint checkpoint(with_recorded_prefix(options, packages), options.progress);
+  const auto weights = open_weights(with_recorded_prefix(options, packages), options.progress);
   std::vector<fs::path> outputs{options.gate.report};
   for (const Candidate& zip : candidates)
     outputs.push_back(margins_path(zip.name, zip.package->metadata()));
-  std::vector<fs::path> inputs = checkpoint.files();
+  std::vector<fs::path> inputs = weights->files();
   inputs.push_back(options.gate.test_data.path);
   inputs.insert(inputs.end(), options.zips.begin(), options.zips.end());
   require_no_overwrite(outputs, inputs);
-  const std::string digest = survey_weights(checkpoint, options.threads, options.progress).digest;
+  const std::string digest = survey_weights(*weights, options.threads, options.progress).digest;
 
   std::vector<ParityResult> results = run_gate(
-      candidates, {checkpoint, digest, data, options.gate, options.threads, options.progress});
+      candidates, {*weights, digest, data, options.gate, options.threads, options.progress});
   for (std::size_t i = 0; i < results.size(); ++i) {
-    std::ranges::copy(checkpoint.warnings(), std::back_inserter(results[i].warnings));
+    std::ranges::copy(weights->warnings(), std::back_inserter(results[i].warnings));
     if (results[i].passed()) record_pass(packages[i], results[i], options.progress);
   }
   return results;

@@ -8,11 +8,11 @@
 #include <ranges>
 
 #include "format/names.hpp"
-
 #include "format/tokens.hpp"
 #include "graph/ops.hpp"
-#include "graph/position_bias.hpp"
-#include "graph/weights.hpp"
+#include "graph/weight_nodes.hpp"
+#include "support/json.hpp"
+#include "t5/position_bias.hpp"
 
 namespace imf::graph {
 namespace {
@@ -32,16 +32,16 @@ Value mask_where(const Value& is_padding) { return cast(is_padding, Type::f32) *
 
 class T5 {
  public:
-  T5(Graph& graph, Role role, const Checkpoint& checkpoint, const Survey& survey,
+  T5(Graph& graph, Role role, const WeightSource& weights, const Survey& survey,
      const GraphOptions& options)
       : graph_(graph),
         role_(role),
         any_past_shape_(options.any_past_shape),
-        checkpoint_(checkpoint),
-        config_(checkpoint.config()),
-        layout_(checkpoint.layout()),
+        weights_(weights),
+        config_(weights.config()),
+        layout_(weights.layout()),
         survey_(survey),
-        weights_(graph, checkpoint, survey, options.precision) {}
+        nodes_(graph, weights, survey, options.precision) {}
 
   void encoder() {
     const Value ids = after_prefix(graph_.input(kIdsInput, Type::i64, {"batch", "seq"}));
@@ -72,7 +72,7 @@ class T5 {
 
     const Value hidden =
         rms_norm(stack(layout_.decoder, ids), layout_.decoder.final_norm, config_.output_scale());
-    graph_.output(kLogitsOutput, weights_.head(hidden, layout_.head),
+    graph_.output(kLogitsOutput, nodes_.head(hidden, layout_.head),
                   {"batch", "seq", config_.vocab_size});
     for (std::size_t i = 0; i < cached; ++i) {
       graph_.output(cache_name("present", i), presents_[i],
@@ -103,7 +103,7 @@ class T5 {
 
   Value stack(const StackLayout& stack,
               const Value& ids) {  // [batch, seq] to [batch, seq, d_model]
-    Value x = gather(weights_.embedding(stack.embedding), ids);
+    Value x = gather(nodes_.embedding(stack.embedding), ids);
     Value bias;
     for (const LayerLayout& layer : stack.layers) {
       if (layer.position_bias) bias = position_bias(*layer.position_bias);
@@ -116,19 +116,19 @@ class T5 {
 
   Value rms_norm(const Value& x, const TensorSpec& weight, float factor = 1) {
     const Value normed = x / op("Sqrt", {reduce("ReduceMean", pow(x, 2)) + config_.epsilon});
-    return normed * weights_.norm(weight, factor);
+    return normed * nodes_.norm(weight, factor);
   }
 
   Value feed_forward(const FeedForwardLayout& layer, const Value& x) {
     const Value h = rms_norm(x, layer.norm);
-    Value inner = activate(config_.activation, weights_.wide_linear(h, layer.activated));
-    if (layer.up) inner = inner * weights_.wide_linear(h, *layer.up);
-    return weights_.wide_linear(inner, layer.down);
+    Value inner = activate(config_.activation, nodes_.wide_linear(h, layer.activated));
+    if (layer.up) inner = inner * nodes_.wide_linear(h, *layer.up);
+    return nodes_.wide_linear(inner, layer.down);
   }
 
   Value self_attention(const AttentionLayout& layer, const Value& x, const Value& bias) {
     const Value stacked =
-        weights_.stacked_linear(rms_norm(x, layer.norm), {layer.q, layer.k, layer.v});
+        nodes_.stacked_linear(rms_norm(x, layer.norm), {layer.q, layer.k, layer.v});
     const std::vector<Value> qkv = split(split_heads(stacked), 3, config_.num_heads, 1);
     const Value k = after_past(qkv[1]);
     const Value v = after_past(qkv[2]);
@@ -136,11 +136,11 @@ class T5 {
   }
 
   Value cross_attention(const AttentionLayout& layer, const Value& x) {
-    const Value q = split_heads(weights_.linear(rms_norm(x, layer.norm), layer.q));
+    const Value q = split_heads(nodes_.linear(rms_norm(x, layer.norm), layer.q));
     if (role_ == Role::kv_decoder) return join_heads(attend_folded(layer, q), layer.o);
     // With a whole prefix of queries, projecting the source once is the cheaper way.
-    const Value k = split_heads(weights_.linear(source_, layer.k));
-    const Value v = split_heads(weights_.linear(source_, layer.v));
+    const Value k = split_heads(nodes_.linear(source_, layer.k));
+    const Value v = split_heads(nodes_.linear(source_, layer.v));
     return join_heads(attend(q, k, v, unsqueeze(source_mask_, {1})), layer.o);
   }
 
@@ -152,12 +152,12 @@ class T5 {
   /// softmax((q Wk) E^T) E Wv^T, so that a step never projects the source E. Heads share the row
   /// axis, so E is read once for all of them.
   Value attend_folded(const AttentionLayout& layer, const Value& q) {
-    const Value queries = reshape(weights_.expand_heads(q, layer.k), {0, -1, config_.d_model});
+    const Value queries = reshape(nodes_.expand_heads(q, layer.k), {0, -1, config_.d_model});
     // With E on the left it is not repacked, and padding does not change the order of any sum.
     const Value scores = transpose(matmul(source_, transpose(queries, {0, 2, 1})), {0, 2, 1});
     const Value context = matmul(softmax(scores + source_mask_), source_);
-    return weights_.project_heads(reshape(context, {0, config_.num_heads, -1, config_.d_model}),
-                                  layer.v);
+    return nodes_.project_heads(reshape(context, {0, config_.num_heads, -1, config_.d_model}),
+                                layer.v);
   }
 
   /// [batch, seq, heads * d_kv] to [batch, heads, seq, d_kv].
@@ -166,8 +166,8 @@ class T5 {
   }
 
   Value join_heads(const Value& x, const TensorSpec& projection) {
-    return weights_.linear(reshape(transpose(x, {0, 2, 1, 3}), {0, 0, config_.d_inner()}),
-                           projection);
+    return nodes_.linear(reshape(transpose(x, {0, 2, 1, 3}), {0, 0, config_.d_inner()}),
+                         projection);
   }
 
   Value after_past(const Value& fresh) {
@@ -192,9 +192,8 @@ class T5 {
     const Ints shape{config_.num_heads,
                      config_.max_distance + 1 + farthest_ahead(config_, is_causal())};
     const Value table = graph_.weights(
-        {{{spec.name, Type::f32, shape}}, [&checkpoint = checkpoint_, spec, causal = is_causal()] {
-           return std::vector{
-               Blob(position_table(checkpoint.config(), checkpoint.read(spec), causal))};
+        {{{spec.name, Type::f32, shape}}, [&weights = weights_, spec, causal = is_causal()] {
+           return std::vector{Blob(position_table(weights.config(), weights.read(spec), causal))};
          }})[0];
     const Value bias = gather(table, distances_, 1);
     return is_causal() ? bias : bias + self_mask_;
@@ -223,11 +222,11 @@ class T5 {
   Graph& graph_;
   Role role_;
   bool any_past_shape_;
-  const Checkpoint& checkpoint_;
+  const WeightSource& weights_;
   const Config& config_;
   const Layout& layout_;
   const Survey& survey_;
-  Weights weights_;
+  WeightNodes nodes_;
   Value distances_;    // [seq, total_seq], as columns of a position table
   Value self_mask_;    // [batch, 1, 1, seq]
   Value source_;       // [batch, source_seq, d_model]
@@ -238,20 +237,20 @@ class T5 {
 
 }  // namespace
 
-Graph build_graph(Role role, const Checkpoint& checkpoint, const Survey& survey,
+Graph build_graph(Role role, const WeightSource& weights, const Survey& survey,
                   const GraphOptions& options) {
   Graph graph;
   graph.name = role == Role::encoder      ? "encoder"
                : role == Role::kv_decoder ? "decoder-kv"
                                           : "decoder";
-  OrderedJson config = to_json(checkpoint.config());
+  OrderedJson config = to_json(weights.config());
   config["precision"] = to_string(options.precision);
   config["any_past_shape"] = options.any_past_shape;
   graph.metadata = {{kWeightsKey, survey.digest},
                     {kPaddingKey, kPaddingValue},
                     {kConfigKey, dump_json(config)},
                     {kLayoutKey, std::to_string(kLayoutRevision)}};
-  T5 model(graph, role, checkpoint, survey, options);
+  T5 model(graph, role, weights, survey, options);
   if (role == Role::encoder) {
     model.encoder();
   } else {

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "checkpoint/survey.hpp"
 #include "graph/builder.hpp"
+#include "t5/survey.hpp"
 
 namespace imf::graph {
 
@@ -14,8 +14,8 @@ struct GraphOptions {
   bool any_past_shape = false;  ///< An empty past may have any heads and d_kv.
 };
 
-/// Reads no weights. The checkpoint and the survey must outlive the graph.
-Graph build_graph(Role role, const Checkpoint& checkpoint, const Survey& survey,
+/// Reads no weights. The weights and the survey must outlive the graph.
+Graph build_graph(Role role, const WeightSource& weights, const Survey& survey,
                   const GraphOptions& options);
 
 }  // namespace imf::graph

@@ -58,12 +58,12 @@ void append_rows(Matrix& cache, Index length, const Eigen::Ref<const Matrix>& ro
 
 }  // namespace
 
-Reference::Reference(const Checkpoint& checkpoint, int threads, const Progress& progress)
-    : config_(checkpoint.config()), layout_(checkpoint.layout()), threads_(thread_count(threads)) {
+Reference::Reference(const WeightSource& weights, int threads, const Progress& progress)
+    : config_(weights.config()), layout_(weights.layout()), threads_(thread_count(threads)) {
   for (const TensorSpec& spec : layout_.tensors) weights_[spec.name] = {};
   Meter meter(progress, "loading the reference", weights_.size());
   parallel_for(weights_.size(), threads_, meter, [&](std::size_t i) {
-    weights_.at(layout_.tensors[i].name) = checkpoint.read(layout_.tensors[i]);
+    weights_.at(layout_.tensors[i].name) = weights.read(layout_.tensors[i]);
     meter.advance(1);
   });
 }

@@ -6,9 +6,9 @@
 #include <map>
 #include <vector>
 
-#include "checkpoint/checkpoint.hpp"
 #include "format/tokens.hpp"
 #include "support/meter.hpp"
+#include "t5/weight_source.hpp"
 
 namespace imf {
 
@@ -27,7 +27,7 @@ class Reference {
   };
 
   /// Loads every weight. The checkpoint must outlive this.
-  Reference(const Checkpoint& checkpoint, int threads, const Progress& progress);
+  Reference(const WeightSource& weights, int threads, const Progress& progress);
 
   /// Each input ends with the end token.
   [[nodiscard]] std::vector<Sequence> encode(const std::vector<Tokens>& inputs, Meter& meter) const;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "checkpoint/open.hpp"
 #include "export/export.hpp"
 #include "format/names.hpp"
 #include "gate/golden.hpp"
@@ -14,6 +15,7 @@
 #include "release/registry.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
+#include "support/json.hpp"
 #include "support/output.hpp"
 
 namespace imf {
@@ -29,7 +31,7 @@ class ModelBuild {
         probes_(model.probes.empty() ? std::vector<Probe>{{kDefaultProbe, std::nullopt}}
                                      : model.probes),
         inputs_(options_),
-        checkpoint_(options_.checkpoint, options_.progress),
+        weights_(open_weights(options_.checkpoint, options_.progress)),
         result_(result) {}
 
   void run(bool dry_run) {
@@ -60,7 +62,7 @@ class ModelBuild {
                                : BuildStatus::built;
     if (dry_run) return;
     if (is_done) return set_aside_superseded(state);
-    require_no_overwrite({options_.out / golden}, files_read(checkpoint_, options_));
+    require_no_overwrite({options_.out / golden}, files_read(*weights_, options_));
 
     const std::vector<Precision> failed =
         result_.precisions.empty() ? std::vector<Precision>() : export_stale();
@@ -98,12 +100,12 @@ class ModelBuild {
 
   /// Covers the content of everything that shapes the outputs, and no path or date.
   [[nodiscard]] std::string inputs_digest() const {
-    const Config& config = checkpoint_.config();
+    const Config& config = weights_->config();
     Digest digest;
     digest.add_field(fmt::format("{} {} {} {} {}", kLayoutRevision, dump_json(to_json(config)),
                                  config.tied_head, options_.any_past_shape, options_.gate.max_len));
     for (const std::string& file :
-         sha256_of_files(checkpoint_.files(), options_.threads, options_.progress)) {
+         sha256_of_files(weights_->files(), options_.threads, options_.progress)) {
       digest.add_field(file);
     }
     digest.add_field(emit_yaml(inputs_.metadata.yaml));
@@ -146,8 +148,8 @@ class ModelBuild {
   std::vector<Precision> export_stale() {
     ExportOptions options = options_;
     options.precisions = std::exchange(result_.precisions, {});
-    const ExportResult exported = export_checkpoint(
-        checkpoint_, inputs_, options, [&](const fs::path& zip) { return failed_probes(zip); });
+    const ExportResult exported = export_weights(
+        *weights_, inputs_, options, [&](const fs::path& zip) { return failed_probes(zip); });
     result_.warnings = exported.warnings;
     std::ranges::copy(exported.release_needs, std::back_inserter(result_.warnings));
     std::vector<Precision> failed;
@@ -213,7 +215,7 @@ class ModelBuild {
   ExportOptions options_;
   std::vector<Probe> probes_;
   ExportInputs inputs_;
-  Checkpoint checkpoint_;
+  std::unique_ptr<const WeightSource> weights_;
   BuiltModel& result_;
 };
 

@@ -6,12 +6,9 @@
 #include <string_view>
 
 #include "os/file.hpp"
+#include "support/json_fwd.hpp"
 
 namespace imf {
-
-using Json = nlohmann::json;
-/// For output, whose keys keep their order.
-using OrderedJson = nlohmann::ordered_json;
 
 inline constexpr std::size_t kMaxJsonBytes = 8 << 20;
 inline constexpr int kMaxJsonDepth = 64;

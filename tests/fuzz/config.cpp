@@ -1,6 +1,8 @@
-#include "checkpoint/layout.hpp"
+#include "checkpoint/config_file.hpp"
 #include "checkpoint/lora.hpp"
+#include "support/json.hpp"
 #include "support/text_decoder.hpp"
+#include "t5/layout.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace imf;

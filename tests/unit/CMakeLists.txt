@@ -9,4 +9,4 @@ target_compile_definitions(imf_tests PRIVATE IMF_EXAMPLE="${PROJECT_SOURCE_DIR}/
 target_compile_options(imf_tests PRIVATE -O0)
 
 add_executable(imf_logits logits.cpp)
-target_link_libraries(imf_logits PRIVATE imf_reference)
+target_link_libraries(imf_logits PRIVATE imf_reference imf_checkpoint)

@@ -2,12 +2,14 @@
 // Usage: imf_logits CHECKPOINT [no-input-eos], with a JSON list of [input ids, fed ids] on stdin.
 #include <iostream>
 
+#include "checkpoint/open.hpp"
 #include "reference/reference.hpp"
+#include "support/json.hpp"
 
 int main(int argc, char** argv) try {
   using namespace imf;
-  const Checkpoint checkpoint({.location = argv[1], .input_eos = argc < 3}, {});
-  const Reference reference(checkpoint, 2, {});
+  const auto weights = open_weights({.location = argv[1], .input_eos = argc < 3}, {});
+  const Reference reference(*weights, 2, {});
   const auto rows = Json::parse(std::cin).get<std::vector<std::pair<Tokens, Tokens>>>();
   std::vector<Tokens> inputs;
   inputs.reserve(rows.size());

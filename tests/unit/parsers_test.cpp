@@ -1,11 +1,12 @@
 // The parsers of checkpoint files: seeded properties, and limits.
 #include <rapidcheck.h>
 
-#include "checkpoint/config.hpp"
+#include "checkpoint/config_file.hpp"
 #include "checkpoint/pickle.hpp"
 #include "checkpoint/safetensors.hpp"
 #include "checkpoint/torch_file.hpp"
 #include "support.hpp"
+#include "support/json.hpp"
 
 namespace imf {
 namespace {

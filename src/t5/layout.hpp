@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "checkpoint/config.hpp"
+#include "t5/config.hpp"
 
 namespace imf {
 

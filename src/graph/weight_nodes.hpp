@@ -3,16 +3,16 @@
 
 #include <map>
 
-#include "checkpoint/survey.hpp"
-#include "graph/balance.hpp"
 #include "graph/builder.hpp"
+#include "t5/balance.hpp"
+#include "t5/survey.hpp"
 
 namespace imf::graph {
 
-/// The weights of one graph. The checkpoint and the survey must outlive the graph.
-class Weights {
+/// The weights of one graph. The weights and the survey must outlive the graph.
+class WeightNodes {
  public:
-  Weights(Graph& graph, const Checkpoint& checkpoint, const Survey& survey, Precision precision);
+  WeightNodes(Graph& graph, const WeightSource& weights, const Survey& survey, Precision precision);
 
   /// A norm's weight times `factor`, in fp32.
   Value norm(const TensorSpec& spec, float factor = 1);
@@ -62,7 +62,7 @@ class Weights {
   Value unfoldable_one();
 
   Graph& graph_;
-  const Checkpoint& checkpoint_;
+  const WeightSource& weights_;
   const Survey& survey_;
   Precision precision_;
   Balance balance_;

@@ -1,12 +1,11 @@
-// config.json, as the numbers and choices that decide a T5's logits.
+// The numbers and choices that decide a T5's logits.
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "support/json.hpp"
+#include "support/json_fwd.hpp"
 
 namespace imf {
 
@@ -36,24 +35,7 @@ struct Config {
   [[nodiscard]] float output_scale() const;
 };
 
-/// What a config says about the output head. The stored tensors have the last word.
-struct HeadClaim {
-  bool tied = true;
-  /// Whether a stored head that differs from the embedding is used in spite of `tied`.
-  bool stored_head_wins = false;
-  /// Empty when transformers 4 and 5 would disagree.
-  std::optional<bool> scaled;
-};
-
 /// All that a reader of the graphs needs to know, under transformers' names where it has them.
 OrderedJson to_json(const Config& config);
-
-/// Applies transformers' defaults, and refuses anything but a byte-level T5. `name` is for errors.
-Config parse_config(const Json& json, const std::string& name);
-HeadClaim parse_head_claim(const Json& json, const std::string& name);
-/// decoder_start_token_id, if it is given.
-std::optional<int> parse_start_token(const Json& json, const std::string& name);
-/// A boolean member; `fallback` when it is absent or null.
-bool parse_flag(const Json& json, const std::string& key, bool fallback, const std::string& name);
 
 }  // namespace imf

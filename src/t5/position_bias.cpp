@@ -1,9 +1,9 @@
-#include "graph/position_bias.hpp"
+#include "t5/position_bias.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-namespace imf::graph {
+namespace imf {
 namespace {
 
 // Some distances lie exactly on a bucket's edge, so this rounds to fp32 wherever transformers does.
@@ -39,4 +39,4 @@ std::vector<float> position_table(const Config& config, const std::vector<float>
   return table;
 }
 
-}  // namespace imf::graph
+}  // namespace imf

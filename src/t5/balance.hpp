@@ -1,14 +1,14 @@
-// Moving per-channel scale between neighbouring weights, which changes no result in exact
-// arithmetic but lets quantization treat all channels alike.
+// SmoothQuant without calibration data: per-channel scale moves between neighbouring weights. That
+// changes no result in exact arithmetic, but lets a quantizer treat all channels alike.
 #pragma once
 
 #include <map>
 #include <string>
 #include <vector>
 
-#include "checkpoint/survey.hpp"
+#include "t5/survey.hpp"
 
-namespace imf::graph {
+namespace imf {
 
 /// An empty vector means all ones.
 struct Rescaling {
@@ -26,4 +26,4 @@ using Balance = std::map<std::string, Rescaling>;
 
 Balance balance_channels(const Config& config, const Layout& layout, const Survey& survey);
 
-}  // namespace imf::graph
+}  // namespace imf

@@ -1,9 +1,9 @@
-#include "graph/balance.hpp"
+#include "t5/balance.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-namespace imf::graph {
+namespace imf {
 namespace {
 
 using Factors = std::vector<float>;
@@ -129,4 +129,4 @@ Balance balance_channels(const Config& config, const Layout& layout, const Surve
   return std::move(balancer.balance);
 }
 
-}  // namespace imf::graph
+}  // namespace imf

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "checkpoint/checkpoint.hpp"
+#include "imf/common.hpp"
+#include "t5/weight_source.hpp"
 
 namespace imf {
 
@@ -25,7 +26,7 @@ struct Survey {
 };
 
 /// Refuses NaN and infinity by tensor name.
-Survey survey_weights(const Checkpoint& checkpoint, int threads, const Progress& progress);
+Survey survey_weights(const WeightSource& weights, int threads, const Progress& progress);
 
 /// Stands in for a survey when only the sizes of graphs matter.
 Survey blank_survey(const Layout& layout);

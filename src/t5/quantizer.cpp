@@ -1,35 +1,17 @@
-#include "graph/matrix.hpp"
+#include "t5/quantizer.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 #include <numeric>
 #include <span>
 
-namespace imf::graph {
+namespace imf {
 namespace {
 
-constexpr std::int64_t kLargestRotation = 32;
 // Below this a row is as good as zero, and the inverse of its scale could overflow.
 constexpr float kSmallestScale = 1e-30F;
-
-template <std::size_t kSize>
-void counter_rotate_blocks(std::vector<float>& values) {
-  for (std::size_t start = 0; start < values.size(); start += kSize) {
-    // Every stage has the same access pattern, which the vectorizer handles well.
-    std::array<float, kSize> block{};
-    std::copy_n(&values[start], kSize, block.begin());
-    for (std::size_t stage = 1; stage < kSize; stage *= 2) {
-      std::array<float, kSize> mixed{};
-      for (std::size_t i = 0; i < kSize / 2; ++i) {
-        mixed[i] = block[2 * i] + block[2 * i + 1];
-        mixed[i + kSize / 2] = block[2 * i] - block[2 * i + 1];
-      }
-      block = mixed;
-    }
-    for (std::size_t i = 0; i < kSize; ++i) values[start + i] = block[i] / kSize;
-  }
-}
 
 // Floats that are not negative order as their bits do, and an integer maximum vectorizes.
 float largest_pair_sum(std::span<const float> row) {
@@ -84,25 +66,6 @@ float best_scale(const Block& block) {
 
 }  // namespace
 
-std::int64_t rotation_size(std::int64_t length) {
-  const std::int64_t size = std::gcd(length, kLargestRotation);
-  return size >= 8 ? size : 1;
-}
-
-std::vector<float> hadamard(std::int64_t size) {
-  std::vector<float> matrix(size * size);
-  for (std::size_t i = 0; i < matrix.size(); ++i) {
-    matrix[i] = std::popcount((i / size) & (i % size)) % 2 == 0 ? 1 : -1;
-  }
-  return matrix;
-}
-
-void counter_rotate(std::vector<float>& values, std::int64_t size) {
-  if (size == 32) counter_rotate_blocks<32>(values);
-  if (size == 16) counter_rotate_blocks<16>(values);
-  if (size == 8) counter_rotate_blocks<8>(values);
-}
-
 Int8Rows quantize_int8(const std::vector<float>& rows, std::size_t columns) {
   Int8Rows result{.values = std::vector<std::int8_t>(rows.size()), .scales = {}};
   for (std::size_t start = 0; start < rows.size(); start += columns) {
@@ -143,4 +106,4 @@ Int4Rows quantize_int4(const std::vector<float>& rows, std::size_t columns) {
   return result;
 }
 
-}  // namespace imf::graph
+}  // namespace imf

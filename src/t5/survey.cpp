@@ -1,4 +1,4 @@
-#include "checkpoint/survey.hpp"
+#include "t5/survey.hpp"
 
 #include <algorithm>
 #include <array>
@@ -67,8 +67,8 @@ std::string describe_settings(const Config& config) {
 
 }  // namespace
 
-Survey survey_weights(const Checkpoint& checkpoint, int threads, const Progress& progress) {
-  const std::vector<TensorSpec>& specs = checkpoint.layout().tensors;
+Survey survey_weights(const WeightSource& weights, int threads, const Progress& progress) {
+  const std::vector<TensorSpec>& specs = weights.layout().tensors;
   std::uint64_t total = 0;
   for (const TensorSpec& spec : specs) total += spec.count();
   Meter meter(progress, "checking weights", total);
@@ -79,13 +79,13 @@ Survey survey_weights(const Checkpoint& checkpoint, int threads, const Progress&
   parallel_for(specs.size(), std::min(thread_count(threads), kMostThreads), meter,
                [&](std::size_t i) {
                  const TensorSpec& spec = specs[i];
-                 const std::vector<float> values = checkpoint.read(spec);
+                 const std::vector<float> values = weights.read(spec);
                  stats[i] = measure(spec, values);
                  if (!std::isfinite(stats[i].largest)) {
-                   refuse(checkpoint.name(),
+                   refuse(weights.name(),
                           "{} holds NaN or infinity; export a checkpoint from before "
                           "training diverged",
-                          checkpoint.stored(spec).name);
+                          weights.storage(spec).name);
                  }
                  lines.at(spec.name) = fmt::format(
                      "{} {} {}\n", spec.name, fmt::join(spec.shape, "x"), sha256(bytes_of(values)));
@@ -94,7 +94,7 @@ Survey survey_weights(const Checkpoint& checkpoint, int threads, const Progress&
 
   Survey survey;
   Digest digest;
-  digest.update(describe_settings(checkpoint.config()));
+  digest.update(describe_settings(weights.config()));
   for (const auto& [name, line] : lines) digest.update(line);
   survey.digest = digest.hex();
   for (std::size_t i = 0; i < specs.size(); ++i)

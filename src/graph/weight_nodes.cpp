@@ -1,9 +1,12 @@
-#include "graph/weights.hpp"
+#include "graph/weight_nodes.hpp"
+
+#include <fmt/format.h>
 
 #include "format/names.hpp"
-
-#include "graph/matrix.hpp"
 #include "graph/ops.hpp"
+#include "t5/quantizer.hpp"
+#include "t5/rotation.hpp"
+#include "t5/transpose.hpp"
 
 namespace imf::graph {
 namespace {
@@ -36,15 +39,15 @@ std::vector<float> counter_rotated(std::vector<float> rows, std::int64_t inputs)
 
 }  // namespace
 
-Weights::Weights(Graph& graph, const Checkpoint& checkpoint, const Survey& survey,
-                 Precision precision)
-    : graph_(graph), checkpoint_(checkpoint), survey_(survey), precision_(precision) {
+WeightNodes::WeightNodes(Graph& graph, const WeightSource& weights, const Survey& survey,
+                         Precision precision)
+    : graph_(graph), weights_(weights), survey_(survey), precision_(precision) {
   if (is_quantized(precision)) {
-    balance_ = balance_channels(checkpoint.config(), checkpoint.layout(), survey);
+    balance_ = balance_channels(weights.config(), weights.layout(), survey);
   }
 }
 
-std::vector<TensorHeader> Weights::Matrices::headers(Type type) const {
+std::vector<TensorHeader> WeightNodes::Matrices::headers(Type type) const {
   std::vector<TensorHeader> headers;
   headers.reserve(count);
   for (std::int64_t i = 0; i < count; ++i) {
@@ -53,26 +56,26 @@ std::vector<TensorHeader> Weights::Matrices::headers(Type type) const {
   return headers;
 }
 
-Weights::Matrices Weights::whole(const TensorSpec& spec) const {
+WeightNodes::Matrices WeightNodes::whole(const TensorSpec& spec) const {
   const Rescaling rescaling = balance_.contains(spec.name) ? balance_.at(spec.name) : Rescaling();
   return {.name = spec.name,
           .largest = survey_[spec].largest,
           .outputs = spec.rows(),
           .inputs = spec.columns(),
           .load =
-              [&checkpoint = checkpoint_, spec, rescaling] {
-                std::vector<float> values = checkpoint.read(spec);
+              [&weights = weights_, spec, rescaling] {
+                std::vector<float> values = weights.read(spec);
                 rescaling.apply(values, spec.columns());
                 return values;
               },
           .input_factors = rescaling.input_factors};
 }
 
-bool Weights::stores_half(float largest) const {
+bool WeightNodes::stores_half(float largest) const {
   return precision_ == Precision::fp16 && largest <= kLargestHalf;
 }
 
-Value Weights::norm(const TensorSpec& spec, float factor) {
+Value WeightNodes::norm(const TensorSpec& spec, float factor) {
   return graph_.weights({{{spec.name, Type::f32, spec.shape}}, [load = whole(spec).load, factor] {
                            std::vector<float> values = load();
                            for (float& value : values) value *= factor;
@@ -80,7 +83,7 @@ Value Weights::norm(const TensorSpec& spec, float factor) {
                          }})[0];
 }
 
-Value Weights::embedding(const TensorSpec& spec) {
+Value WeightNodes::embedding(const TensorSpec& spec) {
   const bool half = stores_half(survey_[spec].largest);
   const Value table = graph_.weights(
       {{{spec.name, half ? Type::f16 : Type::f32, spec.shape}}, [load = whole(spec).load, half] {
@@ -91,19 +94,21 @@ Value Weights::embedding(const TensorSpec& spec) {
   return half ? cast(table, Type::f32) : table;
 }
 
-Value Weights::head(const Value& x, const TensorSpec& spec) {
+Value WeightNodes::head(const Value& x, const TensorSpec& spec) {
   return multiply_float(x, whole(spec));
 }
 
-Value Weights::linear(const Value& x, const TensorSpec& spec) { return multiply(x, whole(spec)); }
+Value WeightNodes::linear(const Value& x, const TensorSpec& spec) {
+  return multiply(x, whole(spec));
+}
 
-Value Weights::wide_linear(const Value& x, const TensorSpec& spec) {
+Value WeightNodes::wide_linear(const Value& x, const TensorSpec& spec) {
   const Matrices matrices = whole(spec);
   return precision_ == Precision::int4 ? multiply_int4(rotated(x, matrices), matrices)
                                        : multiply(x, matrices);
 }
 
-Value Weights::stacked_linear(const Value& x, const std::vector<TensorSpec>& specs) {
+Value WeightNodes::stacked_linear(const Value& x, const std::vector<TensorSpec>& specs) {
   Matrices stack = whole(specs[0]);
   stack.name += ".stacked";
   for (const TensorSpec& spec : std::span(specs).subspan(1)) {
@@ -119,16 +124,16 @@ Value Weights::stacked_linear(const Value& x, const std::vector<TensorSpec>& spe
   return multiply(x, stack);
 }
 
-Value Weights::project_heads(const Value& x, const TensorSpec& spec) {
+Value WeightNodes::project_heads(const Value& x, const TensorSpec& spec) {
   Matrices matrices = whole(spec);
   matrices.per_head = true;
-  matrices.count = checkpoint_.config().num_heads;
-  matrices.outputs = checkpoint_.config().d_kv;
+  matrices.count = weights_.config().num_heads;
+  matrices.outputs = weights_.config().d_kv;
   return multiply(x, matrices);
 }
 
-Value Weights::expand_heads(const Value& x, const TensorSpec& spec) {
-  const Config& config = checkpoint_.config();
+Value WeightNodes::expand_heads(const Value& x, const TensorSpec& spec) {
+  const Config& config = weights_.config();
   // The stored columns are outputs here, and each output gets its own scale anyway.
   if (balance_.contains(spec.name)) balance_[spec.name].column_factors.clear();
   return multiply(
@@ -143,13 +148,13 @@ Value Weights::expand_heads(const Value& x, const TensorSpec& spec) {
           .input_factors = {}});
 }
 
-Value Weights::multiply(const Value& x, const Matrices& matrices) {
+Value WeightNodes::multiply(const Value& x, const Matrices& matrices) {
   if (!is_quantized(precision_)) return multiply_float(x, matrices);
   return multiply_int8(rotated(x, matrices), matrices);
 }
 
 // fp16 is storage only: ONNX Runtime folds the Cast at load.
-Value Weights::multiply_float(const Value& x, const Matrices& matrices) {
+Value WeightNodes::multiply_float(const Value& x, const Matrices& matrices) {
   const bool half = stores_half(matrices.largest);
   const std::vector<Value> weights = graph_.weights(
       {matrices.headers(half ? Type::f16 : Type::f32), [m = matrices, half] {
@@ -163,7 +168,7 @@ Value Weights::multiply_float(const Value& x, const Matrices& matrices) {
 
 // A Hadamard rotation spreads each outlier over its block, so that one scale suits a whole row.
 // The stored weights hold the inverse rotation.
-Value Weights::rotated(const Value& x, const Matrices& matrices) {
+Value WeightNodes::rotated(const Value& x, const Matrices& matrices) {
   Value leveled = x;
   if (!matrices.input_factors.empty()) {
     leveled = x * graph_.weights({{{matrices.name + ".input_scale", Type::f32, {matrices.inputs}}},
@@ -186,7 +191,7 @@ Value Weights::rotated(const Value& x, const Matrices& matrices) {
 }
 
 // Each row has its own scale, so its result does not depend on the rest of the batch.
-Weights::QuantizedRows Weights::quantized(const Value& x) {
+WeightNodes::QuantizedRows WeightNodes::quantized(const Value& x) {
   if (!quantized_.contains(x.name)) {
     const Value largest = reduce("ReduceMax", op("Abs", {x})) + 1e-30F;
     const Value values =
@@ -196,7 +201,7 @@ Weights::QuantizedRows Weights::quantized(const Value& x) {
   return quantized_[x.name];
 }
 
-Value Weights::unfoldable_one() {
+Value WeightNodes::unfoldable_one() {
   if (one_.graph == nullptr) {
     const Value count = op("Size", {{&graph_, graph_.inputs[0].name}});
     one_ = cast(op("GreaterOrEqual", {count, integer(count, 0)}), Type::f32);
@@ -204,7 +209,7 @@ Value Weights::unfoldable_one() {
   return one_;
 }
 
-Value Weights::multiply_int8(const Value& x, const Matrices& matrices) {
+Value WeightNodes::multiply_int8(const Value& x, const Matrices& matrices) {
   std::vector<TensorHeader> headers = matrices.headers(Type::i8);
   headers.push_back(
       {matrices.name + ".scale", Type::f32,
@@ -229,7 +234,7 @@ Value Weights::multiply_int8(const Value& x, const Matrices& matrices) {
   return cast(sums, Type::f32) * fusable * rows.largest;
 }
 
-Value Weights::multiply_int4(const Value& x, const Matrices& matrices) {
+Value WeightNodes::multiply_int4(const Value& x, const Matrices& matrices) {
   const std::int64_t blocks = (matrices.inputs + kInt4Block - 1) / kInt4Block;
   const std::vector<Value> weights = graph_.weights(
       {{{matrices.name, Type::u8, {matrices.outputs, blocks, kInt4Block / 2}},

@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "checkpoint/config.hpp"
+#include "t5/config.hpp"
 
-namespace imf::graph {
+namespace imf {
 
 /// T5's scores are unscaled and can be huge, so a mask must be too. Twice this is still finite.
 inline constexpr float kMasked = -1e30F;
@@ -17,4 +17,4 @@ std::int64_t farthest_ahead(const Config& config, bool causal);
 std::vector<float> position_table(const Config& config, const std::vector<float>& by_bucket,
                                   bool causal);
 
-}  // namespace imf::graph
+}  // namespace imf

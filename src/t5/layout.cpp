@@ -1,4 +1,6 @@
-#include "checkpoint/layout.hpp"
+#include "t5/layout.hpp"
+
+#include <fmt/format.h>
 
 namespace imf {
 
