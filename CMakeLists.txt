@@ -12,6 +12,8 @@ set(IMF_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug, RelWithDebInfo or MinSizeRel" FORCE)
 endif()
+option(CMAKE_UNITY_BUILD "Compile each room as one unit, which instantiates its templates once" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -38,38 +40,7 @@ endif()
 
 include(cmake/dependencies.cmake)
 
-# One library per folder of src/, linked only to the folders that it may use.
-function(add_room name)
-  file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.cpp)
-  add_library(imf_${name} STATIC ${sources})
-  target_include_directories(imf_${name} PUBLIC include src)
-  target_link_libraries(imf_${name} PUBLIC ${ARGN})
-  set_target_properties(imf_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  set(rooms ${rooms} imf_${name} PARENT_SCOPE)
-endfunction()
-
-add_room(os fmt::fmt)
-add_room(support imf_os nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp c::zip c::isal
-         c::curl c::utf8proc OpenSSL::Crypto Threads::Threads)
-add_room(format imf_support)
-add_room(t5 imf_support)
-add_room(checkpoint imf_t5 imf_format Eigen3::Eigen)
-add_room(graph imf_t5 imf_format ONNX::onnx protobuf::libprotobuf)
-add_room(package imf_format ONNX::onnx protobuf::libprotobuf)
-add_room(catalog imf_package)
-add_room(records imf_support)
-add_room(runtime imf_catalog onnxruntime::onnxruntime)
-add_room(reference imf_t5 imf_format Eigen3::Eigen)
-add_room(gate imf_checkpoint imf_runtime imf_reference imf_records)
-add_room(export imf_gate imf_graph)
-add_room(release imf_export)
-set_source_files_properties(src/support/version.cpp PROPERTIES
-                            COMPILE_DEFINITIONS IMF_VERSION="${PROJECT_VERSION}")
-# These hold the loops over weights, which need the vectorizer.
-target_compile_options(imf_t5 PRIVATE $<$<CONFIG:Release>:-O3>)
-target_compile_options(imf_reference PRIVATE $<$<CONFIG:Release>:-O3>)
-set_source_files_properties(src/checkpoint/stored_tensor.cpp src/graph/weight_nodes.cpp PROPERTIES
-                            COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+include(cmake/rooms.cmake)
 
 list(TRANSFORM rooms REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
 add_library(imf SHARED ${objects})
@@ -84,7 +55,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(imf_cli ${cli_sources})
 target_link_libraries(imf_cli PRIVATE imf CLI11::CLI11 fmt::fmt indicators::indicators
                                       nlohmann_json::nlohmann_json)
-set_target_properties(imf_cli PROPERTIES OUTPUT_NAME imf UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(imf_cli PROPERTIES OUTPUT_NAME imf)
 
 if(IMF_TESTS)
   add_subdirectory(tests/unit)

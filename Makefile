@@ -72,7 +72,7 @@ lint: env $(call ready,lint runners)
 	$(LINT)/mypy --python-executable .envs/runners/bin/python
 	$(LINT)/actionlint .github/workflows/*.yml
 	$(TOOLS)/cmake -S . -B build-lint -G Ninja --toolchain cmake/toolchain.cmake --log-level=WARNING \
-	  -DIMF_TESTS=ON -DIMF_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(LINT)/python" >/dev/null
+	  -DCMAKE_UNITY_BUILD=OFF -DIMF_TESTS=ON -DIMF_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(LINT)/python" >/dev/null
 	$(LINT)/python $(LINT)/run-clang-tidy -clang-tidy-binary $(LINT)/clang-tidy -p build-lint -j $(JOBS) \
 	  -quiet -hide-progress -exclude-header-filter '\.envs/' \
 	  -extra-arg=--gcc-toolchain="$(CURDIR)/.envs/build" -extra-arg=-isystem"$(CURDIR)/.envs/build/include" \

@@ -1,8 +1,10 @@
 #include "gate/gate.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
+#include "engine/onnx/onnx_engine.hpp"
 #include "format/names.hpp"
 #include "gate/data_checks.hpp"
 #include "gate/reference_pass.hpp"
@@ -13,6 +15,7 @@
 #include "package/graph_record.hpp"
 #include "package/metadata.hpp"
 #include "package/provenance.hpp"
+#include "reference/reference.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
 
@@ -134,17 +137,17 @@ class Gate {
   void ask_zip(Trial& trial) const {
     try {
       check_origin(trial);
-      const Engine engine(*trial.candidate->package,
-                          {.decoder = trial.is_of_unused_kv ? Decoder::kv : Decoder::automatic,
-                           .threads = run_.threads,
-                           .progress = run_.progress},
-                          true);
+      const auto [engine, plain] =
+          load_onnx_engines(*trial.candidate->package,
+                            {.decoder = trial.is_of_unused_kv ? Decoder::kv : Decoder::automatic,
+                             .threads = run_.threads,
+                             .progress = run_.progress});
       Meter meter(run_.progress, "running " + trial.result.zip.filename().string(), row_count_);
       for (std::size_t i = 0; i < chunks_.size(); ++i) {
         if (trial.spool->has(i)) {
           meter.advance(chunks_[i].size());
         } else {
-          trial.spool->save(i, answer_chunk(engine, chunks_[i], run_.options.max_len,
+          trial.spool->save(i, answer_chunk(*engine, *plain, chunks_[i], run_.options.max_len,
                                             run_.weights.config().vocab_size, meter));
         }
       }
@@ -156,7 +159,7 @@ class Gate {
   }
 
   void ask_reference() {
-    std::optional<Reference> reference;
+    std::unique_ptr<const Engine> reference;
     Meter meter(run_.progress, "running the reference", row_count_);
     // The most precise zip comes first, since its outputs are the best drafts.
     std::vector<Trial*> running;
@@ -174,7 +177,7 @@ class Gate {
         if (!findings) {
           const std::vector<Answer> answers = trial->spool->answers(i);
           if (!reference) {
-            reference.emplace(run_.weights, run_.threads, run_.progress);
+            reference = load_reference(run_.weights, run_.threads, run_.progress);
             run_.weights.require_unchanged();
           }
           if (rows.empty())

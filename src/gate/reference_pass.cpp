@@ -1,21 +1,16 @@
 #include "gate/reference_pass.hpp"
 
+#include <Eigen/Core>
 #include <algorithm>
+#include <array>
 
-#include "runtime/logits.hpp"
-#include "runtime/search.hpp"
+#include "decode/logits.hpp"
+#include "decode/search.hpp"
 
 namespace imf {
 namespace {
 
-using Matrix = Reference::Matrix;
-using Sequences = std::vector<Reference::Sequence*>;
-
 constexpr std::size_t kTokensPerRun = 2048;
-
-std::span<const float> row_of(const Matrix& logits, Eigen::Index row) {
-  return {logits.row(row).data(), static_cast<std::size_t>(logits.cols())};
-}
 
 float margin_of(std::span<const float> logits) {
   std::array<float, 2> best{};
@@ -23,35 +18,26 @@ float margin_of(std::span<const float> logits) {
   return best[0] - best[1];
 }
 
-/// Calls `work(first, last)` on runs of rows, to bound the memory of activations.
-template <typename Work>
-void in_runs(const std::vector<Tokens>& rows, const Work& work) {
-  for (std::ptrdiff_t first = 0, last = 0; first < std::ssize(rows); first = last) {
-    for (std::size_t tokens = 0; last < std::ssize(rows) && tokens < kTokensPerRun; ++last) {
-      tokens += rows[last].size();
-    }
-    work(first, last);
+/// Joins the results of `work` on runs of rows, which bound the memory of activations.
+template <typename Row, typename Length, typename Work>
+auto in_runs(const std::vector<Row>& rows, const Length& length_of, const Work& work) {
+  decltype(work(rows)) results;
+  for (std::size_t first = 0, last = 0; first < rows.size(); first = last) {
+    for (std::size_t tokens = 0; last < rows.size() && tokens < kTokensPerRun; ++last)
+      tokens += length_of(rows[last]);
+    std::ranges::move(work(std::span(rows).subspan(first, last - first)),
+                      std::back_inserter(results));
   }
-}
-
-std::vector<Matrix> decode(const Reference& reference, const Sequences& sequences,
-                           const std::vector<Tokens>& fed, Meter& meter) {
-  std::vector<Matrix> logits;
-  in_runs(fed, [&](std::ptrdiff_t first, std::ptrdiff_t last) {
-    std::ranges::move(reference.decode({sequences.begin() + first, sequences.begin() + last},
-                                       {fed.begin() + first, fed.begin() + last}, meter),
-                      std::back_inserter(logits));
-  });
-  return logits;
+  return results;
 }
 
 /// Takes greedy steps for as long as the tokens that were fed are the ones it would have chosen.
 /// Returns whether the output has ended.
-bool follow(const Matrix& logits, const Tokens& fed, int cap, ReferenceRow& row) {
-  for (Eigen::Index step = 0; step < logits.rows(); ++step) {
+bool follow(const Logits& logits, const Tokens& fed, int cap, ReferenceRow& row) {
+  for (std::size_t step = 0; step < logits.size(); ++step) {
     if (step > 0 && fed[step] != row.greedy.tokens.back()) break;
-    const int token = best_token(row_of(logits, step));
-    row.greedy_margins.push_back(margin_of(row_of(logits, step)));
+    const int token = best_token(logits[step]);
+    row.greedy_margins.push_back(margin_of(logits[step]));
     if (token == kEndToken) return true;
     row.greedy.tokens.push_back(token);
     row.greedy.capped = std::ssize(row.greedy.tokens) == cap;
@@ -74,46 +60,48 @@ double divergence(std::span<const float> reference, std::span<const float> zip, 
 
 }  // namespace
 
-std::vector<ReferenceRow> run_reference(const Reference& reference, const Chunk& chunk,
+std::vector<ReferenceRow> run_reference(const Engine& reference, const Chunk& chunk,
                                         const std::vector<Answer>& drafts, int max_len,
                                         Meter& meter) {
   std::vector<Tokens> inputs;
-  std::vector<Tokens> fed;
-  for (const Record* row : chunk) {
-    inputs.push_back(encode_text(row->input));
-    fed.push_back(shift_right(encode_text(row->target)));
-  }
-  std::vector<Reference::Sequence> sequences;
-  in_runs(inputs, [&](std::ptrdiff_t first, std::ptrdiff_t last) {
-    std::ranges::move(reference.encode({inputs.begin() + first, inputs.begin() + last}, meter),
-                      std::back_inserter(sequences));
-  });
-  Sequences open;
-  for (Reference::Sequence& sequence : sequences) open.push_back(&sequence);
+  for (const Record* row : chunk) inputs.push_back(encode_text(row->input));
+  const Sequences sequences = in_runs(
+      inputs, [](const Tokens& row) { return row.size(); },
+      [&](std::span<const Tokens> run) { return reference.encode(run, meter); });
+  std::vector<Feed> feeds;
+  const auto decode = [&] {
+    return in_runs(
+        feeds, [](const Feed& feed) { return feed.tokens.size(); },
+        [&](std::span<const Feed> run) { return reference.decode(run, meter); });
+  };
 
+  for (std::size_t i = 0; i < chunk.size(); ++i)
+    feeds.push_back({sequences[i].get(), shift_right(encode_text(chunk[i]->target))});
+  std::vector<Logits> logits = decode();
   std::vector<ReferenceRow> rows(chunk.size());
-  std::vector<Matrix> logits = decode(reference, open, fed, meter);
+  std::vector<std::size_t> open;  // Which row each feed is for.
   for (std::size_t i = 0; i < rows.size(); ++i) {
     rows[i].gold_logits = std::move(logits[i]);
-    sequences[i].length = 0;
+    sequences[i]->rewind(0);
     Tokens draft = drafts[i].greedy.tokens;
     if (!drafts[i].greedy.capped) draft.push_back(kEndToken);
-    fed[i] = shift_right(draft);
+    feeds[i].tokens = shift_right(draft);
+    open.push_back(i);
   }
   while (!open.empty()) {
-    logits = decode(reference, open, fed, meter);
-    Sequences still_open;
-    std::vector<Tokens> next;
+    logits = decode();
+    std::size_t kept = 0;
     for (std::size_t i = 0; i < open.size(); ++i) {
-      const std::size_t index = open[i] - sequences.data();
-      ReferenceRow& row = rows[index];
-      if (follow(logits[i], fed[i], length_cap(max_len, chunk[index]->input.size()), row)) continue;
-      open[i]->length = std::ssize(row.greedy.tokens);
-      still_open.push_back(open[i]);
-      next.push_back({row.greedy.tokens.back()});
+      ReferenceRow& row = rows[open[i]];
+      if (follow(logits[i], feeds[i].tokens, length_cap(max_len, chunk[open[i]]->input.size()),
+                 row))
+        continue;
+      feeds[i].sequence->rewind(row.greedy.tokens.size());
+      feeds[kept] = {feeds[i].sequence, {row.greedy.tokens.back()}};
+      open[kept++] = open[i];
     }
-    open = std::move(still_open);
-    fed = std::move(next);
+    feeds.resize(kept);
+    open.resize(kept);
   }
   return rows;
 }
@@ -122,16 +110,16 @@ Finding compare(const Answer& answer, const ReferenceRow& row, std::int64_t d_mo
   Finding finding;
   finding.greedy = answer.greedy;
   finding.reference = row.greedy;
-  for (Eigen::Index at = 0; at < std::ssize(answer.gold_logits) / row.gold_logits.cols(); ++at) {
-    const std::span<const float> expected = row_of(row.gold_logits, at);
+  for (std::size_t at = 0; at < answer.gold_logits.size() / row.gold_logits.vocab_size; ++at) {
+    const std::span<const float> expected = row.gold_logits[at];
     const auto actual =
         std::span(answer.gold_logits).subspan(at * expected.size(), expected.size());
     const int best = best_token(expected);
     finding.margins.push_back(margin_of(expected));
     finding.flips.push_back(best_token(actual) != best ? 1 : 0);
-    if (at < std::ssize(answer.plain_choices))
+    if (at < answer.plain_choices.size())
       finding.plain_flips.push_back(answer.plain_choices[at] != best ? 1 : 0);
-    if (at < std::ssize(answer.stepped_choices))
+    if (at < answer.stepped_choices.size())
       finding.stepped_flips.push_back(answer.stepped_choices[at] != best ? 1 : 0);
     finding.kld_sum += divergence(expected, actual, 1);
     finding.rescaled_kld_sum +=

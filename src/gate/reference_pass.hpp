@@ -1,21 +1,22 @@
 // The gate's second pass: what the reference says about a chunk, held against each zip's answers.
 #pragma once
 
+#include "engine/engine.hpp"
 #include "gate/evidence.hpp"
 #include "gate/test_data.hpp"
-#include "reference/reference.hpp"
 
 namespace imf {
 
 struct ReferenceRow {
   Output greedy;
   std::vector<float> greedy_margins;  ///< One for each step, that of the end token included.
-  Reference::Matrix gold_logits;
+  Logits gold_logits;
 };
 
-/// The result is that of plain greedy decoding. `drafts` only save time: one teacher-forced pass
-/// confirms as much of each as it can, and decoding goes on from the first disagreement.
-std::vector<ReferenceRow> run_reference(const Reference& reference, const Chunk& chunk,
+/// The result is that of plain greedy decoding. `drafts` only save time, as in speculative
+/// decoding: one pass confirms as much of each as it can, and decoding goes on from the first
+/// disagreement.
+std::vector<ReferenceRow> run_reference(const Engine& reference, const Chunk& chunk,
                                         const std::vector<Answer>& drafts, int max_len,
                                         Meter& meter);
 

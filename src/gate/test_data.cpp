@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "runtime/batches.hpp"
-#include "runtime/search.hpp"
+#include "decode/batches.hpp"
+#include "decode/search.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
 

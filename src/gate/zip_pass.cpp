@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "runtime/logits.hpp"
-#include "runtime/search.hpp"
+#include "decode/logits.hpp"
+#include "decode/search.hpp"
 #include "support/errors.hpp"
 
 namespace imf {
@@ -20,22 +20,27 @@ struct Feeding {
 };
 
 // A call's memory grows with the square of its tokens, and only a cache lets a text be cut up.
-Feeding in_bulk(const DecoderGraph& decoder) {
-  return decoder.has_cache() ? Feeding{SIZE_MAX, {512}} : Feeding{2048, {2048}};
+Feeding in_bulk(const Engine& engine) {
+  return engine.traits().has_cache ? Feeding{SIZE_MAX, {512}} : Feeding{2048, {2048}};
 }
 
 Feeding in_steps() { return {40, {1, 1, 1, 2}}; }
 
-using Logits = std::vector<float>;  // [tokens, vocab]
-
 /// Teacher forcing on the rows of one encoded batch.
 class Forcing {
  public:
-  Forcing(std::span<const Record* const> batch, Tensor source, std::int64_t vocab_size,
+  Forcing(std::span<const Record* const> batch, Sequences encoded, std::size_t vocab_size,
           Meter& meter)
-      : batch_(batch), source_(std::move(source)), vocab_size_(vocab_size), meter_(meter) {}
+      : batch_(batch), encoded_(std::move(encoded)), vocab_size_(vocab_size), meter_(meter) {}
 
-  std::vector<Logits> logits(const DecoderGraph& decoder, const Feeding& feeding,
+  /// These rows' sequences, with nothing fed.
+  [[nodiscard]] Sequences fresh(std::span<const std::size_t> rows) const {
+    Sequences sequences;
+    for (const std::size_t row : rows) sequences.push_back(encoded_[row]->fork());
+    return sequences;
+  }
+
+  std::vector<Logits> logits(const Engine& engine, const Feeding& feeding,
                              std::span<const std::size_t> rows) {
     std::vector<Logits> results;
     while (!rows.empty()) {
@@ -47,7 +52,7 @@ class Forcing {
         if (!fed.empty() && longest * (fed.size() + 1) > kTokensPerCall) break;
         fed.push_back(std::move(gold));
       }
-      std::ranges::move(feed(decoder, feeding, fed, select_rows(source_, rows.first(fed.size()))),
+      std::ranges::move(feed(engine, feeding, fed, fresh(rows.first(fed.size()))),
                         std::back_inserter(results));
       rows = rows.subspan(fed.size());
     }
@@ -55,69 +60,64 @@ class Forcing {
   }
 
   /// Puts the best token at each position into a field of these rows' answers.
-  void choose(const DecoderGraph& decoder, const Feeding& feeding,
-              std::span<const std::size_t> rows, std::span<Answer> answers,
-              Tokens Answer::* field) {
-    for (auto row = rows.begin(); const Logits& own : logits(decoder, feeding, rows)) {
-      for (std::size_t at = 0; at < own.size(); at += vocab_size_)
-        (answers[*row].*field).push_back(best_token(std::span(own).subspan(at, vocab_size_)));
+  void choose(const Engine& engine, const Feeding& feeding, std::span<const std::size_t> rows,
+              std::span<Answer> answers, Tokens Answer::* field) {
+    for (auto row = rows.begin(); const Logits& own : logits(engine, feeding, rows)) {
+      for (std::size_t at = 0; at < own.size(); ++at)
+        (answers[*row].*field).push_back(best_token(own[at]));
       ++row;
     }
   }
 
  private:
-  std::vector<Logits> feed(const DecoderGraph& decoder, const Feeding& feeding,
-                           const std::vector<Tokens>& fed, const Tensor& source) {
-    const std::size_t longest = std::ranges::max_element(fed, {}, &Tokens::size)->size();
-    std::vector<Logits> results(fed.size());
-    DecoderGraph::Result last;
-    for (std::size_t start = 0, call = 0; start < longest; ++call) {
-      const std::size_t end =
-          std::min(start + feeding.pieces[call % feeding.pieces.size()], longest);
-      std::vector<Tokens> pieces;
-      pieces.reserve(fed.size());
-      for (const Tokens& row : fed) {
-        const auto at = [&](std::size_t index) {
-          return row.begin() + std::min(index, row.size());
-        };
-        pieces.emplace_back(at(start), at(end));
+  std::vector<Logits> feed(const Engine& engine, const Feeding& feeding,
+                           const std::vector<Tokens>& gold, Sequences sequences) {
+    std::vector<Logits> results(gold.size(), {.values = {}, .vocab_size = vocab_size_});
+    for (std::size_t start = 0, call = 0;; ++call) {
+      const std::size_t end = start + feeding.pieces[call % feeding.pieces.size()];
+      std::vector<Feed> feeds;
+      std::vector<Logits*> destinations;
+      for (std::size_t i = 0; i < gold.size(); ++i) {
+        if (gold[i].size() <= start) {
+          sequences[i].reset();
+          continue;
+        }
+        feeds.push_back(
+            {sequences[i].get(),
+             {gold[i].begin() + start, gold[i].begin() + std::min(end, gold[i].size())}});
+        destinations.push_back(&results[i]);
       }
-      last = decoder.run(pieces, source, last.presents);
-      for (std::size_t i = 0; i < fed.size(); ++i) {
-        const std::span<const float> own = row_of(decoder, last.logits, i, pieces[i].size());
-        results[i].insert(results[i].end(), own.begin(), own.end());
+      if (feeds.empty()) return results;
+      for (auto destination = destinations.begin();
+           const Logits& own : engine.decode(feeds, meter_)) {
+        require_sound(own, engine.traits().name);
+        std::ranges::copy(own.values, std::back_inserter((*destination++)->values));
       }
       start = end;
-      meter_.tick();
     }
-    return results;
   }
 
-  [[nodiscard]] std::span<const float> row_of(const DecoderGraph& decoder, const Tensor& logits,
-                                              std::size_t row, std::size_t tokens) const {
-    const Shape shape = shape_of(logits);
-    if (std::cmp_less(shape[1], tokens) || shape[2] != vocab_size_) {
-      refuse(decoder.session().name(),
-             "gave logits of shape {} for {} tokens, where the checkpoint "
-             "has a vocabulary of {}; export it from this checkpoint",
-             shape, tokens, vocab_size_);
+  void require_sound(const Logits& logits, const std::string& name) const {
+    if (logits.vocab_size != vocab_size_) {
+      refuse(name,
+             "gave logits for {} ids, where the checkpoint has a vocabulary of {}; export it from "
+             "this checkpoint",
+             logits.vocab_size, vocab_size_);
     }
-    const auto own = floats_of(logits).subspan(row * shape[1] * vocab_size_, tokens * vocab_size_);
-    if (!std::ranges::all_of(own, [](float logit) { return std::isfinite(logit); }))
-      refuse(decoder.session().name(), "gave NaN or infinite logits; re-export the model");
-    return own;
+    if (!std::ranges::all_of(logits.values, [](float logit) { return std::isfinite(logit); }))
+      refuse(name, "gave NaN or infinite logits; re-export the model");
   }
 
   std::span<const Record* const> batch_;
-  Tensor source_;
-  std::int64_t vocab_size_;
+  Sequences encoded_;
+  std::size_t vocab_size_;
   Meter& meter_;
 };
 
 }  // namespace
 
-std::vector<Answer> answer_chunk(const Engine& engine, const Chunk& chunk, int max_len,
-                                 std::int64_t vocab_size, Meter& meter) {
+std::vector<Answer> answer_chunk(const Engine& engine, const Engine& plain, const Chunk& chunk,
+                                 int max_len, std::int64_t vocab_size, Meter& meter) {
   std::size_t longest = 0;
   for (const Record* row : chunk) longest = std::max(longest, row->input.size());
   const std::size_t limit = engine.batch_limit(longest + 1, length_cap(max_len, longest));
@@ -135,19 +135,17 @@ std::vector<Answer> answer_chunk(const Engine& engine, const Chunk& chunk, int m
       all.push_back(row);
       if ((first + row) % kSampleStride == 0) sampled.push_back(row);
     }
-    const Tensor source = engine.encode(inputs, meter);
-    std::vector<Hypothesis> outputs = greedy_search(engine, source, caps, meter);
+    Forcing forcing(batch, engine.encode(inputs, meter), vocab_size, meter);
+    std::vector<Hypothesis> outputs = greedy_search(engine, forcing.fresh(all), caps, meter);
     const std::span<Answer> own = std::span(answers).subspan(first);
-    Forcing forcing(batch, source, vocab_size, meter);
-    std::vector<Logits> logits = forcing.logits(engine.decoder(), in_bulk(engine.decoder()), all);
+    std::vector<Logits> logits = forcing.logits(engine, in_bulk(engine), all);
     for (const std::size_t row : all) {
       own[row].greedy = {std::move(outputs[row].tokens), outputs[row].truncated};
-      own[row].gold_logits = std::move(logits[row]);
+      own[row].gold_logits = std::move(logits[row].values);
     }
-    forcing.choose(engine.plain_decoder(), in_bulk(engine.plain_decoder()), sampled, own,
-                   &Answer::plain_choices);
-    if (engine.decoder().has_cache())
-      forcing.choose(engine.decoder(), in_steps(), sampled, own, &Answer::stepped_choices);
+    forcing.choose(plain, in_bulk(plain), sampled, own, &Answer::plain_choices);
+    if (engine.traits().has_cache)
+      forcing.choose(engine, in_steps(), sampled, own, &Answer::stepped_choices);
   }
   return answers;
 }

@@ -1,7 +1,9 @@
 #include "reference/reference.hpp"
 
+#include <Eigen/Core>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <numbers>
 
 #include "support/parallel.hpp"
@@ -10,7 +12,7 @@ namespace imf {
 namespace {
 
 using Eigen::Index;
-using Matrix = Reference::Matrix;
+using Matrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 /// transformers' _relative_position_bucket, for key position minus query position.
 Index relative_bucket(Index relative, bool bidirectional, const Config& config) {
@@ -56,10 +58,74 @@ void append_rows(Matrix& cache, Index length, const Eigen::Ref<const Matrix>& ro
   cache.middleRows(length, rows.rows()) = rows;
 }
 
-}  // namespace
+struct KeysAndValues {
+  Matrix keys, values;  ///< [positions, heads * d_kv], perhaps with spare rows.
+};
+
+struct Caches final : Sequence {
+  // By decoder layer.
+  std::shared_ptr<const std::vector<KeysAndValues>> source;
+  std::vector<KeysAndValues> fed;
+  Index positions = 0;
+
+  [[nodiscard]] std::size_t length() const override { return positions; }
+  [[nodiscard]] std::unique_ptr<Sequence> fork() const override {
+    return std::make_unique<Caches>(*this);
+  }
+  void rewind(std::size_t length) override { positions = static_cast<Index>(length); }
+};
+
+class Reference final : public Engine {
+ public:
+  Reference(const WeightSource& weights, int threads, const Progress& progress);
+
+  [[nodiscard]] const EngineTraits& traits() const override { return traits_; }
+  [[nodiscard]] std::size_t batch_limit(std::size_t source_length,
+                                        std::size_t output_length) const override {
+    return sequences_in_budget(2 * config_.num_decoder_layers * config_.d_inner() *
+                               (source_length + output_length));
+  }
+  [[nodiscard]] Sequences encode(std::span<const Tokens> rows, Meter& meter) const override;
+  [[nodiscard]] std::vector<Logits> decode(std::span<const Feed> feeds,
+                                           Meter& meter) const override;
+
+ private:
+  using Weight = Eigen::Map<const Matrix>;
+  /// Where one sequence's rows are, among the stacked rows of all.
+  struct Span {
+    Index start = 0, count = 0;
+  };
+  /// What the queries of one sequence look at.
+  struct Attended {
+    const float *keys = nullptr, *values = nullptr;
+    Index count = 0;
+  };
+
+  [[nodiscard]] Weight weight(const TensorSpec& spec) const;
+  Matrix embed(const TensorSpec& table, const std::vector<Tokens>& rows,
+               std::vector<Span>& spans) const;
+  [[nodiscard]] Matrix norm(const Matrix& x, const TensorSpec& spec) const;
+  [[nodiscard]] Matrix project(const Matrix& x, const TensorSpec& spec) const;
+  [[nodiscard]] Matrix feed_forward(const Matrix& x, const FeedForwardLayout& layer) const;
+  [[nodiscard]] Matrix attend(const Matrix& queries, const std::vector<Span>& spans,
+                              const std::vector<Attended>& attended, const TensorSpec* bias,
+                              bool causal) const;
+  void add_bias(Matrix& scores, Index first_query, const TensorSpec& table, Index head,
+                bool causal) const;
+  void in_parallel(Index count, Index work, const std::function<void(Index)>& task) const;
+
+  EngineTraits traits_;
+  const Config& config_;
+  const Layout& layout_;
+  int threads_;
+  std::map<std::string, std::vector<float>> weights_;
+};
 
 Reference::Reference(const WeightSource& weights, int threads, const Progress& progress)
-    : config_(weights.config()), layout_(weights.layout()), threads_(thread_count(threads)) {
+    : traits_{.name = weights.name()},
+      config_(weights.config()),
+      layout_(weights.layout()),
+      threads_(thread_count(threads)) {
   for (const TensorSpec& spec : layout_.tensors) weights_[spec.name] = {};
   Meter meter(progress, "loading the reference", weights_.size());
   parallel_for(weights_.size(), threads_, meter, [&](std::size_t i) {
@@ -179,9 +245,9 @@ Matrix Reference::attend(const Matrix& queries, const std::vector<Span>& spans,
   return context;
 }
 
-std::vector<Reference::Sequence> Reference::encode(const std::vector<Tokens>& inputs,
-                                                   Meter& meter) const {
-  std::vector<Tokens> seen = inputs;
+Sequences Reference::encode(std::span<const Tokens> rows, Meter& meter) const {
+  if (rows.empty()) return {};
+  std::vector<Tokens> seen(rows.begin(), rows.end());
   for (Tokens& row : seen) {
     if (!config_.input_eos) row.pop_back();
     row.insert(row.begin(), config_.prefix_ids.begin(), config_.prefix_ids.end());
@@ -205,25 +271,33 @@ std::vector<Reference::Sequence> Reference::encode(const std::vector<Tokens>& in
   }
   x = norm(x, layout_.encoder.final_norm);
 
-  std::vector<Sequence> sequences(inputs.size());
+  std::vector<std::vector<KeysAndValues>> sources(rows.size());
   for (const LayerLayout& layer : layout_.decoder.layers) {
     const Matrix keys = project(x, layer.cross->k);
     const Matrix values = project(x, layer.cross->v);
     for (std::size_t i = 0; i < spans.size(); ++i) {
       const auto [start, count] = spans[i];
-      sequences[i].source.push_back(
-          {keys.middleRows(start, count), values.middleRows(start, count)});
-      sequences[i].fed.emplace_back();
+      sources[i].push_back({keys.middleRows(start, count), values.middleRows(start, count)});
     }
+  }
+  Sequences sequences;
+  for (std::vector<KeysAndValues>& source : sources) {
+    auto sequence = std::make_unique<Caches>();
+    sequence->fed.resize(source.size());
+    sequence->source = std::make_shared<const std::vector<KeysAndValues>>(std::move(source));
+    sequences.push_back(std::move(sequence));
   }
   return sequences;
 }
 
-std::vector<Matrix> Reference::decode(const std::vector<Sequence*>& sequences,
-                                      const std::vector<Tokens>& tokens, Meter& meter) const {
-  std::vector<Tokens> fed = tokens;
-  for (std::size_t i = 0; i < fed.size(); ++i) {
-    if (sequences[i]->length == 0) fed[i][0] = config_.start_token;
+std::vector<Logits> Reference::decode(std::span<const Feed> feeds, Meter& meter) const {
+  if (feeds.empty()) return {};
+  std::vector<Caches*> sequences;
+  std::vector<Tokens> fed;
+  for (const Feed& feed : feeds) {
+    sequences.push_back(static_cast<Caches*>(feed.sequence));
+    fed.push_back(feed.tokens);
+    if (feed.sequence->length() == 0) fed.back()[0] = config_.start_token;
   }
   std::vector<Span> spans;
   Matrix x = embed(layout_.decoder.embedding, fed, spans);
@@ -237,12 +311,12 @@ std::vector<Matrix> Reference::decode(const std::vector<Sequence*>& sequences,
     std::vector<Attended> source;
     for (std::size_t i = 0; i < spans.size(); ++i) {
       const auto [start, count] = spans[i];
-      Sequence& sequence = *sequences[i];
+      Caches& sequence = *sequences[i];
       KeysAndValues& cache = sequence.fed[depth];
-      append_rows(cache.keys, sequence.length, keys.middleRows(start, count));
-      append_rows(cache.values, sequence.length, values.middleRows(start, count));
-      own.push_back({cache.keys.data(), cache.values.data(), sequence.length + count});
-      const KeysAndValues& input = sequence.source[depth];
+      append_rows(cache.keys, sequence.positions, keys.middleRows(start, count));
+      append_rows(cache.values, sequence.positions, values.middleRows(start, count));
+      own.push_back({cache.keys.data(), cache.values.data(), sequence.positions + count});
+      const KeysAndValues& input = (*sequence.source)[depth];
       source.push_back({input.keys.data(), input.values.data(), input.keys.rows()});
     }
     x += project(attend(project(normed, layer.self.q), spans, own, bias, true), layer.self.o);
@@ -256,12 +330,21 @@ std::vector<Matrix> Reference::decode(const std::vector<Sequence*>& sequences,
   if (config_.scaled_output) x /= std::sqrt(static_cast<float>(config_.d_model));
 
   const Matrix stacked = project(x, layout_.head);
-  std::vector<Matrix> logits;
+  std::vector<Logits> logits;
   for (std::size_t i = 0; i < spans.size(); ++i) {
-    logits.emplace_back(stacked.middleRows(spans[i].start, spans[i].count));
-    sequences[i]->length += spans[i].count;
+    const float* first = stacked.row(spans[i].start).data();
+    logits.push_back({.values = {first, first + spans[i].count * stacked.cols()},
+                      .vocab_size = static_cast<std::size_t>(stacked.cols())});
+    sequences[i]->positions += spans[i].count;
   }
   return logits;
+}
+
+}  // namespace
+
+std::unique_ptr<const Engine> load_reference(const WeightSource& weights, int threads,
+                                             const Progress& progress) {
+  return std::make_unique<Reference>(weights, threads, progress);
 }
 
 }  // namespace imf

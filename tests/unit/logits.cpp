@@ -9,30 +9,31 @@
 int main(int argc, char** argv) try {
   using namespace imf;
   const auto weights = open_weights({.location = argv[1], .input_eos = argc < 3}, {});
-  const Reference reference(*weights, 2, {});
+  const auto reference = load_reference(*weights, 2, {});
   const auto rows = Json::parse(std::cin).get<std::vector<std::pair<Tokens, Tokens>>>();
   std::vector<Tokens> inputs;
   inputs.reserve(rows.size());
   for (const auto& [input, fed] : rows) inputs.push_back(input);
   Meter meter;
-  std::vector<Reference::Sequence> sequences = reference.encode(inputs, meter);
+  const Sequences sequences = reference->encode(inputs, meter);
 
   // One token, then two, then the rest, all rows together, so that the cache is tested too.
   std::vector<std::vector<std::vector<float>>> logits(rows.size());
-  for (const std::ptrdiff_t end : {1, 3, 1 << 20}) {
-    std::vector<Reference::Sequence*> open;
-    std::vector<Tokens> pieces;
+  for (const std::size_t end : {1, 3, 1 << 20}) {
+    std::vector<std::size_t> open;
+    std::vector<Feed> feeds;
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const Tokens& fed = rows[i].second;
-      if (sequences[i].length == std::ssize(fed)) continue;
-      open.push_back(&sequences[i]);
-      pieces.emplace_back(fed.begin() + sequences[i].length,
-                          fed.begin() + std::min(end, std::ssize(fed)));
+      if (sequences[i]->length() == fed.size()) continue;
+      open.push_back(i);
+      feeds.push_back(
+          {sequences[i].get(),
+           {fed.begin() + sequences[i]->length(), fed.begin() + std::min(end, fed.size())}});
     }
-    const std::vector<Reference::Matrix> results = reference.decode(open, pieces, meter);
-    for (std::size_t i = 0; i < open.size(); ++i) {
-      for (const auto& row : results[i].rowwise())
-        logits[open[i] - sequences.data()].emplace_back(row.begin(), row.end());
+    for (auto row = open.begin(); const Logits& own : reference->decode(feeds, meter)) {
+      for (std::size_t at = 0; at < own.size(); ++at)
+        logits[*row].emplace_back(own[at].begin(), own[at].end());
+      ++row;
     }
   }
   std::cout << Json(logits);

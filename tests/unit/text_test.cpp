@@ -1,7 +1,7 @@
 // Windows, error rates and the report's marks.
+#include "decode/windows.hpp"
 #include "gate/cer.hpp"
 #include "gate/html.hpp"
-#include "runtime/windows.hpp"
 #include "support.hpp"
 
 namespace imf {

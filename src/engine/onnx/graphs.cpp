@@ -1,19 +1,14 @@
-#include "runtime/engine.hpp"
+#include "engine/onnx/graphs.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "format/names.hpp"
-#include "os/process.hpp"
-#include "package/logit_scale.hpp"
 #include "support/errors.hpp"
-#include "support/parallel.hpp"
-#include "support/text.hpp"
 
 namespace imf {
 namespace {
 
-constexpr std::size_t kBudgetBytes = 1 << 30;
-constexpr std::size_t kMostSequences = 256;
 // Enough rows for matrix products to run at full speed, and few enough to pad little.
 constexpr std::size_t kEncoderTokens = 768;
 constexpr std::size_t kLongRowTokens = 2000;
@@ -47,15 +42,6 @@ std::size_t find_port(const Session& session, const std::vector<Session::Port>& 
 
 bool declares_cache(const Shape& shape) {
   return shape.size() == 4 && shape[1] > 0 && shape[3] > 0;
-}
-
-bool wants_kv(const Package& package, Decoder choice) {
-  const bool has_kv = package.zip().find(kKvDecoderMember) != nullptr;
-  if (choice == Decoder::kv && !has_kv) {
-    refuse(package.zip().name(), "has no decoder-kv.onnx; run it with --decoder plain");
-  }
-  if (choice != Decoder::automatic) return choice == Decoder::kv;
-  return has_kv && package.metadata()["decoder"].scalar == "kv";
 }
 
 }  // namespace
@@ -115,61 +101,29 @@ DecoderGraph::Result DecoderGraph::run(std::span<const Tokens> ids, const Tensor
   return result;
 }
 
-Engine::Engine(const Package& package, const ModelOptions& options, bool keep_plain) {
-  std::vector<std::string> wanted{kEncoderMember};
-  if (wants_kv(package, options.decoder)) wanted.emplace_back(kKvDecoderMember);
-  if (wanted.size() == 1 || keep_plain) wanted.emplace_back(kPlainDecoderMember);
-
-  std::vector<ZipEntry> graphs;
-  std::ranges::copy_if(package.zip().entries(), std::back_inserter(graphs), is_graph);
-  std::uint64_t total = 0;
-  for (const ZipEntry& graph : graphs) total += graph.size;
-  Meter meter(options.progress, "loading", total);
-  std::vector<std::string> bytes(wanted.size());
-  parallel_for(graphs.size(), options.threads, meter, [&](std::size_t i) {
-    const auto slot = std::ranges::find(wanted, graphs[i].name);
-    if (slot == wanted.end()) return package.verify_graph(graphs[i], meter);
-    bytes[slot - wanted.begin()] = package.read_graph(graphs[i], meter);
-  });
-
-  // The int4 kernel rounds a lone row differently, so a batch would change near ties.
-  can_batch_ = package.metadata()["precision"].scalar != "int4";
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
-    Session session(package.zip().name() + ": " + wanted[i], bytes[i],
-                    thread_count(options.threads));
-    if (i == 1)
-      logit_correction_ =
-          session.property(kWeightsKey).empty() ? imf::logit_correction(bytes[i]) : 1;
-    std::string().swap(bytes[i]);
-    trim_heap();  // Loading frees several times the graph's size, which malloc would keep.
-    meter.tick();
-    can_batch_ &= session.property(kPaddingKey) == kPaddingValue;
-    if (i > 0) {
-      decoders_.emplace_back(std::move(session));
-    } else if (encoder_.emplace(std::move(session)).inputs().size() != 1) {
-      refuse(encoder_->name(), "takes more than input_ids; re-export the model");
-    }
-  }
+EncoderGraph::EncoderGraph(Session session) : session_(std::move(session)) {
+  if (session_.inputs().size() != 1)
+    refuse(session_.name(), "takes more than input_ids; re-export the model");
 }
 
-Tensor Engine::encode_together(std::span<const Tokens> rows) const {
-  return encoder_->run({padded_ids(rows)}, scratch_for(rows)).at(0);
+Tensor EncoderGraph::run_together(std::span<const Tokens> rows) const {
+  return session_.run({padded_ids(rows)}, scratch_for(rows)).at(0);
 }
 
-Tensor Engine::encode(std::span<const Tokens> rows, Meter& meter) const {
+Tensor EncoderGraph::run(std::span<const Tokens> rows, Meter& meter) const {
   const std::size_t length = longest(rows);
   const std::size_t parts =
       std::min(rows.size(), (rows.size() * length + kEncoderTokens - 1) / kEncoderTokens);
-  if (parts == 1) return encode_together(rows);
+  if (parts == 1) return run_together(rows);
 
   std::vector<Tensor> encoded;
-  Shape shape{std::ssize(rows), 0, encoder_->outputs().at(0).shape.at(2)};
+  Shape shape{std::ssize(rows), 0, d_model()};
   for (std::size_t part = 0; part < parts; ++part) {
     const std::size_t first = rows.size() * part / parts;
     const std::size_t count = rows.size() * (part + 1) / parts - first;
-    const Shape own = shape_of(encoded.emplace_back(encode_together(rows.subspan(first, count))));
+    const Shape own = shape_of(encoded.emplace_back(run_together(rows.subspan(first, count))));
     if (own.size() != 3 || std::cmp_not_equal(own[0], count) || own[2] != shape[2])
-      refuse(encoder_->name(), "gave another shape than it declares; re-export the model");
+      refuse(session_.name(), "gave another shape than it declares; re-export the model");
     shape[1] = std::max(shape[1], own[1]);  // A built-in prefix makes it longer than the input.
     meter.tick();
   }
@@ -183,28 +137,6 @@ Tensor Engine::encode(std::span<const Tokens> rows, Meter& meter) const {
     part.reset();
   }
   return joined;
-}
-
-std::size_t Engine::batch_limit(std::size_t source_length, std::size_t output_length) const {
-  if (!can_batch_) return 1;
-  const std::size_t width = encoder_->outputs().at(0).shape.at(2);
-  // A step holds the old and the new cache. The plain decoder holds activations and scores instead.
-  const std::size_t per_token = decoder().has_cache()
-                                    ? 2 * decoder().cache_floats_per_token()
-                                    : 12 * width + 32 * (source_length + output_length);
-  const std::size_t bytes = sizeof(float) * (2 * source_length * width + output_length * per_token);
-  return std::clamp<std::size_t>(kBudgetBytes / bytes, 1, kMostSequences);
-}
-
-Tensor select_rows(const Tensor& tensor, std::span<const std::size_t> rows) {
-  Shape shape = shape_of(tensor);
-  const std::span<const float> values = floats_of(tensor);
-  const std::size_t row_size = values.size() / shape.at(0);
-  shape[0] = std::ssize(rows);
-  auto [selected, out] = new_tensor<float>(shape);
-  for (const std::size_t row : rows)
-    out = std::copy_n(values.data() + row * row_size, row_size, out);
-  return selected;
 }
 
 }  // namespace imf

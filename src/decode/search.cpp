@@ -1,10 +1,8 @@
-#include "runtime/search.hpp"
+#include "decode/search.hpp"
 
 #include <algorithm>
-#include <numeric>
 
-#include "runtime/decoding.hpp"
-#include "runtime/logits.hpp"
+#include "decode/logits.hpp"
 #include "support/errors.hpp"
 
 namespace imf {
@@ -15,9 +13,25 @@ constexpr int kLongestOutput = 1 << 16;
 double checked_log_sum_exp(std::span<const float> logits, const Engine& engine) {
   const double sum = log_sum_exp(logits);
   if (!std::isfinite(sum)) {
-    refuse(engine.decoder().session().name(), "gave NaN or infinite logits; re-export the model");
+    refuse(engine.traits().name, "gave NaN or infinite logits; re-export the model");
   }
   return sum;
+}
+
+/// A pass, with the logits at the checkpoint's scale.
+std::vector<Logits> step(const Engine& engine, std::span<const Feed> feeds, Meter& meter) {
+  std::vector<Logits> logits = engine.decode(feeds, meter);
+  if (const float correction = engine.traits().logit_correction.value_or(1); correction != 1) {
+    for (Logits& own : logits) {
+      for (float& logit : own.values) logit *= correction;
+    }
+  }
+  return logits;
+}
+
+Feed next_feed(Sequence& sequence, const Hypothesis& hypothesis) {
+  return {.sequence = &sequence,
+          .tokens = {hypothesis.tokens.empty() ? kPadToken : hypothesis.tokens.back()}};
 }
 
 /// Adds a token, and says whether the hypothesis has ended.
@@ -34,11 +48,11 @@ bool extend(Hypothesis& hypothesis, int token, double log_prob, int cap) {
 /// The beam search of one input.
 struct Beam {
   std::vector<Hypothesis> running{1};
+  Sequences sequences;  ///< One for each running hypothesis.
   std::vector<Hypothesis> finished;
 
-  /// Takes one row of logits for each running hypothesis. Returns the parents of the new ones.
-  std::vector<std::size_t> advance(std::span<const std::span<const float>> logits,
-                                   std::size_t width, int cap, const Engine& engine) {
+  /// Takes the next logits of each running hypothesis.
+  void advance(std::span<const Logits> logits, std::size_t width, int cap, const Engine& engine) {
     struct Candidate {
       double log_prob;
       std::size_t parent;
@@ -46,9 +60,10 @@ struct Beam {
     };
     std::vector<Candidate> candidates;
     for (std::size_t parent = 0; parent < running.size(); ++parent) {
-      const double base = running[parent].log_prob - checked_log_sum_exp(logits[parent], engine);
-      for (int token = 0; token < std::ssize(logits[parent]); ++token) {
-        candidates.push_back({base + logits[parent][token], parent, token});
+      const std::span<const float> own = logits[parent][0];
+      const double base = running[parent].log_prob - checked_log_sum_exp(own, engine);
+      for (int token = 0; token < std::ssize(own); ++token) {
+        candidates.push_back({base + own[token], parent, token});
       }
     }
     // Twice the width, so that enough go on even if every hypothesis could end here.
@@ -59,7 +74,7 @@ struct Beam {
     candidates.resize(considered);
 
     std::vector<Hypothesis> next;
-    std::vector<std::size_t> parents;
+    Sequences forks;
     for (std::size_t rank = 0; rank < candidates.size(); ++rank) {
       const auto [log_prob, parent, token] = candidates[rank];
       Hypothesis hypothesis = running[parent];
@@ -67,17 +82,17 @@ struct Beam {
         if (rank < width) finished.push_back(std::move(hypothesis));
       } else if (next.size() < width) {
         next.push_back(std::move(hypothesis));
-        parents.push_back(parent);
+        forks.push_back(sequences[parent]->fork());
       }
     }
     std::ranges::stable_sort(finished, std::greater(), &Hypothesis::score);
     finished.resize(std::min(finished.size(), width));
     running = std::move(next);
+    sequences = std::move(forks);
     if (finished.size() == width && !running.empty() && running[0].score <= finished.back().score) {
       running.clear();
-      parents.clear();
+      sequences.clear();
     }
-    return parents;
   }
 };
 
@@ -91,61 +106,49 @@ int length_cap(int max_len, std::size_t input_bytes) {
   return max_len;
 }
 
-std::vector<Hypothesis> greedy_search(const Engine& engine, const Tensor& source,
+std::vector<Hypothesis> greedy_search(const Engine& engine, Sequences sequences,
                                       std::span<const int> caps, Meter& meter) {
-  std::vector<Hypothesis> results(caps.size());
-  Decoding decoding(engine, source, caps.size());
-  std::vector<std::size_t> rows(caps.size());  // Which result each sequence is.
-  std::iota(rows.begin(), rows.end(), 0);
-  std::vector<bool> ended(caps.size());
-  Tokens tokens(caps.size(), kPadToken);
+  std::vector<Hypothesis> results(sequences.size());
   while (true) {
-    const std::vector<std::span<const float>> logits = decoding.step(tokens);
-    std::vector<std::size_t> live;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      if (ended[rows[i]]) continue;
-      Hypothesis& result = results[rows[i]];
-      tokens[i] = best_token(logits[i]);
-      const double log_prob = logits[i][tokens[i]] - checked_log_sum_exp(logits[i], engine);
-      ended[rows[i]] = extend(result, tokens[i], result.log_prob + log_prob, caps[rows[i]]);
-      if (!ended[rows[i]]) live.push_back(i);
-      meter.advance(ended[rows[i]] ? 1 : 0);
+    std::vector<Feed> feeds;
+    for (std::size_t row = 0; row < results.size(); ++row) {
+      if (sequences[row]) feeds.push_back(next_feed(*sequences[row], results[row]));
     }
-    if (live.empty()) return results;
-    // Dropping rows copies the source and the cache, so a few ended ones ride along.
-    if (16 * live.size() > 15 * rows.size()) continue;
-    decoding.keep(live);
-    for (std::size_t i = 0; i < live.size(); ++i) {
-      rows[i] = rows[live[i]];
-      tokens[i] = tokens[live[i]];
+    if (feeds.empty()) return results;
+    const std::vector<Logits> logits = step(engine, feeds, meter);
+    for (std::size_t row = 0, fed = 0; row < results.size(); ++row) {
+      if (!sequences[row]) continue;
+      const std::span<const float> own = logits[fed++][0];
+      const int token = best_token(own);
+      const double log_prob = own[token] - checked_log_sum_exp(own, engine);
+      if (!extend(results[row], token, results[row].log_prob + log_prob, caps[row])) continue;
+      sequences[row].reset();
+      meter.advance(1);
     }
-    rows.resize(live.size());
-    tokens.resize(live.size());
   }
 }
 
-std::vector<std::vector<Hypothesis>> beam_search(const Engine& engine, const Tensor& source,
+std::vector<std::vector<Hypothesis>> beam_search(const Engine& engine, Sequences sequences,
                                                  std::span<const int> caps, int width,
                                                  Meter& meter) {
-  std::vector<Beam> beams(caps.size());
-  Decoding decoding(engine, source, caps.size());
-  for (Tokens tokens(caps.size(), kPadToken); !tokens.empty();) {
-    const std::vector<std::span<const float>> logits = decoding.step(tokens);
-    tokens.clear();
-    std::vector<std::size_t> kept;
-    for (std::size_t row = 0, first = 0; row < beams.size(); ++row) {
-      Beam& beam = beams[row];
-      const std::size_t count = beam.running.size();
-      if (count == 0) continue;
-      for (const std::size_t parent :
-           beam.advance(std::span(logits).subspan(first, count), width, caps[row], engine)) {
-        kept.push_back(first + parent);
-      }
-      for (const Hypothesis& hypothesis : beam.running) tokens.push_back(hypothesis.tokens.back());
-      first += count;
-      meter.advance(beam.running.empty() ? 1 : 0);
+  std::vector<Beam> beams(sequences.size());
+  for (std::size_t row = 0; row < beams.size(); ++row)
+    beams[row].sequences.push_back(std::move(sequences[row]));
+  while (true) {
+    std::vector<Feed> feeds;
+    for (const Beam& beam : beams) {
+      for (std::size_t i = 0; i < beam.running.size(); ++i)
+        feeds.push_back(next_feed(*beam.sequences[i], beam.running[i]));
     }
-    if (!kept.empty()) decoding.keep(kept);
+    if (feeds.empty()) break;
+    const std::vector<Logits> logits = step(engine, feeds, meter);
+    for (std::size_t row = 0, first = 0; row < beams.size(); ++row) {
+      const std::size_t count = beams[row].running.size();
+      if (count == 0) continue;
+      beams[row].advance(std::span(logits).subspan(first, count), width, caps[row], engine);
+      first += count;
+      if (beams[row].running.empty()) meter.advance(1);
+    }
   }
   std::vector<std::vector<Hypothesis>> results;
   results.reserve(beams.size());

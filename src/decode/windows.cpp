@@ -1,4 +1,4 @@
-#include "runtime/windows.hpp"
+#include "decode/windows.hpp"
 
 #include <utf8proc.h>
 

@@ -1,4 +1,4 @@
-#include "runtime/session.hpp"
+#include "engine/onnx/session.hpp"
 
 #include "os/process.hpp"
 #include "support/errors.hpp"

@@ -1,9 +1,10 @@
 #include "imf/model.hpp"
 
 #include "catalog/resolve.hpp"
-#include "runtime/batches.hpp"
-#include "runtime/search.hpp"
-#include "runtime/windows.hpp"
+#include "decode/batches.hpp"
+#include "decode/search.hpp"
+#include "decode/windows.hpp"
+#include "engine/onnx/onnx_engine.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -38,7 +39,7 @@ std::vector<std::vector<Hypothesis>> search_all(const Engine& engine,
   lengths.reserve(texts.size());
   for (const std::string& text : texts) lengths.push_back(text.size());
   const auto limit = [&](std::size_t length) -> std::size_t {
-    if (options.batch_size > 0 && engine.can_batch()) return options.batch_size;
+    if (options.batch_size > 0 && engine.traits().can_batch) return options.batch_size;
     return engine.batch_limit(length + 1, length_cap(options.max_len, length)) / options.beam;
   };
 
@@ -51,13 +52,13 @@ std::vector<std::vector<Hypothesis>> search_all(const Engine& engine,
       ids.push_back(encode_text(texts[row]));
       caps.push_back(length_cap(options.max_len, lengths[row]));
     }
-    const Tensor source = engine.encode(ids, meter);
+    Sequences sequences = engine.encode(ids, meter);
     auto row = batch.begin();
     if (options.beam == 1) {
-      for (Hypothesis& best : greedy_search(engine, source, caps, meter))
+      for (Hypothesis& best : greedy_search(engine, std::move(sequences), caps, meter))
         results[*row++] = {std::move(best)};
     } else {
-      for (auto& ranked : beam_search(engine, source, caps, options.beam, meter))
+      for (auto& ranked : beam_search(engine, std::move(sequences), caps, options.beam, meter))
         results[*row++] = std::move(ranked);
     }
   }
@@ -97,10 +98,12 @@ void check_input(std::string_view text, const TranslateOptions& options) {
 
 struct Model::State {
   State(const Package& package, const ModelOptions& options)
-      : name(package.zip().name()), id(package.metadata()["id"].scalar), engine(package, options) {}
+      : name(package.zip().name()),
+        id(package.metadata()["id"].scalar),
+        engine(load_onnx_engine(package, options)) {}
 
   std::string name, id;
-  Engine engine;
+  std::shared_ptr<const Engine> engine;
   std::vector<std::string> warnings;
 };
 
@@ -118,7 +121,7 @@ std::string Model::id() const { return state_->id; }
 std::vector<std::string> Model::score_warnings() const {
   // Shrunken logits leave even the best token near chance, which is -5.9 among 384.
   constexpr double kSuspectScore = -3;
-  if (state_->engine.logit_correction()) return {};
+  if (state_->engine->traits().logit_correction) return {};
   if (translate("a", {.max_len = 4}).score > kSuspectScore) return {};
   return {state_->name +
           ": its logits look scaled down, as some exporters do by d_model^-0.5, and the graph does "
@@ -143,7 +146,7 @@ std::vector<Translation> Model::translate_batch(const std::vector<std::string>& 
     }
   }
 
-  const std::vector<std::vector<Hypothesis>> found = search_all(state_->engine, pieces, options);
+  const std::vector<std::vector<Hypothesis>> found = search_all(*state_->engine, pieces, options);
   auto ranked = found.begin();
   std::vector<Translation> translations(texts.size());
   for (std::size_t row = 0; row < texts.size(); ++row) {

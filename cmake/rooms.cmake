@@ -1,0 +1,51 @@
+# Each folder of src/ is a library. src/ itself is on no include path: a room reaches headers
+# through links in the build folder, and only those of the rooms that it uses, or that they use.
+file(REMOVE_RECURSE ${PROJECT_BINARY_DIR}/rooms)
+
+# USES names rooms. LINKS names libraries, which the room keeps to itself.
+function(add_room folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINKS")
+  string(REPLACE / _ name ${folder})
+  set(links ${PROJECT_BINARY_DIR}/rooms/${name})
+  file(MAKE_DIRECTORY ${links}/${folder})
+  file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/${folder}/*.hpp)
+  foreach(header IN LISTS headers)
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${header} ${links}/${header} SYMBOLIC)
+  endforeach()
+
+  file(GLOB sources CONFIGURE_DEPENDS src/${folder}/*.cpp)
+  add_library(imf_${name} STATIC ${sources})
+  target_include_directories(imf_${name} PUBLIC include ${links})
+  list(TRANSFORM arg_USES REPLACE / _)
+  list(TRANSFORM arg_USES PREPEND imf_)
+  target_link_libraries(imf_${name} PUBLIC ${arg_USES} fmt::fmt PRIVATE ${arg_LINKS})
+  set(rooms ${rooms} imf_${name} PARENT_SCOPE)
+endfunction()
+
+set(onnx ONNX::onnx protobuf::libprotobuf)
+add_room(os)
+add_room(support USES os
+         LINKS c::curl c::isal c::utf8proc c::zip OpenSSL::Crypto Threads::Threads yaml-cpp::yaml-cpp)
+add_room(format USES support)
+add_room(t5 USES support)
+add_room(package USES format LINKS ${onnx})
+add_room(checkpoint USES t5 package LINKS Eigen3::Eigen)
+add_room(graph USES t5 format LINKS ${onnx})
+add_room(catalog USES package)
+add_room(engine USES format)
+add_room(engine/onnx USES engine package LINKS onnxruntime::onnxruntime)
+add_room(reference USES t5 engine LINKS Eigen3::Eigen)
+add_room(decode USES engine/onnx catalog LINKS c::utf8proc)
+add_room(records USES support)
+add_room(gate USES decode reference records checkpoint LINKS c::utf8proc Eigen3::Eigen)
+add_room(export USES checkpoint graph gate)
+add_room(release USES export catalog)
+target_link_libraries(imf_support PUBLIC nlohmann_json::nlohmann_json)
+
+set_source_files_properties(src/support/version.cpp PROPERTIES
+                            COMPILE_DEFINITIONS IMF_VERSION="${PROJECT_VERSION}")
+# These hold the loops over weights, which need the vectorizer.
+target_compile_options(imf_t5 PRIVATE $<$<CONFIG:Release>:-O3>)
+target_compile_options(imf_reference PRIVATE $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(src/checkpoint/stored_tensor.cpp src/graph/weight_nodes.cpp PROPERTIES
+                            COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

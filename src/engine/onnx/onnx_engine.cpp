@@ -1,0 +1,88 @@
+#include "engine/onnx/onnx_engine.hpp"
+
+#include <algorithm>
+
+#include "engine/onnx/batching_engine.hpp"
+#include "format/names.hpp"
+#include "os/process.hpp"
+#include "package/logit_scale.hpp"
+#include "support/errors.hpp"
+#include "support/parallel.hpp"
+
+namespace imf {
+namespace {
+
+bool wants_kv(const Package& package, Decoder choice) {
+  const bool has_kv = package.zip().find(kKvDecoderMember) != nullptr;
+  if (choice == Decoder::kv && !has_kv) {
+    refuse(package.zip().name(), "has no decoder-kv.onnx; run it with --decoder plain");
+  }
+  if (choice != Decoder::automatic) return choice == Decoder::kv;
+  return has_kv && package.metadata()["decoder"].scalar == "kv";
+}
+
+/// The bytes of the wanted graphs, in that order. The others are only verified.
+std::vector<std::string> read_graphs(const Package& package, const std::vector<std::string>& wanted,
+                                     int threads, Meter& meter) {
+  std::vector<ZipEntry> graphs;
+  std::ranges::copy_if(package.zip().entries(), std::back_inserter(graphs), is_graph);
+  std::vector<std::string> bytes(wanted.size());
+  parallel_for(graphs.size(), threads, meter, [&](std::size_t i) {
+    const auto slot = std::ranges::find(wanted, graphs[i].name);
+    if (slot == wanted.end()) return package.verify_graph(graphs[i], meter);
+    bytes[slot - wanted.begin()] = package.read_graph(graphs[i], meter);
+  });
+  return bytes;
+}
+
+OnnxEngines load_engines(const Package& package, const ModelOptions& options, bool with_plain) {
+  std::vector<std::string> wanted{kEncoderMember};
+  if (wants_kv(package, options.decoder)) wanted.emplace_back(kKvDecoderMember);
+  if (wanted.size() == 1 || with_plain) wanted.emplace_back(kPlainDecoderMember);
+  std::uint64_t total = 0;
+  for (const ZipEntry& entry : package.zip().entries()) total += is_graph(entry) ? entry.size : 0;
+  Meter meter(options.progress, "loading", total);
+  std::vector<std::string> bytes = read_graphs(package, wanted, options.threads, meter);
+
+  // The int4 kernel rounds a lone row differently, so a batch would change near ties.
+  bool can_batch = package.metadata()["precision"].scalar != "int4";
+  std::optional<float> correction;
+  std::shared_ptr<const EncoderGraph> encoder;
+  std::vector<DecoderGraph> decoders;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    Session session(package.zip().name() + ": " + wanted[i], bytes[i],
+                    thread_count(options.threads));
+    if (i == 1) correction = session.property(kWeightsKey).empty() ? logit_correction(bytes[i]) : 1;
+    std::string().swap(bytes[i]);
+    trim_heap();  // Loading frees several times the graph's size.
+    meter.tick();
+    // Other exporters' graphs have no padding mask.
+    can_batch &= session.property(kPaddingKey) == kPaddingValue;
+    if (i == 0) {
+      encoder = std::make_shared<const EncoderGraph>(std::move(session));
+    } else {
+      decoders.emplace_back(std::move(session));
+    }
+  }
+
+  OnnxEngines engines;
+  for (DecoderGraph& decoder : decoders) {
+    engines.plain =
+        std::make_shared<const BatchingEngine>(encoder, std::move(decoder), can_batch, correction);
+    if (!engines.chosen) engines.chosen = engines.plain;
+  }
+  return engines;
+}
+
+}  // namespace
+
+std::shared_ptr<const Engine> load_onnx_engine(const Package& package,
+                                               const ModelOptions& options) {
+  return load_engines(package, options, false).chosen;
+}
+
+OnnxEngines load_onnx_engines(const Package& package, const ModelOptions& options) {
+  return load_engines(package, options, true);
+}
+
+}  // namespace imf

@@ -1,0 +1,23 @@
+// A zip's graphs on ONNX Runtime.
+#pragma once
+
+#include <memory>
+
+#include "engine/engine.hpp"
+#include "imf/model.hpp"
+#include "package/package.hpp"
+
+namespace imf {
+
+/// Verifies every graph's digest, those that it does not load included.
+std::shared_ptr<const Engine> load_onnx_engine(const Package& package, const ModelOptions& options);
+
+/// Two engines on one encoder, so a sequence that has been fed nothing suits either.
+struct OnnxEngines {
+  std::shared_ptr<const Engine> chosen;  ///< With the decoder that the options ask for.
+  std::shared_ptr<const Engine> plain;   ///< With decoder.onnx. It may be the same.
+};
+
+OnnxEngines load_onnx_engines(const Package& package, const ModelOptions& options);
+
+}  // namespace imf
