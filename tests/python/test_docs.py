@@ -60,17 +60,3 @@ def test_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w-]", "", text.lower().replace(" ", "-")) for text in headings
             ]
-
-
-def test_dependencies_point_one_way():
-    table = re.findall(
-        r"^\| `(\w+)` \|.*\|(.*)\|$", (ROOT / "docs/architecture.md").read_text(), re.M
-    )
-    allowed = {}
-    for folder, uses in table:
-        allowed[folder] = {folder, "imf"}.union(
-            *(allowed[used] for used in re.findall(r"\w+", uses))
-        )
-    for source in ROOT.glob("src/*/*.?pp"):
-        used = set(re.findall(r'#include "([^"/]+)/', source.read_text()))
-        assert used <= allowed[source.parent.name], source

@@ -1,0 +1,66 @@
+"""The arrows between rooms, as the build enforces them and as the docs give them."""
+
+import json
+import re
+import shlex
+
+import pytest
+from support import ROOT, run
+
+
+def documented_rooms():
+    """Each room, with all that it may use."""
+    page = (ROOT / "docs/architecture.md").read_text()
+    allowed = {}
+    for room, uses in re.findall(r"^\| `([\w/]+)` \|.*\|(.*)\|$", page, re.M):
+        used = re.findall(r"`([\w/]+)`", uses)
+        allowed[room] = {room}.union(*(allowed[other] for other in used))
+    return allowed
+
+
+ROOMS = documented_rooms()
+
+
+def finds(room, headers, tmp_path):
+    """Those of the headers that the compiler finds, with the flags that build this room."""
+    target = f"/imf_{room.replace('/', '_')}.dir/"
+    commands = json.loads((ROOT / "build/compile_commands.json").read_text())
+    command = shlex.split(next(entry["command"] for entry in commands if target in entry["output"]))
+    probe = tmp_path / "probe.cpp"
+    probe.write_text(
+        "".join(f'#if __has_include("{name}")\n"{name}"\n#endif\n' for name in headers)
+    )
+    found = run(*command[: command.index("-o")], "-E", "-P", probe, cwd=ROOT / "build").stdout
+    return set(re.findall(r'"(.*)"', found))
+
+
+def test_every_folder_is_a_documented_room():
+    assert {
+        str(path.parent.relative_to(ROOT / "src")) for path in ROOT.glob("src/**/*.cpp")
+    } == set(ROOMS)
+
+
+@pytest.mark.parametrize("room", ROOMS)
+def test_a_room_finds_only_the_headers_that_it_may_use(room, tmp_path):
+    headers = [path.relative_to(ROOT / "src") for path in ROOT.glob("src/**/*.hpp")]
+    # The program's own headers lie beside its sources, and need no path.
+    expected = {str(header) for header in headers if str(header.parent) in ROOMS[room] - {"cli"}}
+    assert finds(room, headers, tmp_path) == expected
+
+
+@pytest.mark.parametrize(
+    "pattern, rooms",
+    [
+        (r'"\.\.', set()),
+        ("<onnxruntime", {"engine/onnx"}),
+        ("<(onnx|google)/", {"package", "graph"}),
+        (r"<(sys/|(unistd|fcntl|poll|malloc|sched|pwd)\.h)", {"os", "cli"}),
+    ],
+)
+def test_what_the_include_path_cannot_hide(pattern, rooms):
+    users = {
+        str(path.parent.relative_to(ROOT / "src"))
+        for path in ROOT.glob("src/**/*.?pp")
+        if re.search(f"#include {pattern}", path.read_text())
+    }
+    assert users == rooms
