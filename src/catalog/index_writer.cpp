@@ -4,9 +4,9 @@
 #include <map>
 
 #include "catalog/index_reader.hpp"
+#include "format/precision.hpp"
 #include "os/file_lock.hpp"
 #include "package/graph_record.hpp"
-#include "package/metadata.hpp"
 #include "package/package.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
@@ -83,13 +83,13 @@ class IndexWriter {
     const Validation validation = validate(path, true, options_.progress);
     if (!validation.ok()) return leave_out(validation.errors[0]);
     const Package package(path);
-    const Yaml& metadata = package.metadata();
+    const Metadata& metadata = package.metadata();
     const std::string weights = read_encoder_record(package, options_.progress).weights_sha256;
     if (file.was_replaced())
       throw IoError(path.string() + ": changed while it was being indexed; run again");
 
-    auto& precisions = entries_[metadata["id"].scalar];
-    const Precision precision = parse_precision(metadata["precision"].scalar);
+    auto& precisions = entries_[metadata.id];
+    const Precision precision = metadata.precision.value();
     if (precisions.contains(precision)) {
       refuse(path, "has the same id and precision as {}; give each model its own id",
              url_of(precisions[precision]));
@@ -101,7 +101,7 @@ class IndexWriter {
           "has other weights than {}, under the same id; remove the older zip, or export it again",
           url_of(other));
     }
-    precisions[precision] = describe(file, metadata);
+    precisions[precision] = describe(file, to_yaml(metadata));
     if (!weights.empty()) precisions[precision].set(kWeightsEntry, Yaml::text(weights));
   }
 
@@ -163,6 +163,7 @@ class IndexWriter {
     return parts;
   }
 
+  /// An entry repeats parts of the metadata as they are written there.
   [[nodiscard]] Yaml describe(const InputFile& file, const Yaml& metadata) const {
     Yaml entry = locate(file, file.path(), 0, file.size());
     if (file.size() > sizes_.largest_whole) {
@@ -198,7 +199,7 @@ class IndexWriter {
 
   /// Our entries for this id that are served from elsewhere stay only if they have these weights.
   void drop_superseded(Yaml& models, const std::string& id, const std::string& weights) {
-    for (const Precision precision : {Precision::fp16, Precision::int8, Precision::int4}) {
+    for (const Precision precision : std::span(kPrecisions).subspan(1)) {
       const std::string key = id + "-" + to_string(precision);
       const Yaml& entry = models[key];
       if (entry[kOwnerKey].scalar != kOwner || url_of(entry).starts_with(base_url_)) continue;

@@ -99,7 +99,7 @@ void check_input(std::string_view text, const TranslateOptions& options) {
 struct Model::State {
   State(const Package& package, const ModelOptions& options)
       : name(package.zip().name()),
-        id(package.metadata()["id"].scalar),
+        id(package.metadata().id),
         engine(load_onnx_engine(package, options)) {}
 
   std::string name, id;

@@ -5,8 +5,8 @@
 
 #include "checkpoint/open.hpp"
 #include "export/plan.hpp"
+#include "format/metadata_rules.hpp"
 #include "gate/gate.hpp"
-#include "package/metadata.hpp"
 #include "package/provenance.hpp"
 #include "package/readme.hpp"
 #include "support/errors.hpp"
@@ -21,11 +21,11 @@ namespace {
 /// A zip that is not yet under its final name.
 struct Staged {
   ExportedZip zip;
-  Yaml metadata;
+  Metadata metadata;
   AtomicFile file;
 };
 
-std::string readme_for(const ExportInputs& inputs, const Yaml& metadata) {
+std::string readme_for(const ExportInputs& inputs, const Metadata& metadata) {
   return inputs.readme.empty() ? generate_readme(metadata)
                                : without_stale_results(inputs.readme, {});
 }
@@ -41,7 +41,7 @@ std::vector<Staged> write_zips(const WeightSource& weights, const Survey& survey
       continue;
     graphs.push_back(graph_members(weights, survey, {precision, options.any_past_shape}));
     for (const NewMember& graph : graphs.back()) total += graph.size;
-    Yaml metadata = inputs.metadata.for_precision(precision);
+    Metadata metadata = inputs.metadata.for_precision(precision);
     ExportedZip zip;
     zip.precision = precision;
     zip.path = options.out / zip_name(metadata);
@@ -71,7 +71,7 @@ void gate_zips(std::vector<Staged>& staged, const GateRun& run, const ExportInpu
     candidates.push_back({&packages.emplace_back(one.file.temporary()), one.zip.path});
   const std::vector<ParityResult> results = run_gate(candidates, run);
   const bool measures_cer =
-      (inputs.metadata.yaml["metrics"].items.empty() || inputs.metadata.dropped_own_metric) &&
+      (inputs.metadata.shared.metrics.empty() || inputs.metadata.dropped_own_metric) &&
       run.data.rows_over_cap(run.options.max_len) == 0;
   for (std::size_t i = 0; i < staged.size(); ++i, packages.pop_front()) {
     Staged& one = staged[i];
@@ -115,7 +115,7 @@ std::vector<std::string> warnings_for(const WeightSource& weights, const ExportI
   std::vector<std::string> warnings = weights.warnings();
   const Config& config = weights.config();
   if ((config.num_heads != 6 || config.d_kv != 64) && !options.any_past_shape &&
-      inputs.metadata.yaml["decoder"].scalar == "kv") {
+      inputs.metadata.shared.decoder == Decoder::kv) {
     warnings.push_back(fmt::format(
         "in a browser, the TypeScript runtime feeds pasts of 6 heads x 64, and fails on this "
         "model's {} x {}; to run there, export with --any-past-shape",
@@ -156,7 +156,7 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
                             const ExportOptions& options, const LastCheck& last_check) {
   std::vector<fs::path> outputs{options.gate.report};
   for (const Precision precision : options.precisions) {
-    const Yaml metadata = inputs.metadata.for_precision(precision);
+    const Metadata metadata = inputs.metadata.for_precision(precision);
     outputs.push_back(options.out / zip_name(metadata));
     outputs.push_back(margins_path(outputs.back(), metadata));
   }
@@ -179,7 +179,7 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
   }
   publish(staged);
 
-  ExportResult result{.id = inputs.metadata.yaml["id"].scalar,
+  ExportResult result{.id = inputs.metadata.shared.id,
                       .zips = {},
                       .release_needs = inputs.metadata.defaults,
                       .warnings = warnings_for(weights, inputs, options)};

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "checkpoint/folder.hpp"
+#include "format/metadata_rules.hpp"
 #include "format/names.hpp"
 #include "format/tokens.hpp"
-#include "package/metadata.hpp"
 #include "package/provenance.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -37,7 +37,7 @@ std::string default_id(const std::string& name) {
 
 }  // namespace
 
-ExportMetadata::ExportMetadata(const ExportOptions& options) : yaml(Yaml::map()) {
+ExportMetadata::ExportMetadata(const ExportOptions& options) {
   const Yaml given = options.metadata.empty() ? Yaml::map() : read_metadata_file(options.metadata);
   const std::string name = model_name(options.checkpoint.location);
   // Zyyy is ISO 15924's code for an undetermined script.
@@ -46,6 +46,8 @@ ExportMetadata::ExportMetadata(const ExportOptions& options) : yaml(Yaml::map())
       {"source_script", "Zyyy"}, {"target", "Zyyy"},
       {"license", ""},           {"trained_from", name.empty() ? "unknown" : name}};
 
+  // The keys are merged as they are written, so that each fault has its line.
+  Yaml yaml = Yaml::map();
   yaml.set("format", Yaml::text(kFormatName));
   for (const auto& [key, fallback] : fallbacks) yaml.set(key, Yaml::text(fallback));
   yaml.set("tokenizer", Yaml::text(kTokenizerName));
@@ -60,7 +62,8 @@ ExportMetadata::ExportMetadata(const ExportOptions& options) : yaml(Yaml::map())
     if (!is_utf8(value)) throw UsageError(fmt::format("the {} given is not UTF-8", key));
     yaml.set(key, Yaml::text(value));
   }
-  if (const std::vector<std::string> faults = metadata_faults(yaml); !faults.empty())
+  if (const std::vector<std::string> faults = metadata_faults(parse_metadata(yaml));
+      !faults.empty())
     throw UsageError(faults[0]);
 
   for (std::size_t i = 0; i < given.keys.size(); ++i) {
@@ -75,18 +78,14 @@ ExportMetadata::ExportMetadata(const ExportOptions& options) : yaml(Yaml::map())
       yaml.items.push_back(given.items[i]);
     }
   }
-  if (const std::vector<std::string> faults = metadata_faults(yaml); !faults.empty()) {
+  shared = parse_metadata(yaml);
+  if (const std::vector<std::string> faults = metadata_faults(shared); !faults.empty()) {
     refuse(options.metadata, "{}", fmt::join(faults, "\n  "));
   }
-  if (Yaml* metrics = yaml.find("metrics")) {
-    dropped_own_metric = std::erase_if(metrics->items, is_own_metric) > 0;
-    if (dropped_own_metric && metrics->items.empty()) yaml.erase("metrics");
-  }
+  dropped_own_metric = std::erase_if(shared.metrics, is_own_metric) > 0;
   if (!options.checkpoint.prefix.empty()) {
     check_prefix(options.checkpoint.prefix);
-    Yaml record = Yaml::map();
-    record.set("prefix", Yaml::text(options.checkpoint.prefix));
-    yaml.set(kExportKey, record);
+    shared.exported.emplace().prefix = options.checkpoint.prefix;
   }
   for (auto [key, fallback] : fallbacks) {
     if (options.fields.contains(key) || !given[key].is_null() || fallback.empty()) continue;
@@ -97,24 +96,20 @@ ExportMetadata::ExportMetadata(const ExportOptions& options) : yaml(Yaml::map())
   }
 }
 
-Yaml ExportMetadata::for_precision(Precision precision) const {
-  Yaml metadata = yaml;
-  metadata.set("precision", Yaml::text(to_string(precision)));
+Metadata ExportMetadata::for_precision(Precision precision) const {
+  Metadata metadata = shared;
+  metadata.precision = precision;
   return metadata;
 }
 
-Yaml with_measured_cer(Yaml metadata, const ParityResult& result) {
-  Yaml metric = Yaml::map();
-  metric.set("name", Yaml::text("cer"));
-  metric.set("value", Yaml::decimal(result.cer_onnx));
-  metric.set("protocol",
-             Yaml::text(fmt::format("{}{} test rows; 100 times the mean of per-row code-point CER",
-                                    kOwnProtocol, result.samples)));
-  metric.set("source", Yaml::text("README.md#results"));
-  metric.set(kMeasuredKey, graph_digests(metadata));
-  Yaml metrics{.kind = Yaml::Kind::list, .items = metadata["metrics"].items};
-  metrics.items.push_back(metric);
-  metadata.set("metrics", metrics);
+Metadata with_measured_cer(Metadata metadata, const ParityResult& result) {
+  metadata.metrics.push_back(
+      {.name = "cer",
+       .value = Number::decimal(result.cer_onnx),
+       .protocol = fmt::format("{}{} test rows; 100 times the mean of per-row code-point CER",
+                               kOwnProtocol, result.samples),
+       .source = "README.md#results",
+       .measured = graph_digests(metadata)});
   return metadata;
 }
 

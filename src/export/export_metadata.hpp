@@ -4,21 +4,21 @@
 #include <string>
 #include <vector>
 
+#include "format/metadata.hpp"
 #include "imf/export.hpp"
-#include "support/yaml.hpp"
 
 namespace imf {
 
 struct ExportMetadata {
-  Yaml yaml;                          ///< Valid, but for its precision and digests.
+  Metadata shared;                    ///< By all precisions. It has no digests yet.
   std::vector<std::string> defaults;  ///< A note for each key that nobody gave.
   bool dropped_own_metric = false;    ///< One that imf measured on an earlier zip.
 
   explicit ExportMetadata(const ExportOptions& options);
-  [[nodiscard]] Yaml for_precision(Precision precision) const;
+  [[nodiscard]] Metadata for_precision(Precision precision) const;
 };
 
 /// Adds the CER that the gate measured.
-Yaml with_measured_cer(Yaml metadata, const ParityResult& result);
+Metadata with_measured_cer(Metadata metadata, const ParityResult& result);
 
 }  // namespace imf

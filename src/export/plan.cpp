@@ -5,6 +5,7 @@
 
 #include "checkpoint/open.hpp"
 #include "format/names.hpp"
+#include "format/precision.hpp"
 #include "graph/serialize.hpp"
 #include "graph/t5.hpp"
 #include "support/errors.hpp"

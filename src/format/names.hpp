@@ -1,18 +1,17 @@
 // The names and numbers of IMF v1, which writers and readers must agree on.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string>
 
-#include "imf/common.hpp"
-
 namespace imf {
+
+inline constexpr const char* kFormatName = "imf-v1";
+inline constexpr const char* kTokenizerName = "bytes";
 
 inline constexpr const char* kEncoderMember = "encoder.onnx";
 inline constexpr const char* kPlainDecoderMember = "decoder.onnx";
 inline constexpr const char* kKvDecoderMember = "decoder-kv.onnx";
-inline constexpr std::array kGraphMembers{kEncoderMember, kPlainDecoderMember, kKvDecoderMember};
 inline constexpr const char* kMetadataMember = "metadata.yaml";
 inline constexpr const char* kReadmeMember = "README.md";
 
@@ -25,9 +24,6 @@ inline constexpr const char* kLogitsOutput = "logits";
 inline std::string cache_name(const std::string& tense, std::size_t index) {
   return tense + (index % 2 == 0 ? "_key_" : "_value_") + std::to_string(index / 2);
 }
-
-inline constexpr std::array kPrecisions{Precision::fp32, Precision::fp16, Precision::int8,
-                                        Precision::int4};
 
 inline constexpr int kOpset = 14;
 inline constexpr int kIrVersion = 7;

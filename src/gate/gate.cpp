@@ -13,7 +13,6 @@
 #include "gate/zip_pass.hpp"
 #include "os/process.hpp"
 #include "package/graph_record.hpp"
-#include "package/metadata.hpp"
 #include "package/provenance.hpp"
 #include "reference/reference.hpp"
 #include "support/digest.hpp"
@@ -45,13 +44,13 @@ class Gate {
       : run_(run), chunks_(run.data.chunks(run.options.max_len)) {
     for (const Candidate& candidate : candidates) {
       const Package& package = *candidate.package;
-      const std::optional<Precision> precision = precision_of(package.metadata());
+      const std::optional<Precision> precision = package.metadata().precision;
       if (!precision)
         refuse(package.zip().name(),
                "names no known precision, so no limit applies; check it with imf validate");
       add_trial(candidate, *precision);
       if (package.zip().find(kKvDecoderMember) != nullptr &&
-          package.metadata()["decoder"].scalar != "kv")
+          package.metadata().decoder != Decoder::kv)
         add_trial(candidate, *precision).is_of_unused_kv = true;
     }
     for (const Chunk& chunk : chunks_) row_count_ += chunk.size();
@@ -106,14 +105,16 @@ class Gate {
     }
     Meter waiting(run_.progress, "waiting for another gate", 0);
     for (const auto& [path, trial] : by_path) {
-      const Yaml& metadata = trial->candidate->package->metadata();
+      const Metadata& metadata = trial->candidate->package->metadata();
       Digest key;
       for (const std::string& input :
            {version(), std::to_string(kSpoolRevision), run_.weights_digest, run_.data.digest(),
-            std::to_string(run_.options.max_len), emit_yaml(metadata["sha256"]),
-            metadata["decoder"].scalar}) {
+            std::to_string(run_.options.max_len),
+            std::to_string(metadata.decoder == Decoder::kv)}) {
         key.add_field(input);
       }
+      for (const auto& [member, digest] : metadata.sha256.entries)
+        key.add_field(member + " " + digest.value_or(""));
       trial->spool.emplace(path, key.hex(), waiting);
     }
   }
@@ -225,12 +226,11 @@ std::vector<ParityResult> run_gate(const std::vector<Candidate>& candidates, con
   return results;
 }
 
-Yaml with_parity(Yaml metadata, const ParityResult& result) {
-  Yaml parity = metadata["parity"].is_map() ? metadata["parity"] : Yaml::map();
-  parity.set("samples", Yaml::integer(result.samples));
-  parity.set("cer_delta", Yaml::decimal(result.cer_delta));
-  parity.set(kMeasuredKey, graph_digests(metadata));
-  metadata.set("parity", parity);
+Metadata with_parity(Metadata metadata, const ParityResult& result) {
+  ParityRecord& parity = metadata.parity ? *metadata.parity : metadata.parity.emplace();
+  parity.samples = Number::integer(result.samples);
+  parity.cer_delta = Number::decimal(result.cer_delta);
+  parity.measured = graph_digests(metadata);
   return metadata;
 }
 

@@ -27,6 +27,6 @@ struct GateRun {
 std::vector<ParityResult> run_gate(const std::vector<Candidate>& candidates, const GateRun& run);
 
 /// The metadata with the result's `parity` record in it.
-Yaml with_parity(Yaml metadata, const ParityResult& result);
+Metadata with_parity(Metadata metadata, const ParityResult& result);
 
 }  // namespace imf

@@ -12,8 +12,8 @@ namespace imf {
 namespace {
 
 void record_pass(const Package& package, const ParityResult& result, const Progress& progress) {
-  const Yaml metadata = with_parity(package.metadata(), result);
-  if (emit_yaml(metadata) != emit_yaml(package.metadata())) {
+  const Metadata metadata = with_parity(package.metadata(), result);
+  if (metadata.parity != package.metadata().parity) {
     Meter meter(progress, "recording the pass", package.zip().file().size());
     AtomicFile file(result.zip);
     package.rewrite(file, metadata, "", meter);

@@ -6,8 +6,9 @@
 #include <functional>
 #include <set>
 
+#include "format/metadata_rules.hpp"
+#include "format/precision.hpp"
 #include "gate/html.hpp"
-#include "package/metadata.hpp"
 
 namespace imf {
 namespace {
@@ -83,7 +84,7 @@ std::string figures(const std::vector<Verdict>& verdicts) {
       [](Result r) { return cell(fmt::format("{:.4f} %", r.cer_reference)); });
   row("CER of the zip", [](Result r) { return cell(fmt::format("{:.4f} %", r.cer_onnx)); });
   row("Difference, in points", [](Result r) {
-    const double limit = cer_delta_limit(r.precision);
+    const double limit = traits_of(r.precision).cer_delta_limit;
     return cell(fmt::format("{:.4f} <small>(max {:.1f})</small>", r.cer_delta, limit),
                 r.cer_delta > limit);
   });

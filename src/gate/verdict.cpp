@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "format/metadata_rules.hpp"
+#include "format/precision.hpp"
 #include "gate/cer.hpp"
-#include "package/metadata.hpp"
 #include "package/provenance.hpp"
 #include "support/json.hpp"
 
@@ -135,10 +136,10 @@ void Tally::apply_limits(const TestData& data) {
         "sample limit: {} distinct, non-empty inputs in {} rows, but a release needs at least {}",
         distinct, result.samples, kMinParitySamples));
   }
-  if (result.cer_delta > cer_delta_limit(result.precision)) {
+  if (result.cer_delta > traits_of(result.precision).cer_delta_limit) {
     result.failures.push_back(
         fmt::format("CER limit: cer_delta is {:.4f}, over the {} limit of {:.1f}", result.cer_delta,
-                    to_string(result.precision), cer_delta_limit(result.precision)));
+                    to_string(result.precision), traits_of(result.precision).cer_delta_limit));
   }
   for (const auto& [rate, where] : {std::pair{result.confident_flip_rate, ""},
                                     {result.plain_confident_flip_rate, " of decoder.onnx"},
@@ -164,9 +165,10 @@ void Tally::apply_limits(const TestData& data) {
   result.warnings.insert(result.warnings.end(), data.warnings.begin(), data.warnings.end());
 }
 
-std::string margins_json(const ParityResult& result, const Yaml& metadata) {
+std::string margins_json(const ParityResult& result, const Metadata& metadata) {
   OrderedJson margins = margins_object(result);
-  margins[kMeasuredKey] = OrderedJson::parse(yaml_to_json(graph_digests(metadata)));
+  OrderedJson& measured = margins[kMeasuredKey] = OrderedJson::object();
+  for (const auto& [member, digest] : graph_digests(metadata).entries) measured[member] = *digest;
   return dump_json(margins, 2) + "\n";
 }
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "format/metadata.hpp"
 #include "gate/evidence.hpp"
 #include "gate/test_data.hpp"
-#include "support/yaml.hpp"
 
 namespace imf {
 
@@ -52,6 +52,6 @@ class Tally {
 };
 
 /// The text of `<id>-margins-<precision>.json`.
-std::string margins_json(const ParityResult& result, const Yaml& metadata);
+std::string margins_json(const ParityResult& result, const Metadata& metadata);
 
 }  // namespace imf

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "format/names.hpp"
+#include "format/precision.hpp"
 #include "graph/ops.hpp"
 #include "t5/quantizer.hpp"
 #include "t5/rotation.hpp"
@@ -14,10 +15,6 @@ namespace {
 constexpr float kLargestHalf = 65504;
 constexpr float kActivationLevels = 127;
 constexpr std::uint8_t kActivationZero = 128;
-
-bool is_quantized(Precision precision) {
-  return precision == Precision::int8 || precision == Precision::int4;
-}
 
 Value activation_zero(const Value& like) {
   return like.graph->constant(Type::u8, {}, bytes_of(std::array{kActivationZero}));
@@ -42,7 +39,7 @@ std::vector<float> counter_rotated(std::vector<float> rows, std::int64_t inputs)
 WeightNodes::WeightNodes(Graph& graph, const WeightSource& weights, const Survey& survey,
                          Precision precision)
     : graph_(graph), weights_(weights), survey_(survey), precision_(precision) {
-  if (is_quantized(precision)) {
+  if (traits_of(precision).is_quantized) {
     balance_ = balance_channels(weights.config(), weights.layout(), survey);
   }
 }
@@ -149,7 +146,7 @@ Value WeightNodes::expand_heads(const Value& x, const TensorSpec& spec) {
 }
 
 Value WeightNodes::multiply(const Value& x, const Matrices& matrices) {
-  if (!is_quantized(precision_)) return multiply_float(x, matrices);
+  if (!traits_of(precision_).is_quantized) return multiply_float(x, matrices);
   return multiply_int8(rotated(x, matrices), matrices);
 }
 

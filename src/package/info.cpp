@@ -9,7 +9,7 @@ namespace imf {
 namespace {
 
 /// Fills in what only the member's bytes can tell, and returns its damage, if any.
-std::string examine(const ZipReader& zip, const ZipEntry& entry, const Yaml& metadata,
+std::string examine(const ZipReader& zip, const ZipEntry& entry, const Metadata& metadata,
                     ZipMember& member, Meter& meter) {
   try {
     Digest digest;
@@ -29,9 +29,10 @@ std::string examine(const ZipReader& zip, const ZipEntry& entry, const Yaml& met
 
 ZipInfo info(const fs::path& path, const Progress& progress) {
   const ZipReader zip(path);
-  const Yaml metadata = read_zip_metadata(zip);
+  const Metadata metadata = read_zip_metadata(zip);
+  const Yaml yaml = to_yaml(metadata);
   ZipInfo result{
-      .metadata_yaml = emit_yaml(metadata), .metadata_json = yaml_to_json(metadata), .members = {}};
+      .metadata_yaml = emit_yaml(yaml), .metadata_json = yaml_to_json(yaml), .members = {}};
   std::uint64_t total = 0;
   for (const ZipEntry& entry : zip.entries()) {
     result.members.push_back({.name = entry.name,

@@ -22,7 +22,7 @@ bool is_default_domain(const std::string& domain) { return domain.empty() || dom
 
 class GraphChecker {
  public:
-  GraphChecker(const std::string& member, const Yaml& metadata, GraphReview& review)
+  GraphChecker(const std::string& member, const Metadata& metadata, GraphReview& review)
       : member_(member), metadata_(metadata), review_(review) {}
 
   void check(const onnx::ModelProto& model) {
@@ -61,7 +61,7 @@ class GraphChecker {
             kIrVersion);
     }
     for (const auto& opset : model.opset_import()) {
-      const std::optional<double> declared = metadata_["opset"].number();
+      const std::optional<double> declared = metadata_.opset.value();
       if (is_default_domain(opset.domain()) && declared && declared != opset.version()) {
         fault("has opset {}, but metadata.yaml says {}; make them agree", opset.version(),
               *declared);
@@ -87,8 +87,8 @@ class GraphChecker {
     for (const auto& tensor : graph.sparse_initializer()) scan(tensor);
     for (const onnx::NodeProto& node : graph.node()) {
       census_.add(node);
-      const bool is_int4 = metadata_["precision"].scalar == "int4" &&
-                           node.domain() == kInt4Domain && node.op_type() == kInt4Operator;
+      const bool is_int4 = metadata_.precision == Precision::int4 && node.domain() == kInt4Domain &&
+                           node.op_type() == kInt4Operator;
       if (!is_default_domain(node.domain()) && !is_int4) {
         foreign_operators_.insert(node.domain() + "." + node.op_type());
       }
@@ -136,6 +136,8 @@ class GraphChecker {
   }
 
   void check_signature(const onnx::GraphProto& graph) {
+    const GraphContract* contract = metadata_.kind->graph(member_);
+    if (contract == nullptr) return;
     std::set<std::string_view> initializers;
     for (const auto& tensor : graph.initializer()) initializers.insert(tensor.name());
     Ports inputs;
@@ -145,25 +147,19 @@ class GraphChecker {
     }
     for (const auto& port : graph.output()) outputs.push_back(&port);
 
-    if (member_ == kEncoderMember) {
-      check_ports("inputs", inputs, {kIdsInput});
-      check_ports("outputs", outputs, {kEncoderOutput});
-    } else if (member_ == kPlainDecoderMember || member_ == kKvDecoderMember) {
-      std::vector<std::string> expected_inputs{kIdsInput, kSourceInput};
-      std::vector<std::string> expected_outputs{kLogitsOutput};
-      const std::size_t layers =
-          member_ == kKvDecoderMember ? std::max<std::size_t>(inputs.size() / 2, 2) - 1 : 0;
-      for (std::size_t i = 0; i < 2 * layers; ++i) {
-        expected_inputs.push_back(cache_name("past", i));
-        expected_outputs.push_back(cache_name("present", i));
-      }
-      check_ports("inputs", inputs, expected_inputs);
-      check_ports("outputs", outputs, expected_outputs);
+    GraphContract expected = *contract;
+    const std::size_t layers =
+        expected.has_cache ? std::max<std::size_t>(inputs.size() / 2, 2) - 1 : 0;
+    for (std::size_t i = 0; i < 2 * layers; ++i) {
+      expected.inputs.push_back(cache_name("past", i));
+      expected.outputs.push_back(cache_name("present", i));
     }
+    check_ports("inputs", inputs, expected.inputs);
+    check_ports("outputs", outputs, expected.outputs);
   }
 
   const std::string& member_;
-  const Yaml& metadata_;
+  const Metadata& metadata_;
   GraphReview& review_;
   std::set<std::string> foreign_operators_;
   std::string external_tensor_;
@@ -172,7 +168,7 @@ class GraphChecker {
 
 }  // namespace
 
-GraphReview review_graph(const ZipReader& zip, const ZipEntry& entry, const Yaml& metadata,
+GraphReview review_graph(const ZipReader& zip, const ZipEntry& entry, const Metadata& metadata,
                          Meter& meter) {
   if (entry.size > kMaxGraphBytes) {
     refuse(zip.name(), "{} passes ONNX's limit of 2 GiB; export a smaller precision",

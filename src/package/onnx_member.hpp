@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "format/metadata.hpp"
 #include "package/graph_record.hpp"
-#include "support/yaml.hpp"
 
 namespace imf {
 
@@ -18,7 +18,7 @@ struct GraphReview {
 };
 
 /// Reads a graph once: its digest, and each way in which it breaks the format's rules.
-GraphReview review_graph(const ZipReader& zip, const ZipEntry& entry, const Yaml& metadata,
+GraphReview review_graph(const ZipReader& zip, const ZipEntry& entry, const Metadata& metadata,
                          Meter& meter);
 
 }  // namespace imf

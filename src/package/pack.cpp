@@ -1,4 +1,4 @@
-#include "package/metadata.hpp"
+#include "format/metadata_rules.hpp"
 #include "package/pack_source.hpp"
 #include "package/package.hpp"
 #include "package/provenance.hpp"
@@ -12,19 +12,19 @@ namespace {
 
 /// Throws if a record is for other graphs, and warns of those that do not say. `given` is the
 /// user's metadata, and `source` that of the zip with the graphs.
-std::vector<std::string> check_evidence(const fs::path& file, const Yaml& given, const Yaml& source,
-                                        const Yaml& written) {
+std::vector<std::string> check_evidence(const fs::path& file, const Metadata& given,
+                                        const Metadata& source, const Metadata& written) {
   if (const std::vector<std::string> faults = stale_evidence(written); !faults.empty())
     refuse(file, "{}", fmt::join(faults, "\n  "));
   std::vector<std::string> warnings;
   for (const std::string& record : unbound_evidence(written)) {
-    if (!given["sha256"].keys.empty() && !have_same_graphs(given, written)) {
+    if (!given.sha256.entries.empty() && !have_same_graphs(given, written)) {
       refuse(file,
              "its {} belongs to other graphs, as its sha256 shows; remove it, and run imf parity "
              "on the new zip",
              record);
     }
-    if (source["decoder"].scalar == "plain" && written["decoder"].scalar == "kv") {
+    if (source.decoder == Decoder::plain && written.decoder == Decoder::kv) {
       refuse(file,
              "its {} may cover only the plain decoder, which the source used; remove it, and run "
              "imf parity on the new zip",
@@ -38,8 +38,8 @@ std::vector<std::string> check_evidence(const fs::path& file, const Yaml& given,
 }
 
 /// Removes the margin report of the zip that `written` is about to replace, unless it still holds.
-void remove_stale_margins(const fs::path& out, const Yaml& written) {
-  Yaml replaced;
+void remove_stale_margins(const fs::path& out, const Metadata& written) {
+  Metadata replaced;
   try {
     replaced = read_zip_metadata(ZipReader(out));
   } catch (const InputError&) {
@@ -53,7 +53,7 @@ void remove_stale_margins(const fs::path& out, const Yaml& written) {
 }  // namespace
 
 std::vector<std::string> pack(const PackOptions& options) {
-  Yaml metadata = read_metadata_file(options.metadata);
+  Metadata metadata = parse_metadata(read_metadata_file(options.metadata));
   if (const std::vector<std::string> faults = metadata_faults(metadata); !faults.empty()) {
     refuse(options.metadata, "{}", fmt::join(faults, "\n  "));
   }
@@ -63,7 +63,7 @@ std::vector<std::string> pack(const PackOptions& options) {
   if (is_stream(options.out)) inputs.push_back(options.source);  // Only a rename can work in place.
   require_no_overwrite({options.out}, inputs);
 
-  if (source.metadata[kExportKey].is_map()) metadata.set(kExportKey, source.metadata[kExportKey]);
+  if (source.metadata.exported) metadata.exported = source.metadata.exported;
   std::string readme = without_stale_results(
       options.readme.empty() ? source.readme : read_text_file(options.readme, kMaxReadmeBytes),
       metadata);
@@ -73,13 +73,13 @@ std::vector<std::string> pack(const PackOptions& options) {
   for (const NewMember& graph : source.graphs) total += graph.size;
   Meter meter(options.progress, "packing", total);
   OutputFile out(options.out);
-  const Yaml written = write_package(out.file(),
-                                     {.graphs = std::move(source.graphs),
-                                      .metadata = metadata,
-                                      .readme = readme,
-                                      .compression = options.compression,
-                                      .others = std::move(source.others)},
-                                     meter);
+  const Metadata written = write_package(out.file(),
+                                         {.graphs = std::move(source.graphs),
+                                          .metadata = metadata,
+                                          .readme = readme,
+                                          .compression = options.compression,
+                                          .others = std::move(source.others)},
+                                         meter);
   std::vector<std::string> warnings =
       check_evidence(options.metadata, metadata, source.metadata, written);
   const Validation validation = validate(out.file().temporary(), false, options.progress);

@@ -77,7 +77,7 @@ void PackSource::read_zip(const ZipReader& zip) {
       readme = decode_text_file(zip.read(entry, kMaxReadmeBytes), zip.name() + ": " + name);
     } else if (name == kMetadataMember) {
       try {
-        metadata = parse_yaml(zip.read(entry, kMaxYamlBytes), name);
+        metadata = parse_metadata(parse_yaml(zip.read(entry, kMaxYamlBytes), name));
       } catch (const InputError&) {
         continue;  // Packing is how broken metadata gets replaced.
       }

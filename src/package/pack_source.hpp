@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "support/yaml.hpp"
+#include "format/metadata.hpp"
 #include "support/zip_writer.hpp"
 
 namespace imf {
@@ -18,7 +18,7 @@ class PackSource {
   std::vector<NewMember> graphs;
   std::vector<NewMember> others;  ///< A zip's further members, or a folder's licence files.
   std::string readme;
-  Yaml metadata;                ///< A zip's own, if it can be read.
+  Metadata metadata;            ///< A zip's own, if it can be read.
   std::vector<fs::path> files;  ///< Those of a folder that are taken.
 
  private:

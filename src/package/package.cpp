@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "format/names.hpp"
-#include "package/metadata.hpp"
+#include "format/precision.hpp"
 #include "package/provenance.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
@@ -13,8 +13,8 @@
 namespace imf {
 namespace {
 
-std::string metadata_text(const AtomicFile& file, const Yaml& metadata) {
-  return emit_yaml_file(metadata,
+std::string metadata_text(const AtomicFile& file, const Metadata& metadata) {
+  return emit_yaml_file(to_yaml(metadata),
                         fmt::format("{}: {}", file.destination().string(), kMetadataMember));
 }
 
@@ -36,13 +36,14 @@ Compression parse_compression(std::string_view name) {
 
 bool is_graph(const ZipEntry& entry) { return entry.name.ends_with(".onnx"); }
 
-Yaml read_zip_metadata(const ZipReader& zip) {
+Metadata read_zip_metadata(const ZipReader& zip) {
   const ZipEntry* entry = zip.find(kMetadataMember);
-  Yaml metadata;
+  Yaml yaml;
   if (entry != nullptr) {
-    metadata = parse_yaml(zip.read(*entry, kMaxYamlBytes), zip.name() + ": " + kMetadataMember);
+    yaml = parse_yaml(zip.read(*entry, kMaxYamlBytes), zip.name() + ": " + kMetadataMember);
   }
-  if (zip.find("vocabs.yaml") != nullptr && metadata["format"].scalar != kFormatName) {
+  Metadata metadata = parse_metadata(yaml);
+  if (zip.find("vocabs.yaml") != nullptr && metadata.format != kFormatName) {
     refuse(
         zip.name(),
         "has vocabs.yaml, so it is in the legacy format; re-export its checkpoint with imf export");
@@ -51,30 +52,29 @@ Yaml read_zip_metadata(const ZipReader& zip) {
     refuse(zip.name(),
            "has no metadata.yaml at its top level; make it with imf export or imf pack");
   }
-  if (!metadata.is_map()) refuse(zip.name(), "metadata.yaml is not a YAML map; pack it again");
+  if (!yaml.is_map()) refuse(zip.name(), "metadata.yaml is not a YAML map; pack it again");
   return metadata;
 }
 
-std::string digest_fault(const Yaml& metadata, const std::string& member,
+std::string digest_fault(const Metadata& metadata, const std::string& member,
                          const std::string& actual) {
-  const Yaml& recorded = metadata["sha256"][member];
-  if (!recorded.is_scalar()) {
+  const std::optional<std::string> recorded = metadata.sha256[member];
+  if (!recorded) {
     return fmt::format("{} has no sha256 in metadata.yaml; run imf pack to compute it",
                        excerpt(member));
   }
-  if (recorded.scalar == actual) return {};
+  if (*recorded == actual) return {};
   return fmt::format(
       "{} has sha256 {}, but metadata.yaml says {}; download or export the zip again",
-      excerpt(member), actual, excerpt(recorded.scalar));
+      excerpt(member), actual, excerpt(*recorded));
 }
 
-std::vector<std::string> absent_member_faults(const ZipReader& zip, const Yaml& metadata) {
+std::vector<std::string> absent_member_faults(const ZipReader& zip, const Metadata& metadata) {
   std::vector<std::string> faults;
-  for (const Yaml& member : metadata["sha256"].keys) {
-    if (zip.find(member.scalar) != nullptr) continue;
-    faults.push_back(
-        fmt::format("metadata.yaml has a sha256 for {}, which is absent; run imf pack again",
-                    excerpt(member.scalar)));
+  for (const auto& [member, digest] : metadata.sha256.entries) {
+    if (zip.find(member) != nullptr) continue;
+    faults.push_back(fmt::format(
+        "metadata.yaml has a sha256 for {}, which is absent; run imf pack again", excerpt(member)));
   }
   return faults;
 }
@@ -86,15 +86,15 @@ std::string cause_of(const InputError& error, const fs::path& zip) {
 }
 
 Package::Package(const fs::path& path) : zip_(path), metadata_(read_zip_metadata(zip_)) {
-  for (const auto& [key, value] :
-       {std::pair{"format", kFormatName}, {"tokenizer", kTokenizerName}}) {
-    if (metadata_[key].scalar != value) {
-      refuse(path, "its {} is '{}', but imf runs only '{}'; re-export the model", key,
-             excerpt(metadata_[key].scalar), value);
-    }
+  for (const auto& [key, value, wanted] : {std::tuple{"format", metadata_.format, kFormatName},
+                                           {"tokenizer", metadata_.tokenizer, kTokenizerName}}) {
+    if (value == wanted) continue;
+    refuse(path, "its {} is '{}', but imf runs only '{}'; re-export the model", key, excerpt(value),
+           wanted);
   }
-  for (const char* member : {kEncoderMember, kPlainDecoderMember}) {
-    if (zip_.find(member) == nullptr) refuse(path, "has no {}; re-export the model", member);
+  for (const GraphContract& graph : metadata_.kind->graphs) {
+    if (graph.is_required && zip_.find(graph.member) == nullptr)
+      refuse(path, "has no {}; re-export the model", graph.member);
   }
 }
 
@@ -127,7 +127,7 @@ void Package::verify_graph(const ZipEntry& entry, Meter& meter) const {
   stream_graph(entry, meter, [](std::string_view) {});
 }
 
-void Package::rewrite(AtomicFile& file, const Yaml& metadata, const std::string& readme,
+void Package::rewrite(AtomicFile& file, const Metadata& metadata, const std::string& readme,
                       Meter& meter) const {
   std::vector<NewMember> members;
   for (const ZipEntry& entry : zip_.entries()) {
@@ -141,16 +141,16 @@ void Package::rewrite(AtomicFile& file, const Yaml& metadata, const std::string&
   write_zip(file, std::move(members), meter);
 }
 
-Yaml write_package(AtomicFile& file, NewPackage package, Meter& meter) {
-  Yaml metadata = std::move(package.metadata);
+Metadata write_package(AtomicFile& file, NewPackage package, Meter& meter) {
+  Metadata metadata = std::move(package.metadata);
   std::vector<NewMember> graphs = std::move(package.graphs);
-  const bool is_integer = metadata["precision"].scalar.starts_with("int");
+  const bool is_quantized = metadata.precision && traits_of(*metadata.precision).is_quantized;
   std::vector<std::string> names;
   std::deque<Digest> digests;
   for (NewMember& graph : graphs) {
     names.push_back(graph.name);
     graph.deflate = package.compression == Compression::automatic
-                        ? is_integer
+                        ? is_quantized
                         : package.compression == Compression::deflate;
     graph.next = [next = std::move(graph.next), &digest = digests.emplace_back()] {
       const std::string_view piece = next();
@@ -158,20 +158,17 @@ Yaml write_package(AtomicFile& file, NewPackage package, Meter& meter) {
       return piece;
     };
   }
-  // Digests are always quoted, so the metadata's size is known before their values are.
+  // New digests are quoted, so the metadata's size is known before their values are.
   const auto emit = [&](bool is_final) {
-    Yaml table = Yaml::map();
+    metadata.sha256 = {};
     for (std::size_t i = 0; i < names.size(); ++i) {
-      table.set(names[i],
-                {.kind = Yaml::Kind::quoted,
-                 .scalar = is_final ? digests[i].hex() : std::string(kSha256Digits, '0')});
+      metadata.sha256.entries.push_back(
+          {names[i], is_final ? digests[i].hex() : std::string(kSha256Digits, '0')});
     }
-    if (package.is_export) {
-      Yaml record = metadata[kExportKey].is_map() ? metadata[kExportKey] : Yaml::map();
-      record.set("sha256", table);
-      metadata.set(kExportKey, record);
-    }
-    metadata.set("sha256", table);
+    if (package.is_export)
+      (metadata.exported ? *metadata.exported : metadata.exported.emplace()).sha256 =
+          metadata.sha256;
+    metadata = parse_metadata(to_yaml(metadata));
     return metadata_text(file, metadata);
   };
   std::ranges::move(package.others, std::back_inserter(graphs));

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "format/metadata.hpp"
 #include "imf/archive.hpp"
-#include "support/yaml.hpp"
 #include "support/zip_writer.hpp"
 
 namespace imf {
@@ -14,12 +14,12 @@ inline constexpr std::size_t kMaxReadmeBytes = 4 << 20;
 
 bool is_graph(const ZipEntry& entry);
 /// Throws, and tells a zip of the legacy format to be exported again.
-Yaml read_zip_metadata(const ZipReader& zip);
+Metadata read_zip_metadata(const ZipReader& zip);
 /// Why `actual` is not the digest that the metadata gives this member; empty if it is.
-std::string digest_fault(const Yaml& metadata, const std::string& member,
+std::string digest_fault(const Metadata& metadata, const std::string& member,
                          const std::string& actual);
 /// A fault for each digest whose member is absent.
-std::vector<std::string> absent_member_faults(const ZipReader& zip, const Yaml& metadata);
+std::vector<std::string> absent_member_faults(const ZipReader& zip, const Metadata& metadata);
 /// The error without the zip's name, for a caller that knows it.
 std::string cause_of(const InputError& error, const fs::path& zip);
 
@@ -29,26 +29,26 @@ class Package {
   explicit Package(const fs::path& path);
 
   [[nodiscard]] const ZipReader& zip() const { return zip_; }
-  [[nodiscard]] const Yaml& metadata() const { return metadata_; }
+  [[nodiscard]] const Metadata& metadata() const { return metadata_; }
 
   [[nodiscard]] std::string read_graph(const ZipEntry& entry, Meter& meter) const;
   void verify_graph(const ZipEntry& entry, Meter& meter) const;
 
   /// Copies the zip with other metadata, and another README unless that is empty. Graphs are not
   /// recompressed.
-  void rewrite(AtomicFile& file, const Yaml& metadata, const std::string& readme,
+  void rewrite(AtomicFile& file, const Metadata& metadata, const std::string& readme,
                Meter& meter) const;
 
  private:
   void stream_graph(const ZipEntry& entry, Meter& meter, const Sink& sink) const;
 
   ZipReader zip_;
-  Yaml metadata_;
+  Metadata metadata_;
 };
 
 struct NewPackage {
   std::vector<NewMember> graphs;
-  Yaml metadata;
+  Metadata metadata;
   std::string readme;
   Compression compression = Compression::automatic;
   bool is_export = false;  ///< The digests then also go into the export's record.
@@ -57,6 +57,6 @@ struct NewPackage {
 
 /// Writes the graphs, the README and last the metadata, with the graphs' digests put in.
 /// Returns the metadata as written.
-Yaml write_package(AtomicFile& file, NewPackage package, Meter& meter);
+Metadata write_package(AtomicFile& file, NewPackage package, Meter& meter);
 
 }  // namespace imf

@@ -2,59 +2,59 @@
 
 #include <algorithm>
 
-#include "format/names.hpp"
-#include "package/metadata.hpp"
+#include "format/metadata_rules.hpp"
 #include "support/errors.hpp"
 
 namespace imf {
 namespace {
 
-bool agree(const Yaml& digests, const Yaml& others) {
-  return std::ranges::all_of(kGraphMembers, [&](const char* member) {
-    return digests[member].scalar == others[member].scalar;
+/// Whether these are the digests that the metadata gives the graphs that runtimes run.
+bool describes(const Digests& digests, const Metadata& metadata) {
+  return std::ranges::all_of(metadata.kind->graphs, [&](const GraphContract& graph) {
+    return digests[graph.member].value_or("") == metadata.sha256[graph.member].value_or("");
   });
 }
 
-/// Each record that claims something of the graphs, with its name for messages.
-std::vector<std::pair<std::string, const Yaml*>> evidence_in(const Yaml& metadata) {
-  std::vector<std::pair<std::string, const Yaml*>> records;
-  if (!metadata["parity"].is_null()) records.emplace_back("parity record", &metadata["parity"]);
-  for (const Yaml& metric : metadata["metrics"].items) {
+/// Each record that claims something of the graphs: its name for messages, and the graphs it names.
+std::vector<std::pair<std::string, std::optional<Digests>>> evidence_in(const Metadata& metadata) {
+  std::vector<std::pair<std::string, std::optional<Digests>>> records;
+  if (metadata.parity) records.emplace_back("parity record", metadata.parity->measured);
+  for (const Metric& metric : metadata.metrics) {
     if (is_own_metric(metric))
-      records.emplace_back(fmt::format("metric '{}'", excerpt(metric["name"].scalar)), &metric);
+      records.emplace_back(fmt::format("metric '{}'", excerpt(metric.name)), metric.measured);
   }
   return records;
 }
 
 }  // namespace
 
-Yaml graph_digests(const Yaml& metadata) {
-  Yaml digests = Yaml::map();
-  for (const char* member : kGraphMembers) {
-    if (const Yaml& digest = metadata["sha256"][member]; digest.is_scalar())
-      digests.set(member, {.kind = Yaml::Kind::quoted, .scalar = digest.scalar});
+Digests graph_digests(const Metadata& metadata) {
+  Digests digests;
+  for (const GraphContract& graph : metadata.kind->graphs) {
+    if (const std::optional<std::string> digest = metadata.sha256[graph.member])
+      digests.entries.push_back({graph.member, digest});
   }
   return digests;
 }
 
-bool have_same_graphs(const Yaml& metadata, const Yaml& other) {
-  return agree(metadata["sha256"], other["sha256"]);
+bool have_same_graphs(const Metadata& metadata, const Metadata& other) {
+  return describes(other.sha256, metadata);
 }
 
-bool is_own_metric(const Yaml& metric) {
-  return metric[kMeasuredKey].is_map() || metric["protocol"].scalar.starts_with(kOwnProtocol);
+bool is_own_metric(const Metric& metric) {
+  return metric.measured || metric.protocol.starts_with(kOwnProtocol);
 }
 
-bool was_edited(const Yaml& metadata, const std::string& member) {
-  const Yaml& exported = metadata[kExportKey]["sha256"][member];
-  return exported.is_scalar() && exported.scalar != metadata["sha256"][member].scalar;
+bool was_edited(const Metadata& metadata, const std::string& member) {
+  const std::optional<std::string> exported =
+      metadata.exported ? metadata.exported->sha256[member] : std::nullopt;
+  return exported && *exported != metadata.sha256[member].value_or("");
 }
 
-std::vector<std::string> stale_evidence(const Yaml& metadata) {
+std::vector<std::string> stale_evidence(const Metadata& metadata) {
   std::vector<std::string> faults;
-  for (const auto& [name, record] : evidence_in(metadata)) {
-    const Yaml& measured = (*record)[kMeasuredKey];
-    if (!measured.is_map() || agree(measured, metadata["sha256"])) continue;
+  for (const auto& [name, measured] : evidence_in(metadata)) {
+    if (!measured || describes(*measured, metadata)) continue;
     faults.push_back(
         fmt::format("its {} belongs to other graphs, as its {} shows; remove it, and measure again "
                     "with imf parity",
@@ -63,19 +63,19 @@ std::vector<std::string> stale_evidence(const Yaml& metadata) {
   return faults;
 }
 
-std::vector<std::string> unbound_evidence(const Yaml& metadata) {
+std::vector<std::string> unbound_evidence(const Metadata& metadata) {
   std::vector<std::string> names;
-  for (const auto& [name, record] : evidence_in(metadata)) {
-    if (!(*record)[kMeasuredKey].is_map()) names.push_back(name);
+  for (const auto& [name, measured] : evidence_in(metadata)) {
+    if (!measured) names.push_back(name);
   }
   return names;
 }
 
-fs::path margins_path(const fs::path& zip, const Yaml& metadata) {
-  const std::string& id = metadata["id"].scalar;
+fs::path margins_path(const fs::path& zip, const Metadata& metadata) {
+  const std::string& id = metadata.id;
   return zip.parent_path() / fmt::format("{}-margins-{}.json",
                                          is_model_id(id) ? id : zip.stem().string(),
-                                         metadata["precision"].scalar);
+                                         metadata.precision ? to_string(*metadata.precision) : "");
 }
 
 }  // namespace imf

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "package/metadata.hpp"
 #include "package/provenance.hpp"
 
 namespace imf {
@@ -12,9 +11,9 @@ constexpr std::string_view kResultsHead =
     "\n## Results\n\n| Metric | Value | Protocol |\n|---|---|---|\n";
 
 /// Users' text on one line, with nothing in it that Markdown or HTML would act on.
-std::string literal(const Yaml& value) {
+std::string literal(std::string_view value) {
   std::string text;
-  for (const char c : value.scalar) {
+  for (const char c : value) {
     if (c == '<' || c == '>' || c == '&') {
       text += c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;";
       continue;
@@ -26,28 +25,27 @@ std::string literal(const Yaml& value) {
 }
 
 /// The value is compared as a number, since a YAML library may respell it.
-bool shows(std::string_view row, const Yaml& metric) {
-  const std::size_t end = row.find(fmt::format(" | {} |", literal(metric["protocol"])));
+bool shows(std::string_view row, const Metric& metric) {
+  const std::size_t end = row.find(fmt::format(" | {} |", literal(metric.protocol)));
   if (end == std::string_view::npos) return false;
   const std::size_t start = row.substr(0, end).rfind(' ') + 1;
-  const Yaml value{.kind = Yaml::Kind::plain,
-                   .scalar = std::string(row.substr(start, end - start))};
-  return value.number() == metric["value"].number();
+  return Number{std::string(row.substr(start, end - start))}.value() == metric.value.value();
 }
 
 }  // namespace
 
-std::string generate_readme(const Yaml& metadata) {
+std::string generate_readme(const Metadata& metadata) {
   std::string text =
       fmt::format("# {}\n\nA byte-level model in the IMF v1 format.\n\n| | |\n|---|---|\n",
-                  literal(metadata["id"]));
-  for (const auto& [label, key] : {std::pair{"Task", "task"},
-                                   {"From", "source_script"},
-                                   {"To", "target"},
-                                   {"Precision", "precision"},
-                                   {"Licence", "license"},
-                                   {"Trained from", "trained_from"}}) {
-    text += fmt::format("| {} | {} |\n", label, literal(metadata[key]));
+                  literal(metadata.id));
+  for (const auto& [label, value] :
+       {std::pair{"Task", metadata.task},
+        {"From", metadata.source_script},
+        {"To", metadata.target},
+        {"Precision", metadata.precision ? to_string(*metadata.precision) : ""},
+        {"Licence", metadata.license},
+        {"Trained from", metadata.trained_from}}) {
+    text += fmt::format("| {} | {} |\n", label, literal(value));
   }
   text += fmt::format(R"(
 ## Usage
@@ -66,24 +64,24 @@ with id 1. Decode greedily from id 0 until id 1.
   return text + results_section(metadata);
 }
 
-std::string results_section(const Yaml& metadata) {
-  if (metadata["metrics"].items.empty()) return {};
+std::string results_section(const Metadata& metadata) {
+  if (metadata.metrics.empty()) return {};
   std::string text(kResultsHead);
-  for (const Yaml& metric : metadata["metrics"].items) {
-    text += fmt::format("| {} | {} | {} |\n", literal(metric["name"]), literal(metric["value"]),
-                        literal(metric["protocol"]));
+  for (const Metric& metric : metadata.metrics) {
+    text += fmt::format("| {} | {} | {} |\n", literal(metric.name), literal(metric.value.text),
+                        literal(metric.protocol));
   }
   return text;
 }
 
-std::string without_stale_results(std::string readme, const Yaml& metadata) {
+std::string without_stale_results(std::string readme, const Metadata& metadata) {
   const std::string marker = fmt::format(" | {}", kOwnProtocol);
   for (std::size_t at = 0; (at = readme.find(marker, at)) != std::string::npos;) {
     const std::size_t start = readme.rfind('\n', at) + 1;
     at = std::min(readme.find('\n', at), readme.size() - 1) + 1;
     const std::string_view row = std::string_view(readme).substr(start, at - start);
-    const auto is_this_row = [&](const Yaml& metric) { return shows(row, metric); };
-    if (std::ranges::any_of(metadata["metrics"].items, is_this_row)) continue;
+    const auto is_this_row = [&](const Metric& metric) { return shows(row, metric); };
+    if (std::ranges::any_of(metadata.metrics, is_this_row)) continue;
     const bool is_only_row =
         std::string_view(readme).substr(0, start).ends_with(kResultsHead) && readme[at] != '|';
     const std::size_t first = is_only_row ? start - kResultsHead.size() : start;

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <set>
 
+#include "format/metadata_rules.hpp"
 #include "format/names.hpp"
-#include "package/metadata.hpp"
 #include "package/onnx_member.hpp"
 #include "package/package.hpp"
 #include "package/provenance.hpp"
@@ -12,51 +12,64 @@
 namespace imf {
 namespace {
 
-void check_member_list(const ZipReader& zip, const Yaml& metadata, Validation& result) {
-  for (const char* member : {kEncoderMember, kPlainDecoderMember, kReadmeMember}) {
+// Where metadata.yaml cannot be read, the checks that need it are left out.
+using MaybeMetadata = std::optional<Metadata>;
+
+const Metadata& or_empty(const MaybeMetadata& metadata) {
+  static const Metadata empty;
+  return metadata ? *metadata : empty;
+}
+
+void check_member_list(const ZipReader& zip, const MaybeMetadata& read, Validation& result) {
+  const Metadata& metadata = or_empty(read);
+  const auto require = [&](const char* member) {
     if (zip.find(member) == nullptr)
       result.errors.push_back(fmt::format("{} is missing; add it", member));
+  };
+  for (const GraphContract& graph : metadata.kind->graphs) {
+    if (graph.is_required) require(graph.member);
   }
+  require(kReadmeMember);
   const bool has_kv = zip.find(kKvDecoderMember) != nullptr;
-  if (metadata["decoder"].scalar == "kv" && !has_kv) {
+  if (metadata.decoder == Decoder::kv && !has_kv) {
     result.errors.emplace_back("decoder-kv.onnx is missing; add it, or say 'decoder: plain'");
   }
-  if (metadata["decoder"].scalar == "plain" && has_kv) {
+  if (metadata.decoder == Decoder::plain && has_kv) {
     result.warnings.emplace_back(
         "decoder-kv.onnx is present, but 'decoder: plain' makes runtimes ignore it");
   }
-  if (zip.find("vocabs.yaml") != nullptr && metadata.is_map()) {
+  if (zip.find("vocabs.yaml") != nullptr && read) {
     result.errors.emplace_back(
         "vocabs.yaml belongs to the legacy format; re-export the checkpoint");
   }
   std::ranges::copy(absent_member_faults(zip, metadata), std::back_inserter(result.errors));
 }
 
-void check_provenance(const Yaml& metadata, bool strict, Validation& result) {
+void check_provenance(const Metadata& metadata, bool strict, Validation& result) {
   for (const std::string& fault : stale_evidence(metadata))
     result.errors.push_back("metadata.yaml: " + fault);
-  for (const char* member : kGraphMembers) {
-    if (was_edited(metadata, member))
-      result.warnings.push_back(fmt::format("{} was edited after imf exported it", member));
+  for (const GraphContract& graph : metadata.kind->graphs) {
+    if (was_edited(metadata, graph.member))
+      result.warnings.push_back(fmt::format("{} was edited after imf exported it", graph.member));
   }
-  if (strict && !metadata["parity"].is_null() && !metadata["parity"][kMeasuredKey].is_map()) {
+  if (strict && metadata.parity && !metadata.parity->measured) {
     result.warnings.emplace_back(
         "its parity record does not name the graphs that it was measured on; run imf parity to "
         "bind it to these");
   }
 }
 
-GraphReview review_member(const ZipReader& zip, const ZipEntry& entry, const Yaml& metadata,
-                          Meter& meter) {
+GraphReview review_member(const ZipReader& zip, const ZipEntry& entry,
+                          const MaybeMetadata& metadata, Meter& meter) {
   GraphReview review;
   try {
     if (!entry.portable) {
       review.faults.push_back(excerpt(entry.name) +
                               " is encrypted, or neither stored nor deflated; pack it again");
     } else if (is_graph(entry)) {
-      review = review_graph(zip, entry, metadata, meter);
-      const std::string fault = digest_fault(metadata, entry.name, review.sha256);
-      if (!fault.empty() && metadata.is_map()) review.faults.insert(review.faults.begin(), fault);
+      review = review_graph(zip, entry, or_empty(metadata), meter);
+      const std::string fault = metadata ? digest_fault(*metadata, entry.name, review.sha256) : "";
+      if (!fault.empty()) review.faults.insert(review.faults.begin(), fault);
     } else if (entry.name != kMetadataMember) {
       zip.stream(entry, [&](std::string_view piece) { meter.advance(piece.size()); });
     }
@@ -67,27 +80,28 @@ GraphReview review_member(const ZipReader& zip, const ZipEntry& entry, const Yam
 }
 
 /// Holds the metadata against what the graphs show together.
-void check_claims(const Yaml& metadata, const std::vector<ZipEntry>& entries,
+void check_claims(const Metadata& metadata, const std::vector<ZipEntry>& entries,
                   const std::vector<GraphReview>& reviews, Validation& result) {
   std::set<std::string> checkpoints;
   std::optional<Precision> coarsest;
   for (std::size_t i = 0; i < entries.size(); ++i) {
-    if (std::ranges::count(kGraphMembers, entries[i].name) > 0)
+    if (metadata.kind->graph(entries[i].name) != nullptr)
       coarsest = std::max(coarsest, reviews[i].precision);
     const GraphRecord& record = reviews[i].record;
     if (record.weights_sha256.empty()) continue;
     checkpoints.insert(record.weights_sha256);
-    const Yaml& prefix = metadata[kExportKey]["prefix"];
-    if (entries[i].name == kEncoderMember && !prefix.is_null() && prefix.scalar != record.prefix) {
+    const std::optional<std::string> prefix =
+        metadata.exported ? metadata.exported->prefix : std::nullopt;
+    if (entries[i].name == kEncoderMember && prefix && *prefix != record.prefix) {
       result.errors.push_back(fmt::format(
           "metadata.yaml gives the prefix '{}', but the encoder has '{}'; remove {} from it",
-          excerpt(prefix.scalar), excerpt(record.prefix), kExportKey));
+          excerpt(*prefix), excerpt(record.prefix), kExportKey));
     }
   }
   if (checkpoints.size() > 1) {
     result.errors.emplace_back("its graphs come from different checkpoints; export them together");
   }
-  if (const std::optional<Precision> claimed = precision_of(metadata);
+  if (const std::optional<Precision> claimed = metadata.precision;
       claimed && coarsest && claimed != coarsest) {
     result.errors.push_back(
         fmt::format("metadata.yaml says 'precision: {}', but the graphs are {}; correct it",
@@ -95,7 +109,7 @@ void check_claims(const Yaml& metadata, const std::vector<ZipEntry>& entries,
   }
 }
 
-void check_contents(const ZipReader& zip, const Yaml& metadata, const Progress& progress,
+void check_contents(const ZipReader& zip, const MaybeMetadata& metadata, const Progress& progress,
                     Validation& result) {
   const std::vector<ZipEntry>& entries = zip.entries();
   std::uint64_t total = 0;
@@ -107,7 +121,7 @@ void check_contents(const ZipReader& zip, const Yaml& metadata, const Progress& 
   });
   for (const GraphReview& review : reviews)
     result.errors.insert(result.errors.end(), review.faults.begin(), review.faults.end());
-  check_claims(metadata, entries, reviews, result);
+  check_claims(or_empty(metadata), entries, reviews, result);
 }
 
 }  // namespace
@@ -115,23 +129,23 @@ void check_contents(const ZipReader& zip, const Yaml& metadata, const Progress& 
 Validation validate(const fs::path& path, bool strict, const Progress& progress) {
   Validation result;
   std::optional<ZipReader> zip;
-  Yaml metadata;
+  MaybeMetadata metadata;
   try {
     metadata = read_zip_metadata(zip.emplace(path));
   } catch (const InputError& error) {
     result.errors.push_back(cause_of(error, path));
   }
   if (!zip) return result;
-  if (metadata.is_map()) {
-    for (const std::string& fault : metadata_faults(metadata)) {
+  if (metadata) {
+    for (const std::string& fault : metadata_faults(*metadata)) {
       result.errors.push_back("metadata.yaml: " + fault);
     }
-    check_provenance(metadata, strict, result);
+    check_provenance(*metadata, strict, result);
   }
   check_member_list(*zip, metadata, result);
   check_contents(*zip, metadata, progress, result);
-  if (strict && metadata.is_map()) {
-    std::ranges::copy(release_faults(metadata), std::back_inserter(result.errors));
+  if (strict && metadata) {
+    std::ranges::copy(release_faults(*metadata), std::back_inserter(result.errors));
   }
   return result;
 }

@@ -4,12 +4,12 @@
 #include "checkpoint/open.hpp"
 #include "export/export.hpp"
 #include "format/names.hpp"
+#include "format/precision.hpp"
 #include "gate/golden.hpp"
 #include "imf/registry.hpp"
 #include "os/atomic_file.hpp"
 #include "os/file_lock.hpp"
 #include "package/graph_record.hpp"
-#include "package/metadata.hpp"
 #include "package/provenance.hpp"
 #include "release/build_state.hpp"
 #include "release/registry.hpp"
@@ -44,7 +44,7 @@ class ModelBuild {
     BuildState state(options_.out);
     const std::string inputs = inputs_digest();
     // The golden file holds the answers of the most precise zip.
-    const std::string golden = fmt::format("{}-golden.jsonl", inputs_.metadata.yaml["id"].scalar);
+    const std::string golden = fmt::format("{}-golden.jsonl", inputs_.metadata.shared.id);
     const Precision golden_precision = options_.precisions.front();
     const std::string golden_inputs = sha256(inputs + to_string(golden_precision));
 
@@ -91,7 +91,7 @@ class ModelBuild {
   [[nodiscard]] std::vector<std::string> files_of(const std::vector<Precision>& precisions) const {
     std::vector<std::string> files;
     for (const Precision precision : precisions) {
-      const Yaml metadata = inputs_.metadata.for_precision(precision);
+      const Metadata metadata = inputs_.metadata.for_precision(precision);
       files.push_back(zip_name(metadata));
       if (inputs_.test_data) files.push_back(margins_path(files.back(), metadata));
     }
@@ -108,7 +108,7 @@ class ModelBuild {
          sha256_of_files(weights_->files(), options_.threads, options_.progress)) {
       digest.add_field(file);
     }
-    digest.add_field(emit_yaml(inputs_.metadata.yaml));
+    digest.add_field(emit_yaml(to_yaml(inputs_.metadata.shared)));
     digest.add_field(inputs_.readme);
     digest.add_field(inputs_.test_data ? inputs_.test_data->digest() : "");
     for (const Probe& probe : probes_) {

@@ -1,5 +1,7 @@
 #include "support/errors.hpp"
 
+#include <algorithm>
+
 #include "support/text.hpp"
 
 namespace imf {
@@ -11,6 +13,14 @@ std::string excerpt(std::string_view text, std::size_t longest) {
     shown += is_control ? fmt::format("\\u{:04x}", static_cast<int>(point)) : to_utf8({&point, 1});
   }
   return text.size() > longest ? shown + "..." : shown;
+}
+
+std::size_t index_of_choice(std::string_view what, std::string_view name,
+                            const std::vector<std::string_view>& names) {
+  const auto found = std::ranges::find(names, name);
+  if (found != names.end()) return found - names.begin();
+  throw UsageError(
+      fmt::format("unknown {} '{}'; use one of {}", what, excerpt(name), fmt::join(names, ", ")));
 }
 
 }  // namespace imf

@@ -23,17 +23,17 @@ template <typename... Args>
 /// Users' text as an error may quote it: short, printable and valid UTF-8.
 std::string excerpt(std::string_view text, std::size_t longest = 160);
 
-/// The value of a named option. Throws UsageError, listing the choices, for any other name.
+/// Throws UsageError, listing the choices, for any other name.
+std::size_t index_of_choice(std::string_view what, std::string_view name,
+                            const std::vector<std::string_view>& names);
+
+/// The value of a named choice. Throws likewise.
 template <typename T>
 T choose(std::string_view what, std::string_view name,
          std::initializer_list<std::pair<std::string_view, T>> choices) {
   std::vector<std::string_view> names;
-  for (const auto& [known, value] : choices) {
-    if (known == name) return value;
-    names.push_back(known);
-  }
-  throw UsageError(
-      fmt::format("unknown {} '{}'; use one of {}", what, excerpt(name), fmt::join(names, ", ")));
+  for (const auto& choice : choices) names.push_back(choice.first);
+  return choices.begin()[index_of_choice(what, name, names)].second;
 }
 
 }  // namespace imf

@@ -94,4 +94,6 @@ void Yaml::erase(std::string_view key) {
   keys.erase(found);
 }
 
+bool Yaml::operator==(const Yaml& other) const = default;
+
 }  // namespace imf

@@ -46,6 +46,8 @@ struct Yaml {
   Yaml* find(std::string_view key);
   void set(std::string_view key, Yaml value);
   void erase(std::string_view key);
+
+  bool operator==(const Yaml& other) const;
 };
 
 /// Decodes the bytes as editors save them, and expands anchors. `name` is for errors.

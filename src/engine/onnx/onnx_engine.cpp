@@ -4,6 +4,7 @@
 
 #include "engine/onnx/batching_engine.hpp"
 #include "format/names.hpp"
+#include "format/precision.hpp"
 #include "os/process.hpp"
 #include "package/logit_scale.hpp"
 #include "support/errors.hpp"
@@ -18,7 +19,7 @@ bool wants_kv(const Package& package, Decoder choice) {
     refuse(package.zip().name(), "has no decoder-kv.onnx; run it with --decoder plain");
   }
   if (choice != Decoder::automatic) return choice == Decoder::kv;
-  return has_kv && package.metadata()["decoder"].scalar == "kv";
+  return has_kv && package.metadata().decoder == Decoder::kv;
 }
 
 /// The bytes of the wanted graphs, in that order. The others are only verified.
@@ -44,8 +45,8 @@ OnnxEngines load_engines(const Package& package, const ModelOptions& options, bo
   Meter meter(options.progress, "loading", total);
   std::vector<std::string> bytes = read_graphs(package, wanted, options.threads, meter);
 
-  // The int4 kernel rounds a lone row differently, so a batch would change near ties.
-  bool can_batch = package.metadata()["precision"].scalar != "int4";
+  bool can_batch =
+      traits_of(package.metadata().precision.value_or(Precision::fp32)).batches_exactly;
   std::optional<float> correction;
   std::shared_ptr<const EncoderGraph> encoder;
   std::vector<DecoderGraph> decoders;

@@ -1,10 +1,10 @@
-#include "package/metadata.hpp"
+#include "format/metadata_rules.hpp"
 
 #include <algorithm>
-#include <array>
 #include <regex>
 
 #include "format/names.hpp"
+#include "format/precision.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -73,26 +73,9 @@ void check_metrics(const Yaml& metrics, Checker& check) {
 
 }  // namespace
 
-double cer_delta_limit(Precision precision) {
-  constexpr std::array kLimits{0.2, 1.0, 2.0, 3.0};
-  return kLimits.at(static_cast<std::size_t>(precision));
-}
-
 bool is_model_id(std::string_view text) {
   static const std::regex pattern("[a-z0-9]+(-[a-z0-9]+)*-[0-9]+\\.[0-9]+");
   return text.size() <= kLongestId && std::regex_match(text.begin(), text.end(), pattern);
-}
-
-std::optional<Precision> precision_of(const Yaml& metadata) {
-  try {
-    return parse_precision(metadata["precision"].scalar);
-  } catch (const UsageError&) {
-    return std::nullopt;
-  }
-}
-
-std::string zip_name(const Yaml& metadata) {
-  return fmt::format("{}-{}.zip", metadata["id"].scalar, metadata["precision"].scalar);
 }
 
 Yaml read_metadata_file(const fs::path& path) {
@@ -112,11 +95,13 @@ Yaml read_metadata_file(const fs::path& path) {
   return metadata;
 }
 
-std::vector<std::string> metadata_faults(const Yaml& metadata) {
+std::vector<std::string> metadata_faults(const Metadata& parsed) {
+  // Faults are in how it is written, and are reported by line.
+  const Yaml metadata = to_yaml(parsed);
   std::vector<std::string> faults;
   Checker check(faults);
   check.one_of(metadata, "format", {kFormatName});
-  check.require(is_model_id(metadata["id"].scalar), "id", metadata["id"],
+  check.require(is_model_id(parsed.id), "id", metadata["id"],
                 "lowercase letters and digits in hyphen-joined parts, ending -MAJOR.MINOR, as in "
                 "khm-latn-1.0");
   check.one_of(metadata, "task", {"g2p", "diacritization", "translit"});
@@ -126,7 +111,7 @@ std::vector<std::string> metadata_faults(const Yaml& metadata) {
   check.require(is_digits(opset.scalar) && opset.number() >= 7 && opset.number() <= kOpset, "opset",
                 opset, "from 7 to 14");
   check.one_of(metadata, "decoder", {"kv", "plain"});
-  check.one_of(metadata, "precision", {"fp32", "fp16", "int8", "int4"});
+  check.one_of(metadata, "precision", precision_names());
   const Yaml& license = metadata["license"];
   check.require(license.is_null() || license.reads_as_text(), "license", license, "text");
   check_metrics(metadata["metrics"], check);
@@ -139,38 +124,37 @@ std::vector<std::string> metadata_faults(const Yaml& metadata) {
   return faults;
 }
 
-std::vector<std::string> release_faults(const Yaml& metadata) {
+std::vector<std::string> release_faults(const Metadata& metadata) {
   std::vector<std::string> faults;
-  if (trim(metadata["license"].scalar).empty()) {
+  if (trim(metadata.license).empty()) {
     faults.emplace_back("no license; give one in the metadata or with --license");
   }
-  const Yaml& metrics = metadata["metrics"];
-  if (metrics.items.empty()) {
+  if (metadata.metrics.empty()) {
     faults.emplace_back("no metrics; list one in the metadata, or export with --test-data");
   }
-  for (const Yaml& metric : metrics.items) {
-    const std::string& source = metric["source"].scalar;
+  for (const Metric& metric : metadata.metrics) {
+    const std::string& source = metric.source;
     if (source.find('#') == std::string::npos || source.ends_with('#')) {
       faults.push_back(
           fmt::format("the source of the metric '{}' has no # anchor; point it at a "
                       "section, as in README.md#results",
-                      excerpt(metric["name"].scalar)));
+                      excerpt(metric.name)));
     }
   }
-  const Yaml& parity = metadata["parity"];
-  if (parity.is_null()) {
+  if (!metadata.parity) {
     faults.emplace_back("no parity record; run imf parity, or export with --test-data");
     return faults;
   }
-  if (parity["samples"].number() < kMinParitySamples) {
+  const ParityRecord& parity = *metadata.parity;
+  if (parity.samples.value() < kMinParitySamples) {
     faults.push_back(fmt::format("parity on {} samples, fewer than {}; run imf parity with more",
-                                 excerpt(parity["samples"].scalar), kMinParitySamples));
+                                 excerpt(parity.samples.text), kMinParitySamples));
   }
-  const std::optional<Precision> precision = precision_of(metadata);
-  if (precision && parity["cer_delta"].number() > cer_delta_limit(*precision)) {
+  const std::optional<Precision> precision = metadata.precision;
+  if (precision && parity.cer_delta.value() > traits_of(*precision).cer_delta_limit) {
     faults.push_back(fmt::format("parity cer_delta {} is over the {} limit of {}; export it again",
-                                 parity["cer_delta"].scalar, to_string(*precision),
-                                 cer_delta_limit(*precision)));
+                                 parity.cer_delta.text, to_string(*precision),
+                                 traits_of(*precision).cer_delta_limit));
   }
   return faults;
 }

@@ -1,0 +1,158 @@
+#include "format/metadata.hpp"
+
+#include <algorithm>
+#include <concepts>
+
+#include "format/precision.hpp"
+
+namespace imf {
+namespace {
+
+// The one list of each record's keys, for reading and for writing.
+
+template <typename Visit>
+void each_key(const Metric* /*tag*/, const Visit& visit) {
+  visit("name", &Metric::name);
+  visit("value", &Metric::value);
+  visit("protocol", &Metric::protocol);
+  visit("source", &Metric::source);
+  visit(kMeasuredKey, &Metric::measured);
+}
+
+template <typename Visit>
+void each_key(const ParityRecord* /*tag*/, const Visit& visit) {
+  visit("samples", &ParityRecord::samples);
+  visit("cer_delta", &ParityRecord::cer_delta);
+  visit(kMeasuredKey, &ParityRecord::measured);
+}
+
+template <typename Visit>
+void each_key(const ExportRecord* /*tag*/, const Visit& visit) {
+  visit("prefix", &ExportRecord::prefix);
+  visit("sha256", &ExportRecord::sha256);
+}
+
+template <typename Visit>
+void each_key(const Metadata* /*tag*/, const Visit& visit) {
+  visit("format", &Metadata::format);
+  visit("id", &Metadata::id);
+  visit("task", &Metadata::task);
+  visit("source_script", &Metadata::source_script);
+  visit("target", &Metadata::target);
+  visit("license", &Metadata::license);
+  visit("trained_from", &Metadata::trained_from);
+  visit("tokenizer", &Metadata::tokenizer);
+  visit("decoder", &Metadata::decoder);
+  visit("opset", &Metadata::opset);
+  visit("precision", &Metadata::precision);
+  visit(kExportKey, &Metadata::exported);
+  visit("sha256", &Metadata::sha256);
+  visit("metrics", &Metadata::metrics);
+  visit("parity", &Metadata::parity);
+}
+
+template <typename T>
+concept Keyed = requires(T record) { record.as_read; };
+
+/// A class, so that the overloads can call each other in any order.
+struct Codec {
+  static void read(const Yaml& yaml, std::string& text) { text = yaml.scalar; }
+  static Yaml write(const std::string& text) { return Yaml::text(text); }
+
+  static void read(const Yaml& yaml, Number& number) {
+    number = {.text = yaml.scalar, .is_quoted = yaml.kind == Yaml::Kind::quoted};
+  }
+  static Yaml write(const Number& number) {
+    return {.kind = number.is_quoted ? Yaml::Kind::quoted : Yaml::Kind::plain,
+            .scalar = number.text};
+  }
+
+  static void read(const Yaml& yaml, std::optional<Precision>& precision) {
+    precision = find_precision(yaml.scalar);
+  }
+  static Yaml write(Precision precision) { return Yaml::text(to_string(precision)); }
+
+  static void read(const Yaml& yaml, std::optional<Decoder>& decoder) {
+    if (yaml.scalar == "kv") decoder = Decoder::kv;
+    if (yaml.scalar == "plain") decoder = Decoder::plain;
+  }
+  static Yaml write(Decoder decoder) {
+    return Yaml::text(decoder == Decoder::plain ? "plain" : "kv");
+  }
+
+  static void read(const Yaml& yaml, Digests& digests) {
+    for (std::size_t i = 0; i < yaml.keys.size(); ++i) {
+      const Yaml& value = yaml.items[i];
+      digests.entries.push_back(
+          {yaml.keys[i].scalar, value.is_scalar() ? std::optional(value.scalar) : std::nullopt});
+    }
+  }
+  static Yaml write(const Digests& digests) {
+    Yaml yaml = Yaml::map();
+    for (const auto& [member, sha256] : digests.entries) {
+      if (sha256) yaml.set(member, {.kind = Yaml::Kind::quoted, .scalar = *sha256});
+    }
+    return yaml;
+  }
+
+  static void read(const Yaml& yaml, std::vector<Metric>& metrics) {
+    for (const Yaml& item : yaml.items) read(item, metrics.emplace_back());
+  }
+  static Yaml write(const std::vector<Metric>& metrics) {
+    Yaml yaml = metrics.empty() ? Yaml() : Yaml::list();
+    for (const Metric& metric : metrics) yaml.items.push_back(write(metric));
+    return yaml;
+  }
+
+  // A parity record of the wrong form is still a claim, which must be refused and not passed over.
+  template <typename T>
+  static void read(const Yaml& yaml, std::optional<T>& value) {
+    const bool needs_map = std::same_as<T, Digests> || std::same_as<T, ExportRecord>;
+    if (needs_map ? yaml.is_map() : !yaml.is_null()) read(yaml, value.emplace());
+  }
+  template <typename T>
+  static Yaml write(const std::optional<T>& value) {
+    return value ? write(*value) : Yaml();
+  }
+
+  template <Keyed T>
+  static void read(const Yaml& yaml, T& record) {
+    each_key(&record, [&](const char* key, auto field) { read(yaml[key], record.*field); });
+    record.as_read = yaml;
+  }
+  template <Keyed T>
+  static Yaml write(const T& record) {
+    T unchanged;
+    read(record.as_read, unchanged);
+    Yaml yaml = record.as_read.is_map() ? record.as_read : Yaml::map();
+    each_key(&record, [&](const char* key, auto field) {
+      if (record.*field != unchanged.*field) put(yaml, key, write(record.*field));
+    });
+    return yaml;
+  }
+
+  static void put(Yaml& map, const char* key, Yaml value) {
+    value.is_null() ? map.erase(key) : map.set(key, std::move(value));
+  }
+};
+
+}  // namespace
+
+std::optional<std::string> Digests::operator[](std::string_view member) const {
+  const auto found = std::ranges::find(entries, member, &Entry::member);
+  return found == entries.end() ? std::nullopt : found->sha256;
+}
+
+Metadata parse_metadata(const Yaml& yaml) {
+  Metadata metadata;
+  Codec::read(yaml, metadata);
+  return metadata;
+}
+
+Yaml to_yaml(const Metadata& metadata) { return Codec::write(metadata); }
+
+std::string zip_name(const Metadata& metadata) {
+  return metadata.id + "-" + (metadata.precision ? to_string(*metadata.precision) : "") + ".zip";
+}
+
+}  // namespace imf

@@ -1,0 +1,91 @@
+// metadata.yaml as typed values. Reading never fails: format/metadata_rules.hpp finds the faults.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "format/kind.hpp"
+#include "imf/model.hpp"
+#include "support/yaml.hpp"
+
+namespace imf {
+
+inline constexpr const char* kExportKey = "imf_export";
+/// In a parity record, a metric or a margins file: the digests of the graphs that were measured.
+inline constexpr const char* kMeasuredKey = "graphs_sha256";
+
+/// A number as its owner spelled it.
+struct Number {
+  std::string text;
+  bool is_quoted = false;
+
+  static Number integer(std::uint64_t value) { return {Yaml::integer(value).scalar}; }
+  static Number decimal(double value) { return {Yaml::decimal(value).scalar}; }
+  /// Empty if the text is no number.
+  [[nodiscard]] std::optional<double> value() const { return Yaml{.scalar = text}.number(); }
+  bool operator==(const Number&) const = default;
+};
+
+/// The SHA-256 of members, in the order in which they are written.
+struct Digests {
+  struct Entry {
+    std::string member;
+    std::optional<std::string> sha256;
+    bool operator==(const Entry&) const = default;
+  };
+  std::vector<Entry> entries;
+
+  std::optional<std::string> operator[](std::string_view member) const;
+  bool operator==(const Digests&) const = default;
+};
+
+// In each of these, `as_read` carries unknown keys, and the order and spelling of the known ones,
+// through a rewrite. Only `to_yaml` looks at it.
+
+struct Metric {
+  std::string name;
+  Number value;
+  std::string protocol, source;
+  std::optional<Digests> measured{};
+  Yaml as_read{};
+  bool operator==(const Metric&) const = default;
+};
+
+struct ParityRecord {
+  Number samples, cer_delta;
+  std::optional<Digests> measured;
+  Yaml as_read;
+  bool operator==(const ParityRecord&) const = default;
+};
+
+/// What imf's export wrote, which outlasts edits of the graphs.
+struct ExportRecord {
+  std::optional<std::string> prefix;
+  Digests sha256;
+  Yaml as_read;
+  bool operator==(const ExportRecord&) const = default;
+};
+
+/// A value that is absent, or of the wrong form, is empty.
+struct Metadata {
+  const ModelKind* kind = &seq2seq_kind();
+  std::string format, id, task, source_script, target, license, trained_from, tokenizer;
+  std::optional<Decoder> decoder;
+  Number opset;
+  std::optional<Precision> precision;
+  std::optional<ExportRecord> exported;
+  Digests sha256;
+  std::vector<Metric> metrics;
+  std::optional<ParityRecord> parity;
+  Yaml as_read;
+};
+
+Metadata parse_metadata(const Yaml& yaml);
+/// The document that was parsed, with each value that has been changed since. New keys come last.
+Yaml to_yaml(const Metadata& metadata);
+
+/// `<id>-<precision>.zip`.
+std::string zip_name(const Metadata& metadata);
+
+}  // namespace imf
