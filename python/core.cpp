@@ -70,6 +70,33 @@ imf::GateOptions gate_of(const nb::dict& options) {
   return gate;
 }
 
+std::string keyword_for(const std::string& option) {
+  return option == "precision" ? "precisions" : option == "compression" ? "compress" : option;
+}
+
+/// A message of the library, with the options that it names as keyword arguments.
+std::string with_keywords(std::string_view message) {
+  return imf::spell_options(message, [](const imf::NamedOption& option) {
+    const std::string& value = option.value;
+    const bool is_text = value.find_first_not_of("0123456789") != std::string::npos;
+    return keyword_for(option.name) + "=" +
+           (value == "true" ? "True"
+            : is_text       ? '"' + value + '"'
+                            : value);
+  });
+}
+
+std::vector<std::string> with_keywords(std::vector<std::string> messages) {
+  for (std::string& message : messages) message = with_keywords(message);
+  return messages;
+}
+
+std::string json_of(imf::ParityResult result) {
+  result.failures = with_keywords(result.failures);
+  result.warnings = with_keywords(result.warnings);
+  return to_json(result);
+}
+
 template <typename Work>
 auto without_gil(const Work& work) {
   const nb::gil_scoped_release released;
@@ -96,9 +123,11 @@ nb::tuple export_model(const nb::dict& given) {
   nb::list zips;
   for (const imf::ExportedZip& zip : result.zips) {
     zips.append(nb::make_tuple(to_string(zip.precision), zip.path,
-                               zip.parity ? to_json(*zip.parity) : "", zip.failures));
+                               zip.parity ? json_of(*zip.parity) : "",
+                               with_keywords(zip.failures)));
   }
-  return nb::make_tuple(result.id, zips, result.release_needs, result.warnings);
+  return nb::make_tuple(result.id, zips, with_keywords(result.release_needs),
+                        with_keywords(result.warnings));
 }
 
 nb::tuple validate(const nb::dict& given) {
@@ -106,7 +135,7 @@ nb::tuple validate(const nb::dict& given) {
   const bool strict = get(given, "strict", false);
   const imf::Progress progress = progress_of(given);
   const imf::Validation result = without_gil([&] { return imf::validate(zip, strict, progress); });
-  return nb::make_tuple(result.errors, result.warnings);
+  return nb::make_tuple(with_keywords(result.errors), with_keywords(result.warnings));
 }
 
 std::string parity(const nb::dict& given) {
@@ -115,7 +144,7 @@ std::string parity(const nb::dict& given) {
                                    .gate = gate_of(given),
                                    .threads = get(given, "threads", 0),
                                    .progress = progress_of(given)};
-  return to_json(without_gil([&] { return imf::parity(options); })[0]);
+  return json_of(without_gil([&] { return imf::parity(options); })[0]);
 }
 
 imf::Model load(const nb::dict& given) {
@@ -149,24 +178,31 @@ nb::list search(const imf::Model& model, const nb::dict& given) {
   return rows;
 }
 
-void raise_as(const char* type, const std::string& message) {
+void raise_as(const char* type, const imf::Error& error) {
   // A message may quote a path that is not UTF-8.
-  const nb::object text =
-      nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "replace"));
-  PyErr_SetObject(nb::module_::import_("imf._errors").attr(type).ptr(), text.ptr());
+  const auto decoded = [](const std::string& text) {
+    return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+  };
+  const std::string file = error.file();
+  const nb::object kind = nb::module_::import_("imf._errors").attr(type);
+  const nb::object raised =
+      kind(decoded((file.empty() ? "" : file + ": ") + with_keywords(error.cause())));
+  if (!file.empty()) raised.attr("file") = decoded(file);
+  if (!error.option().empty()) raised.attr("option") = keyword_for(error.option());
+  PyErr_SetObject(kind.ptr(), raised.ptr());
 }
 
 void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const imf::UsageError& error) {
-    raise_as("UsageError", error.what());
+    raise_as("UsageError", error);
   } catch (const imf::InputError& error) {
-    raise_as("InputError", error.what());
+    raise_as("InputError", error);
   } catch (const imf::IoError& error) {
-    raise_as("IoError", error.what());
+    raise_as("IoError", error);
   } catch (const imf::Error& error) {
-    raise_as("Error", error.what());
+    raise_as("Error", error);
   }
 }
 
@@ -181,7 +217,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("load", load);
   nb::class_<imf::Model>(module, "Model")
       .def("id", &imf::Model::id)
-      .def("warnings", &imf::Model::warnings)
+      .def("warnings", [](const imf::Model& model) { return with_keywords(model.warnings()); })
       .def("search", search)
       .def("score_warnings", &imf::Model::score_warnings, nb::call_guard<nb::gil_scoped_release>());
 }

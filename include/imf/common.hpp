@@ -11,20 +11,34 @@
 
 namespace imf {
 
+/// An option that a message names. Errors, warnings and failures write it between backticks, as in
+/// `max_len` or `head=untied`, under the name of its field or registry key.
+struct NamedOption {
+  std::string name;
+  std::string value;  ///< Empty if none is suggested, and "true" for a switch.
+};
+
+/// The message with each option that it names as `spell` writes it, for a front end with its own.
+IMF_API std::string spell_options(std::string_view message,
+                                  const std::function<std::string(const NamedOption&)>& spell);
+
 /// The base of every error that the library throws.
 class IMF_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
-  /// `what()` is "file: cause", or the cause alone if no file is at fault.
-  Error(const std::string& file, const std::string& cause);
+  /// `what()` is "file: cause". `option` is needed only if `cause` does not name it.
+  Error(const std::string& file, const std::string& cause, std::string_view option = {});
 
-  /// The file, folder or URL at fault; empty if there is none.
+  /// The file, folder, zip member or URL at fault; empty if there is none.
   [[nodiscard]] std::string file() const;
   /// What is wrong, and how to fix it.
   [[nodiscard]] std::string cause() const;
+  /// The name of the option that settles it; empty if none does.
+  [[nodiscard]] std::string option() const;
 
  private:
   std::size_t file_length_ = 0, cause_start_ = 0;
+  std::string_view option_;  // Of static text, so that copying an error cannot throw.
 };
 
 /// An option is out of range, or contradicts another.

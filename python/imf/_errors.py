@@ -1,6 +1,11 @@
 class Error(Exception):
     """The base of every error that imf raises."""
 
+    file: str | None = None
+    """The file, folder, zip member or URL at fault."""
+    option: str | None = None
+    """The keyword argument that settles it."""
+
 
 class UsageError(Error, ValueError):
     """An argument is out of range, or contradicts another."""

@@ -23,7 +23,7 @@ Yaml parse_index(std::string_view bytes, const std::string& name) {
 std::string download_index(const Request& request, Meter& meter) {
   Response response = http_get(request, kMaxYamlBytes, meter);
   if (response.status != 200) {
-    refuse(request.url, "answered HTTP {}; name an index with --index or SECRYST_INDEX",
+    refuse(request.url, "answered HTTP {}; name an index with `index` or SECRYST_INDEX",
            response.status);
   }
   return std::move(response.body);

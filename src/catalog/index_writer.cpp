@@ -40,7 +40,7 @@ class IndexWriter {
       : options_(options), sizes_(sizes), base_url_(options.base_url) {
     if (!base_url_.starts_with("https://") && !base_url_.starts_with("http://") &&
         !base_url_.starts_with("file://")) {
-      throw UsageError("--base-url must start with https://, http:// or file://");
+      throw UsageError("`base_url` must start with https://, http:// or file://");
     }
     if (!base_url_.ends_with('/')) base_url_ += '/';
     if (!is_folder(options.folder))
@@ -86,7 +86,7 @@ class IndexWriter {
     const Metadata& metadata = package.metadata();
     const std::string weights = read_encoder_record(package, options_.progress).weights_sha256;
     if (file.was_replaced())
-      throw IoError(path.string() + ": changed while it was being indexed; run again");
+      throw IoError(path.string(), "changed while it was being indexed; run again");
 
     auto& precisions = entries_[metadata.id];
     const Precision precision = metadata.precision.value();

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::int64_t kByT5Vocabulary = 384;
 constexpr std::size_t kMostTokensNamed = 20;
-constexpr std::string_view kOverride = "if it does take bytes, pass --assume-bytes";
+constexpr std::string_view kOverride = "if it does take bytes, pass `assume_bytes=true`";
 
 /// The class's name without "Tokenizer" and what follows.
 std::string family_of(const std::string& name) { return name.substr(0, name.find("Tokenizer")); }
@@ -71,7 +71,7 @@ Tokens encode_prefix(const std::string& prefix, const Tokenizer& tokenizer, cons
   Tokens ids = tokenizer.encode(prefix);
   for (const int id : ids) {
     if (id == kPadToken || (id == kEndToken && !config.input_eos))
-      throw UsageError("--prefix holds a token that the encoder takes for padding; leave it out");
+      throw UsageError("`prefix` holds a token that the encoder takes for padding; leave it out");
     if (id >= config.vocab_size) {
       refuse(name,
              "its tokenizer gives the prefix the id {}, but the model has only {} ids; save the "
@@ -87,7 +87,7 @@ std::string added_tokens_warning(const Tokenizer& tokenizer, const Config& confi
   if (own.empty() && config.vocab_size > kByT5Vocabulary) {
     return fmt::format(
         "has {} ids, more than ByT5's {}, and no tokenizer file names the others; if they are "
-        "tags that inputs need, save the tokenizer beside the model and give one with --prefix",
+        "tags that inputs need, save the tokenizer beside the model and give one with `prefix`",
         config.vocab_size, kByT5Vocabulary);
   }
   std::vector<std::string> named;
@@ -100,7 +100,7 @@ std::string added_tokens_warning(const Tokenizer& tokenizer, const Config& confi
     named.push_back(fmt::format("and {} more", own.size() - named.size()));
   return fmt::format(
       "its tokenizer has added tokens ({}), which IMF runtimes can neither feed nor write; if "
-      "inputs start with one, build it in with --prefix",
+      "inputs start with one, build it in with `prefix`",
       fmt::join(named, ", "));
 }
 

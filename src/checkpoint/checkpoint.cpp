@@ -50,12 +50,12 @@ void settle_head(Head choice, const HeadClaim& claim, bool stores_own_head, cons
   if (claim.tied && stores_own_head && !claim.stored_head_wins) {
     refuse(name,
            "is ambiguous: it ties the output head to the embedding, but the weights hold a "
-           "different lm_head.weight; settle it with --head untied (as ByT5) or --head tied");
+           "different lm_head.weight; settle it with `head=untied` (as ByT5) or `head=tied`");
   }
   if (!claim.scaled) {
     refuse(name,
            "is ambiguous: transformers 4 and 5 disagree on whether this model scales its "
-           "output; settle it with --head tied, tied-unscaled, untied or untied-scaled");
+           "output; settle it with `head=tied`, tied-unscaled, untied or untied-scaled");
   }
   config.tied_head = claim.tied && !stores_own_head;
   config.scaled_output = *claim.scaled;
@@ -79,7 +79,7 @@ Checkpoint::Checkpoint(const CheckpointSource& source, const Progress& progress)
   if (is_lone_file && source.base.empty()) {
     refuse(name_,
            "is a file; name the folder that holds config.json, or, for a .ckpt or .pt file of "
-           "weights, give the model that it was trained from with --base");
+           "weights, give the model that it was trained from with `base`");
   }
   const std::unique_ptr<Folder> folder =
       open_folder(is_lone_file ? source.base : name_, source.revision, source.subfolder, progress);
@@ -89,7 +89,7 @@ Checkpoint::Checkpoint(const CheckpointSource& source, const Progress& progress)
     open_adapter(*folder, *adapter, source, progress);
   } else if (!source.base.empty()) {
     throw UsageError(fmt::format(
-        "--base is for LoRA adapters and lone weight files, but {} has no adapter_config.json",
+        "`base` is for LoRA adapters and lone weight files, but {} has no adapter_config.json",
         name_));
   } else {
     open_model(*folder, source);
@@ -117,7 +117,7 @@ std::vector<fs::file_time_type> Checkpoint::write_times() const {
 
 void Checkpoint::require_unchanged() const {
   if (write_times() != opened_times_) {
-    throw IoError(name_ + ": changed while it was being read; run again once it is saved");
+    throw IoError(name_, "changed while it was being read; run again once it is saved");
   }
 }
 
@@ -136,7 +136,7 @@ void Checkpoint::open_model(Folder& folder, const CheckpointSource& source,
   config_.start_token =
       source.start_token ? *source.start_token : settle_start_token(folder, json, *config_path);
   if (config_.start_token < 0 || config_.start_token >= config_.vocab_size) {
-    refuse(*config_path, "the start token {} is not among its {} ids; name one with --start-token",
+    refuse(*config_path, "the start token {} is not among its {} ids; name one with `start_token`",
            config_.start_token, config_.vocab_size);
   }
   layout_ = Layout(config_);
@@ -189,8 +189,8 @@ void Checkpoint::open_adapter(Folder& folder, const fs::path& config_path,
     open_model(folder, source);
     warnings_.push_back(fmt::format(
         "{}: its adapter is merged into the whole model beside it, as the newest transformers "
-        "does; "
-        "version 4 takes the base that the adapter names, and for that, name that base with --base",
+        "does; version 4 takes the base that the adapter names, and for that, name that base with "
+        "`base`",
         folder.name()));
   } else {
     std::string revision;
@@ -199,7 +199,7 @@ void Checkpoint::open_adapter(Folder& folder, const fs::path& config_path,
       if (is_hub_name(base)) {
         revision = text_member(json, "revision");
       } else if (!is_folder(base)) {
-        refuse(config_path, "its base model '{}' is not here; name it with --base", excerpt(base));
+        refuse(config_path, "its base model '{}' is not here; name it with `base`", excerpt(base));
       }
     }
     const std::unique_ptr<Folder> base_folder = open_folder(base, revision, {}, progress);

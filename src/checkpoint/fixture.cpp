@@ -75,7 +75,7 @@ void refuse_to_overwrite(const fs::path& out) {
   const fs::path config = out / "config.json";
   const bool is_taken = is_file(config) ? !read_json_object(config).contains(kSeedKey)
                                         : is_file(out / "model.safetensors");
-  if (is_taken) refuse(out, "already holds a checkpoint that is no fixture; choose another --out");
+  if (is_taken) refuse(out, "already holds a checkpoint that is no fixture; choose another `out`");
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ bool is_hub_name(const std::string& location, const fs::path& from) {
 std::unique_ptr<Folder> open_folder(const std::string& root, const std::string& revision,
                                     const fs::path& subfolder, const Progress& progress) {
   if (subfolder.is_absolute() || std::ranges::count(subfolder, fs::path("..")) > 0)
-    throw UsageError("--subfolder must be a path inside the repository or the folder");
+    throw UsageError("`subfolder` must be a path inside the repository or the folder");
   if (is_hub_name(root)) return open_hub(root, revision, subfolder, progress);
   const std::string location = subfolder.empty() ? root : (root / subfolder).string();
   if (is_file(location)) refuse(location, "is a file; name the folder that holds config.json");
@@ -67,7 +67,7 @@ std::unique_ptr<Folder> open_folder(const std::string& root, const std::string& 
     refuse(location, "no such folder; name a checkpoint's folder, or ORG/NAME on the hub");
   }
   if (!revision.empty()) {
-    throw UsageError(fmt::format("--revision is for hub names, but {} is a folder", location));
+    throw UsageError(fmt::format("`revision` is for hub names, but {} is a folder", location));
   }
   auto folder = std::make_unique<LocalFolder>(location);
   if (!folder->has("config.json") && !folder->has("adapter_config.json")) {

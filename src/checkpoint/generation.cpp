@@ -56,7 +56,7 @@ int settle_start_token(Folder& folder, const Json& config, const std::string& co
   if (trained && generating && trained != generating && !is_derived) {
     refuse(config_name,
            "is ambiguous: decoder_start_token_id is {} here and {} in "
-           "generation_config.json; settle it with --start-token",
+           "generation_config.json; settle it with `start_token`",
            *trained, *generating);
   }
   return trained.value_or(generating.value_or(0));

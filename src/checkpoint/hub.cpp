@@ -97,7 +97,7 @@ class HubFolder : public Folder {
     if (status == 404) {
       refuse(name(),
              "is no folder here, and the hub has no {} for it at revision {} (HTTP 404); "
-             "check the name, --revision and --subfolder",
+             "check the name, `revision` and `subfolder`",
              in_repository(file), excerpt(revision_));
     }
     refuse(name(), "the hub answered HTTP {} for {}; check HF_ENDPOINT", status, file);
@@ -197,10 +197,10 @@ class HubFolder : public Folder {
       if (status == 200 && matches_etag(partial, remote, check)) return rename_file(partial, blob);
       remove_file(partial);
     }
-    throw IoError(
-        fmt::format("{}: {} arrived twice with a wrong digest and was discarded; check "
-                    "HF_ENDPOINT and any proxy, then run again",
-                    name(), file));
+    throw IoError(name(),
+                  fmt::format("{} arrived twice with a wrong digest and was discarded; check "
+                              "HF_ENDPOINT and any proxy, then run again",
+                              file));
   }
 
   fs::path fetch(const std::string& file) override {

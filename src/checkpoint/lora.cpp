@@ -175,7 +175,7 @@ Adapter::Adapter(const Json& config, const std::string& name, StoredTensors tens
   }
   if (!tensors.empty()) {
     const StoredTensor& stray = tensors.begin()->second;
-    refuse(stray.file, "{} fits no tensor of the base model; name the right base with --base",
+    refuse(stray.file, "{} fits no tensor of the base model; name the right base with `base`",
            excerpt(stray.name));
   }
   if (changes_.empty()) refuse(name, "its weight file holds no tensors; save the adapter again");

@@ -57,8 +57,10 @@ Action build_command(Command& command) {
   return [=] {
     options->progress = progress_bar();
     unwind_on_signals();
-    const std::vector<BuiltModel> models = build(*options);
-    for (const BuiltModel& model : models) {
+    std::vector<BuiltModel> models = build(*options);
+    for (BuiltModel& model : models) {
+      model.warnings = with_flags(model.warnings);
+      model.error = with_flags(model.error);
       for (const std::string& warning : model.warnings)
         report("warning", printable(model.name) + ": " + warning);
       if (!model.error.empty()) report("error", printable(model.name) + ": " + model.error);

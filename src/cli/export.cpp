@@ -21,7 +21,8 @@ int print_result(const ExportResult& result) {
     }
   }
   if (!result.release_needs.empty()) {
-    report("note", fmt::format("before a release:\n  {}", fmt::join(result.release_needs, "\n  ")));
+    report("note", fmt::format("before a release:\n  {}",
+                               fmt::join(with_flags(result.release_needs), "\n  ")));
   }
   return std::ranges::all_of(result.zips, &ExportedZip::published) ? 0 : kFailure;
 }

@@ -28,8 +28,10 @@ int main(int argc, char** argv) {
     report("error", "interrupted");
     std::ignore = std::raise(interrupted.signal);
   } catch (const imf::UsageError& error) {
-    report("error", error.what());
+    report_error(error);
     return kWrongUsage;
+  } catch (const imf::Error& error) {
+    report_error(error);
   } catch (const std::bad_alloc&) {
     report("error", "out of memory");
   } catch (const std::exception& error) {

@@ -25,7 +25,7 @@ Action parity_command(Command& command) {
     const std::vector<ParityResult> results = parity(*options);
     for (const ParityResult& result : results) {
       if (*json) {
-        say(to_json(result));
+        say(to_json(with_flags(result)));
         report_parity_faults(result);
       } else {
         print_parity(result);

@@ -53,7 +53,7 @@ class Runner {
     try {
       check_input(input.text, args_.translate);
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{} {}: {}", place_, input.line, error.what()));
+      throw InputError(fmt::format("{} {}", place_, input.line), error.what());
     }
     bytes_ += input.text.size();
     lines_.push_back(input.line);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
@@ -77,6 +78,26 @@ std::string printable(std::string_view text, std::string_view kept) {
   return shown;
 }
 
+std::string with_flags(std::string_view message) {
+  return spell_options(message, [](NamedOption option) {
+    if (option.name == "compression") option.name = "compress";
+    std::ranges::replace(option.name, '_', '-');
+    return "--" + option.name +
+           (option.value.empty() || option.value == "true" ? "" : " " + option.value);
+  });
+}
+
+std::vector<std::string> with_flags(std::vector<std::string> messages) {
+  for (std::string& message : messages) message = with_flags(message);
+  return messages;
+}
+
+ParityResult with_flags(ParityResult result) {
+  result.failures = with_flags(result.failures);
+  result.warnings = with_flags(result.warnings);
+  return result;
+}
+
 void say(const std::string& lines) { put_line(printable(lines, "\n")); }
 
 void put_line(const std::string& line) {
@@ -95,7 +116,7 @@ void say_wrote(const std::filesystem::path& out, const std::string& detail) {
 
 void flush_output() {
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-    throw IoError("standard output: cannot write it: " + std::generic_category().message(errno));
+    throw IoError("standard output", "cannot write it: " + std::generic_category().message(errno));
   }
 }
 
@@ -105,8 +126,12 @@ void report(std::string_view label, std::string_view message) {
   write_to(stderr, fmt::format("{}: {}\n", label, printable(message, "\n")));
 }
 
+void report_error(const Error& error) {
+  report("error", (error.file().empty() ? "" : error.file() + ": ") + with_flags(error.cause()));
+}
+
 void warn(const std::vector<std::string>& warnings) {
-  for (const std::string& warning : warnings) report("warning", warning);
+  for (const std::string& warning : with_flags(warnings)) report("warning", warning);
 }
 
 std::string format_size(std::uint64_t bytes) {
@@ -117,9 +142,9 @@ std::string format_size(std::uint64_t bytes) {
 
 void report_parity_faults(const ParityResult& result) {
   const std::string zip = result.zip.string();
-  for (const std::string& warning : result.warnings)
+  for (const std::string& warning : with_flags(result.warnings))
     report("warning", fmt::format("{}: {}", zip, warning));
-  for (const std::string& failure : result.failures)
+  for (const std::string& failure : with_flags(result.failures))
     report("error", fmt::format("{}: {}", zip, failure));
 }
 

@@ -31,6 +31,11 @@ struct Interrupted : std::exception {
 /// With control characters, but for those in `kept`, spelled as in JSON.
 std::string printable(std::string_view text, std::string_view kept = "");
 
+/// A message of the library, with the options that it names as flags.
+std::string with_flags(std::string_view message);
+std::vector<std::string> with_flags(std::vector<std::string> messages);
+ParityResult with_flags(ParityResult result);
+
 /// Writes lines of text to standard output. Nothing in them can drive a terminal.
 void say(const std::string& lines);
 /// Writes a model's answer to standard output, as it is.
@@ -41,6 +46,8 @@ void say_wrote(const std::filesystem::path& out, const std::string& detail = "")
 void flush_output();
 /// Writes "label: message" to standard error.
 void report(std::string_view label, std::string_view message);
+void report_error(const Error& error);
+/// Takes messages of the library.
 void warn(const std::vector<std::string>& warnings);
 
 std::string format_size(std::uint64_t bytes);

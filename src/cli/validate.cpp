@@ -17,7 +17,8 @@ Action validate_command(Command& command) {
                      args->strict);
   command.add_switch("--json", "Print JSON", args->json);
   return [=] {
-    const Validation result = validate(args->zip, args->strict, progress_bar());
+    Validation result = validate(args->zip, args->strict, progress_bar());
+    result = {with_flags(result.errors), with_flags(result.warnings)};
     if (args->json) {
       say_json({{"zip", args->zip},
                 {"ok", result.ok()},

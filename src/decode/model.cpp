@@ -20,15 +20,15 @@ void check_options(const TranslateOptions& options) {
   length_cap(options.max_len, 0);
   check_prefix(options.prefix);
   require(options.batch_size >= 0,
-          "--batch-size must be at least 1, or 0 to fit the memory budget");
+          "`batch_size` must be at least 1, or 0 to fit the memory budget");
   require(options.beam >= 1 && options.beam <= kWidestBeam,
-          fmt::format("--beam must be from 1 to {}", kWidestBeam));
+          fmt::format("`beam` must be from 1 to {}", kWidestBeam));
   require(options.n_best >= 1 && options.n_best <= options.beam,
-          "--n-best must be from 1 to --beam");
+          "`n_best` must be from 1 to `beam`");
   require(options.window == 0 || (options.window >= 4 && options.window <= kMaxInputBytes),
-          fmt::format("--window must be from 4 to {} bytes", kMaxInputBytes));
+          fmt::format("`window` must be from 4 to {} bytes", kMaxInputBytes));
   require(options.window == 0 || options.n_best == 1,
-          "--n-best cannot be used with --window, since each window has its own best outputs");
+          "`n_best` cannot be used with `window`, since each window has its own best outputs");
 }
 
 /// The hypotheses for each text, best first. No text is empty.
@@ -90,8 +90,8 @@ void check_input(std::string_view text, const TranslateOptions& options) {
   if (!is_utf8(text)) throw InputError("the text is not UTF-8; convert it first");
   if (options.window == 0 && text.size() > kMaxInputBytes) {
     throw InputError(
-        fmt::format("the text has {} bytes, over the limit of {}; split it with --window, "
-                    "for example --window 1400",
+        fmt::format("the text has {} bytes, over the limit of {}; split it with `window`, "
+                    "for example `window=1400`",
                     text.size(), kMaxInputBytes));
   }
 }

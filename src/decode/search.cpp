@@ -101,7 +101,7 @@ struct Beam {
 int length_cap(int max_len, std::size_t input_bytes) {
   if (max_len == kAutoMaxLen) return 256 + 3 * static_cast<int>(input_bytes);
   if (max_len < 1 || max_len > kLongestOutput) {
-    throw UsageError(fmt::format("--max-len must be from 1 to {}, or auto", kLongestOutput));
+    throw UsageError(fmt::format("`max_len` must be from 1 to {}, or auto", kLongestOutput));
   }
   return max_len;
 }

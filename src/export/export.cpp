@@ -118,13 +118,13 @@ std::vector<std::string> warnings_for(const WeightSource& weights, const ExportI
       inputs.metadata.shared.decoder == Decoder::kv) {
     warnings.push_back(fmt::format(
         "in a browser, the TypeScript runtime feeds pasts of 6 heads x 64, and fails on this "
-        "model's {} x {}; to run there, export with --any-past-shape",
+        "model's {} x {}; to run there, export with `any_past_shape=true`",
         config.num_heads, config.d_kv));
   }
   if (inputs.metadata.dropped_own_metric && !inputs.test_data) {
     warnings.push_back(options.metadata.string() +
                        ": a metric that imf measured on an earlier zip is dropped; measure it "
-                       "again with --test-data");
+                       "again with `test_data`");
   }
   return warnings;
 }
@@ -142,7 +142,7 @@ ExportInputs::ExportInputs(const ExportOptions& options) : metadata(options) {
   if (!options.gate.test_data.path.empty()) {
     test_data.emplace(options.gate, options.progress);
   } else if (!options.gate.report.empty()) {
-    throw UsageError("--report needs --test-data");
+    throw UsageError("`report` needs `test_data`");
   }
 }
 

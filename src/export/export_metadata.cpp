@@ -89,10 +89,8 @@ ExportMetadata::ExportMetadata(const ExportOptions& options) {
   }
   for (auto [key, fallback] : fallbacks) {
     if (options.fields.contains(key) || !given[key].is_null() || fallback.empty()) continue;
-    std::string flag = key;
-    std::ranges::replace(flag, '_', '-');
-    defaults.push_back(fmt::format("{} is a guess, '{}'; give it in the metadata or with --{}", key,
-                                   fallback, flag));
+    defaults.push_back(
+        fmt::format("{0} is a guess, '{1}'; give it in the metadata or with `{0}`", key, fallback));
   }
 }
 

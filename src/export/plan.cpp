@@ -58,7 +58,7 @@ void require_fit(const WeightSource& weights, const Survey& survey,
     }
     refuse(weights.name(), "in {}, {}; {}", to_string(precision), refusal,
            fitting.empty() ? "no precision fits, so IMF v1 cannot hold this model"
-                           : fmt::format("these fit: --precision {}", fmt::join(fitting, ",")));
+                           : fmt::format("these fit: `precision={}`", fmt::join(fitting, ",")));
   }
 }
 

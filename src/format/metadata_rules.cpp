@@ -127,10 +127,10 @@ std::vector<std::string> metadata_faults(const Metadata& parsed) {
 std::vector<std::string> release_faults(const Metadata& metadata) {
   std::vector<std::string> faults;
   if (trim(metadata.license).empty()) {
-    faults.emplace_back("no license; give one in the metadata or with --license");
+    faults.emplace_back("no license; give one in the metadata or with `license`");
   }
   if (metadata.metrics.empty()) {
-    faults.emplace_back("no metrics; list one in the metadata, or export with --test-data");
+    faults.emplace_back("no metrics; list one in the metadata, or export with `test_data`");
   }
   for (const Metric& metric : metadata.metrics) {
     const std::string& source = metric.source;
@@ -142,7 +142,7 @@ std::vector<std::string> release_faults(const Metadata& metadata) {
     }
   }
   if (!metadata.parity) {
-    faults.emplace_back("no parity record; run imf parity, or export with --test-data");
+    faults.emplace_back("no parity record; run imf parity, or export with `test_data`");
     return faults;
   }
   const ParityRecord& parity = *metadata.parity;

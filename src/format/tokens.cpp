@@ -25,7 +25,7 @@ std::string decode_tokens(std::span<const int> tokens) {
 void check_prefix(std::string_view prefix) {
   constexpr std::size_t kLongest = 256;
   if (prefix.size() > kLongest || !is_utf8(prefix))
-    throw UsageError(fmt::format("--prefix must be UTF-8 text of at most {} bytes", kLongest));
+    throw UsageError(fmt::format("`prefix` must be UTF-8 text of at most {} bytes", kLongest));
 }
 
 Tokens shift_right(const Tokens& tokens) {

@@ -15,15 +15,14 @@ std::vector<std::string> added_token_failures(const TestData& data, const Weight
       if (!token) continue;
       failures.push_back(
           fmt::format("added token: {}: line {}: the {} holds {}, which is id {} to the "
-                      "checkpoint's tokenizer, "
-                      "but IMF runtimes know only bytes; {}",
+                      "checkpoint's tokenizer, but IMF runtimes know only bytes; {}",
                       data.name, row.line, role, excerpt(token->text), token->id, fix));
       return;
     }
   };
   check(&Record::input, "input",
         weights.config().prefix.empty()
-            ? "export with a leading tag as --prefix, and cut it from the inputs"
+            ? "export with a leading tag as `prefix`, and cut it from the inputs"
             : "cut it from the inputs, since the zip puts its prefix there itself");
   check(&Record::target, "target", "no zip can write it, so train with plain text in its place");
   return failures;
@@ -43,16 +42,16 @@ std::vector<std::string> data_warnings(const TestData& data, const Config& confi
         "{} of {} gold texts are longer than the length cap, so the CER is that of cut outputs and "
         "is not published as a metric; {}",
         cut, data.rows.size(),
-        max_len == kAutoMaxLen ? "give --max-len a number that fits them" : "use --max-len auto"));
+        max_len == kAutoMaxLen ? "give `max_len` a number that fits them" : "use `max_len=auto`"));
   }
   if (std::ranges::all_of(data.rows, [](const Record& row) { return row.input == row.target; })) {
     warnings.push_back(fmt::format(
-        "{}: every target is its own input; check --input-column and --target-column", data.name));
+        "{}: every target is its own input; check `input_column` and `target_column`", data.name));
   } else if (cer_reference >= kSuspectCer && 2 * cut < data.rows.size()) {
     warnings.push_back(fmt::format(
         "the checkpoint itself has a CER of {:.1f} on {}; inputs and targets may be swapped or out "
-        "of "
-        "step, or be meant for another model or --prefix; check --input-column and --target-column",
+        "of step, or be meant for another model or `prefix`; check `input_column` and "
+        "`target_column`",
         cer_reference, data.name));
   }
   if (!config.prefix.empty() &&

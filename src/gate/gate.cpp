@@ -210,7 +210,7 @@ std::vector<ParityResult> run_gate(const std::vector<Candidate>& candidates, con
   if (!run.options.report.empty()) {
     const std::string extension = run.options.report.extension();
     if (extension != ".html" && extension != ".htm")
-      throw UsageError("--report must name an .html file");
+      throw UsageError("`report` must name an .html file");
     report.emplace(run.options.report);
   }
   const std::vector<Verdict> verdicts = Gate(candidates, run).judge();

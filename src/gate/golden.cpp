@@ -57,7 +57,7 @@ GoldenResult write_golden(const GoldenOptions& options) {
   out.commit(options.progress);
   if (capped > 0) {
     result.warnings.push_back(fmt::format(
-        "{} of {} outputs were cut by the length cap; see --max-len", capped, result.rows));
+        "{} of {} outputs were cut by the length cap; see `max_len`", capped, result.rows));
   }
   return result;
 }

@@ -19,7 +19,7 @@ void record_pass(const Package& package, const ParityResult& result, const Progr
     package.rewrite(file, metadata, "", meter);
     file.sync();
     if (package.zip().file().was_replaced()) {
-      throw IoError(result.zip.string() + ": was replaced while the gate ran; run again");
+      throw IoError(result.zip.string(), "was replaced while the gate ran; run again");
     }
     file.commit();
   }

@@ -93,7 +93,7 @@ bool Spool::has(std::size_t chunk) const {
 
 std::vector<Answer> Spool::answers(std::size_t chunk) const {
   std::optional<std::vector<Answer>> answers = load<Answer>(file(chunk, "answers"));
-  if (!answers) throw IoError(folder_.string() + ": changed while the gate ran; run again");
+  if (!answers) throw IoError(folder_.string(), "changed while the gate ran; run again");
   return std::move(*answers);
 }
 

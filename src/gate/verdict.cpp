@@ -159,7 +159,7 @@ void Tally::apply_limits(const TestData& data) {
   if (result.capped_rows > 0) {
     result.warnings.push_back(
         fmt::format("{} of {} outputs hit the length cap and were scored as cut; "
-                    "raise --max-len unless the model loops",
+                    "raise `max_len` unless the model loops",
                     result.capped_rows, result.samples));
   }
   result.warnings.insert(result.warnings.end(), data.warnings.begin(), data.warnings.end());

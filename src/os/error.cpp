@@ -1,15 +1,93 @@
 // Every room throws these, so they are defined in the lowest.
+#include <algorithm>
+#include <array>
+
 #include "imf/common.hpp"
 
 namespace imf {
+namespace {
 
-Error::Error(const std::string& file, const std::string& cause)
-    : std::runtime_error(file + ": " + cause),
+/// Empty unless it is an option's name. Anything else between backticks is just text.
+std::string_view known_option(std::string_view name) {
+  static constexpr auto kNames = std::to_array<std::string_view>({"any_past_shape",
+                                                                  "assume_bytes",
+                                                                  "base",
+                                                                  "base_url",
+                                                                  "batch_size",
+                                                                  "beam",
+                                                                  "compression",
+                                                                  "decoder",
+                                                                  "format",
+                                                                  "head",
+                                                                  "id",
+                                                                  "index",
+                                                                  "input_column",
+                                                                  "license",
+                                                                  "max_len",
+                                                                  "n_best",
+                                                                  "out",
+                                                                  "precision",
+                                                                  "prefix",
+                                                                  "report",
+                                                                  "revision",
+                                                                  "shape",
+                                                                  "source_script",
+                                                                  "start_token",
+                                                                  "subfolder",
+                                                                  "target",
+                                                                  "target_column",
+                                                                  "task",
+                                                                  "test_data",
+                                                                  "threads",
+                                                                  "trained_from",
+                                                                  "window"});
+  const auto* found = std::ranges::find(kNames, name);
+  return found == kNames.end() ? std::string_view() : *found;
+}
+
+}  // namespace
+
+std::string spell_options(std::string_view message,
+                          const std::function<std::string(const NamedOption&)>& spell) {
+  constexpr std::size_t kNone = std::string_view::npos;
+  std::string spelled;
+  for (std::size_t open = 0, close = 0;
+       (open = message.find('`')) != kNone && (close = message.find('`', open + 1)) != kNone;) {
+    const std::string_view inside = message.substr(open + 1, close - open - 1);
+    const std::string_view name = known_option(inside.substr(0, inside.find('=')));
+    if (name.empty() || inside.find(' ') != kNone) {
+      spelled += message.substr(0, close);
+      message.remove_prefix(close);
+      continue;
+    }
+    spelled += message.substr(0, open);
+    spelled += spell(
+        {std::string(name), std::string(inside.substr(std::min(name.size() + 1, inside.size())))});
+    message.remove_prefix(close + 1);
+  }
+  return spelled += message;
+}
+
+Error::Error(const std::string& file, const std::string& cause, std::string_view option)
+    : std::runtime_error(file.empty() ? cause : file + ": " + cause),
       file_length_(file.size()),
-      cause_start_(file.size() + 2) {}
+      cause_start_(file.empty() ? 0 : file.size() + 2),
+      option_(known_option(option)) {}
 
-std::string Error::file() const { return {what(), file_length_}; }
+std::string Error::file() const { return std::string(what()).substr(0, file_length_); }
 
-std::string Error::cause() const { return what() + cause_start_; }
+std::string Error::cause() const {
+  const std::string message = what();  // It ends early if the file's name holds a NUL.
+  return message.substr(std::min(cause_start_, message.size()));
+}
+
+std::string Error::option() const {
+  std::string first(option_);
+  spell_options(cause(), [&](const NamedOption& named) {
+    if (first.empty()) first = named.name;
+    return std::string();
+  });
+  return first;
+}
 
 }  // namespace imf

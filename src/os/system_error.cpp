@@ -10,8 +10,8 @@
 namespace imf {
 
 void fail_system(const std::string& where, std::string_view action, int error) {
-  const std::string message =
-      fmt::format("{}: cannot {}: {}", where, action, std::generic_category().message(error));
+  const std::string cause =
+      fmt::format("cannot {}: {}", action, std::generic_category().message(error));
   switch (error) {
     case ENOENT:
     case ENOTDIR:
@@ -19,17 +19,17 @@ void fail_system(const std::string& where, std::string_view action, int error) {
     case EEXIST:
     case ELOOP:
     case ENAMETOOLONG:
-      throw InputError(message + "; check the path");
+      throw InputError(where, cause + "; check the path");
     case EACCES:
     case EPERM:
     case EROFS:
-      throw InputError(message + "; check its permissions");
+      throw InputError(where, cause + "; check its permissions");
     case ENOSPC:
     case EDQUOT:
     case EFBIG:
-      throw IoError(message + "; free some space and run again");
+      throw IoError(where, cause + "; free some space and run again");
     default:
-      throw IoError(message);
+      throw IoError(where, cause);
   }
 }
 

@@ -20,14 +20,14 @@ class PlainLines : public RecordReader {
   }
 };
 
-Field make_field(std::string flag, const std::string& chosen, std::vector<std::string> usual,
+Field make_field(std::string option, const std::string& chosen, std::vector<std::string> usual,
                  std::size_t position) {
-  Field field{.flag = std::move(flag),
+  Field field{.option = std::move(option),
               .names = std::move(usual),
               .is_chosen = !chosen.empty(),
               .position = position};
   if (is_digits(chosen) && chosen.size() < 4) {
-    if (std::stoi(chosen) == 0) throw UsageError(field.flag + " counts columns from 1");
+    if (std::stoi(chosen) == 0) throw UsageError(field.option + " counts columns from 1");
     field.names.clear();
     field.position = std::stoi(chosen) - 1;
   } else if (field.is_chosen) {
@@ -78,23 +78,23 @@ std::optional<std::size_t> Field::find(const std::vector<std::string>& keys) con
 }
 
 std::string Field::wanted() const {
-  if (is_numbered()) return fmt::format("number {}; check {}", position + 1, flag);
-  return fmt::format("'{}'; name the right one with {}", fmt::join(names, "' or '"), flag);
+  if (is_numbered()) return fmt::format("number {}; check {}", position + 1, option);
+  return fmt::format("'{}'; name the right one with {}", fmt::join(names, "' or '"), option);
 }
 
 void Fields::require_apart(bool are_one, const std::string& file) const {
   if (!with_targets || !are_one) return;
-  throw UsageError(
-      fmt::format("{}: one field would be both the input and the target; check {} and {}", file,
-                  input.flag, target.flag));
+  throw UsageError(file,
+                   fmt::format("one field would be both the input and the target; check {} and {}",
+                               input.option, target.option));
 }
 
 std::unique_ptr<RecordReader> open_records(const DataFile& file, bool with_targets,
                                            const Progress& progress) {
   Fields fields{
       .input =
-          make_field("--input-column", file.input_column, {"input", "src", "source", "text"}, 0),
-      .target = make_field("--target-column", file.target_column, {"target", "tgt", "gold"}, 1),
+          make_field("`input_column`", file.input_column, {"input", "src", "source", "text"}, 0),
+      .target = make_field("`target_column`", file.target_column, {"target", "tgt", "gold"}, 1),
       .with_targets = with_targets};
   LineReader lines(file.path, progress);
   const std::string extension = ascii_lower(file.path.extension().native());

@@ -19,7 +19,7 @@ struct Record {
 
 /// One of the two fields, and the names under which it is found.
 struct Field {
-  std::string flag;                ///< The option that renames it.
+  std::string option;              ///< The one that renames it, as messages name it.
   std::vector<std::string> names;  ///< Lowercase, best first.
   bool is_chosen = false;          ///< The user named it.
   std::size_t position = 0;        ///< Among fields without names.

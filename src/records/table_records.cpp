@@ -157,14 +157,14 @@ class TableRecords : public RecordReader {
     if (width_ > 2 && !are_numbered) {
       refuse(name(),
              "has {} columns and no header that names the input; add one, or give "
-             "--input-column{} by name or number",
-             width_, fields_.with_targets ? " and --target-column" : "");
+             "`input_column`{} by name or number",
+             width_, fields_.with_targets ? " and `target_column`" : "");
     }
     if (width_ > 1) skip_title();
     warnings_.push_back(fmt::format(
         "{}: no known header, so line {} is read as data; if it is a header, "
-        "name its columns with --input-column{}",
-        name(), lines_.number() + 1, fields_.with_targets ? " and --target-column" : ""));
+        "name its columns with `input_column`{}",
+        name(), lines_.number() + 1, fields_.with_targets ? " and `target_column`" : ""));
   }
 
   // Without a header, a lone cell could also be a row that lacks its target. It counts as a title

@@ -175,8 +175,9 @@ Response with_retries(const Request& request, Meter& meter,
         is_busy ? fmt::format("HTTP {}", response.status) : transfer.describe(code);
     if (!fix_for(code).empty()) refuse(request.url, "{}; {}", cause, fix_for(code));
     if (tried >= request.attempts) {
-      throw IoError(fmt::format("{}: {}, after {} attempts; check the network and run again",
-                                request.url, cause, tried));
+      throw IoError(
+          request.url,
+          fmt::format("{}, after {} attempts; check the network and run again", cause, tried));
     }
     const std::optional<int> asked = seconds_to_wait(response);
     if (asked && response.status == 429) {

@@ -25,7 +25,7 @@ void require_no_overwrite(const std::vector<fs::path>& outputs,
 
 void require_folder_name(const fs::path& out, std::string_view contents) {
   if (out.empty() || out == "-")
-    throw UsageError(fmt::format("name the folder for the {} with --out", contents));
+    throw UsageError(fmt::format("name the folder for the {} with `out`", contents));
 }
 
 OutputFile::OutputFile(fs::path destination)

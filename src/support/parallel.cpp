@@ -18,7 +18,7 @@ constexpr int kMostThreads = 1024;
 
 int thread_count(int requested) {
   if (requested < 0 || requested > kMostThreads) {
-    throw UsageError(fmt::format("--threads must be from 1 to {}, or 0 for all", kMostThreads));
+    throw UsageError(fmt::format("`threads` must be from 1 to {}, or 0 for all", kMostThreads));
   }
   static const int usable = usable_cpus();
   return requested > 0 ? requested : usable;

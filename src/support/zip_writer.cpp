@@ -189,8 +189,8 @@ void write_zip(AtomicFile& file, std::vector<NewMember> members, Meter& meter) {
   if (!added || zip_close(zip.get()) != 0) {
     for (const MemberSource& source : sources) source.rethrow();
     target.rethrow();
-    throw IoError(fmt::format("{}: cannot write it: {}", file.destination().string(),
-                              zip_strerror(zip.get())));
+    throw IoError(file.destination().string(),
+                  fmt::format("cannot write it: {}", zip_strerror(zip.get())));
   }
   std::ignore = zip.release();  // zip_close has freed it.
   file.flush();

@@ -3,6 +3,7 @@
 import concurrent.futures
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -59,6 +60,30 @@ def test_errors_have_types(zip_path, tmp_path):
         imf.export(EXAMPLE / "checkpoint", tmp_path, precisions=["fp8"])
     with pytest.raises(TypeError, match="texts"):
         imf.Model(zip_path).translate([1])
+
+
+def test_messages_name_keyword_arguments_and_never_flags(zip_path, tmp_path):
+    model = imf.Model(zip_path)
+    with pytest.raises(imf.UsageError, match="^max_len= must be from 1") as usage:
+        model.translate("a", max_len=0)
+    assert (usage.value.option, usage.value.file) == ("max_len", None)
+    with pytest.raises(imf.InputError, match="with window=, for example window=1400$"):
+        model.translate("a" * 5000)
+    with pytest.raises(imf.UsageError) as choice:
+        imf.export(EXAMPLE / "checkpoint", tmp_path, precisions="fp8")
+    assert choice.value.option == "precisions"
+
+    lone = EXAMPLE / "checkpoint/model.safetensors"
+    with pytest.raises(imf.InputError, match="trained from with base=$") as refused:
+        imf.export(lone, tmp_path)
+    assert (refused.value.option, refused.value.file) == ("base", str(lone))
+    assert pickle.loads(pickle.dumps(refused.value)).option == "base"
+
+    assert imf.validate(zip_path, strict=True).errors[-1].endswith("export with test_data=")
+    needs = imf.export(EXAMPLE / "checkpoint", tmp_path, precisions="fp32").release_needs
+    assert any(need.endswith("or with source_script=") for need in needs)
+    gated = imf.parity(zip_path, EXAMPLE / "checkpoint", EXAMPLE / "test.jsonl", limit=9, max_len=2)
+    assert any(warning.endswith('use max_len="auto"') for warning in gated.warnings)
 
 
 def test_a_progress_callback_can_cancel(tmp_path):
@@ -120,7 +145,7 @@ def test_prefixes_and_warnings(zip_path, tmp_path):
         "prefix": "про",
         "assume_bytes": True,
     }
-    with pytest.warns(imf.ModelWarning, match="any-past-shape"):
+    with pytest.warns(imf.ModelWarning, match="export with any_past_shape=True$"):
         imf.export(EXAMPLE, tmp_path, **options)
     with warnings.catch_warnings():
         warnings.simplefilter("error")

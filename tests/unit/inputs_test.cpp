@@ -85,7 +85,7 @@ TEST_F(Inputs, BrokenRowsAreRefusedByLine) {
       {"a.csv", "a\nb,y\nc,z\n", "line 1: the target in column 2 is missing"},
       {"a.csv", "input,target\na,b,x\n", "line 2: has 3 cells"},
       {"a.csv", "input,target\n\"a,x\nb,y\n", "line 2: a quote is not closed"},
-      {"a.csv", "input,roman\na,x\n", "--target-column"},
+      {"a.csv", "input,roman\na,x\n", "`target_column`"},
       {"a.csv", "input,target,Target\na,x,y\n", "two columns"},
       {"a.csv", "1,a,x\n2,b,y\n", "has 3 columns and no header"},
       {"a.csv", "input,target\ncaf\xe9,x\n", "line 2 is not UTF-8"}};

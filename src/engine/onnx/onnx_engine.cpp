@@ -16,7 +16,7 @@ namespace {
 bool wants_kv(const Package& package, Decoder choice) {
   const bool has_kv = package.zip().find(kKvDecoderMember) != nullptr;
   if (choice == Decoder::kv && !has_kv) {
-    refuse(package.zip().name(), "has no decoder-kv.onnx; run it with --decoder plain");
+    refuse(package.zip().name(), "has no decoder-kv.onnx; run it with `decoder=plain`");
   }
   if (choice != Decoder::automatic) return choice == Decoder::kv;
   return has_kv && package.metadata().decoder == Decoder::kv;

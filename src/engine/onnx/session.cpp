@@ -26,7 +26,7 @@ struct Runtime {
   const std::string_view cause = error.what();
   if (cause.find("bad_alloc") != std::string_view::npos ||
       cause.find("Failed to allocate") != std::string_view::npos) {
-    throw IoError(fmt::format("{}: out of memory; free some, or lower --batch-size", name));
+    throw IoError(name, "out of memory; free some, or lower `batch_size`");
   }
   refuse(name, "ONNX Runtime cannot {} it ({}); check the zip with imf validate", action,
          repair_utf8(trim(cause.substr(0, 600))));
