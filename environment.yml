@@ -24,5 +24,7 @@ dependencies:
   - eigen=5.0.1
   - libcurl=8.23.0
   - libutf8proc=2.11.3
+  - icu=78.3
+  - libiconv=1.18
   - gtest=1.17.0
   - rapidcheck=2023.4.13

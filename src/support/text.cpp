@@ -1,78 +1,51 @@
 #include "support/text.hpp"
 
-#include <utf8proc.h>
+#include <unicode/unistr.h>
+#include <unicode/ustring.h>
 
 #include <algorithm>
-#include <array>
+
+#include "imf/common.hpp"
 
 namespace imf {
 namespace {
 
-struct Sequence {
-  std::size_t length;
-  bool valid;
-};
+std::int32_t icu_length(std::size_t length) {
+  if (length > INT32_MAX) throw InputError("a text passes the limit of 2 GiB; split it");
+  return static_cast<std::int32_t>(length);
+}
 
-// utf8proc does not say how long an invalid sequence is, and the runtimes must agree on that.
-Sequence first_sequence(std::string_view bytes) {
-  const auto lead = static_cast<unsigned char>(bytes[0]);
-  if (lead < 0x80) return {1, true};
-  if (lead < 0xc2 || lead > 0xf4) return {1, false};
-  const std::size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  unsigned low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-  unsigned high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-  for (std::size_t i = 1; i < length; ++i, low = 0x80, high = 0xbf) {
-    if (i == bytes.size()) return {i, false};
-    const auto byte = static_cast<unsigned char>(bytes[i]);
-    if (byte < low || byte > high) return {i, false};
-  }
-  return {length, true};
+icu::UnicodeString from_utf8(std::string_view bytes) {
+  return icu::UnicodeString::fromUTF8({bytes.data(), icu_length(bytes.size())});
+}
+
+std::string utf8_of(const icu::UnicodeString& text) {
+  std::string bytes;
+  text.toUTF8String(bytes);
+  return bytes;
 }
 
 }  // namespace
 
 bool is_utf8(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const Sequence sequence = first_sequence(bytes);
-    if (!sequence.valid) return false;
-    bytes.remove_prefix(sequence.length);
-  }
-  return true;
+  UErrorCode status = U_ZERO_ERROR;
+  u_strFromUTF8(nullptr, 0, nullptr, bytes.data(), icu_length(bytes.size()), &status);
+  return status != U_INVALID_CHAR_FOUND;
 }
 
-std::string repair_utf8(std::string_view bytes) {
-  std::string text;
-  while (!bytes.empty()) {
-    const Sequence sequence = first_sequence(bytes);
-    text += sequence.valid ? bytes.substr(0, sequence.length) : "\xef\xbf\xbd";
-    bytes.remove_prefix(sequence.length);
-  }
-  return text;
-}
+std::string repair_utf8(std::string_view bytes) { return utf8_of(from_utf8(bytes)); }
 
 std::u32string code_points(std::string_view utf8) {
-  std::u32string points;
-  while (!utf8.empty()) {
-    const Sequence sequence = first_sequence(utf8);
-    utf8proc_int32_t point = 0xfffd;
-    if (sequence.valid) {
-      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(utf8.data()),
-                       static_cast<utf8proc_ssize_t>(sequence.length), &point);
-    }
-    points += static_cast<char32_t>(point);
-    utf8.remove_prefix(sequence.length);
-  }
+  const icu::UnicodeString text = from_utf8(utf8);
+  std::u32string points(text.countChar32(), 0);
+  UErrorCode status = U_ZERO_ERROR;
+  text.toUTF32(reinterpret_cast<UChar32*>(points.data()), icu_length(points.size()), status);
   return points;
 }
 
 std::string to_utf8(std::u32string_view points) {
-  std::string text;
-  for (const char32_t point : points) {
-    std::array<utf8proc_uint8_t, 4> bytes{};
-    const auto length = utf8proc_encode_char(static_cast<utf8proc_int32_t>(point), bytes.data());
-    text.append(bytes.begin(), bytes.begin() + length);
-  }
-  return text;
+  return utf8_of(icu::UnicodeString::fromUTF32(reinterpret_cast<const UChar32*>(points.data()),
+                                               icu_length(points.size())));
 }
 
 std::string_view trim(std::string_view text) {

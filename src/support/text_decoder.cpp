@@ -1,8 +1,13 @@
 #include "support/text_decoder.hpp"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <array>
+#include <cerrno>
+#include <memory>
 
+#include "os/system_error.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -38,26 +43,22 @@ void TextDecoder::detect_encoding() {
 }
 
 std::string TextDecoder::take_utf16(bool at_end) {
-  const std::size_t high_byte = encoding_ == Encoding::utf16le ? 1 : 0;
-  const auto unit = [&](std::size_t at) -> char32_t {
-    return static_cast<unsigned char>(pending_[at + high_byte]) << 8U |
-           static_cast<unsigned char>(pending_[at + 1 - high_byte]);
-  };
-  std::string text;
-  std::size_t at = 0;
-  for (; at + 2 <= pending_.size(); at += 2) {
-    char32_t point = unit(at);
-    if (point >= 0xd800 && point < 0xdc00) {
-      if (at + 4 > pending_.size()) break;
-      if (const char32_t low = unit(at + 2); low >= 0xdc00 && low < 0xe000) {
-        point = 0x10000 + ((point - 0xd800) << 10U) + (low - 0xdc00);
-        at += 2;
-      }
-    }
-    const bool is_lone_surrogate = point >= 0xd800 && point < 0xe000;
-    text += is_lone_surrogate ? std::string(1, kInvalidByte) : to_utf8({&point, 1});
+  iconv_t converter = iconv_open("UTF-8", encoding_ == Encoding::utf16le ? "UTF-16LE" : "UTF-16BE");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1)
+    fail_system("iconv", "convert UTF-16", errno);
+  const std::unique_ptr<void, int (*)(iconv_t)> closer(converter, iconv_close);
+  std::string text(2 * pending_.size(), '\0');
+  char *in = pending_.data(), *out = text.data();
+  std::size_t left = pending_.size(), room = text.size();
+  // It stops at a lone surrogate, or at a character that the next piece must finish.
+  while (iconv(converter, &in, &left, &out, &room) == SIZE_MAX && errno == EILSEQ) {
+    *out++ = kInvalidByte;
+    --room;
+    in += 2;
+    left -= 2;
   }
-  pending_.erase(0, at);
+  text.resize(text.size() - room);
+  pending_.erase(0, pending_.size() - left);
   if (at_end && !pending_.empty()) text += kInvalidByte;
   return text;
 }
