@@ -264,13 +264,13 @@ long http_download(const Request& request, const fs::path& partial, std::uint64_
 }
 
 std::string url_escape(std::string_view text, bool keep_slashes) {
-  constexpr std::string_view kUnreserved =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~";
-  std::string escaped;
-  for (const char c : text) {
-    const bool keep = kUnreserved.find(c) != std::string_view::npos || (keep_slashes && c == '/');
-    escaped += keep ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
+  const std::unique_ptr<char, void (*)(void*)> made(
+      curl_easy_escape(nullptr, std::string(text).c_str(), static_cast<int>(text.size())),
+      curl_free);
+  if (!made) throw std::bad_alloc();
+  std::string escaped = made.get();
+  for (std::size_t at = 0; keep_slashes && (at = escaped.find("%2F", at)) != std::string::npos;)
+    escaped.replace(at, 3, "/");
   return escaped;
 }
 
