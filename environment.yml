@@ -26,5 +26,6 @@ dependencies:
   - libutf8proc=2.11.3
   - icu=78.3
   - libiconv=1.18
+  - pcre2=10.47
   - gtest=1.17.0
   - rapidcheck=2023.4.13

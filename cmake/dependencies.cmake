@@ -16,6 +16,7 @@ function(find_c_library name header)
 endfunction()
 find_c_library(curl curl/curl.h)
 find_c_library(isal isa-l/igzip_lib.h)
+find_c_library(pcre2-8 pcre2.h)
 find_c_library(utf8proc utf8proc.h)
 find_c_library(zip zip.h)
 

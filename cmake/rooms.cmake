@@ -25,7 +25,7 @@ endfunction()
 set(onnx ONNX::onnx protobuf::libprotobuf)
 add_room(os)
 add_room(support USES os
-         LINKS c::curl c::isal c::utf8proc c::zip Iconv::Iconv ICU::uc OpenSSL::Crypto
+         LINKS c::curl c::isal c::pcre2-8 c::zip Iconv::Iconv ICU::uc OpenSSL::Crypto
                Threads::Threads yaml-cpp::yaml-cpp)
 add_room(format USES support)
 add_room(t5 USES support)

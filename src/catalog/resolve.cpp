@@ -1,7 +1,5 @@
 #include "catalog/resolve.hpp"
 
-#include <regex>
-
 #include "catalog/index_reader.hpp"
 #include "format/kind.hpp"
 #include "os/atomic_file.hpp"
@@ -9,14 +7,15 @@
 #include "support/digest.hpp"
 #include "support/errors.hpp"
 #include "support/http.hpp"
+#include "support/pattern.hpp"
 #include "support/text.hpp"
 
 namespace imf {
 namespace {
 
 bool looks_like_id(const std::string& text) {
-  static const std::regex pattern("[a-z0-9]+(-[a-z0-9]+)*-[0-9]+\\.[0-9]+(-[a-z0-9]+)*");
-  return text.size() < 256 && std::regex_match(text, pattern) && !is_file(text);
+  static const Pattern pattern("[a-z0-9]+(-[a-z0-9]+)*-[0-9]+\\.[0-9]+(-[a-z0-9]+)*");
+  return text.size() < 256 && pattern.matches(text) && !is_file(text);
 }
 
 struct Download {

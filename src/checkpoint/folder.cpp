@@ -4,6 +4,7 @@
 
 #include "checkpoint/hub.hpp"
 #include "support/errors.hpp"
+#include "support/pattern.hpp"
 
 namespace imf {
 namespace {
@@ -45,15 +46,8 @@ std::optional<fs::path> Folder::use(const std::string& file) {
 }
 
 bool is_hub_name(const std::string& location, const fs::path& from) {
-  const auto is_word = [](std::string_view part) {
-    return !part.empty() && part[0] != '.' && part[0] != '-' &&
-           std::ranges::all_of(part, [](unsigned char c) {
-             return (c < 0x80 && std::isalnum(c) != 0) || c == '-' || c == '_' || c == '.';
-           });
-  };
-  const std::size_t slash = location.find('/');
-  return slash != std::string::npos && is_word(location.substr(0, slash)) &&
-         is_word(location.substr(slash + 1)) && !is_folder(from / location.substr(0, slash));
+  static const Pattern repository(R"(\w[\w.-]*/\w[\w.-]*)");
+  return repository.matches(location) && !is_folder(from / location.substr(0, location.find('/')));
 }
 
 std::unique_ptr<Folder> open_folder(const std::string& root, const std::string& revision,

@@ -1,11 +1,13 @@
 #include "checkpoint/hub_settings.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdlib>
-#include <regex>
 
 #include "os/file.hpp"
 #include "os/process.hpp"
+#include "support/pattern.hpp"
 #include "support/text.hpp"
 
 namespace imf {
@@ -24,11 +26,14 @@ fs::path path_setting(std::initializer_list<const char*> variables, const fs::pa
     if (const std::string home = home_of(rest.substr(1, end - 1)); !home.empty())
       rest.replace(0, end, home);
   }
-  static const std::regex variable(R"(\$(\w+)|\$\{([^}]*)\})");
+  static const Pattern variable(R"(\$(\w+)|\$\{([^}]*)\})");
   std::string path;
-  for (std::smatch match; std::regex_search(rest, match, variable); rest = match.suffix()) {
-    const char* value = std::getenv((match.str(1) + match.str(2)).c_str());
-    path += match.prefix().str() + (value != nullptr ? value : match.str());
+  for (std::vector<std::string_view> match; !(match = variable.search(rest)).empty();) {
+    const char* value = std::getenv(fmt::format("{}{}", match[1], match[2]).c_str());
+    const std::size_t start = match[0].data() - rest.data();
+    path += rest.substr(0, start);
+    path += value != nullptr ? value : match[0];
+    rest.erase(0, start + match[0].size());
   }
   return path + rest;
 }

@@ -2,12 +2,12 @@
 
 #include <Eigen/Core>
 #include <cmath>
-#include <regex>
 #include <set>
 
 #include "checkpoint/config_file.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
+#include "support/pattern.hpp"
 #include "support/text.hpp"
 
 namespace imf {
@@ -27,16 +27,12 @@ double setting_for(const std::string& module, const Json& config, const char* ge
   const Json& table = member(config, patterns);
   for (const auto& [pattern, value] : table.items()) {
     try {
-      if (pattern.size() > kMaxPatternBytes)
-        throw std::regex_error(std::regex_constants::error_space);
-      // libstdc++'s polynomial mode keeps a pattern from backtracking without end.
-      const std::regex expression("(.*\\.)?(" + pattern + ")",
-                                  std::regex::ECMAScript | std::regex_constants::__polynomial);
-      if (!matched && std::regex_match(module, expression)) matched = value;
-    } catch (const std::regex_error&) {
+      if (pattern.size() > kMaxPatternBytes) throw InputError("too long");
+      if (Pattern("(.*\\.)?(" + pattern + ")").matches(module) && !matched) matched = value;
+    } catch (const InputError&) {
       refuse(name,
-             "cannot read the pattern '{}' in {}; merge the adapter with PEFT's "
-             "merge_and_unload and export that",
+             "cannot read the pattern '{}' in {}; merge the adapter with PEFT's merge_and_unload "
+             "and export that",
              excerpt(pattern), patterns);
     }
   }

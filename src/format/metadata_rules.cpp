@@ -1,11 +1,11 @@
 #include "format/metadata_rules.hpp"
 
 #include <algorithm>
-#include <regex>
 
 #include "format/names.hpp"
 #include "format/precision.hpp"
 #include "support/errors.hpp"
+#include "support/pattern.hpp"
 #include "support/text.hpp"
 
 namespace imf {
@@ -74,8 +74,8 @@ void check_metrics(const Yaml& metrics, Checker& check) {
 }  // namespace
 
 bool is_model_id(std::string_view text) {
-  static const std::regex pattern("[a-z0-9]+(-[a-z0-9]+)*-[0-9]+\\.[0-9]+");
-  return text.size() <= kLongestId && std::regex_match(text.begin(), text.end(), pattern);
+  static const Pattern pattern("[a-z0-9]+(-[a-z0-9]+)*-[0-9]+\\.[0-9]+");
+  return text.size() <= kLongestId && pattern.matches(text);
 }
 
 Yaml read_metadata_file(const fs::path& path) {

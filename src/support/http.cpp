@@ -7,10 +7,10 @@
 #include <exception>
 #include <memory>
 #include <optional>
-#include <regex>
 
 #include "os/process.hpp"
 #include "support/errors.hpp"
+#include "support/pattern.hpp"
 #include "support/text.hpp"
 
 namespace imf {
@@ -154,10 +154,10 @@ std::string_view fix_for(CURLcode code) {
 
 /// From `RateLimit: "api";r=0;t=55` when no requests remain, or else from Retry-After.
 std::optional<int> seconds_to_wait(const Response& response) {
-  static const std::regex exhausted(R"(;\s*r\s*=\s*0\s*;\s*t\s*=\s*(\d{1,6}))");
+  static const Pattern exhausted(R"(;\s*r\s*=\s*0\s*;\s*t\s*=\s*(\d{1,6}))");
   const std::string limit = response.header("ratelimit").substr(0, 1000);
-  if (std::smatch match; response.status == 429 && std::regex_search(limit, match, exhausted))
-    return std::stoi(match[1]);
+  if (const auto match = exhausted.search(limit); response.status == 429 && !match.empty())
+    return std::stoi(std::string(match[1]));
   const std::string after = response.header("retry-after");
   return is_digits(after) ? std::optional(std::stoi(after.substr(0, 6))) : std::nullopt;
 }
