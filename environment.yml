@@ -18,6 +18,7 @@ dependencies:
   - openssl=3.6
   - yaml-cpp=0.8.0
   - nlohmann_json=3.12.0
+  - cereal=1.3.2
   - cli11=2.7.2
   - fmt=12.2.0
   - indicators=2.3

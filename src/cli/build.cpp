@@ -5,6 +5,15 @@
 #include "imf/registry.hpp"
 #include "json.hpp"
 
+namespace imf {
+
+void to_json(cli::Json& json, Precision precision) { json = to_string(precision); }
+void to_json(cli::Json& json, BuildStatus status) { json = to_string(status); }
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(BuiltModel, name, status, precisions, error,
+                                                  warnings)
+
+}  // namespace imf
+
 namespace imf::cli {
 namespace {
 
@@ -24,18 +33,6 @@ void print_table(const std::vector<BuiltModel>& models) {
         "{:<{}}  {:<11}  {}", printable(model.name), width, to_string(model.status),
         model.precisions.empty() ? "-" : fmt::to_string(fmt::join(precision_names(model), ", "))));
   }
-}
-
-void print_json(const std::vector<BuiltModel>& models) {
-  Json rows = Json::array();
-  for (const BuiltModel& model : models) {
-    rows.push_back({{"name", model.name},
-                    {"status", to_string(model.status)},
-                    {"precisions", precision_names(model)},
-                    {"error", model.error},
-                    {"warnings", model.warnings}});
-  }
-  say_json({{"models", rows}});
 }
 
 }  // namespace
@@ -65,7 +62,7 @@ Action build_command(Command& command) {
         report("warning", printable(model.name) + ": " + warning);
       if (!model.error.empty()) report("error", printable(model.name) + ": " + model.error);
     }
-    *json ? print_json(models) : print_table(models);
+    *json ? say_json({{"models", models}}) : print_table(models);
     const auto any = [&](BuildStatus status) {
       return std::ranges::count(models, status, &BuiltModel::status) > 0;
     };

@@ -5,6 +5,11 @@
 #include "imf/model.hpp"
 #include "json.hpp"
 
+namespace imf {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Hypothesis, tokens, output, score, log_prob,
+                                                  truncated)
+}
+
 namespace imf::cli {
 namespace {
 
@@ -22,14 +27,6 @@ struct Arguments {
   TranslateOptions translate;
   bool has_beam = false, json = false, stats = false;
 };
-
-Json as_json(const Hypothesis& hypothesis) {
-  return {{"tokens", hypothesis.tokens},
-          {"output", hypothesis.output},
-          {"score", hypothesis.score},
-          {"log_prob", hypothesis.log_prob},
-          {"truncated", hypothesis.truncated}};
-}
 
 /// Spells out what would break the rule of one line per input.
 std::string on_one_line(const std::string& text, bool has_tabs) {
@@ -94,9 +91,8 @@ class Runner {
   void print(const std::string& input, const Translation& result) const {
     if (args_.json) {
       Json row{{"input", input}};
-      row.update(as_json(result));
-      for (const Hypothesis& hypothesis : result.n_best)
-        row["n_best"].push_back(as_json(hypothesis));
+      row.update(Json(result));
+      if (!result.n_best.empty()) row["n_best"] = result.n_best;
       return say_json(row);
     }
     std::vector<std::string> cells;

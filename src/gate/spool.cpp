@@ -1,12 +1,31 @@
 #include "gate/spool.hpp"
 
-#include <cstring>
-#include <type_traits>
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/vector.hpp>
+#include <sstream>
 
 #include "os/atomic_file.hpp"
 #include "support/digest.hpp"
 
 namespace imf {
+
+template <typename Archive>
+void serialize(Archive& fields, Output& output) {
+  fields(output.tokens, output.capped);
+}
+
+template <typename Archive>
+void serialize(Archive& fields, Answer& answer) {
+  fields(answer.greedy, answer.gold_logits, answer.plain_choices, answer.stepped_choices);
+}
+
+template <typename Archive>
+void serialize(Archive& fields, Finding& finding) {
+  fields(finding.greedy, finding.reference, finding.margins, finding.flips, finding.plain_flips,
+         finding.stepped_flips, finding.kld_sum, finding.rescaled_kld_sum, finding.shared_steps,
+         finding.parting_margin);
+}
+
 namespace {
 
 constexpr const char* kLockName = "lock";
@@ -15,59 +34,22 @@ fs::path folder_for(const fs::path& zip) {
   return zip.parent_path() / fmt::format(".{}.gate", zip.filename().string());
 }
 
-// One list of each record's fields serves both directions.
-template <typename Archive, typename T>
-void transfer(Archive& archive, T& value) {
-  using Plain = std::remove_const_t<T>;
-  const auto each = [&](auto&... fields) { (transfer(archive, fields), ...); };
-  if constexpr (std::is_arithmetic_v<Plain>) {
-    archive.bytes(&value, sizeof value);
-  } else if constexpr (std::is_same_v<Plain, Output>) {
-    each(value.tokens, value.capped);
-  } else if constexpr (std::is_same_v<Plain, Answer>) {
-    each(value.greedy, value.gold_logits, value.plain_choices, value.stepped_choices);
-  } else if constexpr (std::is_same_v<Plain, Finding>) {
-    each(value.greedy, value.reference, value.margins, value.flips, value.plain_flips,
-         value.stepped_flips, value.kld_sum, value.rescaled_kld_sum, value.shared_steps,
-         value.parting_margin);
-  } else {
-    std::size_t size = value.size();
-    each(size);
-    if constexpr (!std::is_const_v<T>) value.resize(size);
-    for (auto& item : value) each(item);
-  }
-}
-
-struct Writer {
-  std::string out;
-  void bytes(const void* data, std::size_t size) {
-    out.append(static_cast<const char*>(data), size);
-  }
-};
-
-struct Reader {
-  std::string_view in;
-  void bytes(void* data, std::size_t size) {
-    in.remove_prefix(in.copy(static_cast<char*>(data), size));
-  }
-};
-
 template <typename T>
 void store(const fs::path& path, const std::vector<T>& records) {
-  Writer writer;
-  transfer(writer, records);
-  write_file(path, sha256(writer.out) + writer.out);
+  std::ostringstream out;
+  cereal::BinaryOutputArchive{out}(records);
+  write_file(path, sha256(out.view()) += out.view());
 }
 
 /// Empty if the file is absent or damaged, and the work is then simply done again.
 template <typename T>
 std::optional<std::vector<T>> load(const fs::path& path) {
   if (!is_file(path)) return std::nullopt;
-  const std::string bytes = InputFile(path).read(0, SIZE_MAX);
-  Reader reader{std::string_view(bytes).substr(std::min(kSha256Digits, bytes.size()))};
-  if (!bytes.starts_with(sha256(reader.in))) return std::nullopt;
+  const InputFile file(path);
+  std::istringstream in(file.read(kSha256Digits, SIZE_MAX));
+  if (file.read(0, kSha256Digits) != sha256(in.view())) return std::nullopt;
   std::vector<T> records;
-  transfer(reader, records);
+  cereal::BinaryInputArchive{in}(records);
   return records;
 }
 

@@ -10,6 +10,11 @@
 #include "support/json.hpp"
 
 namespace imf {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Margins, samples, tokens, flipped_tokens,
+                                                  flip_rate, kld_mean, margin_p1, margin_p10,
+                                                  margin_p50, flip_low_margin_share)
+
 namespace {
 
 constexpr std::size_t kWorstRows = 20;
@@ -32,17 +37,9 @@ double percentile(const std::vector<float>& sorted, double fraction) {
 }
 
 OrderedJson margins_object(const ParityResult& result) {
-  const Margins& margins = result.margins;
-  return {{"samples", margins.samples},
-          {"tokens", margins.tokens},
-          {"flipped_tokens", margins.flipped_tokens},
-          {"flip_rate", margins.flip_rate},
-          {"kld_mean", margins.kld_mean},
-          {"margin_p1", margins.margin_p1},
-          {"margin_p10", margins.margin_p10},
-          {"margin_p50", margins.margin_p50},
-          {"flip_low_margin_share", margins.flip_low_margin_share},
-          {"precision", to_string(result.precision)}};
+  OrderedJson margins = result.margins;
+  margins["precision"] = to_string(result.precision);
+  return margins;
 }
 
 }  // namespace

@@ -13,6 +13,8 @@ constexpr int kStateVersion = 1;
 
 }  // namespace
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(BuiltFile, inputs, sha256)
+
 std::vector<std::string> sha256_of_files(const std::vector<fs::path>& files, int threads,
                                          const Progress& progress) {
   std::uint64_t total = 0;
@@ -67,9 +69,7 @@ void BuildState::record(const std::vector<std::string>& files, const std::string
   for (std::size_t i = 0; i < files.size(); ++i)
     entries_[files[i]] = {.inputs = inputs, .sha256 = digests[i]};
 
-  OrderedJson state{{"version", kStateVersion}, {"files", OrderedJson::object()}};
-  for (const auto& [file, entry] : entries_)
-    state["files"][file] = {{"inputs", entry.inputs}, {"sha256", entry.sha256}};
+  const OrderedJson state{{"version", kStateVersion}, {"files", entries_}};
   write_file(folder_ / kStateName, dump_json(state, 2) + "\n");
 }
 

@@ -10,6 +10,10 @@
 
 namespace imf {
 
+struct BuiltFile {
+  std::string inputs, sha256;
+};
+
 class BuildState {
  public:
   /// A state file that is absent or damaged counts as empty, which only costs a rebuild.
@@ -25,12 +29,8 @@ class BuildState {
               const Progress& progress);
 
  private:
-  struct Entry {
-    std::string inputs, sha256;
-  };
-
   fs::path folder_;
-  std::map<std::string, Entry> entries_;  // By file name.
+  std::map<std::string, BuiltFile> entries_;  // By file name.
 };
 
 std::vector<std::string> sha256_of_files(const std::vector<fs::path>& files, int threads,
