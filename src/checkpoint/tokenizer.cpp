@@ -63,7 +63,7 @@ Tokenizer::Tokenizer(Folder& folder) {
 }
 
 void Tokenizer::add(AddedToken token) {
-  if (token.text.empty() || encode_text(token.text) == Tokens{token.id, kEndToken}) return;
+  if (token.text.empty() || tokenize(token.text) == Tokens{token.id, kEndToken}) return;
   lengths_.insert(token.text.size());
   first_bytes_.set(static_cast<unsigned char>(token.text[0]));
   tokens_.try_emplace(token.text, token);
@@ -121,8 +121,8 @@ Tokens Tokenizer::encode(std::string_view text) const {
   for (std::size_t i = 0; i < pieces.size(); i += 2) {
     const AddedToken* before = i > 0 ? pieces[i - 1].token : nullptr;
     const AddedToken* after = i + 1 < pieces.size() ? pieces[i + 1].token : nullptr;
-    const Tokens bytes = encode_text(stripped(pieces[i].text, before != nullptr && before->rstrip,
-                                              after != nullptr && after->lstrip));
+    const Tokens bytes = tokenize(stripped(pieces[i].text, before != nullptr && before->rstrip,
+                                           after != nullptr && after->lstrip));
     ids.insert(ids.end(), bytes.begin(), bytes.end() - 1);
     if (after != nullptr) ids.push_back(after->id);
   }

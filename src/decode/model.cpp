@@ -49,7 +49,7 @@ std::vector<std::vector<Hypothesis>> search_all(const Engine& engine,
     std::vector<Tokens> ids;
     std::vector<int> caps;
     for (const std::size_t row : batch) {
-      ids.push_back(encode_text(texts[row]));
+      ids.push_back(tokenize(texts[row]));
       caps.push_back(length_cap(options.max_len, lengths[row]));
     }
     Sequences sequences = engine.encode(ids, meter);
@@ -73,7 +73,7 @@ void append(Hypothesis& whole, const Hypothesis& part) {
 }
 
 Hypothesis verbatim(std::string_view text) {
-  Hypothesis copy{.output = std::string(text), .tokens = encode_text(text)};
+  Hypothesis copy{.output = std::string(text), .tokens = tokenize(text)};
   copy.tokens.pop_back();
   return copy;
 }

@@ -41,7 +41,7 @@ bool extend(Hypothesis& hypothesis, int token, double log_prob, int cap) {
   if (token != kEndToken) hypothesis.tokens.push_back(token);
   hypothesis.truncated = std::ssize(hypothesis.tokens) >= cap;
   if (token != kEndToken && !hypothesis.truncated) return false;
-  hypothesis.output = decode_tokens(hypothesis.tokens);
+  hypothesis.output = detokenize(hypothesis.tokens);
   return true;
 }
 

@@ -13,7 +13,7 @@
 #include "support/output.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
-#include "support/text_decoder.hpp"
+#include "support/transcoder.hpp"
 
 namespace imf {
 namespace {

@@ -5,7 +5,7 @@
 
 namespace imf {
 
-Tokens encode_text(std::string_view text) {
+Tokens tokenize(std::string_view text) {
   Tokens tokens;
   tokens.reserve(text.size() + 1);
   for (const char byte : text) tokens.push_back(static_cast<unsigned char>(byte) + kFirstByteToken);
@@ -13,7 +13,7 @@ Tokens encode_text(std::string_view text) {
   return tokens;
 }
 
-std::string decode_tokens(std::span<const int> tokens) {
+std::string detokenize(std::span<const int> tokens) {
   std::string bytes;
   for (const int token : tokens) {
     if (token == kEndToken) break;

@@ -16,8 +16,8 @@ inline constexpr int kFirstByteToken = 3;
 inline constexpr int kByteVocabulary = kFirstByteToken + 256;
 
 /// The text's bytes as ids, and the end token.
-Tokens encode_text(std::string_view text);
-std::string decode_tokens(std::span<const int> tokens);
+Tokens tokenize(std::string_view text);
+std::string detokenize(std::span<const int> tokens);
 /// Throws UsageError for a prefix that is not UTF-8, or is too long.
 void check_prefix(std::string_view prefix);
 /// What the decoder is fed so that it predicts `tokens`: the start token, then all but the last.

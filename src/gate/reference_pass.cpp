@@ -64,7 +64,7 @@ std::vector<ReferenceRow> run_reference(const Engine& reference, const Chunk& ch
                                         const std::vector<Answer>& drafts, int max_len,
                                         Meter& meter) {
   std::vector<Tokens> inputs;
-  for (const Record* row : chunk) inputs.push_back(encode_text(row->input));
+  for (const Record* row : chunk) inputs.push_back(tokenize(row->input));
   const Sequences sequences = in_runs(
       inputs, [](const Tokens& row) { return row.size(); },
       [&](std::span<const Tokens> run) { return reference.encode(run, meter); });
@@ -76,7 +76,7 @@ std::vector<ReferenceRow> run_reference(const Engine& reference, const Chunk& ch
   };
 
   for (std::size_t i = 0; i < chunk.size(); ++i)
-    feeds.push_back({sequences[i].get(), shift_right(encode_text(chunk[i]->target))});
+    feeds.push_back({sequences[i].get(), shift_right(tokenize(chunk[i]->target))});
   std::vector<Logits> logits = decode();
   std::vector<ReferenceRow> rows(chunk.size());
   std::vector<std::size_t> open;  // Which row each feed is for.

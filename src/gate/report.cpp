@@ -188,7 +188,7 @@ std::string html_report(const std::vector<Verdict>& verdicts, const ReportSubjec
   }
   return html + R"(<h2>Margins</h2>
 <p class="note">A margin is the checkpoint's best logit minus its second. Bars count positions by margin.
-Each stroke below is a flip, where the zip chose another token: short and amber for a close call,
+Each stroke below is a flip, where the zip chose another token: short and amber for a near tie,
 long and red for a confident one.</p>
 <div class="plots">
 )" + plots +

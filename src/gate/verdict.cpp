@@ -60,8 +60,8 @@ double Tally::Flips::confident_rate(double least_margin) const {
 
 void Tally::add(const Record& row, const Finding& finding) {
   DifferingRow texts{.row = &row,
-                     .reference = decode_tokens(finding.reference.tokens),
-                     .output = decode_tokens(finding.greedy.tokens)};
+                     .reference = detokenize(finding.reference.tokens),
+                     .output = detokenize(finding.greedy.tokens)};
   reference_cer_sum_ += character_error_rate(texts.reference, row.target);
   zip_cer_sum_ += character_error_rate(texts.output, row.target);
   capped_ += finding.greedy.capped || finding.reference.capped ? 1 : 0;

@@ -46,7 +46,7 @@ class Forcing {
     while (!rows.empty()) {
       std::vector<Tokens> fed;
       for (std::size_t longest = 0; const std::size_t row : rows) {
-        Tokens gold = shift_right(encode_text(batch_[row]->target));
+        Tokens gold = shift_right(tokenize(batch_[row]->target));
         gold.resize(std::min(gold.size(), feeding.limit));
         longest = std::max(longest, gold.size());
         if (!fed.empty() && longest * (fed.size() + 1) > kTokensPerCall) break;
@@ -130,7 +130,7 @@ std::vector<Answer> answer_chunk(const Engine& engine, const Engine& plain, cons
     std::vector<std::size_t> all;
     std::vector<std::size_t> sampled;
     for (std::size_t row = 0; row < batch.size(); ++row) {
-      inputs.push_back(encode_text(batch[row]->input));
+      inputs.push_back(tokenize(batch[row]->input));
       caps.push_back(length_cap(max_len, batch[row]->input.size()));
       all.push_back(row);
       if ((first + row) % kSampleStride == 0) sampled.push_back(row);

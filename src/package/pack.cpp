@@ -5,7 +5,7 @@
 #include "package/readme.hpp"
 #include "support/errors.hpp"
 #include "support/output.hpp"
-#include "support/text_decoder.hpp"
+#include "support/transcoder.hpp"
 
 namespace imf {
 namespace {

@@ -6,7 +6,7 @@
 #include "package/package.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
-#include "support/text_decoder.hpp"
+#include "support/transcoder.hpp"
 
 namespace imf {
 namespace {
@@ -74,7 +74,7 @@ void PackSource::read_zip(const ZipReader& zip) {
              excerpt(name), excerpt(folder));
     }
     if (name == kReadmeMember) {
-      readme = decode_text_file(zip.read(entry, kMaxReadmeBytes), zip.name() + ": " + name);
+      readme = text_of_file(zip.read(entry, kMaxReadmeBytes), zip.name() + ": " + name);
     } else if (name == kMetadataMember) {
       try {
         metadata = parse_metadata(parse_yaml(zip.read(entry, kMaxYamlBytes), name));

@@ -16,7 +16,7 @@ void LineReader::read_more() {
     refuse(name(), "is a zip or a spreadsheet, not text; save it as CSV, TSV or JSONL");
   }
   ended_ = bytes.empty();
-  for (const char c : decoder_.feed(bytes)) {
+  for (const char c : transcoder_.feed(bytes)) {
     if (c == '\n') {
       lines_.push_back(std::exchange(unfinished_, {}));
     } else {

@@ -7,7 +7,7 @@
 
 #include "imf/common.hpp"
 #include "os/stream.hpp"
-#include "support/text_decoder.hpp"
+#include "support/transcoder.hpp"
 
 namespace imf {
 
@@ -34,7 +34,7 @@ class LineReader {
 
   InputStream input_;
   Progress progress_;
-  TextDecoder decoder_;
+  Transcoder transcoder_;
   std::string unfinished_;
   std::deque<std::string> lines_;
   std::size_t number_ = 0;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "support/errors.hpp"
-#include "support/text_decoder.hpp"
+#include "support/transcoder.hpp"
 
 namespace imf {
 namespace {

@@ -50,7 +50,7 @@ struct Yaml {
   bool operator==(const Yaml& other) const;
 };
 
-/// Decodes the bytes as editors save them, and expands anchors. `name` is for errors.
+/// Takes the bytes as editors save them, and expands anchors. `name` is for errors.
 Yaml parse_yaml(std::string_view bytes, const std::string& name);
 /// Reads a file that holds a map.
 Yaml read_yaml_map(const fs::path& path);

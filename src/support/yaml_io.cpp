@@ -7,7 +7,7 @@
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
-#include "support/text_decoder.hpp"
+#include "support/transcoder.hpp"
 #include "support/yaml.hpp"
 
 namespace imf {
@@ -129,7 +129,7 @@ OrderedJson to_json(const Yaml& value) {
 }  // namespace
 
 Yaml parse_yaml(std::string_view bytes, const std::string& name) {
-  const std::string text = decode_text_file(bytes, name);
+  const std::string text = text_of_file(bytes, name);
   std::vector<YAML::Node> documents;
   try {
     documents = YAML::LoadAll(text);

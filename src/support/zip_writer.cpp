@@ -132,7 +132,7 @@ class MemberSource : public ZipSource {
   std::uint64_t taken_ = 0;
 };
 
-/// Shows libzip an empty archive, and sends what it writes to our file. libzip's own temporary
+/// Shows libzip an empty zip, and sends what it writes to our file. libzip's own temporary
 /// file is neither flushed before its rename nor cleared after a kill.
 class FileTarget : public ZipSource {
  public:

@@ -1,14 +1,14 @@
 #include "checkpoint/config_file.hpp"
 #include "checkpoint/lora.hpp"
 #include "support/json.hpp"
-#include "support/text_decoder.hpp"
+#include "support/transcoder.hpp"
 #include "t5/layout.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace imf;
   try {
     const Json json =
-        parse_json(decode_text_file({reinterpret_cast<const char*>(data), size}, "input"), "input");
+        parse_json(text_of_file({reinterpret_cast<const char*>(data), size}, "input"), "input");
     if (json.contains("peft_type")) require_plain_lora(json, "input");
     const Layout layout(parse_config(json, "input"));
     parse_head_claim(json, "input");

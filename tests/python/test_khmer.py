@@ -1,4 +1,4 @@
-"""A trained model with many close calls, in our runtime and in those that we do not control."""
+"""A trained model with many near ties, in our runtime and in those that we do not control."""
 
 import shutil
 

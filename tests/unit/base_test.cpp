@@ -4,7 +4,7 @@
 #include "support/digest.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
-#include "support/text_decoder.hpp"
+#include "support/transcoder.hpp"
 #include "support/yaml.hpp"
 
 namespace imf {
@@ -13,12 +13,12 @@ namespace {
 using namespace std::string_literals;
 
 TEST(Tokens, BytesAreShiftedByThreeAndEndWithOne) {
-  EXPECT_EQ(encode_text("é"), (Tokens{198, 172, 1}));
-  EXPECT_EQ(encode_text(""), Tokens{1});
+  EXPECT_EQ(tokenize("é"), (Tokens{198, 172, 1}));
+  EXPECT_EQ(tokenize(""), Tokens{1});
 }
 
 TEST(Tokens, DecodingSkipsSpecialsWrapsExtraIdsAndStops) {
-  EXPECT_EQ(decode_tokens(Tokens{0, 198, 2, 172, 356, 1, 100}), "éa");
+  EXPECT_EQ(detokenize(Tokens{0, 198, 2, 172, 356, 1, 100}), "éa");
 }
 
 TEST(Text, InvalidBytesAreReplacedAsPythonDoes) {
@@ -31,12 +31,12 @@ TEST(Text, InvalidBytesAreReplacedAsPythonDoes) {
 TEST(Text, AStreamDecodesTheSameByteByByte) {
   for (const std::string& bytes :
        {"\xff\xfez\0\r\0\n\0\x3d\xd8\x00\xde"s, "\xef\xbb\xbfz\r\n😀"s}) {
-    TextDecoder decoder;
+    Transcoder transcoder;
     std::string text;
-    for (const char byte : bytes) text += decoder.feed({&byte, 1});
-    EXPECT_EQ(text + decoder.feed({}), "z\n😀");
+    for (const char byte : bytes) text += transcoder.feed({&byte, 1});
+    EXPECT_EQ(text + transcoder.feed({}), "z\n😀");
   }
-  EXPECT_TRUE(refuses([] { decode_text_file("ok\ncaf\xe9\n", "f"); }, "f: line 2 is not UTF-8"));
+  EXPECT_TRUE(refuses([] { text_of_file("ok\ncaf\xe9\n", "f"); }, "f: line 2 is not UTF-8"));
 }
 
 TEST(Digest, MatchesThePublishedVector) {

@@ -1,4 +1,4 @@
-#include "support/text_decoder.hpp"
+#include "support/transcoder.hpp"
 
 #include <iconv.h>
 
@@ -23,7 +23,7 @@ bool may_start_a_mark(std::string_view bytes) {
 
 }  // namespace
 
-void TextDecoder::detect_encoding() {
+void Transcoder::detect_encoding() {
   encoding_ = Encoding::utf8;
   if (pending_.starts_with(kUtf8Mark)) {
     pending_.erase(0, kUtf8Mark.size());
@@ -42,7 +42,7 @@ void TextDecoder::detect_encoding() {
   }
 }
 
-std::string TextDecoder::take_utf16(bool at_end) {
+std::string Transcoder::take_utf16(bool at_end) {
   iconv_t converter = iconv_open("UTF-8", encoding_ == Encoding::utf16le ? "UTF-16LE" : "UTF-16BE");
   if (reinterpret_cast<std::intptr_t>(converter) == -1)
     fail_system("iconv", "convert UTF-16", errno);
@@ -63,7 +63,7 @@ std::string TextDecoder::take_utf16(bool at_end) {
   return text;
 }
 
-std::string TextDecoder::feed(std::string_view bytes) {
+std::string Transcoder::feed(std::string_view bytes) {
   pending_ += bytes;
   if (encoding_ == Encoding::unknown) {
     if (!bytes.empty() && may_start_a_mark(pending_)) return {};
@@ -86,10 +86,10 @@ void require_text(std::string_view line, const std::string& name, std::size_t li
   }
 }
 
-std::string decode_text_file(std::string_view bytes, const std::string& name) {
-  TextDecoder decoder;
-  std::string text = decoder.feed(bytes);
-  text += decoder.feed({});
+std::string text_of_file(std::string_view bytes, const std::string& name) {
+  Transcoder transcoder;
+  std::string text = transcoder.feed(bytes);
+  text += transcoder.feed({});
   for (std::size_t start = 0, number = 1; start < text.size(); ++number) {
     const std::size_t end = std::min(text.find('\n', start), text.size());
     require_text(std::string_view(text).substr(start, end - start), name, number);
@@ -99,7 +99,7 @@ std::string decode_text_file(std::string_view bytes, const std::string& name) {
 }
 
 std::string read_text_file(const fs::path& path, std::size_t limit) {
-  return decode_text_file(read_file(path, limit), path);
+  return text_of_file(read_file(path, limit), path);
 }
 
 }  // namespace imf

@@ -11,9 +11,9 @@ namespace imf {
 
 /// Takes UTF-8 or UTF-16, with or without a byte order mark, and LF, CRLF or CR. Bytes that are
 /// not valid text come out as invalid UTF-8, for `require_text` to report with their line.
-class TextDecoder {
+class Transcoder {
  public:
-  /// Decodes the next piece of a stream. An empty piece ends it.
+  /// Converts the next piece of a stream. An empty piece ends it.
   std::string feed(std::string_view bytes);
 
  private:
@@ -30,7 +30,7 @@ class TextDecoder {
 void require_text(std::string_view line, const std::string& name, std::size_t line_number);
 
 /// A whole file's text. `name` is for errors.
-std::string decode_text_file(std::string_view bytes, const std::string& name);
+std::string text_of_file(std::string_view bytes, const std::string& name);
 std::string read_text_file(const fs::path& path, std::size_t limit);
 
 }  // namespace imf
