@@ -33,14 +33,18 @@ std::string readme_for(const ExportInputs& inputs, const Metadata& metadata) {
 // Each zip is one stream on one thread, so the number of threads cannot change its bytes.
 std::vector<Staged> write_zips(const WeightSource& weights, const Survey& survey,
                                const ExportInputs& inputs, const ExportOptions& options) {
-  std::vector<Staged> staged;
+  // Every graph is built before any file is made, since one may be too large.
+  std::vector<Precision> precisions;
   std::vector<std::vector<NewMember>> graphs;
   std::uint64_t total = 0;
   for (const Precision precision : options.precisions) {
-    if (std::ranges::count(staged, precision, [](const Staged& s) { return s.zip.precision; }) > 0)
-      continue;
+    if (std::ranges::count(precisions, precision) > 0) continue;
+    precisions.push_back(precision);
     graphs.push_back(graph_members(weights, survey, {precision, options.any_past_shape}));
     for (const NewMember& graph : graphs.back()) total += graph.size;
+  }
+  std::vector<Staged> staged;
+  for (const Precision precision : precisions) {
     Metadata metadata = inputs.metadata.for_precision(precision);
     ExportedZip zip;
     zip.precision = precision;
@@ -161,10 +165,8 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
     outputs.push_back(margins_path(outputs.back(), metadata));
   }
   require_no_overwrite(outputs, files_read(weights, options));
-  require_fit(weights, blank_survey(weights.layout()), options.precisions);
+  refuse_oversized(weights, options.precisions);
   const Survey survey = survey_weights(weights, options.threads, options.progress);
-  // Again, since a tensor beyond fp16's range is stored at twice the size.
-  require_fit(weights, survey, options.precisions);
 
   std::vector<Staged> staged = write_zips(weights, survey, inputs, options);
   weights.require_unchanged();

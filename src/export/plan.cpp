@@ -1,5 +1,6 @@
 #include "export/plan.hpp"
 
+#include <algorithm>
 #include <array>
 #include <set>
 
@@ -20,46 +21,74 @@ constexpr std::array kGraphs{std::pair{kEncoderMember, Role::encoder},
                              std::pair{kPlainDecoderMember, Role::plain_decoder},
                              std::pair{kKvDecoderMember, Role::kv_decoder}};
 
-}  // namespace
+using Streams = std::vector<std::shared_ptr<GraphStream>>;
 
-std::vector<NewMember> graph_members(const WeightSource& weights, const Survey& survey,
-                                     const graph::GraphOptions& options) {
-  std::vector<NewMember> members;
-  for (const auto& [name, role] : kGraphs) {
-    const auto stream = std::make_shared<GraphStream>(build_graph(role, weights, survey, options));
-    stream->check();
-    members.push_back(
-        {.name = name, .size = stream->size(), .next = [stream] { return stream->next(); }});
-  }
-  return members;
+Streams build_graphs(const WeightSource& weights, const Survey& survey,
+                     const graph::GraphOptions& options) {
+  Streams streams;
+  for (const auto& [name, role] : kGraphs)
+    streams.push_back(std::make_shared<GraphStream>(build_graph(role, weights, survey, options)));
+  return streams;
 }
 
-PlannedZip plan_zip(const WeightSource& weights, const Survey& survey, Precision precision) {
+PlannedZip plan_zip(const Streams& streams, Precision precision) {
   PlannedZip zip{.precision = precision, .bytes = 0, .refusal = {}};
-  for (const auto& [name, role] : kGraphs) {
-    const std::uint64_t size = GraphStream(build_graph(role, weights, survey, {precision})).size();
+  for (std::size_t i = 0; i < streams.size(); ++i) {
+    const std::uint64_t size = streams[i]->size();
     zip.bytes += size;
     if (size > kMaxGraphBytes && zip.refusal.empty()) {
-      zip.refusal = fmt::format("{} would take {:.2f} GiB, over ONNX's limit of 2 GiB", name,
-                                static_cast<double>(size) / (1 << 30));
+      zip.refusal = fmt::format("{} would take {:.2f} GiB, over ONNX's limit of 2 GiB",
+                                kGraphs.at(i).first, static_cast<double>(size) / (1 << 30));
     }
   }
   return zip;
 }
 
-void require_fit(const WeightSource& weights, const Survey& survey,
-                 const std::vector<Precision>& precisions) {
-  for (const Precision precision : precisions) {
-    const std::string refusal = plan_zip(weights, survey, precision).refusal;
-    if (refusal.empty()) continue;
-    std::vector<std::string> fitting;
-    for (const Precision other : kPrecisions) {
-      if (plan_zip(weights, survey, other).refusal.empty()) fitting.push_back(to_string(other));
-    }
-    refuse(weights.name(), "in {}, {}; {}", to_string(precision), refusal,
-           fitting.empty() ? "no precision fits, so IMF v1 cannot hold this model"
-                           : fmt::format("these fit: `precision={}`", fmt::join(fitting, ",")));
+std::vector<PlannedZip> plan_every_precision(const WeightSource& weights, const Survey& survey) {
+  std::vector<PlannedZip> zips;
+  zips.reserve(kPrecisions.size());
+  for (const Precision precision : kPrecisions)
+    zips.push_back(plan_zip(build_graphs(weights, survey, {precision}), precision));
+  return zips;
+}
+
+Streams build_within_limit(const WeightSource& weights, const Survey& survey,
+                           const graph::GraphOptions& options) {
+  Streams streams = build_graphs(weights, survey, options);
+  const std::string refusal = plan_zip(streams, options.precision).refusal;
+  if (refusal.empty()) return streams;
+  std::vector<std::string> fitting;
+  for (const PlannedZip& other : plan_every_precision(weights, survey)) {
+    if (other.refusal.empty()) fitting.push_back(to_string(other.precision));
   }
+  refuse(weights.name(), "in {}, {}; {}", to_string(options.precision), refusal,
+         fitting.empty() ? "no precision fits, so IMF v1 cannot hold this model"
+                         : fmt::format("these fit: `precision={}`", fmt::join(fitting, ",")));
+}
+
+}  // namespace
+
+void refuse_oversized(const WeightSource& weights, const std::vector<Precision>& precisions) {
+  std::uint64_t in_encoder = 0, in_decoder = 0;
+  for (const TensorSpec& spec : weights.layout().tensors)
+    (spec.name.starts_with("encoder.") ? in_encoder : in_decoder) += spec.count();
+  for (const Precision precision : precisions) {
+    // Its weights alone are too large, so the graphs are built only to say by how much.
+    if (std::max(in_encoder, in_decoder) * traits_of(precision).bits / 8 > kMaxGraphBytes)
+      build_within_limit(weights, blank_survey(weights.layout()), {precision});
+  }
+}
+
+std::vector<NewMember> graph_members(const WeightSource& weights, const Survey& survey,
+                                     const graph::GraphOptions& options) {
+  std::vector<NewMember> members;
+  for (const std::shared_ptr<GraphStream>& stream : build_within_limit(weights, survey, options)) {
+    stream->check();
+    members.push_back({.name = kGraphs.at(members.size()).first,
+                       .size = stream->size(),
+                       .next = [stream] { return stream->next(); }});
+  }
+  return members;
 }
 
 CheckpointInfo inspect(const CheckpointSource& source, const Progress& progress) {
@@ -73,11 +102,6 @@ CheckpointInfo inspect(const CheckpointSource& source, const Progress& progress)
     dtypes.insert(weights.storage(spec).dtype);
     if (counted.insert(weights.storage(spec).name).second) parameters += spec.count();
   }
-  const Survey survey = blank_survey(weights.layout());
-  std::vector<PlannedZip> zips;
-  zips.reserve(kPrecisions.size());
-  for (const Precision precision : kPrecisions)
-    zips.push_back(plan_zip(weights, survey, precision));
   return {.family = config.family,
           .file_form = weights.file_form(),
           .dtypes = {dtypes.begin(), dtypes.end()},
@@ -94,7 +118,7 @@ CheckpointInfo inspect(const CheckpointSource& source, const Progress& progress)
           .num_layers = config.num_layers,
           .num_decoder_layers = config.num_decoder_layers,
           .parameters = parameters,
-          .zips = zips,
+          .zips = plan_every_precision(weights, blank_survey(weights.layout())),
           .warnings = weights.warnings()};
 }
 

@@ -9,15 +9,12 @@
 
 namespace imf {
 
-/// The graphs as zip members, each passed by ONNX's checker. The weights and the survey must
-/// outlive them.
+/// Throws, before any weight is read, for a model that is plainly too large for a precision.
+void refuse_oversized(const WeightSource& weights, const std::vector<Precision>& precisions);
+
+/// The graphs as zip members, each passed by ONNX's checker. Throws if one would pass 2 GiB, naming
+/// the precisions that fit. The weights and the survey must outlive them.
 std::vector<NewMember> graph_members(const WeightSource& weights, const Survey& survey,
                                      const graph::GraphOptions& options);
-
-PlannedZip plan_zip(const WeightSource& weights, const Survey& survey, Precision precision);
-
-/// Throws if a graph would pass 2 GiB, naming the precisions that fit.
-void require_fit(const WeightSource& weights, const Survey& survey,
-                 const std::vector<Precision>& precisions);
 
 }  // namespace imf
