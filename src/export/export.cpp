@@ -89,9 +89,7 @@ void gate_zips(std::vector<Staged>& staged, const GateRun& run, const ExportInpu
     const std::string readme =
         readme_for(inputs, one.metadata) + (lacks_results ? results_section(one.metadata) : "");
     Meter meter(run.progress, "recording the pass", one.file.size());
-    AtomicFile stamped(one.zip.path);
-    packages.front().rewrite(stamped, one.metadata, readme, meter);
-    one.file = std::move(stamped);
+    packages.front().rewrite(one.file, one.metadata, readme, meter);
   }
 }
 

@@ -77,6 +77,32 @@ void AtomicFile::discard() noexcept {
   fd_ = Descriptor();
 }
 
+void AtomicFile::start_from(const InputFile& source, std::uint64_t length,
+                            const std::function<void(std::uint64_t)>& copied) {
+  constexpr std::uint64_t kStretch = 64 << 20;
+  flush();
+  std::uint64_t have = source.descriptor().is_at(temporary_) ? length : 0;
+  fd_.resize(have, destination_);
+  copied(have);
+  while (have < length) {
+    auto from = static_cast<off_t>(have), to = from;
+    const ssize_t count = ::copy_file_range(source.descriptor().get(), &from, fd_.get(), &to,
+                                            std::min(length - have, kStretch), 0);
+    if (count <= 0) break;
+    ::sync_file_range(fd_.get(), static_cast<off_t>(have), count, SYNC_FILE_RANGE_WRITE);
+    have += count;
+    copied(count);
+  }
+  size_ = buffer_start_ = have;
+  // Some sandboxes lack that call. Any true fault shows again here, with its cause.
+  source.stream(
+      [&](std::string_view piece) {
+        write(piece);
+        copied(piece.size());
+      },
+      have, length - have);
+}
+
 void AtomicFile::write(std::string_view bytes) {
   buffer_ += bytes;
   size_ = std::max(size_, position());

@@ -66,6 +66,7 @@ class InputFile {
 
   [[nodiscard]] const fs::path& path() const { return path_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
+  [[nodiscard]] const Descriptor& descriptor() const { return fd_; }
   /// Whether another file has taken this one's name since it was opened.
   [[nodiscard]] bool was_replaced() const { return !fd_.is_at(path_); }
 

@@ -130,15 +130,9 @@ void Package::verify_graph(const ZipEntry& entry, Meter& meter) const {
 void Package::rewrite(AtomicFile& file, const Metadata& metadata, const std::string& readme,
                       Meter& meter) const {
   std::vector<NewMember> members;
-  for (const ZipEntry& entry : zip_.entries()) {
-    if (entry.name == kReadmeMember && !readme.empty()) {
-      members.push_back(readme_member(file, readme));
-    } else if (entry.name != kMetadataMember) {
-      members.push_back(copied_member(zip_, entry));
-    }
-  }
+  if (!readme.empty()) members.push_back(readme_member(file, readme));
   members.push_back(member_of_text(kMetadataMember, metadata_text(file, metadata)));
-  write_zip(file, std::move(members), meter);
+  replace_members(file, zip_, std::move(members), meter);
 }
 
 Metadata write_package(AtomicFile& file, NewPackage package, Meter& meter) {

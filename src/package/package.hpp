@@ -34,8 +34,8 @@ class Package {
   [[nodiscard]] std::string read_graph(const ZipEntry& entry, Meter& meter) const;
   void verify_graph(const ZipEntry& entry, Meter& meter) const;
 
-  /// Copies the zip with other metadata, and another README unless that is empty. Graphs are not
-  /// recompressed.
+  /// Writes the zip with other metadata, and another README unless that is empty. `file` may be the
+  /// one that this package is open on, whose graphs then stay where they are.
   void rewrite(AtomicFile& file, const Metadata& metadata, const std::string& readme,
                Meter& meter) const;
 

@@ -10,11 +10,12 @@
 namespace imf {
 
 constexpr zip_int64_t kMaxEntries = 65535;
+constexpr std::time_t kStartOf1981 = 347'155'200;
 
 /// One libzip handle on the file. A handle serves one thread, so each open stream has its own.
-class ZipHandle : ZipSource {
+class ZipHandle : FileSource {
  public:
-  explicit ZipHandle(const InputFile& file) : file_(file) {
+  explicit ZipHandle(const InputFile& file) : FileSource(file) {
     zip_source_t* source = create();
     zip_error_t failure;
     zip_error_init(&failure);
@@ -28,43 +29,11 @@ class ZipHandle : ZipSource {
   }
   ~ZipHandle() override { zip_discard(zip_); }
 
-  using ZipSource::has_thrown;
-  using ZipSource::rethrow;
+  using FileSource::has_thrown;
+  using FileSource::rethrow;
   [[nodiscard]] zip_t* get() const { return zip_; }
 
  private:
-  zip_int64_t handle(zip_source_cmd_t command, void* data, zip_uint64_t length) override {
-    switch (command) {
-      case ZIP_SOURCE_SUPPORTS:
-        return ZIP_SOURCE_SUPPORTS_SEEKABLE;
-      case ZIP_SOURCE_STAT: {
-        auto* status = static_cast<zip_stat_t*>(data);
-        status->size = file_.size();
-        status->valid |= ZIP_STAT_SIZE;
-        return sizeof(zip_stat_t);
-      }
-      case ZIP_SOURCE_READ: {
-        const std::uint64_t count = std::min(length, file_.size() - position_);
-        file_.read(position_, {static_cast<char*>(data), count});
-        position_ += count;
-        return static_cast<zip_int64_t>(count);
-      }
-      case ZIP_SOURCE_SEEK: {
-        const zip_int64_t offset =
-            zip_source_seek_compute_offset(position_, file_.size(), data, length, error());
-        if (offset < 0) return -1;
-        position_ = offset;
-        return 0;
-      }
-      case ZIP_SOURCE_TELL:
-        return static_cast<zip_int64_t>(position_);
-      default:
-        return 0;
-    }
-  }
-
-  const InputFile& file_;
-  std::uint64_t position_ = 0;
   zip_t* zip_ = nullptr;
 };
 
@@ -169,15 +138,19 @@ ZipReader::ZipReader(const fs::path& path) : file_(path), handles_(std::make_uni
     if (!by_name_.emplace(status.name, entries_.size()).second) {
       refuse(path, "holds two members named {}; pack it again", excerpt(status.name));
     }
+    zip_uint32_t attributes = 0;
+    zip_file_get_external_attributes(handle.get(), index, 0, nullptr, &attributes);
     const bool deflated = status.comp_method == ZIP_CM_DEFLATE;
-    entries_.push_back({.name = status.name,
-                        .index = status.index,
-                        .size = status.size,
-                        .compressed_size = status.comp_size,
-                        .crc = status.crc,
-                        .deflated = deflated,
-                        .portable = (deflated || status.comp_method == ZIP_CM_STORE) &&
-                                    status.encryption_method == ZIP_EM_NONE});
+    entries_.push_back(
+        {.name = status.name,
+         .index = status.index,
+         .size = status.size,
+         .compressed_size = status.comp_size,
+         .crc = status.crc,
+         .deflated = deflated,
+         .portable = (deflated || status.comp_method == ZIP_CM_STORE) &&
+                     status.encryption_method == ZIP_EM_NONE,
+         .is_normalized = attributes == kReadableFile && status.mtime < kStartOf1981});
   }
 }
 

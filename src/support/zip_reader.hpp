@@ -19,7 +19,8 @@ struct ZipEntry {
   std::uint64_t compressed_size = 0;
   std::uint32_t crc = 0;
   bool deflated = false;
-  bool portable = true;  ///< Stored or deflated, and not encrypted.
+  bool portable = true;        ///< Stored or deflated, and not encrypted.
+  bool is_normalized = false;  ///< It has the date and the permissions that `write_zip` gives.
 };
 
 /// An open zip. Any number of threads may read from it, and all see the file as it was opened.

@@ -5,7 +5,12 @@
 
 #include <exception>
 
+#include "os/file.hpp"
+
 namespace imf {
+
+/// The attributes of every member that we write.
+inline constexpr zip_uint32_t kReadableFile = 0100644U << 16U;
 
 class ZipSource {
  public:
@@ -47,6 +52,19 @@ class ZipSource {
 
   zip_error_t error_{};
   std::exception_ptr thrown_;
+};
+
+/// A zip file, for libzip to read.
+class FileSource : public ZipSource {
+ public:
+  explicit FileSource(const InputFile& file) : file_(file) {}
+
+  [[nodiscard]] const InputFile& file() const { return file_; }
+  zip_int64_t handle(zip_source_cmd_t command, void* data, zip_uint64_t length) override;
+
+ private:
+  const InputFile& file_;
+  std::uint64_t position_ = 0;
 };
 
 }  // namespace imf

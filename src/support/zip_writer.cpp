@@ -14,7 +14,6 @@ namespace {
 
 constexpr std::size_t kPieceBytes = 1 << 20;
 constexpr zip_uint16_t kFirstDosDate = (1U << 5U) | 1U;  // 1980-01-01
-constexpr zip_uint32_t kReadableFile = 0100644U << 16U;
 
 /// Weights look like noise, so searching for matches gains nothing, and ISA-L's fastest level
 /// with its own Huffman tables packs them as well as zlib does.
@@ -132,20 +131,26 @@ class MemberSource : public ZipSource {
   std::uint64_t taken_ = 0;
 };
 
-/// Shows libzip an empty zip, and sends what it writes to our file. libzip's own temporary
-/// file is neither flushed before its rename nor cleared after a kill.
+/// Sends what libzip writes to our file. libzip's own temporary file is neither flushed before its
+/// rename nor cleared after a kill.
 class FileTarget : public ZipSource {
  public:
-  explicit FileTarget(AtomicFile& file) : file_(file) {}
+  /// libzip is shown `old`, or an empty zip for null.
+  FileTarget(AtomicFile& file, const InputFile* old, Meter& meter) : file_(file), meter_(meter) {
+    if (old != nullptr) old_ = std::make_unique<FileSource>(*old);
+  }
 
  private:
   zip_int64_t handle(zip_source_cmd_t command, void* data, zip_uint64_t length) override {
     switch (command) {
       case ZIP_SOURCE_SUPPORTS:
-        return ZIP_SOURCE_SUPPORTS_WRITABLE;
-      case ZIP_SOURCE_STAT:
-        zip_error_set(error(), ZIP_ER_READ, ENOENT);
-        return -1;
+        return ZIP_SOURCE_SUPPORTS_WRITABLE |
+               ZIP_SOURCE_MAKE_COMMAND_BITMASK(ZIP_SOURCE_BEGIN_WRITE_CLONING);
+      case ZIP_SOURCE_BEGIN_WRITE_CLONING:
+        file_.start_from(old_->file(), length, [&](std::uint64_t count) { meter_.advance(count); });
+        return 0;
+      case ZIP_SOURCE_BEGIN_WRITE:  // libzip's next try, should cloning fail.
+        return has_thrown() ? -1 : 0;
       case ZIP_SOURCE_WRITE:
         file_.write({static_cast<const char*>(data), length});
         return static_cast<zip_int64_t>(length);
@@ -158,11 +163,16 @@ class FileTarget : public ZipSource {
         return offset < 0 ? -1 : 0;
       }
       default:
-        return 0;
+        if (old_) return old_->handle(command, data, length);
+        if (command != ZIP_SOURCE_STAT) return 0;
+        zip_error_set(error(), ZIP_ER_READ, ENOENT);
+        return -1;
     }
   }
 
   AtomicFile& file_;
+  Meter& meter_;
+  std::unique_ptr<FileSource> old_;
 };
 
 bool add_member(zip_t* zip, MemberSource& member) {
@@ -174,16 +184,29 @@ bool add_member(zip_t* zip, MemberSource& member) {
          zip_file_set_external_attributes(zip, index, 0, ZIP_OPSYS_UNIX, kReadableFile) == 0;
 }
 
-}  // namespace
+/// Copied without recompressing.
+NewMember copied_member(const ZipReader& zip, const ZipEntry& entry) {
+  const auto form = entry.deflated ? ZipReader::Form::as_stored : ZipReader::Form::inflated;
+  return {.name = entry.name,
+          .size = entry.size,
+          .next = member_pieces(zip, entry, form),
+          .deflate = entry.deflated,
+          .deflated_crc = entry.deflated ? std::optional(entry.crc) : std::nullopt};
+}
 
-void write_zip(AtomicFile& file, std::vector<NewMember> members, Meter& meter) {
-  FileTarget target(file);
+/// Writes the first `kept` members of `old`, as its bytes have them, and then `members`.
+void write_after(AtomicFile& file, const ZipReader* old, std::size_t kept,
+                 std::vector<NewMember> members, Meter& meter) {
+  FileTarget target(file, old != nullptr ? &old->file() : nullptr, meter);
   std::deque<MemberSource> sources;
   for (NewMember& member : members) sources.emplace_back(std::move(member), meter);
 
   std::unique_ptr<zip_t, void (*)(zip_t*)> zip(
       zip_open_from_source(target.create(), ZIP_CREATE, nullptr), zip_discard);
-  if (!zip) throw std::bad_alloc();
+  target.rethrow();
+  if (!zip) throw IoError(file.destination(), "changed while it was being written; run again");
+  for (std::size_t i = kept; old != nullptr && i < old->entries().size(); ++i)
+    zip_delete(zip.get(), i);
   const bool added = std::ranges::all_of(
       sources, [&](MemberSource& source) { return add_member(zip.get(), source); });
   if (!added || zip_close(zip.get()) != 0) {
@@ -194,6 +217,35 @@ void write_zip(AtomicFile& file, std::vector<NewMember> members, Meter& meter) {
   }
   std::ignore = zip.release();  // zip_close has freed it.
   file.flush();
+}
+
+}  // namespace
+
+void write_zip(AtomicFile& file, std::vector<NewMember> members, Meter& meter) {
+  write_after(file, nullptr, 0, std::move(members), meter);
+}
+
+void replace_members(AtomicFile& file, const ZipReader& zip, std::vector<NewMember> members,
+                     Meter& meter) {
+  const std::vector<ZipEntry>& entries = zip.entries();
+  const std::size_t kept = entries.size() - std::min(members.size(), entries.size());
+  const bool only_ends_differ = kept > 0 &&
+                                std::ranges::equal(std::span(entries).subspan(kept), members, {},
+                                                   &ZipEntry::name, &NewMember::name) &&
+                                std::ranges::all_of(entries, [](const ZipEntry& entry) {
+                                  return entry.portable && entry.is_normalized;
+                                });
+  if (only_ends_differ) return write_after(file, &zip, kept, std::move(members), meter);
+
+  std::vector<NewMember> all;
+  for (const ZipEntry& entry : entries) {
+    if (std::ranges::count(members, entry.name, &NewMember::name) == 0)
+      all.push_back(copied_member(zip, entry));
+  }
+  std::ranges::move(members, std::back_inserter(all));
+  AtomicFile copy(file.destination());
+  write_zip(copy, std::move(all), meter);
+  file = std::move(copy);
 }
 
 NewMember member_of_text(std::string name, std::uint64_t size, std::function<std::string()> make) {
@@ -217,15 +269,6 @@ Pieces member_pieces(const ZipReader& zip, const ZipEntry& entry, ZipReader::For
         std::min<std::uint64_t>(kPieceBytes, std::max(entry.size, entry.compressed_size)));
     return {buffer.data(), stream->read(buffer)};
   };
-}
-
-NewMember copied_member(const ZipReader& zip, const ZipEntry& entry) {
-  const auto form = entry.deflated ? ZipReader::Form::as_stored : ZipReader::Form::inflated;
-  return {.name = entry.name,
-          .size = entry.size,
-          .next = member_pieces(zip, entry, form),
-          .deflate = entry.deflated,
-          .deflated_crc = entry.deflated ? std::optional(entry.crc) : std::nullopt};
 }
 
 }  // namespace imf
