@@ -57,6 +57,14 @@ target_link_libraries(imf_cli PRIVATE imf CLI11::CLI11 fmt::fmt indicators::indi
                                       nlohmann_json::nlohmann_json)
 set_target_properties(imf_cli PROPERTIES OUTPUT_NAME imf)
 
+# These only hand work to others, so optimizing them further would buy nothing but build time. With
+# a packager's own compiler, the flags are the packager's.
+if(IMF_ENV)
+  foreach(glue catalog cli export format graph os package release)
+    target_compile_options(imf_${glue} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endforeach()
+endif()
+
 if(IMF_TESTS)
   add_subdirectory(tests/unit)
   add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)

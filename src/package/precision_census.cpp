@@ -1,5 +1,7 @@
 #include "package/precision_census.hpp"
 
+#include <onnx/onnx_pb.h>
+
 #include <algorithm>
 
 #include "format/names.hpp"

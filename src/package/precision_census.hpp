@@ -1,11 +1,14 @@
 // A graph's precision, from what it holds and not from what its zip says.
 #pragma once
 
-#include <onnx/onnx_pb.h>
-
 #include <optional>
 
 #include "imf/common.hpp"
+
+namespace onnx {
+class NodeProto;
+class TensorProto;
+}  // namespace onnx
 
 namespace imf {
 

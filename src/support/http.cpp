@@ -182,11 +182,10 @@ Response with_retries(const Request& request, Meter& meter,
     const std::optional<int> asked = seconds_to_wait(response);
     if (asked && response.status == 429) {
       // One more second, since the server rounds.
-      meter.wait(kRateLimitStage, std::chrono::seconds(std::min(*asked, kLongestRateLimitSeconds) +
-                                                       (*asked > 0 ? 1 : 0)));
+      meter.wait(kRateLimitStage,
+                 std::min(*asked, kLongestRateLimitSeconds) + (*asked > 0 ? 1 : 0));
     } else {
-      meter.sleep(asked ? std::chrono::seconds(std::min(*asked, kLongestWaitSeconds))
-                        : std::chrono::milliseconds(125 << tried));
+      meter.sleep(asked ? 1000 * std::min(*asked, kLongestWaitSeconds) : 125 << tried);
     }
   }
 }

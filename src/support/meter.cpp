@@ -1,27 +1,46 @@
 #include "support/meter.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "os/file.hpp"
 
 namespace imf {
 namespace {
 
-constexpr std::chrono::milliseconds kReportInterval(50);
+/// Stands in for std::thread::id, whose header is too heavy for ours.
+const void* this_thread() {
+  thread_local char mark = 0;
+  return &mark;
+}
+
+std::int64_t milliseconds_now() {
+  return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
+}
+
+void pause_for(int milliseconds) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
+}
 
 }  // namespace
 
 Meter::Meter(Progress progress, std::string stage, std::uint64_t total)
-    : progress_(std::move(progress)), stage_(std::move(stage)), total_(total) {
+    : progress_(std::move(progress)),
+      stage_(std::move(stage)),
+      total_(total),
+      owner_(this_thread()) {
   tick();
 }
 
 void Meter::advance(std::uint64_t amount) {
   const std::uint64_t done = done_ += amount;
   if (cancelled_) throw Cancelled();
-  if (!progress_ || std::this_thread::get_id() != owner_) return;
+  if (!progress_ || this_thread() != owner_) return;
   const std::uint64_t total = total_;
   const bool at_end = total > 0 && done >= total;
-  const auto now = std::chrono::steady_clock::now();
-  if (now - last_report_ < kReportInterval && at_end == reported_end_) return;
+  const std::int64_t now = milliseconds_now();
+  if (now - last_report_ < kTickMilliseconds && at_end == reported_end_) return;
   last_report_ = now;
   reported_end_ = at_end;
   report(stage_, at_end ? total : done, total);
@@ -42,16 +61,16 @@ void Meter::set(std::uint64_t done, std::uint64_t total) {
   tick();
 }
 
-void Meter::wait(std::string_view stage, std::chrono::seconds duration) {
-  for (std::chrono::milliseconds waited(0); waited < duration; waited += kReportInterval) {
-    report(stage, std::chrono::ceil<std::chrono::seconds>(waited).count(), duration.count());
-    std::this_thread::sleep_for(kReportInterval);
+void Meter::wait(std::string_view stage, int seconds) {
+  for (int waited = 0; waited < 1000 * seconds; waited += kTickMilliseconds) {
+    report(stage, (waited + 999) / 1000, seconds);
+    pause_for(kTickMilliseconds);
   }
 }
 
-void Meter::sleep(std::chrono::milliseconds duration) {
-  for (; duration.count() > 0; duration -= kReportInterval) {
-    std::this_thread::sleep_for(std::min(duration, kReportInterval));
+void Meter::sleep(int milliseconds) {
+  for (; milliseconds > 0; milliseconds -= kTickMilliseconds) {
+    pause_for(std::min(milliseconds, kTickMilliseconds));
     tick();
   }
 }

@@ -2,10 +2,8 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <cstdint>
 #include <string>
-#include <thread>
 
 #include "imf/common.hpp"
 
@@ -26,9 +24,9 @@ class Meter {
   [[nodiscard]] std::function<void()> ticker() {
     return [this] { tick(); };
   }
-  void sleep(std::chrono::milliseconds duration);
+  void sleep(int milliseconds);
   /// Sleeps as a stage of its own, which counts the seconds.
-  void wait(std::string_view stage, std::chrono::seconds duration);
+  void wait(std::string_view stage, int seconds);
   void cancel() { cancelled_ = true; }
   /// Whether what is being thrown is a cancellation, whatever its type.
   [[nodiscard]] bool is_cancelled() const { return cancelled_; }
@@ -47,8 +45,8 @@ class Meter {
   std::atomic<std::uint64_t> done_ = 0;
   std::atomic<std::uint64_t> total_ = 0;
   std::atomic<bool> cancelled_ = false;
-  std::thread::id owner_ = std::this_thread::get_id();
-  std::chrono::steady_clock::time_point last_report_;
+  const void* owner_ = nullptr;
+  std::int64_t last_report_ = 0;  // In milliseconds.
   bool reported_end_ = false;
 };
 

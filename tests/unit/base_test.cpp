@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "format/tokens.hpp"
 #include "os/atomic_file.hpp"
 #include "support.hpp"
@@ -115,7 +117,7 @@ TEST(Parallel, TheCallbackRunsOnTheCallerAndCancelsTheWorkers) {
         if (++calls == 2) throw std::out_of_range("stop");
       },
       "stage", 0);
-  EXPECT_THROW(parallel_for(4, 2, meter, [&](std::size_t) { meter.sleep(std::chrono::hours(1)); }),
+  EXPECT_THROW(parallel_for(4, 2, meter, [&](std::size_t) { meter.sleep(3'600'000); }),
                std::out_of_range);
 }
 

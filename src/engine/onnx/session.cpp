@@ -1,5 +1,7 @@
 #include "engine/onnx/session.hpp"
 
+#include <onnxruntime_cxx_api.h>
+
 #include "os/process.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -57,6 +59,16 @@ Shape shape_of(const Tensor& tensor) { return tensor->GetTensorTypeAndShapeInfo(
 std::span<const float> floats_of(const Tensor& tensor) {
   return {tensor->GetTensorData<float>(), tensor->GetTensorTypeAndShapeInfo().GetElementCount()};
 }
+
+template <typename T>
+std::pair<Tensor, T*> new_tensor(const Shape& shape) {
+  auto value = std::make_shared<Ort::Value>(
+      Ort::Value::CreateTensor<T>(Ort::AllocatorWithDefaultOptions(), shape.data(), shape.size()));
+  return {value, value->template GetTensorMutableData<T>()};
+}
+
+template std::pair<Tensor, float*> new_tensor(const Shape&);
+template std::pair<Tensor, std::int64_t*> new_tensor(const Shape&);
 
 Session::Session(std::string name, const std::string& graph, int threads) : name_(std::move(name)) {
   try {

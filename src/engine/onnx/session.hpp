@@ -1,12 +1,16 @@
 // One ONNX Runtime session, with its errors turned into ours.
 #pragma once
 
-#include <onnxruntime_cxx_api.h>
-
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
+
+namespace Ort {
+struct Session;
+struct Value;
+}  // namespace Ort
 
 namespace imf {
 
@@ -17,13 +21,9 @@ using Shape = std::vector<std::int64_t>;
 Shape shape_of(const Tensor& tensor);
 std::span<const float> floats_of(const Tensor& tensor);
 
-/// A new tensor, and its elements for the caller to fill.
+/// A new tensor of float or std::int64_t, and its elements for the caller to fill.
 template <typename T>
-std::pair<Tensor, T*> new_tensor(const Shape& shape) {
-  auto value = std::make_shared<Ort::Value>(
-      Ort::Value::CreateTensor<T>(Ort::AllocatorWithDefaultOptions(), shape.data(), shape.size()));
-  return {value, value->template GetTensorMutableData<T>()};
-}
+std::pair<Tensor, T*> new_tensor(const Shape& shape);
 
 /// `run` is safe on any number of threads.
 class Session {
