@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import oracle
 import pytest
+
 from support import Graphs, edit_json, env_python, export, imf, refusal, run
 
 
 @pytest.fixture(scope="module")
 def forms(tmp_path_factory):
     folder = tmp_path_factory.mktemp("newest")
-    run(env_python("newest"), Path(__file__).with_name("newest_forms.py"), folder)
+    run(env_python("newest"), Path(oracle.__file__).with_name("newest_forms.py"), folder)
     return folder
 
 

@@ -1,36 +1,16 @@
 // The parsers of checkpoint files: seeded properties, and limits.
-#include <rapidcheck.h>
-
 #include "checkpoint/config_file.hpp"
 #include "checkpoint/pickle.hpp"
 #include "checkpoint/safetensors.hpp"
 #include "checkpoint/torch_file.hpp"
-#include "support.hpp"
+#include "helpers.hpp"
+#include "properties.hpp"
 #include "support/json.hpp"
 
 namespace imf {
 namespace {
 
 using namespace std::string_literals;
-
-template <typename Property>
-bool holds(Property property) {
-  ::setenv("RC_PARAMS", "seed=20 max_success=400", 0);
-  return rc::check(std::move(property));
-}
-
-int pick(int least, int most) { return *rc::gen::resize(100, rc::gen::inRange(least, most + 1)); }
-
-std::string damaged(std::string bytes) {
-  for (int edits = pick(1, 3); edits > 0 && !bytes.empty(); --edits) {
-    const int at = pick(0, static_cast<int>(bytes.size()) - 1);
-    const int kind = pick(0, 9);
-    if (kind == 0) bytes.resize(at);
-    if (kind == 1) bytes.erase(at, 1);
-    if (kind >= 2) bytes[at] = static_cast<char>(kind < 6 ? pick('0', '9') : pick(0, 255));
-  }
-  return bytes;
-}
 
 template <typename T>
 std::string raw(T value) {

@@ -1,8 +1,5 @@
-// Windows, error rates and the report's marks.
 #include "decode/windows.hpp"
-#include "gate/cer.hpp"
-#include "gate/html.hpp"
-#include "support.hpp"
+#include "helpers.hpp"
 
 namespace imf {
 namespace {
@@ -29,25 +26,6 @@ TEST(Windows, NeverCutInsideACharacter) {
   EXPECT_EQ(windows("ééé", 5), "[éé][é]");
   EXPECT_EQ(windows("abce\u0301", 5), "[abc][e\u0301]");
   EXPECT_EQ(windows("e\u0301\u0301\u0301", 4), "[e\u0301][\u0301\u0301]");
-}
-
-TEST(Cer, CountsCodePointsOverTheGoldLength) {
-  EXPECT_EQ(edit_distance("kitten", "sitting"), 3);
-  EXPECT_EQ(character_error_rate("ភាសា", "ភាសី"), 0.25);
-  EXPECT_EQ(character_error_rate("abc", "x"), 3);
-  EXPECT_EQ(character_error_rate("", ""), 0);
-  EXPECT_EQ(character_error_rate("abc", ""), 1);
-}
-
-TEST(Html, TextStaysText) {
-  EXPECT_EQ(escape_html("<a href=\"x\">&\x01"),
-            "&#60;a href=&#34;x&#34;&#62;&#38;<code>U+0001</code>");
-}
-
-TEST(Html, MarksKeepLettersWithTheirAccents) {
-  const auto [left, right] = mark_differences("cafe\u0301<", "cafe<s");
-  EXPECT_EQ(left, "caf<mark>e\u0301</mark>&#60;");
-  EXPECT_EQ(right, "caf<mark>e</mark>&#60;<mark>s</mark>");
 }
 
 }  // namespace

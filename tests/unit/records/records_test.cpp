@@ -1,5 +1,5 @@
 #include "records/records.hpp"
-#include "support.hpp"
+#include "helpers.hpp"
 
 namespace imf {
 namespace {

@@ -1,0 +1,31 @@
+#include "example.hpp"
+#include "helpers.hpp"
+
+namespace imf {
+namespace {
+
+using Exports = WithExample;
+
+TEST_F(Exports, EveryPrecisionValidatesAndRuns) {
+  for (const Precision precision :
+       {Precision::fp32, Precision::fp16, Precision::int8, Precision::int4}) {
+    const fs::path zip = export_example(precision);
+    EXPECT_TRUE(validate(zip).ok());
+    EXPECT_EQ(info(zip).members[0].weights_sha256.size(), 64);
+    EXPECT_EQ(Model(zip).translate("Москва Αθήνα", {.window = 12}).output, "Moskva Athina");
+    EXPECT_EQ(Model(zip, {.decoder = Decoder::plain}).translate("мир", {.beam = 3}).output, "mir");
+  }
+}
+
+TEST_F(Exports, ACheckpointThatChangesMidwayGivesNoZip) {
+  write_fixture({.out = folder_ / "fixture"});
+  ExportOptions options{.checkpoint = {.location = folder_ / "fixture"}, .out = folder_ / "out"};
+  options.progress = [&](std::string_view stage, auto, auto) {
+    if (stage == "writing zips") fs::last_write_time(folder_ / "fixture/model.safetensors", {});
+  };
+  EXPECT_THROW(export_model(options), IoError);
+  EXPECT_TRUE(names_in(folder_ / "out").empty());
+}
+
+}  // namespace
+}  // namespace imf

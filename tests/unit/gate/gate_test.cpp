@@ -1,0 +1,41 @@
+#include "example.hpp"
+#include "helpers.hpp"
+
+namespace imf {
+namespace {
+
+using Gates = WithExample;
+
+TEST_F(Gates, AnInterruptedGateResumesUnlessItsInputsChanged) {
+  ParityOptions options{.zips = {export_example(Precision::fp32)},
+                        .checkpoint = {.location = IMF_EXAMPLE "/checkpoint"},
+                        .gate = gate_};
+  const fs::path spool = folder_ / "out/.cyrl-grek-latn-1.0-fp32.zip.gate";
+  const auto interrupt_at = [&](std::string_view wanted) {
+    options.progress = [=](std::string_view stage, std::uint64_t done, std::uint64_t total) {
+      if (stage == wanted && done == total) throw std::out_of_range("interrupted");
+    };
+    EXPECT_THROW(parity(options), std::out_of_range);
+  };
+  const auto loads_the_reference = [&] {
+    bool loaded = false;
+    options.progress = [&](std::string_view stage, auto, auto) {
+      loaded |= stage == "loading the reference";
+    };
+    EXPECT_TRUE(parity(options)[0].passed());
+    EXPECT_FALSE(fs::exists(spool));
+    return loaded;
+  };
+
+  interrupt_at("running the reference");
+  EXPECT_FALSE(loads_the_reference());
+  interrupt_at("running the reference");
+  options.gate.max_len = 100;
+  EXPECT_TRUE(loads_the_reference());
+  interrupt_at("running the reference");
+  fs::resize_file(spool / *names_in(spool).begin(), 100);
+  EXPECT_TRUE(loads_the_reference());
+}
+
+}  // namespace
+}  // namespace imf

@@ -1,0 +1,29 @@
+// Error rates, and the report's marks.
+#include "gate/cer.hpp"
+#include "gate/html.hpp"
+#include "helpers.hpp"
+
+namespace imf {
+namespace {
+
+TEST(Cer, CountsCodePointsOverTheGoldLength) {
+  EXPECT_EQ(edit_distance("kitten", "sitting"), 3);
+  EXPECT_EQ(character_error_rate("ភាសា", "ភាសី"), 0.25);
+  EXPECT_EQ(character_error_rate("abc", "x"), 3);
+  EXPECT_EQ(character_error_rate("", ""), 0);
+  EXPECT_EQ(character_error_rate("abc", ""), 1);
+}
+
+TEST(Html, TextStaysText) {
+  EXPECT_EQ(escape_html("<a href=\"x\">&\x01"),
+            "&#60;a href=&#34;x&#34;&#62;&#38;<code>U+0001</code>");
+}
+
+TEST(Html, MarksKeepLettersWithTheirAccents) {
+  const auto [left, right] = mark_differences("cafe\u0301<", "cafe<s");
+  EXPECT_EQ(left, "caf<mark>e\u0301</mark>&#60;");
+  EXPECT_EQ(right, "caf<mark>e</mark>&#60;<mark>s</mark>");
+}
+
+}  // namespace
+}  // namespace imf
