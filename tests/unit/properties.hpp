@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <string>
+#include <vector>
 
 namespace imf {
 
@@ -16,6 +17,14 @@ bool holds(Property property) {
 
 inline int pick(int least, int most) {
   return *rc::gen::resize(100, rc::gen::inRange(least, most + 1));
+}
+
+/// Up to `most` of these pieces, joined.
+inline std::string text_from(const std::vector<std::string>& pieces, int least, int most) {
+  std::string text;
+  for (int count = pick(least, most); count > 0; --count)
+    text += pieces[pick(0, static_cast<int>(pieces.size()) - 1)];
+  return text;
 }
 
 inline std::string damaged(std::string bytes) {

@@ -1,5 +1,13 @@
-#include "records/records.hpp"
+#include <array>
+#include <bit>
+#include <iomanip>
+#include <sstream>
+
 #include "helpers.hpp"
+#include "properties.hpp"
+#include "records/records.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {
@@ -91,6 +99,67 @@ TEST_F(Inputs, BrokenRowsAreRefusedByLine) {
       {"a.csv", "input,target\ncaf\xe9,x\n", "line 2 is not UTF-8"}};
   for (const auto& [name, bytes, cause] : cases)
     EXPECT_TRUE(refuses([&] { pairs(name, bytes); }, cause)) << bytes;
+}
+
+/// A file's bytes, as one of several editors would save this text.
+std::string saved(const std::string& text) {
+  const std::string line_end = std::array{"\n", "\r\n", "\r"}.at(pick(0, 2));
+  std::string ended;
+  for (const char c : text) ended += c == '\n' ? line_end : std::string(1, c);
+  const int form = pick(0, 3);
+  if (form < 2) return (form == 0 ? "" : "\xef\xbb\xbf") + ended;
+  std::u16string units =
+      u"\ufeff" + fs::path(std::u8string(ended.begin(), ended.end())).u16string();
+  for (char16_t& unit : units) unit = form == 2 ? unit : std::rotl<std::uint16_t>(unit, 8);
+  return std::string(bytes_of(units));
+}
+
+struct PairFile {
+  std::string name, bytes;
+  Texts pairs;
+};
+
+PairFile any_pair_file() {
+  const auto cell = [](const std::string& text) {
+    std::ostringstream out;
+    out << std::quoted(text, '"', '"');
+    return out.str();
+  };
+  const Texts pieces{"a", " ", ",", ";", "|", "\"", "\\", "\n", "{", "]", "#", "é", "ភ", "😀"};
+  const int form = pick(0, 3);
+  const std::string separator = std::array{",", ";", "\t", "|"}.at(pick(0, 3));
+  PairFile file{
+      .name = std::array{"a.jsonl", "a.json", "a.csv", "a.csv"}.at(form), .bytes = {}, .pairs = {}};
+  std::string text = form < 2 ? "" : "input" + separator + "target\n";
+  Json rows = Json::array();
+  for (int count = pick(1, 6); count > 0; --count) {
+    const std::string input = text_from(pieces, 0, 4) + "x", target = text_from(pieces, 0, 5);
+    file.pairs.push_back(fmt::format("{}>{}", input, target));
+    rows.push_back({{"input", input}, {"target", target}});
+    if (form == 0) text += rows.back().dump(-1, ' ', pick(0, 1) == 0) + "\n";
+    if (form >= 2) text += fmt::format("{}{}{}\n", cell(input), separator, cell(target));
+  }
+  file.bytes = saved(form == 1 ? rows.dump(pick(-1, 2)) : text);
+  return file;
+}
+
+TEST_F(Inputs, AnyPairsComeBackFromAnyFormAsAnyEditorSavesIt) {
+  EXPECT_TRUE(holds([&] {
+    const PairFile file = any_pair_file();
+    RC_ASSERT(pairs(file.name, file.bytes) == file.pairs);
+  }));
+}
+
+TEST_F(Inputs, DamagedFilesGiveTextOrAreRefusedByName) {
+  EXPECT_TRUE(holds([&] {
+    const PairFile file = any_pair_file();
+    try {
+      for (const std::string& pair : pairs(file.name, damaged(file.bytes)))
+        RC_ASSERT(is_utf8(pair));
+    } catch (const InputError& error) {
+      RC_ASSERT(error.file() == (folder_ / file.name).string());
+    }
+  }));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "support/yaml.hpp"
 #include "helpers.hpp"
+#include "properties.hpp"
 
 namespace imf {
 namespace {
@@ -26,6 +27,52 @@ TEST(Yaml, EndlessAndAmbiguousDocumentsAreRefused) {
   EXPECT_TRUE(refuses([] { parse_yaml(std::string(100000, '['), "f"); }, "not valid YAML"));
   EXPECT_TRUE(
       refuses([] { parse_yaml("id: a\nid: b", "f"); }, "line 2: the key 'id' appears twice"));
+}
+
+Yaml any_yaml(int depth) {
+  const std::vector<std::string> pieces{"a", "no", "1", ".",  "0x",     "-",      " ",    ":",
+                                        "#", "\"", "'", "\\", "\n",     "\t",     "~",    "*",
+                                        "&", "<<", "[", "é",  "\u2028", "\u0085", "\x7f", "😀"};
+  const int kind = pick(0, depth < 3 ? 4 : 2);
+  if (kind == 0) return Yaml::integer(pick(0, 999));
+  if (kind < 3) return Yaml::text(text_from(pieces, 0, 4));
+  Yaml parent = kind == 3 ? Yaml::list() : Yaml::map();
+  for (int count = pick(0, 4); count > 0; --count) {
+    parent.is_list() ? parent.items.push_back(any_yaml(depth + 1))
+                     : parent.set(text_from(pieces, 0, 3), any_yaml(depth + 1));
+  }
+  return parent;
+}
+
+Yaml without_lines(Yaml value) {
+  value.line = 0;
+  for (Yaml& key : value.keys) key = without_lines(key);
+  for (Yaml& item : value.items) item = without_lines(item);
+  return value;
+}
+
+TEST(Yaml, AnyTreeComesBackWithItsTypes) {
+  EXPECT_TRUE(holds([] {
+    const Yaml tree = any_yaml(0);
+    RC_LOG() << emit_yaml(tree);
+    RC_ASSERT(without_lines(parse_yaml(emit_yaml(tree), "f")) == tree);
+  }));
+}
+
+TEST(Yaml, ADamagedDocumentIsRefusedByNameOrKeepsItsMeaningWhenRewritten) {
+  EXPECT_TRUE(holds([] {
+    const std::string text = damaged(
+        "id: &a m-1.0\nmetrics:\n- {name: \"c\\u00e9r\", value: 1.50}\nnote: |\n  two\n  "
+        "lines\nsame: *a\nb: {<<: {x: no}}\n");
+    RC_LOG() << text;
+    Yaml tree;
+    try {
+      tree = parse_yaml(text, "f");
+    } catch (const InputError& error) {
+      RC_ASSERT(error.file() == "f");
+    }
+    RC_ASSERT(yaml_to_json(parse_yaml(emit_yaml(tree), "f")) == yaml_to_json(tree));
+  }));
 }
 
 }  // namespace
