@@ -186,12 +186,14 @@ bool add_member(zip_t* zip, MemberSource& member) {
 
 /// Copied without recompressing.
 NewMember copied_member(const ZipReader& zip, const ZipEntry& entry) {
-  const auto form = entry.deflated ? ZipReader::Form::as_stored : ZipReader::Form::inflated;
+  // libzip gives nothing for an empty member, not even its deflated form.
+  const bool is_verbatim = entry.deflated && entry.size > 0;
+  const auto form = is_verbatim ? ZipReader::Form::as_stored : ZipReader::Form::inflated;
   return {.name = entry.name,
           .size = entry.size,
           .next = member_pieces(zip, entry, form),
           .deflate = entry.deflated,
-          .deflated_crc = entry.deflated ? std::optional(entry.crc) : std::nullopt};
+          .deflated_crc = is_verbatim ? std::optional(entry.crc) : std::nullopt};
 }
 
 /// Writes the first `kept` members of `old`, as its bytes have them, and then `members`.
