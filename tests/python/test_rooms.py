@@ -5,7 +5,8 @@ import re
 import shlex
 
 import pytest
-from support import ROOT, run
+
+from support import ROOT, imf, run
 
 
 def documented_rooms():
@@ -55,6 +56,20 @@ def test_only_the_wrappers_of_json_include_a_heavy_header():
     assert not [
         path for path in headers if re.search(r'include "(\w+/)?json.hpp"', path.read_text())
     ]
+
+
+def test_the_library_names_no_flags_and_each_option_that_it_names_is_one():
+    library = "".join(
+        path.read_text() for path in ROOT.glob("src/**/*.?pp") if path.parent.name != "cli"
+    )
+    texts = " ".join(re.findall(r'"(?:[^"\\\n]|\\.)*"', re.sub(r"(?m)(^| )//.*", "", library)))
+    assert not re.findall(r"(?<![\w-])--[a-z]+", texts)
+    table = (ROOT / "src/os/error.cpp").read_text()
+    known = set(re.findall(r'"(\w+)"', table[table.index("kNames") : table.index("});")]))
+    assert set(re.findall(r"`([a-z_]+)[`=]", texts)) <= known
+    helps = "".join(imf(name, "--help").stdout for name in ["export", "run", "index", "fixture"])
+    flags = {flag.replace("-", "_") for flag in re.findall(r"--([a-z-]+)", helps)}
+    assert known - flags == {"compression"}
 
 
 @pytest.mark.parametrize(

@@ -2,17 +2,23 @@
 #pragma once
 
 #include <rapidcheck.h>
+#include <rapidcheck/detail/TestListenerAdapter.h>
 
-#include <cstdlib>
+#include <iostream>
 #include <string>
 #include <vector>
 
 namespace imf {
 
 template <typename Property>
-bool holds(Property property) {
-  ::setenv("RC_PARAMS", "seed=20 max_success=400", 0);
-  return rc::check(std::move(property));
+bool holds(Property property, int cases = 400) {
+  const rc::detail::TestParams params{.seed = 20, .maxSuccess = cases};
+  rc::detail::TestListenerAdapter silent;
+  const rc::detail::TestResult result =
+      rc::detail::checkTestable(std::move(property), rc::detail::TestMetadata(), params, silent);
+  if (result.is<rc::detail::SuccessResult>()) return true;
+  rc::detail::printResultMessage(result, std::cerr);
+  return false;
 }
 
 inline int pick(int least, int most) {

@@ -15,6 +15,7 @@ import pytest
 import torch
 import transformers
 from safetensors.torch import load_file, save_file
+
 from support import (
     GRAPHS,
     ROOT,
@@ -292,7 +293,7 @@ def save_adapter(model, base, folder, safe_serialization=True, **options):
         {"use_dora": True},
         {
             "rank_pattern": {"wo": 2, r"decoder\.block\.1.*\.q": 7},
-            "alpha_pattern": {"SelfAttention.v": 3},
+            "alpha_pattern": {"SelfAttention.v": 3, r"(?!Self)\w+Attention\.k": 5},
         },
         {"modules_to_save": ["lm_head", "final_layer_norm"]},
         {"target_modules": ["embed_tokens", "lm_head", "k"]},

@@ -11,6 +11,7 @@ import numpy as np
 import oracle
 import pytest
 from servers import DIRECT, serve
+
 from support import ROOT, Graphs, env_python, export, imf, members, refusal, run
 
 COMMIT = "c0" * 20

@@ -9,6 +9,7 @@ import pytest
 import secryst
 import transformers
 import yaml
+
 from support import (
     ALL_PRECISIONS,
     EXAMPLE,

@@ -27,5 +27,21 @@ TEST_F(Exports, ACheckpointThatChangesMidwayGivesNoZip) {
   EXPECT_TRUE(names_in(folder_ / "out").empty());
 }
 
+TEST_F(Exports, RecordingAPassLeavesTheGraphsWhereTheyAre) {
+  ExportOptions options{.checkpoint = {.location = IMF_EXAMPLE "/checkpoint"},
+                        .out = folder_,
+                        .precisions = {Precision::fp32},
+                        .gate = gate_};
+  std::optional<InputFile> staged;
+  options.progress = [&](std::string_view stage, auto, auto) {
+    if (stage != "writing zips" || staged) return;
+    staged.emplace(list_folder(folder_).at(0));
+  };
+  const fs::path zip = export_model(options).zips[0].path;
+  EXPECT_TRUE(staged->descriptor().is_at(zip));
+  EXPECT_NE(info(zip).metadata_yaml.find("parity:"), std::string::npos);
+  EXPECT_TRUE(validate(zip).ok());
+}
+
 }  // namespace
 }  // namespace imf

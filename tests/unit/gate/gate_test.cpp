@@ -37,5 +37,24 @@ TEST_F(Gates, AnInterruptedGateResumesUnlessItsInputsChanged) {
   EXPECT_TRUE(loads_the_reference());
 }
 
+TEST_F(Gates, RecordingAPassNeverWritesInTheEarlierFile) {
+  const fs::path zip = export_example(Precision::int8);
+  const std::string before = read_file(zip, SIZE_MAX);
+  fs::create_hard_link(zip, folder_ / "backup.zip");
+  int looks = 0;
+  parity({.zips = {zip},
+          .checkpoint = {.location = IMF_EXAMPLE "/checkpoint"},
+          .gate = gate_,
+          .progress = [&](std::string_view stage, auto, auto) {
+            if (stage != "recording the pass") return;
+            ++looks;
+            EXPECT_TRUE(read_file(zip, SIZE_MAX) == before);
+          }});
+  EXPECT_GT(looks, 0);
+  EXPECT_TRUE(validate(zip, true).warnings.empty() &&
+              info(zip).metadata_yaml.find("parity:") != std::string::npos);
+  EXPECT_TRUE(read_file(folder_ / "backup.zip", SIZE_MAX) == before);
+}
+
 }  // namespace
 }  // namespace imf

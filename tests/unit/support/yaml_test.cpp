@@ -54,7 +54,6 @@ Yaml without_lines(Yaml value) {
 TEST(Yaml, AnyTreeComesBackWithItsTypes) {
   EXPECT_TRUE(holds([] {
     const Yaml tree = any_yaml(0);
-    RC_LOG() << emit_yaml(tree);
     RC_ASSERT(without_lines(parse_yaml(emit_yaml(tree), "f")) == tree);
   }));
 }
@@ -64,7 +63,6 @@ TEST(Yaml, ADamagedDocumentIsRefusedByNameOrKeepsItsMeaningWhenRewritten) {
     const std::string text = damaged(
         "id: &a m-1.0\nmetrics:\n- {name: \"c\\u00e9r\", value: 1.50}\nnote: |\n  two\n  "
         "lines\nsame: *a\nb: {<<: {x: no}}\n");
-    RC_LOG() << text;
     Yaml tree;
     try {
       tree = parse_yaml(text, "f");
