@@ -1,16 +1,21 @@
 """Writes small files of each kind with the real libraries, for the fuzzers to start from."""
 
+import csv
+import io
+import json
 import sys
 from pathlib import Path
 
+import onnx
+import onnx.parser
 import peft
 import torch
 import transformers
 from safetensors.torch import save_file
 
 corpus = Path(sys.argv[1])
-for name in ["pickle", "safetensors", "config"]:
-    (corpus / name).mkdir(parents=True, exist_ok=True)
+for target in Path(__file__).parent.glob("*.cpp"):
+    (corpus / target.stem).mkdir(parents=True, exist_ok=True)
 
 matrix = torch.arange(6.0).reshape(2, 3)
 state = {"a": matrix, "b": matrix[0].half(), "c": matrix.bfloat16()}
@@ -30,3 +35,33 @@ for family in ["t5", "mt5", "umt5"]:
         corpus / "config" / family
     )
 peft.LoraConfig().save_pretrained(corpus / "config")
+
+# The first byte of these holds the reader's options.
+rows = [{"input": 'a,"b"\nc', "target": "é", "word": "😀"}] * 2
+texts = {
+    "json_records/lines": "".join(json.dumps(row) + "\n" for row in rows),
+    "json_records/array": json.dumps([list(row.values())[:2] for row in rows], indent=1),
+}
+for dialect in ["excel", "excel-tab"]:
+    table = io.StringIO()
+    csv.writer(table, dialect).writerows([rows[0], *(row.values() for row in rows)])
+    texts[f"table_records/{dialect}"] = table.getvalue()
+for name, text in texts.items():
+    for encoding in ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"]:
+        (corpus / f"{name}-{encoding}").write_bytes(b"\0" + text.encode(encoding))
+
+decoder = onnx.parser.parse_model("""
+<ir_version: 7, opset_import: ["": 14]>
+decoder (int64[b, s] input_ids, float[b, n, 4] encoder_hidden_states, float[b, 1, p, 2] past_key_0)
+    => (float[b, s, 2] logits)
+<float[2, 4] table = {1, 2, 3, 4, 8, 6, 7, 5}, float scale = {0.5}> {
+    embedded = Gather(table, input_ids)
+    scaled = Mul(embedded, scale)
+    head = Transpose(table)
+    logits = MatMul(scaled, head)
+}""")
+onnx.save(decoder, corpus / "onnx_reader/traced.onnx")
+onnx.helper.set_model_props(
+    decoder, {"imf.weights_sha256": "a" * 64, "imf.config": '{"prefix": "x"}'}
+)
+onnx.save(decoder, corpus / "onnx_reader/recorded.onnx")

@@ -1,21 +1,14 @@
 #pragma once
 
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include <cstdlib>
-
 #include "checkpoint/stored_tensor.hpp"
-#include "os/file.hpp"
+#include "imf/common.hpp"
+#include "input_file.hpp"
 
 /// Parses the bytes as a weight file, and reads every small tensor. Only InputError may come out.
 inline int fuzz_weight_file(imf::StoredTensors (*parse)(const imf::fs::path&),
                             const std::uint8_t* data, std::size_t size) {
-  static const imf::Descriptor file(::memfd_create("input", 0));
-  if (::ftruncate(file.get(), 0) != 0) std::abort();
-  file.write_at(0, {reinterpret_cast<const char*>(data), size}, "input");
   try {
-    for (const auto& [name, tensor] : parse("/proc/self/fd/" + std::to_string(file.get()))) {
+    for (const auto& [name, tensor] : parse(input_file(data, size))) {
       // The exporter asks only for shapes that its config allows.
       const auto& shape = tensor.shape;
       const auto is_small = [](std::int64_t length) { return length > 0 && length <= 256; };

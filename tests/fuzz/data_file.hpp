@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <cstdlib>
+
+#include "input_file.hpp"
+#include "records/records.hpp"
+#include "support/text.hpp"
+
+/// The first byte chooses the options, and the rest is the file. Every record must be text, in the
+/// order of its lines, and only our errors may come out.
+inline int fuzz_data_file(imf::DataFormat format, const std::uint8_t* data, std::size_t size) {
+  if (size == 0) return 0;
+  constexpr std::array kColumns{"", "1", "3", "word"};
+  const imf::DataFile file{.path = input_file(data + 1, size - 1),
+                           .format = (data[0] & 32U) == 0 ? format : imf::DataFormat::automatic,
+                           .input_column = kColumns.at(data[0] & 3U),
+                           .target_column = kColumns.at(data[0] >> 2U & 3U)};
+  try {
+    const auto reader = imf::open_records(file, (data[0] & 16U) == 0);
+    for (std::size_t line = 1; const std::optional<imf::Record> record = reader->next();
+         line = record->line) {
+      if (record->line < line || !imf::is_utf8(record->input) || !imf::is_utf8(record->target))
+        std::abort();
+      reader->ready();
+    }
+  } catch (const imf::Error&) {
+    return 0;
+  }
+  return 0;
+}
