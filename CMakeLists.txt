@@ -49,6 +49,8 @@ target_link_libraries(imf PRIVATE imf_release)
 target_compile_features(imf PUBLIC cxx_std_20)
 target_include_directories(imf PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                       $<INSTALL_INTERFACE:include>)
+# Until 1.0, a minor release may change the layout of the options structs.
+set_target_properties(imf PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_link_options(imf PRIVATE -Wl,--as-needed)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)

@@ -36,7 +36,8 @@ foreach(name IN LISTS needed)
   relink("${copy}" "$ORIGIN")
   run(patchelf --set-soname imf-${name} "${copy}")
 endforeach()
-relink("${root}/lib/libimf.so" "$ORIGIN/imf")
+cmake_path(GET library FILENAME soname)
+relink("${root}/lib/${soname}" "$ORIGIN/imf")
 relink("${root}/bin/imf" "$ORIGIN/../lib:$ORIGIN/../lib/imf")
 
 # The loader unifies some C++ symbols across a whole process, whatever their libraries are called,
@@ -44,7 +45,7 @@ relink("${root}/bin/imf" "$ORIGIN/../lib:$ORIGIN/../lib/imf")
 # so the wheel renames them all.
 if(module)
   relink("${root}/${module}" "$ORIGIN/lib:$ORIGIN/lib/imf")
-  file(GLOB libraries "${root}/lib/libimf.so" "${root}/lib/imf/*")
+  file(GLOB libraries "${root}/lib/${soname}" "${root}/lib/imf/*")
   execute_process(COMMAND "${env}/bin/nm" --dynamic --defined-only --just-symbols
                           --without-symbol-versions ${libraries}
                   OUTPUT_VARIABLE defined COMMAND_ERROR_IS_FATAL ANY)

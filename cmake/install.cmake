@@ -3,7 +3,8 @@ include(CMakePackageConfigHelpers)
 
 set_target_properties(imf PROPERTIES EXPORT_NAME imf INSTALL_RPATH "$ORIGIN/imf")
 set_target_properties(imf_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
-install(TARGETS imf EXPORT imf LIBRARY DESTINATION lib COMPONENT runtime)
+install(TARGETS imf EXPORT imf LIBRARY DESTINATION lib COMPONENT runtime
+        NAMELINK_COMPONENT development)
 install(TARGETS imf_cli RUNTIME DESTINATION bin COMPONENT runtime)
 install(FILES LICENSE DESTINATION share/licenses/imf COMPONENT runtime)
 
