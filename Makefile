@@ -2,14 +2,16 @@
 SHELL := /bin/bash
 .SHELLFLAGS := -eu -o pipefail -c
 .DEFAULT_GOAL := build
-.PHONY: env build demo test test-clone lint format bench sanitize fuzz package install clean
+.PHONY: env build demo unit-tests check test test-clone lint format bench sanitize fuzz package install clean
 
 PREFIX ?= /usr/local
 DIST ?= dist
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))) $(MAMBA_EXE) $(CONDA_EXE))
+# Creates the environments if there is no conda tool.
+HOST_PYTHON ?= python3
 JOBS ?= $(shell nproc)
 # The wheel is built for this interpreter.
-PYTHON ?= $(or $(shell command -v python3),.envs/oracle/bin/python)
+PYTHON ?= $(or $(shell python3 -c 'import pip' 2>/dev/null && command -v python3),.envs/oracle/bin/python)
 
 TOOLS := .envs/build/bin
 LINT := .envs/lint/bin
@@ -20,10 +22,9 @@ CPP = $(shell find include src python tests examples -name '*.[ch]pp' -not -path
 ready = $(foreach name,$(1),.envs/$(name)/.ready)
 
 define create_env
-@test -n "$(CONDA)" || { echo "error: found none of micromamba, mamba and conda; get one from" \
-  "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2; exit 1; }
 rm -rf $(@D)
-CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true $(CONDA) env create --prefix "$(CURDIR)/$(@D)" --file $< >/dev/null
+$(if $(CONDA),CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true $(CONDA) env create --prefix "$(CURDIR)/$(@D)" --file $< >/dev/null,\
+  "$(HOST_PYTHON)" envs/create.py $< $(@D))
 touch $@
 endef
 
@@ -55,11 +56,20 @@ tests/js/node_modules: tests/js/package.json $(call ready,node)
 	cd tests/js && PATH="$(CURDIR)/.envs/node/bin:$$PATH" npm install --silent
 	touch $@
 
-test: build tests/js/node_modules $(call ready,oracle transformers5 newest ort112 runners)
+unit-tests: build
 	$(call cmake_build,build,,imf_tests imf_logits)
 	build/bin/imf_tests --gtest_brief=1
+
+PYTEST = $(ORACLE) -m pytest --numprocesses 2 --dist loadfile
+# These need no packages, no network and no other environment.
+QUICK := test_rooms.py catalog export checkpoint/test_forms.py checkpoint/test_refusals.py \
+  decode/test_run.py graph/test_graphs.py package/test_evidence.py package/test_package.py
+check: unit-tests $(call ready,oracle)
+	$(PYTEST) $(QUICK:%=tests/python/%) -k 'not transformers_5' $(PYTEST_ARGS)
+
+test: unit-tests tests/js/node_modules $(call ready,oracle transformers5 newest ort112 runners)
 	$(MAKE) package PYTHON=$(ORACLE) DIST=build/dist
-	$(ORACLE) -m pytest --numprocesses 2 --dist loadfile $(PYTEST_ARGS)
+	$(PYTEST) $(PYTEST_ARGS)
 
 # Installs the last commit from a local git URL, in both documented ways.
 test-clone: $(call ready,oracle)
@@ -95,7 +105,7 @@ sanitize: env
 	  $(sanitized)/bin/imf_tests --gtest_brief=1
 
 FUZZ_SECONDS ?= 600
-FUZZ_TARGETS ?= pickle safetensors config
+FUZZ_TARGETS ?= $(basename $(notdir $(wildcard tests/fuzz/*.cpp)))
 fuzz: env $(call ready,fuzz oracle)
 	$(call cmake_build,build-fuzz,-DIMF_FUZZ=ON -DCMAKE_CXX_COMPILER="$(CURDIR)/.envs/fuzz/bin/clang++" \
 	  -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",$(FUZZ_TARGETS:%=fuzz_%))

@@ -2,6 +2,9 @@
 get_filename_component(IMF_ROOT "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
 set(IMF_ENV "${IMF_ROOT}/.envs/build")
 if(NOT EXISTS "${IMF_ENV}/.ready")
+  if(Python_EXECUTABLE)
+    set(ENV{HOST_PYTHON} "${Python_EXECUTABLE}")
+  endif()
   execute_process(COMMAND make -C "${IMF_ROOT}" env COMMAND_ERROR_IS_FATAL ANY)
 endif()
 

@@ -1,5 +1,6 @@
 """The archive, the wheel and an installed clone, away from the checkout."""
 
+import json
 import re
 import shutil
 import sys
@@ -7,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+
 from support import EXAMPLE, KHMER, ROOT, built, run
 
 MODEL, WORD, ROMANIZED = (KHMER, "រោក", "rok") if KHMER.is_dir() else (EXAMPLE, "мир", "mir")
@@ -69,6 +71,7 @@ def test_the_archive(tmp_path):
     assert {"LICENSE", "onnxruntime-cpp", "openssl", "libstdcxx", "eigen"} <= licences
     binaries = [prefix / "bin/imf", *prefix.glob("lib/**/*.so*")]
     symbols = run(ROOT / ".envs/build/bin/objdump", "-p", *binaries).stdout
+    assert re.search(r"NEEDED +libimf\.so\.\d", symbols)
     assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", symbols))) <= 28
     links_from_cmake(
         prefix, exports_gates_and_runs([prefix / "bin/imf"], ROOT, tmp_path), ROOT, tmp_path
@@ -102,6 +105,27 @@ print(imf.Model(path).translate("мир"), imf.validate(path).ok)
 def test_the_module(venv):
     checks = Path(__file__).with_name("module_checks.py")
     assert " passed" in run(venv / "python", "-m", "pytest", "--noconftest", checks).stdout
+
+
+def test_make_creates_an_environment_with_nothing_but_python(tmp_path):
+    (tmp_path / "envs").mkdir()
+    for name in ["Makefile", "CMakeLists.txt", "envs/create.py"]:
+        shutil.copy(ROOT / name, tmp_path / name)
+    (tmp_path / "envs/small.yml").write_text(
+        "channels: [conda-forge, nodefaults]\ndependencies: [python=3.12, pip, pip: [pyyaml==6.0.3]]"
+    )
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare")
+    env = {"PATH": f"{tmp_path}/bare/bin:/usr/bin:/bin", "MAMBA_EXE": "", "CONDA_EXE": ""}
+    run("make", ".envs/small/.ready", "CONDA=", cwd=tmp_path, env=env)
+    script = "import yaml; print(yaml.__version__)"
+    assert run(tmp_path / ".envs/small/bin/python", "-c", script).stdout == "6.0.3\n"
+
+
+def test_plain_cmake_finds_the_dependencies_and_optimizes(tmp_path):
+    env = {"PATH": f"{ROOT}/.envs/build/bin:/usr/bin:/bin"}
+    run(ROOT / ".envs/build/bin/cmake", "-B", tmp_path, cwd=ROOT, env=env)
+    commands = json.loads((tmp_path / "compile_commands.json").read_text())
+    assert commands and all(re.search(" -O[123s] ", entry["command"]) for entry in commands)
 
 
 @pytest.mark.clone
