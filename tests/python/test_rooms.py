@@ -5,7 +5,6 @@ import re
 import shlex
 
 import pytest
-
 from support import ROOT, imf, run
 
 

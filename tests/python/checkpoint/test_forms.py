@@ -15,7 +15,6 @@ import pytest
 import torch
 import transformers
 from safetensors.torch import load_file, save_file
-
 from support import (
     GRAPHS,
     ROOT,

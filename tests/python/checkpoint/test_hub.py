@@ -11,7 +11,6 @@ import numpy as np
 import oracle
 import pytest
 from servers import DIRECT, serve
-
 from support import ROOT, Graphs, env_python, export, imf, members, refusal, run
 
 COMMIT = "c0" * 20

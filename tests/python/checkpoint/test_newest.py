@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import oracle
 import pytest
-
 from support import Graphs, edit_json, env_python, export, imf, refusal, run
 
 

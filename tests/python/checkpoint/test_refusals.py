@@ -7,7 +7,6 @@ import pytest
 import torch
 import transformers
 from safetensors.torch import load_file, save_file
-
 from support import edit_json, refusal
 
 WO = "encoder.block.1.layer.1.DenseReluDense.wo.weight"

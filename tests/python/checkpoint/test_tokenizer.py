@@ -9,7 +9,6 @@ import pytest
 import secryst
 import transformers
 import yaml
-
 from support import (
     ALL_PRECISIONS,
     EXAMPLE,
