@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "imf/common.hpp"
 #include "os/paths.hpp"
 
 namespace imf {

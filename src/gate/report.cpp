@@ -1,5 +1,7 @@
 #include "gate/report.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>

@@ -1,5 +1,6 @@
 #include "gate/spool.hpp"
 
+#include <fmt/format.h>
 #include <cereal/archives/binary.hpp>
 #include <cereal/types/vector.hpp>
 #include <sstream>

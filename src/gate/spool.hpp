@@ -8,6 +8,7 @@
 #include "gate/evidence.hpp"
 #include "os/file.hpp"
 #include "os/file_lock.hpp"
+#include "support/meter.hpp"
 
 namespace imf {
 

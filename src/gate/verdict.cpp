@@ -1,5 +1,7 @@
 #include "gate/verdict.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 

@@ -1,5 +1,7 @@
 #include "package/readme.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "package/provenance.hpp"

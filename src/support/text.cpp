@@ -15,8 +15,13 @@ std::int32_t icu_length(std::size_t length) {
   return static_cast<std::int32_t>(length);
 }
 
+icu::StringPiece piece_of(std::string_view bytes) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
+  return {bytes.data(), icu_length(bytes.size())};
+}
+
 icu::UnicodeString from_utf8(std::string_view bytes) {
-  return icu::UnicodeString::fromUTF8({bytes.data(), icu_length(bytes.size())});
+  return icu::UnicodeString::fromUTF8(piece_of(bytes));
 }
 
 std::string utf8_of(const icu::UnicodeString& text) {
@@ -29,7 +34,8 @@ std::string utf8_of(const icu::UnicodeString& text) {
 
 bool is_utf8(std::string_view bytes) {
   UErrorCode status = U_ZERO_ERROR;
-  u_strFromUTF8(nullptr, 0, nullptr, bytes.data(), icu_length(bytes.size()), &status);
+  const icu::StringPiece piece = piece_of(bytes);
+  u_strFromUTF8(nullptr, 0, nullptr, piece.data(), piece.length(), &status);
   return status != U_INVALID_CHAR_FOUND;
 }
 

@@ -1,5 +1,7 @@
 #include "support/yaml.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>

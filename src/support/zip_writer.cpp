@@ -1,5 +1,6 @@
 #include "support/zip_writer.hpp"
 
+#include <fmt/format.h>
 #include <isa-l/igzip_lib.h>
 
 #include <algorithm>

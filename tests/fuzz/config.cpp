@@ -1,5 +1,6 @@
 #include "checkpoint/config_file.hpp"
 #include "checkpoint/lora.hpp"
+#include "imf/common.hpp"
 #include "support/json.hpp"
 #include "support/transcoder.hpp"
 #include "t5/layout.hpp"
