@@ -51,6 +51,10 @@ void each_key(const Metadata* /*tag*/, const Visit& visit) {
   visit("parity", &Metadata::parity);
 }
 
+Yaml scalar_of(const std::string& text, bool is_quoted) {
+  return {.kind = is_quoted ? Yaml::Kind::quoted : Yaml::Kind::plain, .scalar = text};
+}
+
 template <typename T>
 concept Keyed = requires(T record) { record.as_read; };
 
@@ -62,10 +66,7 @@ struct Codec {
   static void read(const Yaml& yaml, Number& number) {
     number = {.text = yaml.scalar, .is_quoted = yaml.kind == Yaml::Kind::quoted};
   }
-  static Yaml write(const Number& number) {
-    return {.kind = number.is_quoted ? Yaml::Kind::quoted : Yaml::Kind::plain,
-            .scalar = number.text};
-  }
+  static Yaml write(const Number& number) { return scalar_of(number.text, number.is_quoted); }
 
   static void read(const Yaml& yaml, std::optional<Precision>& precision) {
     precision = find_precision(yaml.scalar);
@@ -83,14 +84,15 @@ struct Codec {
   static void read(const Yaml& yaml, Digests& digests) {
     for (std::size_t i = 0; i < yaml.keys.size(); ++i) {
       const Yaml& value = yaml.items[i];
-      digests.entries.push_back(
-          {yaml.keys[i].scalar, value.is_scalar() ? std::optional(value.scalar) : std::nullopt});
+      digests.entries.push_back({yaml.keys[i].scalar,
+                                 value.is_scalar() ? std::optional(value.scalar) : std::nullopt,
+                                 value.kind == Yaml::Kind::quoted});
     }
   }
   static Yaml write(const Digests& digests) {
     Yaml yaml = Yaml::map();
-    for (const auto& [member, sha256] : digests.entries) {
-      if (sha256) yaml.set(member, {.kind = Yaml::Kind::quoted, .scalar = *sha256});
+    for (const auto& [member, sha256, is_quoted] : digests.entries) {
+      if (sha256) yaml.set(member, scalar_of(*sha256, is_quoted));
     }
     return yaml;
   }

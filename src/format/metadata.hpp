@@ -32,6 +32,7 @@ struct Digests {
   struct Entry {
     std::string member;
     std::optional<std::string> sha256;
+    bool is_quoted = true;
     bool operator==(const Entry&) const = default;
   };
   std::vector<Entry> entries;

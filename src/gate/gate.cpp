@@ -113,7 +113,7 @@ class Gate {
             std::to_string(metadata.decoder == Decoder::kv)}) {
         key.add_field(input);
       }
-      for (const auto& [member, digest] : metadata.sha256.entries)
+      for (const auto& [member, digest, is_quoted] : metadata.sha256.entries)
         key.add_field(member + " " + digest.value_or(""));
       trial->spool.emplace(path, key.hex(), waiting);
     }

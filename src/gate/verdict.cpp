@@ -167,7 +167,8 @@ void Tally::apply_limits(const TestData& data) {
 std::string margins_json(const ParityResult& result, const Metadata& metadata) {
   OrderedJson margins = margins_object(result);
   OrderedJson& measured = margins[kMeasuredKey] = OrderedJson::object();
-  for (const auto& [member, digest] : graph_digests(metadata).entries) measured[member] = *digest;
+  for (const auto& [member, digest, is_quoted] : graph_digests(metadata).entries)
+    measured[member] = *digest;
   return dump_json(margins, 2) + "\n";
 }
 

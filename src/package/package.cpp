@@ -71,7 +71,7 @@ std::string digest_fault(const Metadata& metadata, const std::string& member,
 
 std::vector<std::string> absent_member_faults(const ZipReader& zip, const Metadata& metadata) {
   std::vector<std::string> faults;
-  for (const auto& [member, digest] : metadata.sha256.entries) {
+  for (const auto& [member, digest, is_quoted] : metadata.sha256.entries) {
     if (zip.find(member) != nullptr) continue;
     faults.push_back(fmt::format(
         "metadata.yaml has a sha256 for {}, which is absent; run imf pack again", excerpt(member)));

@@ -205,3 +205,12 @@ def test_pack(example, tmp_path):
     (tmp_path / "m.yaml").write_text(yaml.safe_dump(metadata | RELEASED))
     assert "parity record belongs to other graphs" in refusal("pack", "--source", source, *flags)
     assert out.read_bytes() == before
+
+
+def test_pack_replaces_unquoted_placeholders_for_digests(example, tmp_path):
+    metadata = metadata_of(example["fp32"])
+    zeros = "".join(f"  {name}: {'0' * 64}\n" for name in metadata["sha256"])
+    rest = {key: value for key, value in metadata.items() if key != "sha256"}
+    (tmp_path / "m.yaml").write_text(yaml.safe_dump(rest) + "sha256:\n" + zeros)
+    imf("pack", "--source", example["fp32"], "--metadata", "m.yaml", "--out", "p.zip", cwd=tmp_path)
+    assert metadata_of(tmp_path / "p.zip") == metadata
