@@ -41,16 +41,23 @@ std::string title_of(const Verdict& verdict) {
   return "<bdi>" + escape_html(verdict.result.zip.filename().string()) + "</bdi>";
 }
 
+std::string message_html(const std::string& message) {
+  return spell_options(escape_html(message), [](const NamedOption& option) {
+    return fmt::format("<code>{}{}{}</code>", option.name, option.value.empty() ? "" : "=",
+                       option.value);
+  });
+}
+
 std::string reasons(const std::vector<Verdict>& verdicts) {
   std::string items;
   for (const Verdict& verdict : verdicts) {
     for (const std::string& failure : verdict.result.failures) {
       items += fmt::format("<li><b>{} fails</b> &mdash; {}</li>\n", title_of(verdict),
-                           escape_html(failure));
+                           message_html(failure));
     }
     for (const std::string& warning : verdict.result.warnings) {
       items +=
-          fmt::format("<li class=\"note\">{}: {}</li>\n", title_of(verdict), escape_html(warning));
+          fmt::format("<li class=\"note\">{}: {}</li>\n", title_of(verdict), message_html(warning));
     }
   }
   return items.empty() ? "" : "<ul>\n" + items + "</ul>\n";

@@ -79,7 +79,8 @@ std::optional<std::size_t> Field::find(const std::vector<std::string>& keys) con
 
 std::string Field::wanted() const {
   if (is_numbered()) return fmt::format("number {}; check {}", position + 1, option);
-  return fmt::format("'{}'; name the right one with {}", fmt::join(names, "' or '"), option);
+  return fmt::format("'{}'; name the right one with {}",
+                     excerpt(fmt::to_string(fmt::join(names, "' or '"))), option);
 }
 
 void Fields::require_apart(bool are_one, const std::string& file) const {

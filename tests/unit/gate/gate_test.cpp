@@ -56,5 +56,13 @@ TEST_F(Gates, RecordingAPassNeverWritesInTheEarlierFile) {
   EXPECT_TRUE(read_file(folder_ / "backup.zip", SIZE_MAX) == before);
 }
 
+TEST_F(Gates, TheReportShowsOptionsAsCode) {
+  export_example(
+      Precision::fp32,
+      {.test_data = gate_.test_data, .limit = 9, .max_len = 2, .report = folder_ / "r.html"});
+  EXPECT_NE(read_file(folder_ / "r.html", SIZE_MAX).find("use <code>max_len=auto</code>"),
+            std::string::npos);
+}
+
 }  // namespace
 }  // namespace imf

@@ -70,6 +70,11 @@ TEST_F(Inputs, ColumnsCanBeNamedOrNumbered) {
   EXPECT_EQ(inputs("a.jsonl", R"({"Word": "a"})", {.input_column = "word"}), Texts{"a"});
 }
 
+TEST_F(Inputs, AColumnsNameIsNeverTakenForAnOption) {
+  EXPECT_TRUE(
+      refuses([&] { inputs("a.jsonl", "{}", {.input_column = "`id`"}); }, R"('\u0060id\u0060')"));
+}
+
 TEST_F(Inputs, InputsAlone) {
   EXPECT_EQ(inputs("a.txt", "a,b\r\n\r\n{\"c\": 1}"), (Texts{"a,b", "", "{\"c\": 1}"}));
   EXPECT_EQ(inputs("a.jsonl", "\"a\"\n{\"text\": \"b\"}\n[\"c\", \"z\"]\n"),
