@@ -32,8 +32,11 @@ def find_pip(scratch: Path) -> list[object]:
     ensurepip = importlib.util.find_spec("ensurepip")
     wheels = list(Path(str(ensurepip.origin)).parent.rglob("pip-*.whl")) if ensurepip else []
     if not wheels and Path("/etc/debian_version").exists():
-        # Debian's Python comes with neither. Unpacking the package needs no privileges.
-        run("apt-get", "download", "-qq", "python3-pip-whl", cwd=scratch)
+        # Debian's Python comes with neither. With lists of our own, apt needs no privileges.
+        (scratch / "lists/partial").mkdir(parents=True)
+        apt = ["apt-get", "-qq", f"-oDir::State::lists={scratch}/lists", f"-oDir::Cache={scratch}"]
+        run(*apt, "update")
+        run(*apt, "download", "python3-pip-whl", cwd=scratch)
         run("dpkg-deb", "--extract", *scratch.glob("*.deb"), scratch)
         wheels = list(scratch.rglob("pip-*.whl"))
     if not wheels:
