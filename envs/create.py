@@ -65,7 +65,11 @@ async def create(file: Path, prefix: Path) -> None:
     wanted = yaml.safe_load(file.read_text())
     records = await rattler.solve(
         [channel for channel in wanted["channels"] if channel != "nodefaults"],
-        [entry for entry in wanted["dependencies"] if isinstance(entry, str)],
+        [
+            rattler.MatchSpec(entry, strict=False)
+            for entry in wanted["dependencies"]
+            if isinstance(entry, str)
+        ],
         virtual_packages=rattler.VirtualPackage.detect(),
         add_pip_as_python_dependency=True,
     )
@@ -83,7 +87,7 @@ def main() -> None:
         provide_tools(prefix.parent)
         asyncio.run(create(file, prefix))
     except Exception as error:
-        sys.exit(f"error: {file}: cannot create this environment; check the network\n{error}")
+        sys.exit(f"error: {file}: cannot create this environment: {error}")
 
 
 if __name__ == "__main__":

@@ -111,7 +111,7 @@ def test_make_creates_an_environment_with_nothing_but_python(tmp_path):
     for name in ["Makefile", "CMakeLists.txt", "envs/create.py"]:
         shutil.copy(ROOT / name, tmp_path / name)
     (tmp_path / "envs/small.yml").write_text(
-        "channels: [conda-forge, nodefaults]\ndependencies: [python=3.12, pip, pip: [pyyaml==6.0.3]]"
+        "channels: [conda-forge, nodefaults]\ndependencies: [python=3.12=*cpython*, pip, pip: [pyyaml==6.0.3]]"
     )
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare")
     env = {"PATH": f"{tmp_path}/bare/bin:/usr/bin:/bin", "MAMBA_EXE": "", "CONDA_EXE": ""}
