@@ -25,7 +25,9 @@ GraphRecord read_graph_record(MemberInput& input) {
   google::protobuf::io::CodedInputStream fields(&buffered);
   GraphRecord record;
   while (const std::uint32_t tag = fields.ReadTag()) {
-    const int field = Wire::GetTagFieldNumber(tag);
+    // To protobuf, a known number with another wire type is an unknown field.
+    const bool is_message = Wire::GetTagWireType(tag) == Wire::WIRETYPE_LENGTH_DELIMITED;
+    const int field = is_message ? Wire::GetTagFieldNumber(tag) : 0;
     if (field == onnx::ModelProto::kGraphFieldNumber && !record.weights_sha256.empty()) break;
     if (field == onnx::ModelProto::kMetadataPropsFieldNumber) {
       onnx::StringStringEntryProto property;
