@@ -9,7 +9,8 @@ if(NOT EXISTS "${IMF_ENV}/.ready")
 endif()
 
 set(CMAKE_PREFIX_PATH "${IMF_ENV}" ${CMAKE_PREFIX_PATH})
-set(CMAKE_MAKE_PROGRAM "${IMF_ENV}/bin/ninja" CACHE FILEPATH "")
+# Forced, since the wheel's builder names a ninja even where the machine has none.
+set(CMAKE_MAKE_PROGRAM "${IMF_ENV}/bin/ninja" CACHE FILEPATH "" FORCE)
 set(CMAKE_CXX_COMPILER "${IMF_ENV}/bin/c++" CACHE FILEPATH "")
 # With base_dir, the wheel's build and other clones reuse compiled objects.
 set(CMAKE_CXX_COMPILER_LAUNCHER "${IMF_ENV}/bin/ccache;base_dir=${IMF_ROOT}" CACHE STRING "")
