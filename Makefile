@@ -41,6 +41,16 @@ endef
 .envs/%/.ready: envs/%.yml
 	$(create_env)
 
+# For the headers of one version of Python, which the wheel needs.
+.envs/python-%.yml:
+	mkdir -p $(@D)
+	echo '{channels: [conda-forge, nodefaults], dependencies: [python=$*]}' > $@
+
+.envs/python-%/.ready: .envs/python-%.yml
+	$(create_env)
+
+.PRECIOUS: .envs/python-%.yml
+
 env: $(call ready,build)
 
 build: env

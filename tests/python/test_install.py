@@ -121,8 +121,9 @@ def test_make_creates_an_environment_with_nothing_but_python(tmp_path):
 
 
 def test_plain_cmake_finds_the_dependencies_and_optimizes(tmp_path):
-    env = {"PATH": f"{ROOT}/.envs/build/bin:/usr/bin:/bin"}
-    run(ROOT / ".envs/build/bin/cmake", "-B", tmp_path, cwd=ROOT, env=env)
+    prefix = ROOT / ".envs/build"
+    env = {"PATH": f"{prefix}/bin:/usr/bin:/bin", "CMAKE_PREFIX_PATH": prefix}
+    run(prefix / "bin/cmake", "-B", tmp_path, cwd=ROOT, env=env)
     commands = json.loads((tmp_path / "compile_commands.json").read_text())
     assert commands and all(re.search(" -O[123s] ", entry["command"]) for entry in commands)
 
