@@ -4,6 +4,7 @@
 #include <rapidcheck.h>
 #include <rapidcheck/detail/TestListenerAdapter.h>
 
+#include <cstdlib>
 #include <iostream>
 #include <string>
 #include <vector>
@@ -12,7 +13,9 @@ namespace imf {
 
 template <typename Property>
 bool holds(Property property, int cases = 400) {
-  const rc::detail::TestParams params{.seed = 20, .maxSuccess = cases};
+  ::setenv("RC_PARAMS", "seed=20", 0);
+  rc::detail::TestParams params = rc::detail::configuration().testParams;
+  params.maxSuccess = cases;
   rc::detail::TestListenerAdapter silent;
   const rc::detail::TestResult result =
       rc::detail::checkTestable(std::move(property), rc::detail::TestMetadata(), params, silent);
