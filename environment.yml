@@ -23,6 +23,7 @@ dependencies:
   - fmt=12.2.0
   - indicators=2.3
   - eigen=5.0.1
+  - libhwy=1.4.0
   - libcurl=8.23.0
   - libutf8proc=2.11.3
   - icu=78.3
