@@ -2,7 +2,7 @@ find_package(Threads REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(Iconv REQUIRED)
-foreach(package cereal CLI11 Eigen3 fmt indicators nlohmann_json ONNX onnxruntime yaml-cpp)
+foreach(package cereal CLI11 Eigen3 fmt hwy indicators nlohmann_json ONNX onnxruntime yaml-cpp)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
 

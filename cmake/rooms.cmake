@@ -35,6 +35,7 @@ add_room(graph USES t5 format LINKS ${onnx})
 add_room(catalog USES package)
 add_room(engine USES format)
 add_room(engine/onnx USES engine package LINKS onnxruntime::onnxruntime)
+add_room(engine/kernels USES t5 LINKS hwy::hwy)
 add_room(reference USES t5 engine LINKS Eigen3::Eigen)
 add_room(decode USES engine/onnx catalog LINKS c::utf8proc)
 add_room(records USES support)
@@ -50,3 +51,10 @@ target_compile_options(imf_t5 PRIVATE $<$<CONFIG:Release>:-O3>)
 target_compile_options(imf_reference PRIVATE $<$<CONFIG:Release>:-O3>)
 set_source_files_properties(src/checkpoint/stored_tensor.cpp src/graph/weight_nodes.cpp PROPERTIES
                             COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+target_compile_options(imf_engine_kernels PRIVATE $<$<CONFIG:Release>:-O3>)
+# Highway includes kernels.cpp again for each instruction set. The portable one assumes none.
+set_source_files_properties(src/engine/kernels/kernels.cpp PROPERTIES
+                            INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src/engine/kernels)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  set_source_files_properties(src/engine/kernels/kernels.cpp PROPERTIES COMPILE_OPTIONS -mno-sse3)
+endif()

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <pwd.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -48,5 +49,7 @@ int usable_cpus() {
 }
 
 void trim_heap() { ::malloc_trim(0); }
+
+void prefer_huge_pages(void* start, std::size_t bytes) { ::madvise(start, bytes, MADV_HUGEPAGE); }
 
 }  // namespace imf

@@ -1,6 +1,7 @@
 // What this process was given: its environment, its CPUs and its memory.
 #pragma once
 
+#include <cstddef>
 #include <initializer_list>
 #include <string>
 
@@ -19,5 +20,7 @@ long process_id();
 int usable_cpus();
 /// Hands freed memory back to the system, since malloc would keep it.
 void trim_heap();
+/// Asks for huge pages, where the system has them. `start` is aligned to one.
+void prefer_huge_pages(void* start, std::size_t bytes);
 
 }  // namespace imf

@@ -1,0 +1,30 @@
+#include "engine/kernels/buffer.hpp"
+
+#include <algorithm>
+#include <new>
+
+#include "os/process.hpp"
+
+namespace imf::native {
+
+Buffer::Buffer(std::size_t bytes) {
+  constexpr std::size_t kHugePage = 2 << 20;
+  const std::size_t alignment = bytes >= kHugePage ? kHugePage : kCacheLine;
+  size_ = round_up(std::max<std::size_t>(bytes, 1), alignment);
+  memory_.reset(std::aligned_alloc(alignment, size_));
+  if (!memory_) throw std::bad_alloc();
+  if (alignment == kHugePage) prefer_huge_pages(memory_.get(), size_);
+}
+
+std::byte* Arena::take(std::size_t bytes) {
+  constexpr std::size_t kChunkBytes = 128 << 20;  // What is never touched takes no memory.
+  bytes = round_up(bytes, kCacheLine);
+  if (chunks_.empty() || used_ + bytes > chunks_.back().size()) {
+    chunks_.emplace_back(std::max(bytes, kChunkBytes));
+    used_ = 0;
+  }
+  used_ += bytes;
+  return chunks_.back().as<std::byte>() + used_ - bytes;
+}
+
+}  // namespace imf::native

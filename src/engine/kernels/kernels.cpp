@@ -1,0 +1,82 @@
+// Highway includes this file again for each of its targets.
+#include "engine/kernels/kernels.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <numbers>
+#include <vector>
+
+// The tiles need vectors of a known size, and the other x86 targets would add nothing to them.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE)
+#define HWY_TARGET_INCLUDE "kernels.cpp"
+#include <hwy/foreach_target.h>
+// The rest must follow.
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace imf::native::HWY_NAMESPACE {
+namespace {
+
+#include "engine/kernels/vectors-inl.hpp"
+// These three use it.
+#include "engine/kernels/attention-inl.hpp"
+#include "engine/kernels/products-inl.hpp"
+#include "engine/kernels/rows-inl.hpp"
+
+template <bool kVnni>
+constexpr Kernels kernels_named(std::string_view name) {
+  return {.name = name,
+          .has_fma = HWY_NATIVE_FMA != 0,
+          .float_rate = (HWY_NATIVE_FMA != 0 ? 2 : 1) * kLanes,
+          .integer_rate = (kVnni ? 8 : 3) * kLanes,
+          .normalize = normalize,
+          .prepare = prepare,
+          .multiply = multiply<kVnni>,
+          .activate = activate,
+          .attend = attend};
+}
+
+// Highway has VNNI only together with Ice Lake's other extensions, which would leave out Cascade
+// Lake and every CPU that has it without AVX-512.
+#if HWY_TARGET == HWY_AVX3
+constexpr std::array kSets{kernels_named<true>("AVX-512 VNNI"), kernels_named<false>("AVX-512")};
+#elif HWY_TARGET == HWY_AVX2
+constexpr std::array kSets{kernels_named<true>("AVX2 VNNI"), kernels_named<false>("AVX2")};
+#else
+constexpr std::array kSets{kernels_named<false>("portable")};
+#endif
+
+}  // namespace
+}  // namespace imf::native::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace imf::native {
+
+std::span<const Kernels> supported_kernels() {
+  static const std::vector<Kernels> supported = [] {
+    std::vector<Kernels> found;
+    const auto add = [&](std::int64_t target, std::span<const Kernels> sets, bool has_first) {
+      if ((hwy::SupportedTargets() & target) != 0)
+        found.insert(found.end(), sets.begin() + (has_first ? 0 : 1), sets.end());
+    };
+#if HWY_TARGETS & HWY_AVX3
+    add(HWY_AVX3, N_AVX3::kSets, __builtin_cpu_supports("avx512vnni"));
+#endif
+#if HWY_TARGETS & HWY_AVX2
+    add(HWY_AVX2, N_AVX2::kSets, __builtin_cpu_supports("avxvnni"));
+#endif
+    if (found.empty() || HWY_STATIC_TARGET > HWY_AVX2) found.push_back(HWY_NAMESPACE::kSets.back());
+    return found;
+  }();
+  return supported;
+}
+
+}  // namespace imf::native
+#endif

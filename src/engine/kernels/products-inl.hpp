@@ -1,0 +1,265 @@
+// Matrix products. A block of a panel's weights stays in the L1 cache while tiles of rows pass over
+// it, and meanwhile later weights are fetched, so that arithmetic and memory work at once.
+
+inline constexpr hn::Repartition<std::int8_t, FloatTag> kSigned;
+inline constexpr hn::Repartition<std::uint8_t, FloatTag> kUnsigned;
+inline constexpr hn::Repartition<std::int16_t, FloatTag> kShorts;
+
+/// x86 multiplies unsigned bytes by signed ones, so 128 is added to the rows for i8 weights, and
+/// `Matrix::offsets` takes it out again. Elsewhere both sides are signed.
+inline constexpr bool kMixesSigns = HWY_ARCH_X86 != 0;
+
+/// Adds four products of bytes to each lane. No pair of them sums past 16 bits.
+template <bool kVnni>
+HWY_INLINE Ints add_dots(Ints sums, Ints unsigned_bytes, Ints signed_bytes) {
+  const auto right = hn::BitCast(kSigned, signed_bytes);
+  if constexpr (kVnni) {
+#if HWY_TARGET == HWY_AVX3
+    asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(unsigned_bytes.raw), "v"(right.raw));
+#elif HWY_TARGET == HWY_AVX2
+    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums.raw) : "x"(unsigned_bytes.raw), "x"(right.raw));
+#endif
+    return sums;
+  } else if constexpr (kMixesSigns) {
+    const auto pairs =
+        hn::SatWidenMulPairwiseAdd(kShorts, hn::BitCast(kUnsigned, unsigned_bytes), right);
+    return hn::Add(sums, hn::WidenMulPairwiseAdd(kInts, pairs, hn::Set(kShorts, 1)));
+  } else {
+    return hn::SumOfMulQuadAccumulate(kInts, hn::BitCast(kSigned, unsigned_bytes), right, sums);
+  }
+}
+
+template <typename T>
+HWY_INLINE const T* as(const std::byte* bytes) {
+  return reinterpret_cast<const T*>(bytes);
+}
+
+HWY_INLINE Ints splat_word(const std::byte* bytes) {
+  std::int32_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return hn::Set(kInts, word);
+}
+
+HWY_INLINE Floats load_halves(const std::byte* bytes) {
+  constexpr hn::Rebind<hwy::float16_t, FloatTag> kHalves;
+  return hn::PromoteTo(kFloats, hn::Load(kHalves, as<hwy::float16_t>(bytes)));
+}
+
+/// Some rows of one block of the operand, and the weights for that block.
+struct Block {
+  const std::byte* rows;
+  const std::byte* weights;
+  std::size_t steps;
+  float* sums;  ///< [rows][kPanel]. For i8 they are the bits of integers.
+  /// Weights to fetch. Each tile fetches its share, moving on by `stride` for each line it reads.
+  std::uintptr_t ahead;
+  std::size_t stride;
+};
+
+template <std::size_t kBytesRead>
+HWY_INLINE void fetch_ahead(std::uintptr_t& ahead, std::size_t stride) {
+  constexpr std::size_t kLines = divide_up(kBytesRead, kCacheLine);
+  IMF_UNROLLED for (std::size_t line = 0; line < kLines; ++line) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the weights' end.
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 3);
+    ahead += kBytesRead < kCacheLine ? stride * kBytesRead / kCacheLine : stride;
+  }
+}
+
+template <WeightType kType, bool kVnni>
+struct ProductTile {
+  static constexpr Stepping kStepping = stepping_of(kType);
+  static constexpr bool kIsFloat = kType == WeightType::f32 || kType == WeightType::f16;
+  // Without VNNI, a product of bytes needs two more registers.
+  static constexpr std::size_t kRegisters =
+      kSumRegisters == 12 && !kIsFloat && (!kVnni || kType == WeightType::i4) ? 8 : kSumRegisters;
+  static constexpr std::size_t kMostRows = std::min(kTileRows, kRegisters / 2);
+
+  template <std::size_t kRows>
+  static HWY_NOINLINE void run(const Block& block) {
+    constexpr std::size_t kFitting = std::bit_floor(std::max(kRegisters / (kRows + 1), 2UL));
+    constexpr std::size_t kVectors =
+        std::min(kPanel / kLanes, std::max(kFitting, kRegisters / kMostRows));
+    std::uintptr_t ahead = block.ahead;
+    for (std::size_t column = 0; column < kPanel; column += kVectors * kLanes) {
+      if constexpr (kType == WeightType::i4) {
+        add_nibbles<kRows, kVectors>(block, column, ahead);
+      } else {
+        add_words<kRows, kVectors>(block, column, ahead);
+      }
+    }
+  }
+
+  using Lane = std::conditional_t<kIsFloat, float, std::int32_t>;
+  using Vector = std::conditional_t<kIsFloat, Floats, Ints>;
+  static constexpr hn::Rebind<Lane, FloatTag> kTag{};
+
+  static HWY_INLINE Vector load_weights(const std::byte* bytes) {
+    if constexpr (kType == WeightType::f16) {
+      return load_halves(bytes);
+    } else {
+      return hn::Load(kTag, as<Lane>(bytes));
+    }
+  }
+
+  static HWY_INLINE Vector add_product(Vector sums, const std::byte* input, Vector weights) {
+    if constexpr (kIsFloat) {
+      return hn::MulAdd(splat(*as<float>(input)), weights, sums);
+    } else {
+      return add_dots<kVnni>(sums, splat_word(input), weights);
+    }
+  }
+
+  template <std::size_t kRows, std::size_t kVectors>
+  static HWY_INLINE void add_words(const Block& block, std::size_t column, std::uintptr_t& ahead) {
+    constexpr std::size_t kOutputBytes = kStepping.weight_bytes / kPanel;
+    float* const stored = block.sums + column;
+    Vector sums[kRows][kVectors];
+    IMF_UNROLLED for (std::size_t r = 0; r < kRows; ++r) {
+      IMF_UNROLLED for (std::size_t v = 0; v < kVectors; ++v) {
+        sums[r][v] = hn::BitCast(kTag, hn::Load(kFloats, stored + r * kPanel + v * kLanes));
+      }
+    }
+    const std::byte* weights = block.weights + column * kOutputBytes;
+    const std::byte* input = block.rows;
+    const std::byte* const end = input + block.steps * kStepping.operand_bytes;
+    const std::size_t stride = block.stride;
+    do {
+      fetch_ahead<kVectors * kLanes * kOutputBytes>(ahead, stride);
+      Vector loaded[kVectors];
+      IMF_UNROLLED for (std::size_t v = 0; v < kVectors; ++v) {
+        loaded[v] = load_weights(weights + v * kLanes * kOutputBytes);
+      }
+      IMF_UNROLLED for (std::size_t r = 0; r < kRows; ++r) {
+        IMF_UNROLLED for (std::size_t v = 0; v < kVectors; ++v) {
+          sums[r][v] = add_product(sums[r][v], input + r * kStepping.row_bytes(), loaded[v]);
+        }
+      }
+      weights += kStepping.weight_bytes;
+      input += kStepping.operand_bytes;
+    } while (input != end);
+    IMF_UNROLLED for (std::size_t r = 0; r < kRows; ++r) {
+      IMF_UNROLLED for (std::size_t v = 0; v < kVectors; ++v) {
+        hn::Store(hn::BitCast(kFloats, sums[r][v]), kFloats, stored + r * kPanel + v * kLanes);
+      }
+    }
+  }
+
+  /// Adds the products of four inputs, with the low or the high nibbles.
+  template <int kShift, std::size_t kRows, std::size_t kVectors>
+  static HWY_INLINE void add_four(Ints (&sums)[kRows][kVectors], const std::byte* input,
+                                  const std::byte* weights) {
+    Ints nibbles[kVectors];
+    IMF_UNROLLED for (std::size_t v = 0; v < kVectors; ++v) {
+      const Ints both = hn::Load(kInts, as<std::int32_t>(weights) + v * kLanes);
+      nibbles[v] = hn::And(hn::ShiftRight<kShift>(both), hn::Set(kInts, 0x0f0f0f0f));
+    }
+    IMF_UNROLLED for (std::size_t r = 0; r < kRows; ++r) {
+      const Ints four = splat_word(input + r * kStepping.row_bytes());
+      IMF_UNROLLED for (std::size_t v = 0; v < kVectors; ++v) {
+        sums[r][v] = add_dots<kVnni>(sums[r][v], nibbles[v], four);
+      }
+    }
+  }
+
+  template <std::size_t kRows, std::size_t kVectors>
+  static HWY_INLINE void add_nibbles(const Block& block, std::size_t column,
+                                     std::uintptr_t& ahead) {
+    const std::size_t stride = block.stride * 9 / 8;  // The scales are an eighth more.
+    for (std::size_t step = 0; step < block.steps; ++step) {
+      const std::byte* const weights = block.weights + step * kStepping.weight_bytes;
+      const std::byte* const input = block.rows + step * kStepping.operand_bytes;
+      Ints sums[kRows][kVectors];
+      IMF_UNROLLED for (std::size_t r = 0; r < kRows; ++r) {
+        IMF_UNROLLED for (Ints& sum : sums[r]) {
+          sum = splat_word(input + r * kStepping.row_bytes() + kStepping.inputs);
+        }
+      }
+      _Pragma("GCC unroll 1") for (std::size_t eighth = 0; eighth < 4; ++eighth) {
+        fetch_ahead<kVectors * kLanes * 4>(ahead, stride);
+        add_four<0>(sums, input + 8 * eighth, weights + 4 * (eighth * kPanel + column));
+        asm volatile("" ::: "memory");  // Loading the weights again spares registers.
+        add_four<4>(sums, input + 8 * eighth + 4, weights + 4 * (eighth * kPanel + column));
+      }
+      IMF_UNROLLED for (std::size_t v = 0; v < kVectors; ++v) {
+        const Floats scales = load_halves(weights + 16 * kPanel + 2 * (column + v * kLanes));
+        IMF_UNROLLED for (std::size_t r = 0; r < kRows; ++r) {
+          float* const stored = block.sums + r * kPanel + column + v * kLanes;
+          const Floats sum = hn::ConvertTo(kFloats, sums[r][v]);
+          hn::Store(hn::MulAdd(sum, scales, hn::Load(kFloats, stored)), kFloats, stored);
+        }
+      }
+    }
+  }
+};
+
+template <WeightType kType>
+HWY_INLINE void write_sums(const Product& product, const float* sums) {
+  const std::size_t first = product.panel * kPanel;
+  const bool adds = product.adds;
+  for (std::size_t row = 0; row < product.rows; ++row) {
+    float* const out = product.out + row * product.stride;
+    IMF_UNROLLED for (std::size_t column = 0; column < kPanel; column += kLanes) {
+      Floats value = hn::Load(kFloats, sums + row * kPanel + column);
+      if constexpr (kType == WeightType::i8) {
+        Ints sum = hn::BitCast(kInts, value);
+        if (kMixesSigns)
+          sum = hn::Add(sum, hn::LoadU(kInts, &product.matrix.offsets[first + column]));
+        value = hn::ConvertTo(kFloats, sum);
+      }
+      if constexpr (kType == WeightType::i8 || kType == WeightType::i4) {
+        value = hn::Mul(hn::Mul(value, hn::LoadU(kFloats, &product.matrix.scales[first + column])),
+                        splat(product.operand.largest[product.first_row + row]));
+      }
+      hn::Store(adds ? hn::Add(hn::Load(kFloats, out + column), value) : value, kFloats,
+                out + column);
+    }
+  }
+}
+
+template <WeightType kType, bool kVnni>
+void multiply_as(const Product& product) {
+  using Tile = ProductTile<kType, kVnni>;
+  constexpr Stepping kStepping = stepping_of(kType);
+  constexpr std::size_t kBlockBytes = kStepping.block_steps * kStepping.weight_bytes;
+  HWY_ALIGN float sums[kProductRows * kPanel];
+  std::memset(sums, 0, product.rows * kPanel * sizeof(float));
+
+  const Tiling tiles(product.rows, Tile::kMostRows);
+  const std::size_t steps = product.matrix.steps();
+  const std::size_t stride = divide_up(kCacheLine, tiles.count);
+  const std::size_t distance = tiles.count == 1 ? 4096 : kBlockBytes;
+  const std::byte* weights = product.matrix.weights + product.panel * product.matrix.panel_bytes();
+  const std::byte* rows = product.operand.values + product.first_row * kStepping.row_bytes();
+  for (std::size_t step = 0; step < steps; step += kStepping.block_steps) {
+    const std::size_t count = std::min(kStepping.block_steps, steps - step);
+    const std::size_t share = count * kStepping.weight_bytes / tiles.count;
+    for (std::size_t tile = 0; tile < tiles.count; ++tile) {
+      const Block block{
+          .rows = rows + (step / kStepping.block_steps * product.operand.rows + tiles.first(tile)) *
+                             kStepping.row_bytes(),
+          .weights = weights,
+          .steps = count,
+          .sums = sums + tiles.first(tile) * kPanel,
+          .ahead = reinterpret_cast<std::uintptr_t>(weights) + distance + tile * share,
+          .stride = stride};
+      run_tile<Tile, Tile::kMostRows>(tiles.rows(tile), block);
+    }
+    weights += count * kStepping.weight_bytes;
+  }
+  write_sums<kType>(product, sums);
+}
+
+template <bool kVnni>
+void multiply(const Product& product) {
+  switch (product.matrix.type) {
+    case WeightType::f32:
+      return multiply_as<WeightType::f32, false>(product);
+    case WeightType::f16:
+      return multiply_as<WeightType::f16, false>(product);
+    case WeightType::i8:
+      return multiply_as<WeightType::i8, kVnni>(product);
+    case WeightType::i4:
+      return multiply_as<WeightType::i4, kVnni>(product);
+  }
+}

@@ -1,0 +1,85 @@
+// What the kernels share. Like the other -inl files, it is a part of kernels.cpp, which includes it
+// once for each target.
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// Lanes that are summed apart, whatever the vectors' width.
+inline constexpr std::size_t kGroup = 16;
+
+using FloatTag = hn::CappedTag<float, kGroup>;
+inline constexpr FloatTag kFloats;
+inline constexpr hn::Rebind<std::int32_t, FloatTag> kInts;
+using Floats = hn::Vec<FloatTag>;
+using Ints = hn::Vec<decltype(kInts)>;
+
+inline constexpr std::size_t kLanes = hn::MaxLanes(kFloats);
+inline constexpr std::size_t kGroupVectors = kGroup / kLanes;
+/// How many vectors of sums leave enough registers for the operands.
+inline constexpr std::size_t kSumRegisters = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 12 : 24;
+inline constexpr std::size_t kTileRows = 6;
+
+// Arrays of vectors stay in registers only if every loop over them is unrolled.
+#define IMF_UNROLLED _Pragma("GCC unroll 16")
+
+HWY_INLINE Floats splat(float value) { return hn::Set(kFloats, value); }
+
+class GroupSum {
+ public:
+  HWY_INLINE GroupSum() { IMF_UNROLLED for (Floats& part : parts_) part = hn::Zero(kFloats); }
+
+  HWY_INLINE Floats& operator[](std::size_t vector) { return parts_[vector]; }
+
+  [[nodiscard]] HWY_INLINE float total() const {
+    HWY_ALIGN float lanes[kGroup];
+    IMF_UNROLLED for (std::size_t v = 0; v < kGroupVectors; ++v) {
+      hn::Store(parts_[v], kFloats, lanes + v * kLanes);
+    }
+    IMF_UNROLLED for (std::size_t half = kGroup / 2; half > 0; half /= 2) {
+      IMF_UNROLLED for (std::size_t i = 0; i < half; ++i) lanes[i] += lanes[i + half];
+    }
+    return lanes[0];
+  }
+
+ private:
+  Floats parts_[kGroupVectors];
+};
+
+/// e^x for x <= 0, within 2 units in the last place. Below e^-50 it gives 0, since a product with
+/// less could be subnormal, which is slow.
+HWY_INLINE Floats exp_of_negative(Floats x) {
+  // Adding this rounds x / ln 2 to a whole n, and leaves n's biased exponent in the lowest bits.
+  const Floats rounder = splat(0x1.8p23F + 127);
+  const Floats shifted = hn::MulAdd(x, splat(std::numbers::log2e_v<float>), rounder);
+  const Floats n = hn::Sub(shifted, rounder);
+  constexpr float kLn2High = 0x1.62e4p-1F;
+  constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
+  const Floats rest = hn::MulAdd(n, splat(-kLn2Low), hn::MulAdd(n, splat(-kLn2High), x));
+  Floats series = splat(1.0F / 5040);
+  IMF_UNROLLED for (const float factorial : {720.0F, 120.0F, 24.0F, 6.0F, 2.0F, 1.0F, 1.0F}) {
+    series = hn::MulAdd(series, rest, splat(1 / factorial));
+  }
+  const Floats power = hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(kInts, shifted)));
+  return hn::IfThenZeroElse(hn::Lt(x, splat(-50)), hn::Mul(series, power));
+}
+
+/// Calls Tile::run<rows>(arguments...), for 1 to kMost rows.
+template <typename Tile, std::size_t kMost, typename... Arguments>
+HWY_INLINE void run_tile(std::size_t rows, const Arguments&... arguments) {
+  if constexpr (kMost > 1) {
+    if (rows < kMost) return run_tile<Tile, kMost - 1>(rows, arguments...);
+  }
+  Tile::template run<kMost>(arguments...);
+}
+
+/// Rows, split into the fewest tiles, as evenly as they go.
+struct Tiling {
+  Tiling(std::size_t rows, std::size_t most)
+      : count(divide_up(rows, most)), least(rows / count), longer(rows % count) {}
+
+  [[nodiscard]] std::size_t first(std::size_t tile) const {
+    return tile * least + std::min(tile, longer);
+  }
+  [[nodiscard]] std::size_t rows(std::size_t tile) const { return least + (tile < longer ? 1 : 0); }
+
+  std::size_t count, least, longer;
+};
