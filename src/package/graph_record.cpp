@@ -13,10 +13,12 @@ namespace imf {
 
 void GraphRecord::add(const std::string& key, const std::string& value) {
   if (key == kWeightsKey && is_hex(value, kSha256Digits)) weights_sha256 = value;
+  if (key == kLayoutKey) layout = value;
   if (key != kConfigKey) return;
-  const Json config = Json::parse(value, nullptr, /*allow_exceptions=*/false);
-  prefix = text_member(config, "prefix");
-  any_past_shape = member(config, "any_past_shape") == true;
+  config = value;
+  const Json fields = Json::parse(value, nullptr, /*allow_exceptions=*/false);
+  prefix = text_member(fields, "prefix");
+  any_past_shape = member(fields, "any_past_shape") == true;
 }
 
 GraphRecord read_graph_record(MemberInput& input) {

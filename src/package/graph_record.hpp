@@ -14,6 +14,8 @@ struct GraphRecord {
   std::string weights_sha256;
   std::string prefix;
   bool any_past_shape = false;
+  std::string config;  ///< As JSON.
+  std::string layout;  ///< The revision.
 
   /// Takes one entry of a graph's metadata.
   void add(const std::string& key, const std::string& value);

@@ -36,6 +36,12 @@ Compression parse_compression(std::string_view name) {
 
 bool is_graph(const ZipEntry& entry) { return entry.name.ends_with(".onnx"); }
 
+std::uint64_t total_size(const std::vector<ZipEntry>& entries) {
+  std::uint64_t total = 0;
+  for (const ZipEntry& entry : entries) total += entry.size;
+  return total;
+}
+
 Metadata read_zip_metadata(const ZipReader& zip) {
   const ZipEntry* entry = zip.find(kMetadataMember);
   Yaml yaml;
@@ -98,20 +104,32 @@ Package::Package(const fs::path& path) : zip_(path), metadata_(read_zip_metadata
   }
 }
 
+std::vector<ZipEntry> Package::graphs() const {
+  std::vector<ZipEntry> graphs;
+  std::ranges::copy_if(zip_.entries(), std::back_inserter(graphs), is_graph);
+  return graphs;
+}
+
+void Package::check_size(const ZipEntry& graph) const {
+  if (graph.size <= kMaxGraphBytes) return;
+  refuse(zip_.name(), "{} passes ONNX's limit of 2 GiB; export a smaller precision",
+         excerpt(graph.name));
+}
+
+void Package::check_digest(const ZipEntry& graph, const std::string& actual) const {
+  if (const std::string fault = digest_fault(metadata_, graph.name, actual); !fault.empty())
+    refuse(zip_.name(), "{}", fault);
+}
+
 void Package::stream_graph(const ZipEntry& entry, Meter& meter, const Sink& sink) const {
-  if (entry.size > kMaxGraphBytes) {
-    refuse(zip_.name(), "{} passes ONNX's limit of 2 GiB; export a smaller precision",
-           excerpt(entry.name));
-  }
+  check_size(entry);
   Digest digest;
   zip_.stream(entry, [&](std::string_view piece) {
     digest.update(piece);
     sink(piece);
     meter.advance(piece.size());
   });
-  if (const std::string fault = digest_fault(metadata_, entry.name, digest.hex()); !fault.empty()) {
-    refuse(zip_.name(), "{}", fault);
-  }
+  check_digest(entry, digest.hex());
 }
 
 std::string Package::read_graph(const ZipEntry& entry, Meter& meter) const {

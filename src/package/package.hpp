@@ -13,6 +13,7 @@ namespace imf {
 inline constexpr std::size_t kMaxReadmeBytes = 4 << 20;
 
 bool is_graph(const ZipEntry& entry);
+std::uint64_t total_size(const std::vector<ZipEntry>& entries);
 /// Throws, and tells a zip of the legacy format to be exported again.
 Metadata read_zip_metadata(const ZipReader& zip);
 /// Why `actual` is not the digest that the metadata gives this member; empty if it is.
@@ -30,9 +31,14 @@ class Package {
 
   [[nodiscard]] const ZipReader& zip() const { return zip_; }
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
+  /// Every member that is a graph, whether or not runtimes run it.
+  [[nodiscard]] std::vector<ZipEntry> graphs() const;
 
   [[nodiscard]] std::string read_graph(const ZipEntry& entry, Meter& meter) const;
   void verify_graph(const ZipEntry& entry, Meter& meter) const;
+  /// What those two check, for a reader of its own. They throw.
+  void check_size(const ZipEntry& graph) const;
+  void check_digest(const ZipEntry& graph, const std::string& actual) const;
 
   /// Writes the zip with other metadata, and another README unless that is empty. `file` may be the
   /// one that this package is open on, whose graphs then stay where they are.

@@ -25,8 +25,7 @@ bool wants_kv(const Package& package, Decoder choice) {
 /// The bytes of the wanted graphs, in that order. The others are only verified.
 std::vector<std::string> read_graphs(const Package& package, const std::vector<std::string>& wanted,
                                      int threads, Meter& meter) {
-  std::vector<ZipEntry> graphs;
-  std::ranges::copy_if(package.zip().entries(), std::back_inserter(graphs), is_graph);
+  const std::vector<ZipEntry> graphs = package.graphs();
   std::vector<std::string> bytes(wanted.size());
   parallel_for(graphs.size(), threads, meter, [&](std::size_t i) {
     const auto slot = std::ranges::find(wanted, graphs[i].name);
@@ -40,9 +39,7 @@ OnnxEngines load_engines(const Package& package, const ModelOptions& options, bo
   std::vector<std::string> wanted{kEncoderMember};
   if (wants_kv(package, options.decoder)) wanted.emplace_back(kKvDecoderMember);
   if (wanted.size() == 1 || with_plain) wanted.emplace_back(kPlainDecoderMember);
-  std::uint64_t total = 0;
-  for (const ZipEntry& entry : package.zip().entries()) total += is_graph(entry) ? entry.size : 0;
-  Meter meter(options.progress, "loading", total);
+  Meter meter(options.progress, "loading", total_size(package.graphs()));
   std::vector<std::string> bytes = read_graphs(package, wanted, options.threads, meter);
 
   bool can_batch =

@@ -1,0 +1,120 @@
+#include "package/initializers.hpp"
+
+#include <google/protobuf/wire_format_lite.h>
+#include <onnx/onnx_pb.h>
+
+#include "package/member_input.hpp"
+#include "support/digest.hpp"
+#include "support/errors.hpp"
+
+namespace imf {
+namespace {
+
+class InitializerReader {
+ public:
+  InitializerReader(MemberInput& input, std::string name, std::size_t size,
+                    const std::function<void(const Initializer&)>& visit)
+      : buffered_(&input, kPieceBytes), fields_(&buffered_), name_(std::move(name)), visit_(visit) {
+    std::ignore = fields_.PushLimit(static_cast<int>(size));
+  }
+
+  void read_model() {
+    each_message(onnx::ModelProto::kGraphFieldNumber, [&] {
+      each_message(onnx::GraphProto::kInitializerFieldNumber, [&] { read_tensor(); });
+    });
+  }
+
+ private:
+  using Wire = google::protobuf::internal::WireFormatLite;
+  static constexpr int kPieceBytes = 1 << 17;
+  static constexpr int kLongestName = 1024, kMostAxes = 8;
+
+  static constexpr std::uint32_t tag_of(int field, Wire::WireType type) {
+    return Wire::MakeTag(field, type);
+  }
+
+  void require(bool holds) const {
+    if (!holds) refuse(name_, "is not an ONNX graph; export the model again");
+  }
+
+  int read_length(int most = INT32_MAX) {
+    int length = 0;
+    require(fields_.ReadVarintSizeAsInt(&length) &&
+            length <= std::min(most, fields_.BytesUntilLimit()));
+    return length;
+  }
+
+  template <typename Read>
+  void within_field(const Read& read) {
+    const auto outer = fields_.PushLimit(read_length());
+    read();
+    require(fields_.Skip(fields_.BytesUntilLimit()));
+    fields_.PopLimit(outer);
+  }
+
+  template <typename Read>
+  void each_message(int field, const Read& read) {
+    while (const std::uint32_t tag = fields_.ReadTag()) {
+      if (tag == tag_of(field, Wire::WIRETYPE_LENGTH_DELIMITED)) {
+        within_field(read);
+      } else {
+        require(Wire::SkipField(&fields_, tag));
+      }
+    }
+  }
+
+  void read_tensor() {
+    using Tensor = onnx::TensorProto;
+    Initializer tensor;
+    tensor.read = [&](std::span<std::byte> out) {
+      require(fields_.ReadRaw(out.data(), static_cast<int>(out.size())));
+    };
+    for (std::uint64_t number = 0; const std::uint32_t tag = fields_.ReadTag();) {
+      if (tag == tag_of(Tensor::kDimsFieldNumber, Wire::WIRETYPE_VARINT)) {
+        require(fields_.ReadVarint64(&number) && tensor.shape.size() < kMostAxes);
+        tensor.shape.push_back(static_cast<std::int64_t>(number));
+      } else if (tag == tag_of(Tensor::kDataTypeFieldNumber, Wire::WIRETYPE_VARINT)) {
+        require(fields_.ReadVarint64(&number) && number <= UINT8_MAX);
+        tensor.type = static_cast<ElementType>(number);
+      } else if (tag == tag_of(Tensor::kNameFieldNumber, Wire::WIRETYPE_LENGTH_DELIMITED)) {
+        require(fields_.ReadString(&tensor.name, read_length(kLongestName)));
+      } else if (tag == tag_of(Tensor::kRawDataFieldNumber, Wire::WIRETYPE_LENGTH_DELIMITED)) {
+        return within_field([&] {
+          tensor.bytes = fields_.BytesUntilLimit();
+          visit_(tensor);
+        });
+      } else {
+        require(Wire::SkipField(&fields_, tag));
+      }
+    }
+  }
+
+  google::protobuf::io::CopyingInputStreamAdaptor buffered_;
+  google::protobuf::io::CodedInputStream fields_;
+  std::string name_;
+  const std::function<void(const Initializer&)>& visit_;
+};
+
+}  // namespace
+
+void stream_initializers(const Package& package, const ZipEntry& graph, Meter& meter,
+                         const std::function<void(const Initializer&)>& visit) {
+  package.check_size(graph);
+  Digest digest;
+  MemberInput input(package.zip().open(graph), [&](std::string_view piece) {
+    digest.update(piece);
+    meter.advance(piece.size());
+  });
+  std::exception_ptr fault;
+  try {
+    InitializerReader(input, package.zip().name() + ": " + graph.name, graph.size, visit)
+        .read_model();
+  } catch (const InputError&) {
+    fault = std::current_exception();
+  }
+  input.finish();
+  package.check_digest(graph, digest.hex());
+  if (fault) std::rethrow_exception(fault);
+}
+
+}  // namespace imf
