@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,5 +38,7 @@ struct Config {
 
 /// All that a reader of the graphs needs to know, under transformers' names where it has them.
 OrderedJson to_json(const Config& config);
+/// The reverse, but for `tied_head`. Empty if a value is missing, or is one that no export has.
+std::optional<Config> config_from_record(const Json& record);
 
 }  // namespace imf
