@@ -10,4 +10,8 @@ std::size_t sequences_in_budget(std::size_t floats_each) {
   return std::clamp<std::size_t>(kBudgetBytes / (sizeof(float) * floats_each), 1, kMostSequences);
 }
 
+void fail_for_memory(const std::string& engine_name) {
+  throw IoError(engine_name, "out of memory; free some, or lower `batch_size`");
+}
+
 }  // namespace imf

@@ -53,6 +53,11 @@ struct EngineTraits {
   bool can_batch = true;
   /// What turns its logits into the checkpoint's. Empty if nothing shows it.
   std::optional<float> logit_correction = 1;
+  std::string instruction_set{};  ///< Empty if it is not ours to choose.
+  /// What one more token adds to a pass, as a share of a pass with one. Only a ragged engine has
+  /// it: one whose passes take any mix of sequences with no padding, give each token the same bits
+  /// in any mix, and change no sequence if they throw.
+  std::optional<double> token_cost{};
 };
 
 /// Safe on any number of threads. `meter` counts nothing here, but can cancel.
@@ -75,5 +80,6 @@ class Engine {
 
 /// For `batch_limit`: how many sequences of this many floats each fit the budget.
 std::size_t sequences_in_budget(std::size_t floats_each);
+[[noreturn]] void fail_for_memory(const std::string& engine_name);
 
 }  // namespace imf

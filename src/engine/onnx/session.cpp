@@ -2,6 +2,7 @@
 
 #include <onnxruntime_cxx_api.h>
 
+#include "engine/engine.hpp"
 #include "os/process.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -28,7 +29,7 @@ struct Runtime {
   const std::string_view cause = error.what();
   if (cause.find("bad_alloc") != std::string_view::npos ||
       cause.find("Failed to allocate") != std::string_view::npos) {
-    throw IoError(name, "out of memory; free some, or lower `batch_size`");
+    fail_for_memory(name);
   }
   refuse(name, "ONNX Runtime cannot {} it ({}); check the zip with imf validate", action,
          repair_utf8(trim(cause.substr(0, 600))));
