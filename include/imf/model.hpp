@@ -17,12 +17,20 @@ enum class Decoder : std::uint8_t { automatic, kv, plain };
 /// Takes auto, kv or plain. Throws UsageError otherwise.
 IMF_API Decoder parse_decoder(std::string_view name);
 
+/// `automatic` is imf's own engine for a zip whose graphs are as imf exported them, and ONNX
+/// Runtime for any other.
+enum class EngineChoice : std::uint8_t { automatic, native, onnx };
+
+/// Takes auto, native or onnx. Throws UsageError otherwise.
+IMF_API EngineChoice parse_engine(std::string_view name);
+
 struct ModelOptions {
-  Decoder decoder = Decoder::automatic;
-  int threads = 0;  ///< 0: every CPU that the process may use.
+  Decoder decoder = Decoder::automatic;  ///< Any other asks for a graph, and so for ONNX Runtime.
+  int threads = 0;  ///< At most the CPUs that the process may use. 0: all of them.
   /// Resolves model ids. Empty: $SECRYST_INDEX, $INTERSCRIPT_ML_INDEX, or the public index.
   std::string index{};
   Progress progress{};
+  EngineChoice engine = EngineChoice::automatic;
 };
 
 /// A `max_len` of 256 tokens plus 3 for each input byte.
@@ -36,6 +44,7 @@ struct TranslateOptions {
   std::size_t window = 0;  ///< Splits longer text into pieces of this many bytes. 0: never.
   Progress progress{};
   std::string prefix{};  ///< Plain text, put before each input and each window that is not empty.
+  bool draft = true;     ///< Speculative decoding, which changes nothing but the speed.
 };
 
 struct Hypothesis {
@@ -55,13 +64,44 @@ struct Translation : Hypothesis {
 /// `Model::translate` makes the same checks; this lets a caller say which line is at fault.
 IMF_API void check_input(std::string_view text, const TranslateOptions& options);
 
-/// A loaded, verified model. Its methods may be called from several threads at once.
+/// Answers any number of texts in their order, each as soon as it is finished. The work is done
+/// inside `next`. It belongs to one thread at a time, and dropping it cancels what is left.
+class IMF_API TranslationStream {
+ public:
+  TranslationStream(TranslationStream&&) noexcept;
+  ~TranslationStream();
+
+  /// Throws as `check_input` does, and then the stream goes on without that text.
+  void add(std::string_view text);
+  /// Waits for the answer to the oldest text. If it throws, the stream has ended.
+  Translation next();
+
+  /// How many texts have been added and not yet answered.
+  [[nodiscard]] std::size_t size() const;
+  /// Whether more texts would only take memory, and gain no speed.
+  [[nodiscard]] bool is_full() const;
+  /// Whether `next` would return without waiting.
+  [[nodiscard]] bool ready() const;
+
+ private:
+  friend class Model;
+  struct State;
+  explicit TranslationStream(std::unique_ptr<State> state);
+  std::unique_ptr<State> state_;
+};
+
+/// A loaded, verified model. Its methods may be called from several threads at once, which on the
+/// native engine share its passes.
 class IMF_API Model {
  public:
   /// Takes the path of a zip, or an id from the model index.
   explicit Model(const std::string& path_or_id, const ModelOptions& options = {});
 
   [[nodiscard]] std::string id() const;
+  /// "native" or "onnx".
+  [[nodiscard]] std::string engine() const;
+  /// That of the native engine's kernels, such as "AVX2". Empty on ONNX Runtime.
+  [[nodiscard]] std::string instruction_set() const;
   /// What the index had to say: that the model is withdrawn, or that it could not be verified.
   [[nodiscard]] std::vector<std::string> warnings() const;
   /// Why beam search and scores may be wrong for this zip, though its greedy text is right. For
@@ -72,6 +112,7 @@ class IMF_API Model {
   /// Results come in the order of `texts`.
   [[nodiscard]] std::vector<Translation> translate_batch(
       const std::vector<std::string>& texts, const TranslateOptions& options = {}) const;
+  [[nodiscard]] TranslationStream stream(const TranslateOptions& options = {}) const;
 
  private:
   struct State;

@@ -1,4 +1,5 @@
 #include <chrono>
+#include <deque>
 #include <memory>
 
 #include "flags.hpp"
@@ -13,10 +14,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Hypothesis, tokens, output, sc
 namespace imf::cli {
 namespace {
 
-// Lines are read this far ahead: enough to sort them into even batches, in bounded memory.
-constexpr std::size_t kLinesAhead = 1024;
-constexpr std::size_t kBytesAhead = 1 << 17;
-constexpr std::size_t kBatchesAhead = 16;
 constexpr std::size_t kMostCapWarnings = 10;
 
 struct Arguments {
@@ -25,7 +22,7 @@ struct Arguments {
   DataFile file;
   ModelOptions load;
   TranslateOptions translate;
-  bool has_beam = false, json = false, stats = false;
+  bool has_beam = false, no_draft = false, json = false, stats = false;
 };
 
 /// Spells out what would break the rule of one line per input.
@@ -43,43 +40,36 @@ std::string on_one_line(const std::string& text, bool has_tabs) {
 class Runner {
  public:
   Runner(const Arguments& args, const Model& model, std::string place)
-      : args_(args), model_(model), place_(std::move(place)) {}
+      : args_(args), stream_(model.stream(args.translate)), place_(std::move(place)) {}
 
   /// A refused input ends the run, but only after the answers to those before it.
   void add(Input input) {
     try {
-      check_input(input.text, args_.translate);
+      stream_.add(input.text);
     } catch (const InputError& error) {
       throw InputError(fmt::format("{} {}", place_, input.line), error.what());
     }
-    bytes_ += input.text.size();
-    lines_.push_back(input.line);
-    texts_.push_back(std::move(input.text));
-    const auto batch = static_cast<std::size_t>(args_.translate.batch_size);
-    const bool is_full = batch > 0 ? texts_.size() >= kBatchesAhead * batch
-                                   : texts_.size() >= kLinesAhead || bytes_ >= kBytesAhead;
-    if (is_full) answer();
+    inputs_.push_back(std::move(input));
+    while (stream_.is_full()) answer();
   }
 
+  [[nodiscard]] bool has_work() const { return stream_.size() > 0; }
+
+  /// Prints the oldest input's answer.
   void answer() {
-    const std::vector<std::string> texts = std::exchange(texts_, {});
-    const std::vector<std::size_t> lines = std::exchange(lines_, {});
-    bytes_ = 0;
-    const std::vector<Translation> results = model_.translate_batch(texts, args_.translate);
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      print(texts[i], results[i]);
-      if (results[i].truncated && ++capped_ <= kMostCapWarnings) {
-        report("warning",
-               fmt::format("{} {}: the output was cut by the length cap; raise --max-len", place_,
-                           lines[i]));
-      }
+    const Translation result = stream_.next();
+    print(inputs_.front().text, result);
+    if (result.truncated && ++capped_ <= kMostCapWarnings) {
+      report("warning", fmt::format("{} {}: the output was cut by the length cap; raise --max-len",
+                                    place_, inputs_.front().line));
     }
-    rows_ += results.size();
-    flush_output();
+    inputs_.pop_front();
+    ++rows_;
+    if (!stream_.ready()) flush_output();
   }
 
   void finish() {
-    answer();
+    while (has_work()) answer();
     if (capped_ > kMostCapWarnings) {
       report("warning", fmt::format("{} of {} outputs were cut by the length cap", capped_, rows_));
     }
@@ -106,11 +96,10 @@ class Runner {
   }
 
   const Arguments& args_;
-  const Model& model_;
+  TranslationStream stream_;
   std::string place_;
-  std::vector<std::string> texts_;
-  std::vector<std::size_t> lines_;
-  std::size_t bytes_ = 0, rows_ = 0, capped_ = 0;
+  std::deque<Input> inputs_;
+  std::size_t rows_ = 0, capped_ = 0;
 };
 
 int run(Arguments& args) {
@@ -118,6 +107,7 @@ int run(Arguments& args) {
   if (!args.texts.empty() && !args.file.path.empty())
     throw UsageError("give either text or --input, not both");
   if (!args.has_beam) args.translate.beam = std::max(args.translate.n_best, 1);
+  args.translate.draft = !args.no_draft;
   check_input("", args.translate);
   args.load.progress = args.translate.progress = progress_bar();
   std::optional<InputReader> reader;
@@ -138,7 +128,7 @@ int run(Arguments& args) {
       runner.add({.line = i + 1, .text = args.texts[i]});
     while (std::optional<Input> input = reader ? reader->next() : std::nullopt) {
       runner.add(std::move(*input));
-      if (!reader->ready()) runner.answer();
+      while (runner.has_work() && !reader->ready()) runner.answer();
     }
   } catch (const InputError&) {
     runner.finish();
@@ -150,6 +140,9 @@ int run(Arguments& args) {
     report("stats",
            fmt::format("loaded in {:.3f} s; {} rows in {:.3f} s", Seconds(loaded - started).count(),
                        runner.rows(), Seconds(Clock::now() - loaded).count()));
+    const std::string instructions = model.instruction_set();
+    report("stats", fmt::format("engine {}, instruction set {}", model.engine(),
+                                instructions.empty() ? "chosen by ONNX Runtime" : instructions));
   }
   return 0;
 }
@@ -178,16 +171,21 @@ Action run_command(Command& command) {
              });
   command.add({"--n-best", "K", "Print the K best outputs with their log-probabilities"},
               args->translate.n_best);
-  command.add({"--batch-size", "N", "Rows in a batch (default: what fits a 1 GiB budget)"},
+  command.add({"--batch-size", "N", "Rows decoded at once (default: within a 1 GiB budget)"},
               args->translate.batch_size);
-  command.on({"--decoder", "kv|plain", "Which decoder graph to use (default: the zip's)"},
+  command.on({"--engine", "auto|native|onnx", "imf's own engine, or ONNX Runtime (default: auto)"},
+             [=](const std::string& text) { args->load.engine = parse_engine(text); });
+  command.add_switch("--no-draft", "Do not guess tokens ahead; the answers are the same",
+                     args->no_draft);
+  command.on({"--decoder", "kv|plain", "Run this decoder graph, on ONNX Runtime"},
              [=](const std::string& text) { args->load.decoder = parse_decoder(text); });
   command.add(
       {"--index", "URL_OR_PATH",
        "The model index (default: $SECRYST_INDEX, $INTERSCRIPT_ML_INDEX, or the public one)"},
       args->load.index);
   add_threads(command, args->load.threads);
-  command.add_switch("--stats", "Report the times to load and to decode", args->stats);
+  command.add_switch("--stats", "Report the times to load and to decode, and the engine",
+                     args->stats);
   return [=] { return run(*args); };
 }
 

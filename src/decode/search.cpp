@@ -18,17 +18,6 @@ double checked_log_sum_exp(std::span<const float> logits, const Engine& engine) 
   return sum;
 }
 
-/// A pass, with the logits at the checkpoint's scale.
-std::vector<Logits> step(const Engine& engine, std::span<const Feed> feeds, Meter& meter) {
-  std::vector<Logits> logits = engine.decode(feeds, meter);
-  if (const float correction = engine.traits().logit_correction.value_or(1); correction != 1) {
-    for (Logits& own : logits) {
-      for (float& logit : own.values) logit *= correction;
-    }
-  }
-  return logits;
-}
-
 Feed next_feed(Sequence& sequence, const Hypothesis& hypothesis) {
   return {.sequence = &sequence,
           .tokens = {hypothesis.tokens.empty() ? kPadToken : hypothesis.tokens.back()}};
@@ -45,29 +34,68 @@ bool extend(Hypothesis& hypothesis, int token, double log_prob, int cap) {
   return true;
 }
 
-/// The beam search of one input.
-struct Beam {
-  std::vector<Hypothesis> running{1};
-  Sequences sequences;  ///< One for each running hypothesis.
-  std::vector<Hypothesis> finished;
+class GreedySearch final : public Search {
+ public:
+  GreedySearch(const Engine& engine, std::unique_ptr<Sequence> sequence, int cap,
+               std::optional<Drafter> drafter)
+      : engine_(engine), sequence_(std::move(sequence)), cap_(cap), drafter_(std::move(drafter)) {}
 
-  /// Takes the next logits of each running hypothesis.
-  void advance(std::span<const Logits> logits, std::size_t width, int cap, const Engine& engine) {
+  void add_feeds(std::vector<Feed>& feeds, double load) const override {
+    Feed& feed = feeds.emplace_back(next_feed(*sequence_, best_));
+    if (drafter_) drafter_->draft(feed.tokens, cap_ - best_.tokens.size() - 1, load);
+  }
+
+  void advance(std::span<const Feed> feeds, std::span<const Logits> logits) override {
+    const Tokens& fed = feeds[0].tokens;
+    for (std::size_t at = 0; at < fed.size(); ++at) {
+      if (at > 0 && fed[at] != best_.tokens.back()) return sequence_->rewind(best_.tokens.size());
+      const std::span<const float> own = logits[0][at];
+      const int token = best_token(own);
+      const double log_prob = own[token] - checked_log_sum_exp(own, engine_);
+      if (extend(best_, token, best_.log_prob + log_prob, cap_)) return sequence_.reset();
+      if (drafter_) drafter_->follow(token);
+    }
+  }
+
+  [[nodiscard]] std::size_t width() const override { return sequence_ ? 1 : 0; }
+  std::vector<Hypothesis> take_results() override { return {std::move(best_)}; }
+
+ private:
+  const Engine& engine_;
+  std::unique_ptr<Sequence> sequence_;
+  int cap_;
+  std::optional<Drafter> drafter_;
+  Hypothesis best_;
+};
+
+class BeamSearch final : public Search {
+ public:
+  BeamSearch(const Engine& engine, std::unique_ptr<Sequence> sequence, int cap, int width)
+      : engine_(engine), cap_(cap), most_(width) {
+    sequences_.push_back(std::move(sequence));
+  }
+
+  void add_feeds(std::vector<Feed>& feeds, double /*load*/) const override {
+    for (std::size_t i = 0; i < running_.size(); ++i)
+      feeds.push_back(next_feed(*sequences_[i], running_[i]));
+  }
+
+  void advance(std::span<const Feed> /*feeds*/, std::span<const Logits> logits) override {
     struct Candidate {
       double log_prob;
       std::size_t parent;
       int token;
     };
     std::vector<Candidate> candidates;
-    for (std::size_t parent = 0; parent < running.size(); ++parent) {
+    for (std::size_t parent = 0; parent < running_.size(); ++parent) {
       const std::span<const float> own = logits[parent][0];
-      const double base = running[parent].log_prob - checked_log_sum_exp(own, engine);
+      const double base = running_[parent].log_prob - checked_log_sum_exp(own, engine_);
       for (int token = 0; token < std::ssize(own); ++token) {
         candidates.push_back({base + own[token], parent, token});
       }
     }
     // Twice the width, so that enough go on even if every hypothesis could end here.
-    const auto considered = static_cast<std::ptrdiff_t>(std::min(2 * width, candidates.size()));
+    const auto considered = static_cast<std::ptrdiff_t>(std::min(2 * most_, candidates.size()));
     std::ranges::partial_sort(
         candidates, candidates.begin() + considered, {},
         [](const Candidate& c) { return std::tuple(-c.log_prob, c.parent, c.token); });
@@ -77,23 +105,35 @@ struct Beam {
     Sequences forks;
     for (std::size_t rank = 0; rank < candidates.size(); ++rank) {
       const auto [log_prob, parent, token] = candidates[rank];
-      Hypothesis hypothesis = running[parent];
-      if (extend(hypothesis, token, log_prob, cap)) {
-        if (rank < width) finished.push_back(std::move(hypothesis));
-      } else if (next.size() < width) {
+      Hypothesis hypothesis = running_[parent];
+      if (extend(hypothesis, token, log_prob, cap_)) {
+        if (rank < most_) finished_.push_back(std::move(hypothesis));
+      } else if (next.size() < most_) {
         next.push_back(std::move(hypothesis));
-        forks.push_back(sequences[parent]->fork());
+        forks.push_back(sequences_[parent]->fork());
       }
     }
-    std::ranges::stable_sort(finished, std::greater(), &Hypothesis::score);
-    finished.resize(std::min(finished.size(), width));
-    running = std::move(next);
-    sequences = std::move(forks);
-    if (finished.size() == width && !running.empty() && running[0].score <= finished.back().score) {
-      running.clear();
-      sequences.clear();
+    std::ranges::stable_sort(finished_, std::greater(), &Hypothesis::score);
+    finished_.resize(std::min(finished_.size(), most_));
+    running_ = std::move(next);
+    sequences_ = std::move(forks);
+    if (finished_.size() == most_ && !running_.empty() &&
+        running_[0].score <= finished_.back().score) {
+      running_.clear();
+      sequences_.clear();
     }
   }
+
+  [[nodiscard]] std::size_t width() const override { return running_.size(); }
+  std::vector<Hypothesis> take_results() override { return std::move(finished_); }
+
+ private:
+  const Engine& engine_;
+  int cap_;
+  std::size_t most_;
+  std::vector<Hypothesis> running_{1};
+  Sequences sequences_;  ///< One for each running hypothesis.
+  std::vector<Hypothesis> finished_;
 };
 
 }  // namespace
@@ -106,54 +146,50 @@ int length_cap(int max_len, std::size_t input_bytes) {
   return max_len;
 }
 
+std::unique_ptr<Search> start_greedy(const Engine& engine, std::unique_ptr<Sequence> sequence,
+                                     int cap, std::optional<Drafter> drafter) {
+  return std::make_unique<GreedySearch>(engine, std::move(sequence), cap, std::move(drafter));
+}
+
+std::unique_ptr<Search> start_beam(const Engine& engine, std::unique_ptr<Sequence> sequence,
+                                   int cap, int width) {
+  return std::make_unique<BeamSearch>(engine, std::move(sequence), cap, width);
+}
+
+std::vector<Logits> corrected_pass(const Engine& engine, std::span<const Feed> feeds,
+                                   Meter& meter) {
+  std::vector<Logits> logits = engine.decode(feeds, meter);
+  if (const float correction = engine.traits().logit_correction.value_or(1); correction != 1) {
+    for (Logits& own : logits) {
+      for (float& logit : own.values) logit *= correction;
+    }
+  }
+  return logits;
+}
+
 std::vector<Hypothesis> greedy_search(const Engine& engine, Sequences sequences,
                                       std::span<const int> caps, Meter& meter) {
-  std::vector<Hypothesis> results(sequences.size());
+  std::vector<std::unique_ptr<Search>> searches;
+  for (std::size_t row = 0; row < sequences.size(); ++row)
+    searches.push_back(start_greedy(engine, std::move(sequences[row]), caps[row], std::nullopt));
+  std::vector<Hypothesis> results(searches.size());
   while (true) {
     std::vector<Feed> feeds;
-    for (std::size_t row = 0; row < results.size(); ++row) {
-      if (sequences[row]) feeds.push_back(next_feed(*sequences[row], results[row]));
+    for (const auto& search : searches) {
+      if (search->width() > 0) search->add_feeds(feeds, 0);
     }
     if (feeds.empty()) return results;
-    const std::vector<Logits> logits = step(engine, feeds, meter);
+    const std::vector<Logits> logits = corrected_pass(engine, feeds, meter);
     for (std::size_t row = 0, fed = 0; row < results.size(); ++row) {
-      if (!sequences[row]) continue;
-      const std::span<const float> own = logits[fed++][0];
-      const int token = best_token(own);
-      const double log_prob = own[token] - checked_log_sum_exp(own, engine);
-      if (!extend(results[row], token, results[row].log_prob + log_prob, caps[row])) continue;
-      sequences[row].reset();
+      Search& search = *searches[row];
+      if (search.width() == 0) continue;
+      search.advance({&feeds[fed], 1}, {&logits[fed], 1});
+      ++fed;
+      if (search.width() > 0) continue;
+      results[row] = std::move(search.take_results()[0]);
       meter.advance(1);
     }
   }
-}
-
-std::vector<std::vector<Hypothesis>> beam_search(const Engine& engine, Sequences sequences,
-                                                 std::span<const int> caps, int width,
-                                                 Meter& meter) {
-  std::vector<Beam> beams(sequences.size());
-  for (std::size_t row = 0; row < beams.size(); ++row)
-    beams[row].sequences.push_back(std::move(sequences[row]));
-  while (true) {
-    std::vector<Feed> feeds;
-    for (const Beam& beam : beams) {
-      for (std::size_t i = 0; i < beam.running.size(); ++i)
-        feeds.push_back(next_feed(*beam.sequences[i], beam.running[i]));
-    }
-    if (feeds.empty()) break;
-    const std::vector<Logits> logits = step(engine, feeds, meter);
-    for (std::size_t row = 0, first = 0; row < beams.size(); ++row) {
-      const std::size_t count = beams[row].running.size();
-      if (count == 0) continue;
-      beams[row].advance(std::span(logits).subspan(first, count), width, caps[row], engine);
-      first += count;
-      if (beams[row].running.empty()) meter.advance(1);
-    }
-  }
-  std::vector<std::vector<Hypothesis>> results;
-  results.reserve(beams.size());
-  for (Beam& beam : beams) results.push_back(std::move(beam.finished));
-  return results;
 }
 
 }  // namespace imf

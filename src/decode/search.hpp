@@ -1,9 +1,12 @@
-// Greedy and beam search over one batch.
+// Greedy and beam search, a pass at a time.
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "decode/drafter.hpp"
 #include "engine/engine.hpp"
 #include "imf/model.hpp"
 
@@ -15,14 +18,33 @@ inline constexpr std::size_t kMaxInputBytes = 4096;
 /// The cap on output tokens for an input of this many bytes. Throws UsageError for a bad `max_len`.
 int length_cap(int max_len, std::size_t input_bytes);
 
-/// `caps` has one entry for each sequence, and none has been fed. `meter` counts finished rows.
+/// The search for one input's outputs.
+class Search {
+ public:
+  virtual ~Search() = default;
+
+  /// Appends its share of the next pass. `load` is as for `Drafter::draft`.
+  virtual void add_feeds(std::vector<Feed>& feeds, double load) const = 0;
+  /// Takes those feeds and their logits. Throws InputError if the logits are not finite.
+  virtual void advance(std::span<const Feed> feeds, std::span<const Logits> logits) = 0;
+  /// How many feeds it adds. None, once it has ended.
+  [[nodiscard]] virtual std::size_t width() const = 0;
+  /// Best first, once it has ended.
+  virtual std::vector<Hypothesis> take_results() = 0;
+};
+
+/// The sequence has not been fed. Drafts change nothing but the number of passes.
+std::unique_ptr<Search> start_greedy(const Engine& engine, std::unique_ptr<Sequence> sequence,
+                                     int cap, std::optional<Drafter> drafter);
+/// As transformers' `generate` with its defaults: length_penalty 1, and no early stopping.
+std::unique_ptr<Search> start_beam(const Engine& engine, std::unique_ptr<Sequence> sequence,
+                                   int cap, int width);
+
+/// A pass, with the logits at the checkpoint's scale.
+std::vector<Logits> corrected_pass(const Engine& engine, std::span<const Feed> feeds, Meter& meter);
+
+/// One batch to its end, for a caller that has encoded it. `meter` counts finished rows.
 std::vector<Hypothesis> greedy_search(const Engine& engine, Sequences sequences,
                                       std::span<const int> caps, Meter& meter);
-
-/// As transformers' `generate` with its defaults: length_penalty 1, and no early stopping.
-/// Returns up to `width` hypotheses for each row, best first.
-std::vector<std::vector<Hypothesis>> beam_search(const Engine& engine, Sequences sequences,
-                                                 std::span<const int> caps, int width,
-                                                 Meter& meter);
 
 }  // namespace imf

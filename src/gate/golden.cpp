@@ -40,7 +40,9 @@ GoldenResult write_golden(const GoldenOptions& options) {
   RecordReader& reader = *records;
   std::vector<std::string> texts = next_texts(reader, translate);
   if (texts.empty()) refuse(reader.name(), "holds no inputs; check that it is the right file");
-  const Model model(options.zip, {.threads = options.threads, .progress = options.progress});
+  const Model model(
+      options.zip,
+      {.threads = options.threads, .progress = options.progress, .engine = EngineChoice::onnx});
 
   OutputFile out(options.out);
   GoldenResult result{.rows = 0, .warnings = reader.warnings()};

@@ -120,7 +120,9 @@ class ModelBuild {
 
   [[nodiscard]] std::vector<Translation> translate(const fs::path& zip,
                                                    const std::vector<std::string>& texts) const {
-    return Model(absolute_path(zip), {.threads = options_.threads, .progress = options_.progress})
+    return Model(absolute_path(zip), {.threads = options_.threads,
+                                      .progress = options_.progress,
+                                      .engine = EngineChoice::onnx})
         .translate_batch(texts, {.max_len = options_.gate.max_len, .progress = options_.progress});
   }
 

@@ -18,6 +18,8 @@ class Meter {
   /// Counts work done. Throws what the callback throws, or Cancelled on other threads after that.
   void advance(std::uint64_t amount);
   void set(std::uint64_t done, std::uint64_t total);
+  /// For work that turns out to grow.
+  void forget_total() { total_ = 0; }
   /// Lets the callback run, and the work be cancelled, without counting anything.
   void tick() { advance(0); }
   /// The same, for the waits of files and pipes.

@@ -4,7 +4,8 @@
 #include <cmath>
 
 #include "checkpoint/open.hpp"
-#include "decode/search.hpp"
+#include "decode/scheduler.hpp"
+#include "engine/native/native_engine.hpp"
 #include "engine/onnx/onnx_engine.hpp"
 #include "example.hpp"
 #include "helpers.hpp"
@@ -14,11 +15,15 @@
 namespace imf {
 namespace {
 
-enum class EngineKind : std::uint8_t { kv_graph, plain_graph, reference };
+enum class EngineKind : std::uint8_t { kv_graph, plain_graph, native, reference };
 
 class Engines : public WithExample, public testing::WithParamInterface<EngineKind> {
  protected:
   void SetUp() override {
+    if (GetParam() == EngineKind::native) {
+      engine_ = load_native_engine(Package(export_example(Precision::fp32)), {.threads = 2});
+      return;
+    }
     engine_ =
         GetParam() == EngineKind::reference
             ? load_reference(*weights_, 1, {})
@@ -92,14 +97,16 @@ TEST_P(Engines, SearchNeedsNothingButTheInterface) {
   const std::vector<int> caps{99, 99};
   const auto greedy = greedy_search(*engine_, engine_->encode(rows, meter_), caps, meter_);
   EXPECT_EQ(greedy[0].output + " " + greedy[1].output, "biblioteka mir");
-  const auto beams = beam_search(*engine_, engine_->encode(rows, meter_), caps, 3, meter_);
-  EXPECT_EQ(beams[0][0].output + " " + beams[1][0].output, "biblioteka mir");
-  EXPECT_NEAR(beams[1][0].log_prob, greedy[1].log_prob, 1e-4);
+  RowQueue beams(Scheduler(engine_), {.beam = 3});
+  beams.add("библиотека");
+  beams.add("мир");
+  EXPECT_EQ(beams.take(meter_)[0].output, "biblioteka");
+  EXPECT_NEAR(beams.take(meter_)[0].log_prob, greedy[1].log_prob, 1e-4);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Engines,
                          testing::Values(EngineKind::kv_graph, EngineKind::plain_graph,
-                                         EngineKind::reference));
+                                         EngineKind::native, EngineKind::reference));
 
 }  // namespace
 }  // namespace imf

@@ -1,0 +1,90 @@
+#include "decode/admission.hpp"
+
+#include <algorithm>
+
+#include "decode/batches.hpp"
+
+namespace imf {
+namespace {
+
+// Beyond these, products get no faster, and answers only come later.
+constexpr std::size_t kMostBytesEncoded = 768;
+constexpr std::size_t kMostSequencesOfCaller = 96;
+// With fewer, the encoder waits for its weights.
+constexpr std::size_t kBytesWorthEncoding = 160;
+
+std::size_t row_limit(const SearchOptions& options) {
+  if (options.batch_size > 0) return options.batch_size;
+  return std::max<std::size_t>(kMostSequencesOfCaller / options.beam, 1);
+}
+
+}  // namespace
+
+RowList admit_continuously(Callers& callers, const RowList& running) {
+  double used = 0;
+  for (const auto& row : running) used += row->budget_share;
+  RowList rows;
+  std::size_t bytes = 0;
+  bool is_held_back = false;
+  for (std::size_t passed = 0; passed < callers.size();) {
+    Caller& caller = *callers.front();
+    if (caller.waiting.empty() || caller.running >= row_limit(caller.options)) {
+      is_held_back |= !caller.waiting.empty();
+      ++passed;
+    } else {
+      // A row that does not fit keeps its turn, or smaller ones could pass it for ever.
+      const Row& row = *caller.waiting.front();
+      if (!rows.empty() && bytes + row.text.size() > kMostBytesEncoded) break;
+      if (used > 0 && used + row.budget_share > 1 && caller.options.batch_size == 0) {
+        is_held_back = true;
+        break;
+      }
+      used += row.budget_share;
+      bytes += row.text.size();
+      ++caller.running;
+      rows.emplace_back(std::move(caller.waiting.front()))->caller = callers.front();
+      caller.waiting.pop_front();
+      passed = 0;
+    }
+    callers.splice(callers.end(), callers, callers.begin());
+  }
+
+  // More room will soon be free, and the rows that fill it can be encoded with these.
+  const auto can_wait = [](const auto& row) { return row->caller->running > 4; };
+  if (is_held_back && bytes < kBytesWorthEncoding && 2 * rows.size() < running.size() &&
+      std::ranges::all_of(rows, can_wait)) {
+    for (; !rows.empty(); rows.pop_back()) {
+      const std::shared_ptr<Caller> caller = std::move(rows.back()->caller);
+      --caller->running;
+      caller->waiting.push_front(std::move(rows.back()));
+    }
+  }
+  return rows;
+}
+
+RowList admit_batch(const std::shared_ptr<Caller>& caller, const Engine& engine) {
+  if (caller->planned.empty()) {
+    const RowList waiting(caller->waiting.begin(), caller->waiting.end());
+    caller->waiting.clear();
+    std::vector<std::size_t> lengths;
+    lengths.reserve(waiting.size());
+    for (const auto& row : waiting) lengths.push_back(row->text.size());
+    const SearchOptions& options = caller->options;
+    auto batches = plan_batches(lengths, [&](std::size_t length) -> std::size_t {
+      if (options.batch_size > 0 && engine.traits().can_batch) return options.batch_size;
+      return engine.batch_limit(length + 1, length_cap(options.max_len, length)) / options.beam;
+    });
+    std::ranges::sort(batches, {}, [](const auto& batch) { return std::ranges::min(batch); });
+    for (const std::vector<std::size_t>& batch : batches) {
+      RowList& rows = caller->planned.emplace_back();
+      for (const std::size_t index : batch) rows.push_back(waiting[index]);
+    }
+  }
+  RowList rows = std::move(caller->planned.front());
+  caller->planned.pop_front();
+  for (const auto& row : rows) row->caller = caller;
+  caller->running += rows.size();
+  return rows;
+}
+
+}  // namespace imf

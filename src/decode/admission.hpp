@@ -1,0 +1,55 @@
+// Which waiting rows start next.
+#pragma once
+
+#include <deque>
+#include <exception>
+#include <list>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "decode/search.hpp"
+
+namespace imf {
+
+struct Caller;
+
+/// One text on its way through the scheduler.
+struct Row {
+  std::shared_ptr<Caller> caller;  ///< Set while it runs.
+  std::string text;                ///< With its prefix.
+  int cap = 0;
+  double budget_share = 0;
+  std::unique_ptr<Search> search;  ///< Null until it has been encoded.
+
+  bool is_done = false;
+  std::vector<Hypothesis> results;
+  std::exception_ptr error;
+};
+
+using RowList = std::vector<std::shared_ptr<Row>>;
+
+struct SearchOptions {
+  int max_len = 256;
+  int beam = 1;
+  int batch_size = 0;  ///< 0: by the memory budget.
+  bool draft = true;
+  std::size_t prefix_bytes = 0;
+};
+
+struct Caller {
+  SearchOptions options;
+  std::deque<std::shared_ptr<Row>> waiting;
+  std::deque<RowList> planned;  ///< Batches, for an engine that pads.
+  std::size_t running = 0, finished = 0;
+  bool has_left = false;
+};
+
+using Callers = std::list<std::shared_ptr<Caller>>;
+
+/// For a ragged engine: rows join whenever there is room, and callers take turns.
+RowList admit_continuously(Callers& callers, const RowList& running);
+/// For any other, when nothing runs: rows of similar length, the batch with the oldest row first.
+RowList admit_batch(const std::shared_ptr<Caller>& caller, const Engine& engine);
+
+}  // namespace imf

@@ -1,0 +1,225 @@
+#include "decode/scheduler.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "os/file.hpp"
+#include "os/process.hpp"
+
+namespace imf {
+
+/// The mutex guards the callers and each row's outcome. The running rows and the draft table belong
+/// to the leader, or to the mutex while there is none.
+class Scheduler::Loop {
+ public:
+  explicit Loop(std::shared_ptr<const Engine> engine) : engine(std::move(engine)) {}
+
+  /// Padded batches gain nothing from company. And the leader cannot be waited for by its own
+  /// progress callback, or by a forked child.
+  [[nodiscard]] bool can_be_joined() {
+    if (!is_ragged() || process_id() != process_) return false;
+    const std::scoped_lock lock(mutex_);
+    return leader_ != std::this_thread::get_id();
+  }
+
+  void join(const std::shared_ptr<Caller>& caller) {
+    const std::scoped_lock lock(mutex_);
+    callers_.push_front(caller);
+  }
+
+  void leave(const std::shared_ptr<Caller>& caller) {
+    if (process_id() != process_) return;
+    const std::scoped_lock lock(mutex_);
+    caller->has_left = true;
+    callers_.remove(caller);
+    if (!has_leader()) retire_rows();
+  }
+
+  void add(Caller& caller, std::shared_ptr<Row> row) {
+    const std::scoped_lock lock(mutex_);
+    caller.waiting.push_back(std::move(row));
+  }
+
+  template <typename Rows>
+  bool are_done(const Rows& rows) {
+    const std::scoped_lock lock(mutex_);
+    return std::ranges::all_of(rows, &Row::is_done);
+  }
+
+  void await(const Row& row, Caller& caller, Meter& meter) {
+    std::unique_lock lock(mutex_);
+    const auto report = [&] {
+      const std::size_t finished = std::exchange(caller.finished, 0);
+      lock.unlock();
+      meter.advance(finished);
+      lock.lock();
+    };
+    while (!row.is_done && has_leader()) {
+      changed_.wait_for(lock, std::chrono::milliseconds(kTickMilliseconds));
+      report();
+    }
+    if (row.is_done) return report();
+    leader_ = std::this_thread::get_id();
+    try {
+      while (!row.is_done) {
+        admit_rows();
+        lock.unlock();
+        encode_new_rows(meter);
+        decode(meter);
+        lock.lock();
+        retire_rows();
+        if (!row.is_done) report();
+      }
+    } catch (...) {
+      if (!lock) lock.lock();
+      resign();
+      throw;
+    }
+    resign();
+    report();
+  }
+
+  const std::shared_ptr<const Engine> engine;
+
+ private:
+  [[nodiscard]] bool is_ragged() const { return engine->traits().token_cost.has_value(); }
+  [[nodiscard]] bool has_leader() const { return leader_ != std::thread::id(); }
+
+  void resign() {
+    leader_ = {};
+    retire_rows();
+    changed_.notify_all();
+  }
+
+  void admit_rows() {
+    if (!is_ragged() && !running_.empty()) return;
+    const RowList rows = is_ragged() ? admit_continuously(callers_, running_)
+                                     : admit_batch(callers_.front(), *engine);
+    running_.insert(running_.end(), rows.begin(), rows.end());
+    most_used_ = std::max(most_used_, budget_used());
+  }
+
+  // If a pass is cancelled, its rows stay as they were, for the next leader.
+  void encode_new_rows(Meter& meter) {
+    std::vector<Tokens> inputs;
+    for (const auto& row : running_) {
+      if (!row->search) inputs.push_back(tokenize(row->text));
+    }
+    if (inputs.empty()) return;
+    Sequences sequences = engine->encode(inputs, meter);
+    for (auto sequence = sequences.begin(); const auto& row : running_) {
+      if (!row->search) row->search = start_search(*row, std::move(*sequence++));
+    }
+  }
+
+  std::unique_ptr<Search> start_search(const Row& row, std::unique_ptr<Sequence> sequence) {
+    const SearchOptions& options = row.caller->options;
+    if (options.beam > 1) return start_beam(*engine, std::move(sequence), row.cap, options.beam);
+    std::optional<Drafter> drafter;
+    if (options.draft && is_ragged() && drafts_.takes_row())
+      drafter.emplace(drafts_, std::string_view(row.text).substr(options.prefix_bytes));
+    return start_greedy(*engine, std::move(sequence), row.cap, std::move(drafter));
+  }
+
+  void decode(Meter& meter) {
+    std::size_t sequences = 0;
+    for (const auto& row : running_) sequences += row->search->width();
+    const double load = engine->traits().token_cost.value_or(0) * static_cast<double>(sequences);
+    std::vector<Feed> feeds;
+    for (const auto& row : running_) row->search->add_feeds(feeds, load);
+    const std::vector<Logits> logits = corrected_pass(*engine, feeds, meter);
+    for (std::size_t first = 0; const auto& row : running_) {
+      const std::size_t count = row->search->width();
+      try {
+        row->search->advance({&feeds[first], count}, {&logits[first], count});
+        if (row->search->width() == 0) row->results = row->search->take_results();
+      } catch (...) {
+        row->error = std::current_exception();
+      }
+      first += count;
+    }
+  }
+
+  void retire_rows() {
+    const auto retired = std::erase_if(running_, [](const std::shared_ptr<Row>& row) {
+      if (row->results.empty() && !row->error && !row->caller->has_left) return false;
+      --row->caller->running;
+      ++row->caller->finished;
+      row->caller.reset();
+      row->search.reset();
+      return row->is_done = true;
+    });
+    if (retired == 0) return;
+    changed_.notify_all();
+    give_memory_back();
+  }
+
+  [[nodiscard]] double budget_used() const {
+    double used = 0;
+    for (const auto& row : running_) used += row->budget_share;
+    return used;
+  }
+
+  void give_memory_back() {
+    constexpr double kWorthTrimming = 0.02;
+    const auto is_waiting = [](const auto& caller) {
+      return !caller->waiting.empty() || !caller->planned.empty();
+    };
+    const double used = budget_used();
+    if (most_used_ < kWorthTrimming + 8 * used || std::ranges::any_of(callers_, is_waiting)) return;
+    most_used_ = used;
+    trim_heap();
+  }
+
+  const long process_ = process_id();
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::thread::id leader_;
+  Callers callers_;
+  DraftTable drafts_;
+  RowList running_;
+  double most_used_ = 0;
+};
+
+Scheduler::Scheduler(std::shared_ptr<const Engine> engine)
+    : loop_(std::make_shared<Loop>(std::move(engine))) {}
+
+const Engine& Scheduler::engine() const { return *loop_->engine; }
+
+RowQueue::RowQueue(const Scheduler& scheduler, const SearchOptions& options)
+    : loop_(scheduler.loop_->can_be_joined() ? scheduler.loop_
+                                             : Scheduler(scheduler.loop_->engine).loop_),
+      caller_(std::make_shared<Caller>()) {
+  caller_->options = options;
+  loop_->join(caller_);
+}
+
+RowQueue::~RowQueue() { loop_->leave(caller_); }
+
+void RowQueue::add(std::string text) {
+  const auto row = std::make_shared<Row>();
+  row->cap = length_cap(caller_->options.max_len, text.size());
+  row->budget_share = caller_->options.beam /
+                      static_cast<double>(loop_->engine->batch_limit(text.size() + 1, row->cap));
+  row->text = std::move(text);
+  rows_.push_back(row);
+  loop_->add(*caller_, row);
+}
+
+bool RowQueue::has_finished(std::size_t count) const {
+  return loop_->are_done(std::ranges::subrange(rows_.begin(), rows_.begin() + count));
+}
+
+std::vector<Hypothesis> RowQueue::take(Meter& meter) {
+  const std::shared_ptr<Row> row = std::move(rows_.front());
+  rows_.pop_front();
+  loop_->await(*row, *caller_, meter);
+  if (row->error) std::rethrow_exception(row->error);
+  return std::move(row->results);
+}
+
+}  // namespace imf

@@ -1,0 +1,49 @@
+// One loop for files, pipes and threads. It has no thread of its own: whoever waits for an answer
+// runs the passes, for every caller's rows, until that answer is there.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "decode/admission.hpp"
+
+namespace imf {
+
+/// A handle. Safe on any number of threads.
+class Scheduler {
+ public:
+  explicit Scheduler(std::shared_ptr<const Engine> engine);
+
+  [[nodiscard]] const Engine& engine() const;
+
+ private:
+  friend class RowQueue;
+  class Loop;
+  std::shared_ptr<Loop> loop_;
+};
+
+/// One caller's rows, for one thread at a time. Dropping it withdraws them.
+class RowQueue {
+ public:
+  RowQueue(const Scheduler& scheduler, const SearchOptions& options);
+  RowQueue(const RowQueue&) = delete;
+  RowQueue& operator=(const RowQueue&) = delete;
+  ~RowQueue();
+
+  /// `text` has its prefix, and is not empty.
+  void add(std::string text);
+  /// Whether the oldest `count` rows are all done.
+  [[nodiscard]] bool has_finished(std::size_t count) const;
+  /// The hypotheses of the oldest row, best first. `meter` counts finished rows. Once it has
+  /// thrown, the queue is only fit to be dropped, but other callers' rows are unharmed.
+  std::vector<Hypothesis> take(Meter& meter);
+
+ private:
+  std::shared_ptr<Scheduler::Loop> loop_;
+  std::shared_ptr<Caller> caller_;
+  std::deque<std::shared_ptr<Row>> rows_;
+};
+
+}  // namespace imf
