@@ -152,19 +152,35 @@ imf::Model load(const nb::dict& given) {
   const imf::ModelOptions options{.decoder = imf::parse_decoder(get<std::string>(given, "decoder")),
                                   .threads = get(given, "threads", 0),
                                   .index = get<std::filesystem::path>(given, "index"),
-                                  .progress = progress_of(given)};
+                                  .progress = progress_of(given),
+                                  .engine = imf::parse_engine(get<std::string>(given, "engine"))};
   return without_gil([&] { return imf::Model(model, options); });
+}
+
+std::vector<std::string> texts_of(const nb::handle& given) {
+  std::vector<std::string> texts;
+  for (const nb::handle text : given) {
+    if (nb::try_cast(text, texts.emplace_back())) continue;
+    const std::string which =
+        nb::len(given) == 1 ? "the text" : "the text at index " + std::to_string(texts.size() - 1);
+    if (nb::isinstance<nb::str>(text))
+      throw imf::InputError(which +
+                            " has a lone surrogate, which UTF-8 cannot hold; decode it again");
+    throw nb::type_error((which + " is " + nb::inst_name(text).c_str() + ", not str").c_str());
+  }
+  return texts;
 }
 
 /// For each text, its hypotheses as tuples, best first.
 nb::list search(const imf::Model& model, const nb::dict& given) {
-  const auto texts = get<std::vector<std::string>>(given, "texts");
+  const std::vector<std::string> texts = texts_of(given["texts"]);
   imf::TranslateOptions options{.max_len = max_len_of(given), .progress = progress_of(given)};
   read(given, "batch_size", options.batch_size);
   read(given, "beam", options.beam);
   read(given, "n_best", options.n_best);
   read(given, "window", options.window);
   read(given, "prefix", options.prefix);
+  read(given, "draft", options.draft);
   nb::list rows;
   for (imf::Translation& translation :
        without_gil([&] { return model.translate_batch(texts, options); })) {
@@ -217,6 +233,8 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("load", load);
   nb::class_<imf::Model>(module, "Model")
       .def("id", &imf::Model::id)
+      .def("engine", &imf::Model::engine)
+      .def("instruction_set", &imf::Model::instruction_set)
       .def("warnings", [](const imf::Model& model) { return with_keywords(model.warnings()); })
       .def("search", search)
       .def("score_warnings", &imf::Model::score_warnings, nb::call_guard<nb::gil_scoped_release>());

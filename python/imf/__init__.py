@@ -140,6 +140,7 @@ class Model:
         self,
         model: _Path,
         *,
+        engine: Literal["auto", "native", "onnx"] = "auto",
         decoder: Literal["auto", "kv", "plain"] = "auto",
         index: _Path | None = None,
         threads: int | None = None,
@@ -151,6 +152,16 @@ class Model:
     @property
     def id(self) -> str:
         return self._model.id()
+
+    @property
+    def engine(self) -> str:
+        """Which engine runs it: "native" or "onnx"."""
+        return self._model.engine()
+
+    @property
+    def instruction_set(self) -> str | None:
+        """That of the native engine's kernels, such as "AVX2"."""
+        return self._model.instruction_set() or None
 
     @functools.cached_property
     def _score_warnings(self) -> list[str]:
@@ -166,6 +177,7 @@ class Model:
         window: int | None = None,
         batch_size: int | None = None,
         prefix: str | None = None,
+        draft: bool = True,
         progress: _Progress = None,
     ) -> str: ...
 
@@ -179,6 +191,7 @@ class Model:
         window: int | None = None,
         batch_size: int | None = None,
         prefix: str | None = None,
+        draft: bool = True,
         progress: _Progress = None,
     ) -> list[str]: ...
 
@@ -191,6 +204,7 @@ class Model:
         window: int | None = None,
         batch_size: int | None = None,
         prefix: str | None = None,
+        draft: bool = True,
         progress: _Progress = None,
     ) -> str | list[str]:
         """One text gives one output, and many give a list in the same order."""
@@ -214,6 +228,7 @@ class Model:
         beam: int | None = None,
         max_len: _MaxLen = 256,
         prefix: str | None = None,
+        draft: bool = True,
         progress: _Progress = None,
     ) -> list[Hypothesis]:
         """The best outputs for one text, with their tokens and scores."""

@@ -58,8 +58,38 @@ def test_errors_have_types(zip_path, tmp_path):
         imf.Model(tmp_path / "absent.zip")
     with pytest.raises(imf.UsageError, match="unknown precision"):
         imf.export(EXAMPLE / "checkpoint", tmp_path, precisions=["fp8"])
-    with pytest.raises(TypeError, match="texts"):
-        imf.Model(zip_path).translate([1])
+
+
+def test_a_bad_text_among_many_is_named_by_its_index(zip_path):
+    model = imf.Model(zip_path)
+    for bad, error in [(1, TypeError), ("\udc80", imf.InputError), ("a" * 5000, imf.InputError)]:
+        with pytest.raises(error, match="at index 2"):
+            model.translate(["мир", "", bad, "да"])
+
+
+def test_engines_and_drafts(zip_path):
+    native, onnx = imf.Model(zip_path), imf.Model(zip_path, engine="onnx")
+    assert (native.engine, onnx.engine, onnx.instruction_set) == ("native", "onnx", None)
+    assert native.instruction_set and imf.Model(zip_path, decoder="kv").engine == "onnx"
+    assert native.n_best("stol i stul") == native.n_best("stol i stul", draft=False)
+    assert onnx.translate("мир") == "mir"
+    with pytest.raises(imf.UsageError, match='engine="native"'):
+        imf.Model(zip_path, engine="native", decoder="plain")
+
+
+def test_a_cancelled_call_leaves_other_threads_unharmed(zip_path):
+    model = imf.Model(zip_path)
+
+    def cancel(stage, done, total):
+        if done > 0:
+            raise LookupError
+
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        other = pool.submit(model.translate, ["библиотека", "мир"] * 3000)
+        for _ in range(3):
+            with pytest.raises(LookupError):
+                model.translate(["Москва"] * 5000, progress=cancel)
+        assert other.result() == ["biblioteka", "mir"] * 3000
 
 
 def test_messages_name_keyword_arguments_and_never_flags(zip_path, tmp_path):
@@ -119,15 +149,15 @@ def test_other_threads_run_during_a_call(zip_path):
         sys.setswitchinterval(interval)
 
 
-def test_a_forked_child_can_use_and_drop_a_model(zip_path):
-    # The second has other threads than the first, and so a pool of its own.
-    models = [imf.Model(zip_path, threads=threads) for threads in (2, 3, 4)]
+@pytest.mark.parametrize("engine", ["native", "onnx"])
+def test_a_forked_child_can_use_and_drop_a_model(zip_path, engine):
+    models = [imf.Model(zip_path, engine=engine, threads=threads) for threads in (1, 2, 4)]
     assert [model.translate("мир") for model in models] == ["mir"] * 3
 
     def work():
         assert [model.translate(["библиотека"] * 50)[0] for model in models] == ["biblioteka"] * 3
         models.clear()
-        assert imf.Model(zip_path, threads=3).translate("да") == "da"
+        assert imf.Model(zip_path, engine=engine, threads=3).translate("да") == "da"
 
     child = multiprocessing.get_context("fork").Process(target=work)
     child.start()
