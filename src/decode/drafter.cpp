@@ -43,7 +43,8 @@ std::pair<unsigned, float> likeliest_byte(const std::vector<DraftTable::Guess>& 
 void DraftTable::learn(const Contexts& contexts, Symbol symbol) {
   constexpr std::uint32_t kMostCounted = 1000;
   constexpr float kCharactersRemembered = 64;
-  copy_share_ += ((symbol == kCopy ? 1.0F : 0.0F) - copy_share_) / kCharactersRemembered;
+  characters_seen_ = std::min(characters_seen_ + 1, kCharactersRemembered);
+  copy_share_ += ((symbol == kCopy ? 1.0F : 0.0F) - copy_share_) / characters_seen_;
   entries_.resize(kTableEntries);
   for (const std::uint64_t context : contexts) {
     Entry& entry = entries_[context % kTableEntries];
@@ -81,10 +82,14 @@ void DraftTable::guess(const Contexts& contexts, std::vector<Guess>& guesses) co
   }
 }
 
-bool DraftTable::takes_row() {
+bool DraftTable::sees_copying() const {
   constexpr float kLeastCopyShare = 0.15F;
+  return copy_share_ >= kLeastCopyShare;
+}
+
+bool DraftTable::takes_row() {
   constexpr std::size_t kRowsBetweenTries = 16;
-  return copy_share_ >= kLeastCopyShare || ++rows_passed_ % kRowsBetweenTries == 0;
+  return sees_copying() || ++rows_passed_ % kRowsBetweenTries == 0;
 }
 
 bool Drafter::Place::add_byte(unsigned byte) {
@@ -156,6 +161,7 @@ void Drafter::draft(Tokens& tokens, std::size_t most, double load) const {
   constexpr std::size_t kLongestDraft = 47;
   // A token that fills idle time needs the first chance, and one that takes its full time both.
   constexpr double kLeastChance = 0.1, kChanceWhenFull = 0.75;
+  if (!table_.sees_copying()) return;
   Place place = place_;
   std::vector<DraftTable::Guess> guesses;
   double chance = 1;

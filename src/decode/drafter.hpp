@@ -30,8 +30,9 @@ class DraftTable {
 
   void learn(const Contexts& contexts, Symbol symbol);
   void guess(const Contexts& contexts, std::vector<Guess>& guesses) const;
-  /// Whether to draft for one more row. For a model that seldom copies, few are, to notice a
-  /// change.
+  /// Whether the model has lately copied enough of its source for drafts to help.
+  [[nodiscard]] bool sees_copying() const;
+  /// Whether to follow one more row. Without copying only a few are, to notice a change.
   bool takes_row();
 
  private:
@@ -44,6 +45,7 @@ class DraftTable {
 
   std::vector<Entry> entries_;
   float copy_share_ = 0.5F;
+  float characters_seen_ = 4;  ///< The first guess of the share counts as a few.
   std::size_t rows_passed_ = 0;
 };
 

@@ -22,5 +22,27 @@ TEST_F(Models, OneModelServesSeveralThreads) {
   }
 }
 
+TEST_F(Models, AStreamAnswersInOrderAndOutlivesABadText) {
+  const fs::path zip = export_example(Precision::fp32);
+  for (const EngineChoice engine : {EngineChoice::native, EngineChoice::onnx}) {
+    TranslationStream stream = Model(zip, {.engine = engine}).stream();
+    EXPECT_THROW(stream.next(), UsageError);
+    stream.add("библиотека");
+    EXPECT_THROW(stream.add("\xff"), InputError);
+    stream.add("да");
+    EXPECT_FALSE(stream.ready());
+    EXPECT_EQ(stream.next().output, "biblioteka");
+    EXPECT_TRUE(stream.ready());
+    while (!stream.is_full()) stream.add("мир");
+    EXPECT_EQ(stream.next().output, "da");
+    EXPECT_EQ(stream.size(), 1023);
+  }
+}
+
+TEST_F(Models, ABadTextAmongManyIsNamedByItsIndex) {
+  const Model model(export_example(Precision::fp32));
+  EXPECT_TRUE(refuses([&] { return model.translate_batch({"мир", "", "\xff"}); }, "at index 2: "));
+}
+
 }  // namespace
 }  // namespace imf

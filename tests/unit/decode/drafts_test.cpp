@@ -1,0 +1,99 @@
+#include <gtest/gtest.h>
+
+#include "decode/scheduler.hpp"
+#include "properties.hpp"
+#include "scripted_engine.hpp"
+
+namespace imf {
+namespace {
+
+/// Marks each vowel, and gives up at a full stop.
+std::string accented(const std::string& text) {
+  std::string out;
+  for (const char byte : text.substr(0, text.find('.'))) {
+    out += byte;
+    if (std::string_view("aeiou").find(byte) != std::string_view::npos) out += "\u0301";
+  }
+  return out;
+}
+
+struct Decoded {
+  Decoded(const ScriptedEngine::Script& script, const std::vector<std::string>& texts,
+          const SearchOptions& options)
+      : engine(std::make_shared<ScriptedEngine>(script)) {
+    RowQueue queue(Scheduler(engine), options);
+    for (const std::string& text : texts) queue.add(text);
+    Meter meter;
+    while (rows.size() < texts.size()) rows.push_back(queue.take(meter)[0]);
+  }
+
+  std::shared_ptr<ScriptedEngine> engine;
+  std::vector<Hypothesis> rows;
+};
+
+constexpr const char* kSentence =
+    "the quick brown fox jumps over the lazy dog and θάλασσα 海 again";
+
+TEST(Drafts, ChangeNeitherTokensNorScores) {
+  EXPECT_TRUE(holds(
+      [] {
+        std::vector<std::string> texts(pick(1, 4));
+        for (std::string& text : texts)
+          text = text_from({"a", "b", "ab", "é", "海", "😀", "c."}, 1, 25);
+        const std::string junk = text_from({"", "\xff", "\xe6", "\x80", "bab"}, 1, 2);
+        const auto script = [&](const std::string& text) {
+          return accented(text.substr(0, text.size() / 2) + junk + text.substr(text.size() / 3));
+        };
+        const int cap = pick(1, 80);
+        const Decoded plain(script, texts, {.max_len = cap, .draft = false});
+        const Decoded drafted(script, texts, {.max_len = cap, .batch_size = pick(0, 2)});
+        for (std::size_t i = 0; i < texts.size(); ++i) {
+          RC_ASSERT(drafted.rows[i].output == plain.rows[i].output);
+          RC_ASSERT(drafted.rows[i].tokens == plain.rows[i].tokens);
+          RC_ASSERT(drafted.rows[i].log_prob == plain.rows[i].log_prob);
+          RC_ASSERT(drafted.rows[i].truncated == plain.rows[i].truncated);
+        }
+      },
+      60));
+}
+
+TEST(Drafts, SavePassesFromTheFirstRowAndMoreOnceTheyHaveLearned) {
+  const std::size_t tokens = accented(kSentence).size() + 1;
+  EXPECT_EQ(Decoded(accented, {kSentence}, {.draft = false}).engine->passes.size(), tokens);
+  const std::size_t cold = Decoded(accented, {kSentence}, {}).engine->passes.size();
+  EXPECT_LT(2 * cold, tokens);
+  const Decoded twice(accented, {kSentence, kSentence}, {.batch_size = 1});
+  EXPECT_LT(10 * (twice.engine->passes.size() - cold), tokens);
+}
+
+TEST(Drafts, FindTheirPlaceAfterTheModelSkipsWords) {
+  const auto skipping = [](const std::string& text) { return text.substr(0, 8) + text.substr(20); };
+  EXPECT_LT(Decoded(skipping, {kSentence}, {}).engine->passes.size(), 20);
+}
+
+TEST(Drafts, StopAtAnEndTokenInTheirMidst) {
+  const Decoded run(accented, {"bcdfghjklmnp.qrstvwxyz"}, {});
+  EXPECT_EQ(run.rows[0].output, "bcdfghjklmnp");
+  EXPECT_FALSE(run.rows[0].truncated);
+  EXPECT_GT(run.engine->longest, 14);
+}
+
+TEST(Drafts, NeverCrossTheCap) {
+  const Decoded run(accented, {"bcdfghjklmnpqrstvwxyz"}, {.max_len = 9});
+  EXPECT_EQ(run.rows[0].output, "bcdfghjkl");
+  EXPECT_TRUE(run.rows[0].truncated);
+  EXPECT_EQ(run.engine->longest, 9);
+  EXPECT_LT(run.engine->passes.size(), 5);
+}
+
+TEST(Drafts, BackOffWhereNothingIsCopied) {
+  const auto unrelated = [](const std::string& text) {
+    return std::to_string(std::hash<std::string>()(text) % 900'000'000 + 100'000'000);
+  };
+  std::vector<std::string> texts(200);
+  for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = std::string(i % 50 + 1, 'a' + i / 50);
+  EXPECT_LT(Decoded(unrelated, texts, {.batch_size = 1}).engine->tokens, 1.1 * 10 * 200);
+}
+
+}  // namespace
+}  // namespace imf

@@ -1,0 +1,125 @@
+#include "decode/scheduler.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
+
+#include "helpers.hpp"
+#include "scripted_engine.hpp"
+
+namespace imf {
+namespace {
+
+class Scheduling : public testing::Test {
+ protected:
+  RowQueue queue(int batch_size = 0) {
+    return {scheduler_, {.batch_size = batch_size, .draft = false}};
+  }
+  std::string take(RowQueue& rows) { return rows.take(meter_)[0].output; }
+
+  const std::shared_ptr<ScriptedEngine> engine_ =
+      std::make_shared<ScriptedEngine>([](const std::string& text) { return text; });
+  const Scheduler scheduler_{engine_};
+  Meter meter_;
+};
+
+TEST_F(Scheduling, AnAnswerLeavesWhenItIsFinished) {
+  RowQueue rows = queue();
+  rows.add("ab");
+  rows.add(std::string(50, 'x'));
+  EXPECT_EQ(take(rows), "ab");
+  EXPECT_EQ(engine_->passes, std::vector<std::size_t>(3, 2));
+  EXPECT_FALSE(rows.has_finished(1));
+  EXPECT_EQ(take(rows), std::string(50, 'x'));
+}
+
+TEST_F(Scheduling, AWaitingRowTakesTheFirstFreePlace) {
+  RowQueue rows = queue(2);
+  for (const char* text : {"eight by", "ab", "cd", "ef"}) rows.add(text);
+  EXPECT_EQ(take(rows), "eight by");
+  EXPECT_EQ(engine_->passes, std::vector<std::size_t>(9, 2));
+  EXPECT_TRUE(rows.has_finished(3));
+}
+
+TEST_F(Scheduling, LongRowsKeepWithinTheBudget) {
+  RowQueue rows = queue();
+  for (int i = 0; i < 5; ++i) rows.add(std::string(110, 'a' + i));
+  for (int i = 0; i < 5; ++i) EXPECT_EQ(take(rows), std::string(110, 'a' + i));
+  EXPECT_EQ(std::ranges::max(engine_->passes), 2);
+}
+
+TEST_F(Scheduling, CallersSharePassesAndAShortCallDoesNotWaitForALongOne) {
+  RowQueue many = queue(), one = queue();
+  for (int i = 0; i < 5000; ++i) many.add("word");
+  one.add("ab");
+  EXPECT_EQ(take(one), "ab");
+  EXPECT_EQ(engine_->passes.size(), 3);
+  EXPECT_GT(engine_->passes[0], 10);
+}
+
+TEST_F(Scheduling, ACallCancelledInMidPassLeavesOtherRowsUnharmed) {
+  RowQueue other = queue();
+  other.add("unharmed");
+  {
+    RowQueue cancelled = queue();
+    cancelled.add("never finished");
+    Meter meter;
+    engine_->before_pass = [&](auto) {
+      if (engine_->passes.size() == 3) meter.cancel();
+    };
+    EXPECT_THROW(cancelled.take(meter), Meter::Cancelled);
+    engine_->before_pass = nullptr;
+  }
+  const Hypothesis result = other.take(meter_)[0];
+  EXPECT_EQ(engine_->passes, (std::vector<std::size_t>{2, 2, 2, 1, 1, 1, 1, 1, 1}));
+  other.add("unharmed");
+  EXPECT_EQ(result.output, "unharmed");
+  EXPECT_EQ(result.log_prob, other.take(meter_)[0].log_prob);
+}
+
+TEST_F(Scheduling, BadLogitsFailOnlyTheirOwnCaller) {
+  RowQueue good = queue(), bad = queue();
+  good.add("all is well");
+  bad.add("oh!");
+  EXPECT_EQ(take(good), "all is well");
+  EXPECT_TRUE(refuses([&] { take(bad); }, "NaN"));
+}
+
+TEST_F(Scheduling, AProgressCallbackMayUseTheSameModel) {
+  RowQueue outer = queue();
+  outer.add("outer");
+  std::string inner_answer;
+  engine_->before_pass = [&, is_inside = false](auto) mutable {
+    if (std::exchange(is_inside, true)) return;
+    RowQueue inner = queue();
+    inner.add("inner");
+    inner_answer = take(inner);
+  };
+  EXPECT_EQ(take(outer), "outer");
+  EXPECT_EQ(inner_answer, "inner");
+}
+
+TEST_F(Scheduling, ThreadsComeAndGoAndCancel) {
+  std::atomic<int> answers = 0;
+  const auto call = [&](int thread) {
+    for (int round = 0; round < 40; ++round) {
+      const std::string text = fmt::format("{} of thread {}", round, thread);
+      RowQueue rows(scheduler_, {.beam = 1 + thread / 5, .batch_size = thread % 2});
+      for (const std::string& row : {text, text + " is left behind"}) rows.add(row);
+      Meter meter;
+      if (round % 4 == 0) meter.cancel();
+      try {
+        answers += rows.take(meter)[0].output == text ? 1 : -1000;
+      } catch (const Meter::Cancelled&) {
+        EXPECT_EQ(round % 4, 0);
+      }
+    }
+  };
+  std::vector<std::jthread> threads(6);
+  for (int i = 0; i < 6; ++i) threads[i] = std::jthread(call, i);
+  threads.clear();
+  EXPECT_EQ(answers, 6 * 30);
+}
+
+}  // namespace
+}  // namespace imf
