@@ -1,6 +1,7 @@
 """Random models, and PyTorch's answers. Also a script, for use under transformers 5."""
 
 import json
+import random
 import sys
 
 import numpy as np
@@ -35,6 +36,22 @@ def random_model(family="t5", seed=0, **overrides):
         elif "relative_attention_bias" in name:
             weight.normal_(std=2.0)
     return model
+
+
+def random_shape(seed):
+    rng = random.Random(seed)
+    return {
+        "family": ["t5", "t5", "mt5", "umt5"][seed % 4],
+        "d_model": rng.choice([7, 33, 48, 100]),
+        "d_ff": rng.choice([5, 64, 131]),
+        "d_kv": rng.choice([1, 5, 16]),
+        "num_heads": rng.choice([1, 3, 6]),
+        "num_layers": rng.randint(1, 4),
+        "num_decoder_layers": rng.randint(1, 3),
+        "vocab_size": rng.choice([259, 384, 386, 422]),
+        "tie_word_embeddings": seed % 3 == 0,
+        "feed_forward_proj": ["gated-gelu", "relu", "gelu", "gated-silu", "gated-relu"][seed % 5],
+    }
 
 
 def load(folder):

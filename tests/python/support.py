@@ -17,6 +17,8 @@ ROOT = Path(__file__).resolve().parents[2]
 IMF = ROOT / "build/bin/imf"
 EXAMPLE = ROOT / "examples/cyrl-grek-latn"
 KHMER = ROOT.parent / "shared/khm-latn"
+ARABIC = ROOT.parent / "shared/ara-diac"
+ENGINES = ["native", "onnx"]
 PRECISIONS = ["fp32", "fp16", "int8"]
 ALL_PRECISIONS = [*PRECISIONS, "int4"]
 GRAPHS = ["encoder.onnx", "decoder.onnx", "decoder-kv.onnx"]
@@ -82,6 +84,12 @@ def export(checkpoint, out, *flags, precisions=("fp32",), **options):
 def translate(zip_path, texts, *flags):
     stdin = "".join(text + "\n" for text in texts)
     return json_lines(imf("run", zip_path, "--json", *flags, stdin=stdin).stdout)
+
+
+def engine_logits(model, rows):
+    """The reference's for a checkpoint, or the native engine's for a zip, for each [ids, fed]."""
+    done = run(ROOT / "build/bin/imf_logits", model, stdin=json.dumps(rows))
+    return [np.array(logits, np.float32) for logits in json.loads(done.stdout)]
 
 
 def tokens_of(rows):

@@ -10,5 +10,5 @@ target_include_directories(imf_tests PRIVATE .)
 target_link_libraries(imf_tests PRIVATE imf_release GTest::gtest_main rapidcheck)
 target_compile_definitions(imf_tests PRIVATE IMF_EXAMPLE="${PROJECT_SOURCE_DIR}/examples/cyrl-grek-latn")
 
-add_executable(imf_logits reference/logits.cpp)
-target_link_libraries(imf_logits PRIVATE imf_reference imf_checkpoint)
+add_executable(imf_logits engine/logits.cpp)
+target_link_libraries(imf_logits PRIVATE imf_reference imf_checkpoint imf_engine_native)

@@ -135,7 +135,8 @@ def test_a_prefixed_zip_is_gated_and_runs_everywhere(tagged, tmp_path):
     texts = [text for text, _ in PAIRS[:100]]  # Enough to be encoded in parts.
     model = oracle.load(tagged)
     expected = [oracle.greedy(model, [384, *encode(text)], 4) for text in texts]
-    assert tokens_of(translate(path, texts, "--max-len", 4)) == expected
+    for engine in ["native", "onnx"]:
+        assert tokens_of(translate(path, texts, "--max-len", 4, "--engine", engine)) == expected
     assert secryst.Model.load(path).generate(texts[0], 4) == expected[0]
     assert in_oldest_runtime(path, texts[:1])["tokens"][0][:4] == expected[0]
 

@@ -5,6 +5,7 @@ import shutil
 import pytest
 import secryst
 from support import (
+    ENGINES,
     EXAMPLE,
     KHMER,
     PRECISIONS,
@@ -31,7 +32,7 @@ def agreement(left, right):
     return sum(a == b for a, b in zip(left, right, strict=True))
 
 
-@pytest.mark.parametrize("decoder", ["kv", "plain"])
+@pytest.mark.parametrize("decoder", ["auto", "kv", "plain"])
 @pytest.mark.parametrize("precision", PRECISIONS)
 def test_reproduces_pytorch(khmer, expected, precision, decoder, record_property):
     rows = translate(khmer[precision], inputs_of(expected), "--decoder", decoder)
@@ -46,16 +47,21 @@ def test_reproduces_pytorch(khmer, expected, precision, decoder, record_property
 def test_python_runtime_agrees_with_our_batches(khmer, expected, precision):
     texts = inputs_of(expected)
     model = secryst.Model.load(khmer[precision])
-    assert [model.generate(text) for text in texts] == tokens_of(translate(khmer[precision], texts))
+    rows = translate(khmer[precision], texts, "--engine", "onnx")
+    assert [model.generate(text) for text in texts] == tokens_of(rows)
 
 
+@pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("precision", ["fp32", "int8", "int4"])
-def test_a_row_does_not_depend_on_its_neighbours(khmer, expected, precision):
+def test_a_row_does_not_depend_on_its_neighbours(khmer, expected, precision, engine):
+    def answers(texts, *flags):
+        return translate(khmer[precision], texts, "--engine", engine, *flags)
+
     texts = inputs_of(expected)[:300]
     texts += [" ".join(texts[: 3 * count]) for count in range(1, 8)]
-    alone = translate(khmer[precision], texts, "--batch-size", 1, "--threads", 1)
-    assert translate(khmer[precision], texts) == alone
-    assert translate(khmer[precision], texts[::-1], "--batch-size", 7)[::-1] == alone
+    alone = answers(texts, "--batch-size", 1, "--threads", 1)
+    assert answers(texts) == alone
+    assert answers(texts[::-1], "--batch-size", 7)[::-1] == alone
 
 
 @pytest.mark.parametrize("decoder", ["decoder-kv.onnx", "decoder.onnx"])
@@ -67,7 +73,7 @@ def test_oldest_onnx_runtime(request, name, precision, decoder):
     texts = inputs_of(json_lines((folder / "test.jsonl").read_text()))[1:41]
     result = in_oldest_runtime(zip_path, texts, decoder)
     assert result["version"].startswith("1.12")
-    same = agreement(result["tokens"], tokens_of(translate(zip_path, texts)))
+    same = agreement(result["tokens"], tokens_of(translate(zip_path, texts, "--engine", "onnx")))
     assert same >= (38 if precision == "int8" else 40)
 
 

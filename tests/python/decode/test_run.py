@@ -9,6 +9,7 @@ import pytest
 import secryst
 import torch
 from support import (
+    ENGINES,
     EXAMPLE,
     IMF,
     KHMER,
@@ -30,9 +31,10 @@ PAIRS = json_lines((EXAMPLE / "test.jsonl").read_text())
 TEXTS = [pair["input"] for pair in PAIRS]
 
 
-def test_one_line_out_for_each_line_in(example):
+@pytest.mark.parametrize("engine", ENGINES)
+def test_one_line_out_for_each_line_in(example, engine):
     stdin = "".join(f"{text}\r\n\n" for text in TEXTS * 3)
-    done = imf("run", example["int8"], stdin="\ufeff" + stdin)
+    done = imf("run", example["int8"], "--engine", engine, stdin="\ufeff" + stdin)
     assert done.stdout == "".join(f"{pair['target']}\n\n" for pair in PAIRS * 3)
     assert done.stderr == ""
 
@@ -101,6 +103,7 @@ def test_wrong_usage(example):
         ["--beam", 2, "--n-best", 3],
         ["--window", 3],
         ["--decoder", "x"],
+        ["--engine", "x"],
         ["--window", 9, "--n-best", 2],
         ["--input", "file"],
     ]:
@@ -116,7 +119,8 @@ def test_beam_search_matches_transformers(request, name, beam, max_len):
     texts = [row["input"] for row in json_lines((folder / "test.jsonl").read_text())[:15]]
     flags = ["--beam", beam, "--n-best", beam, "--max-len", max_len]
     rows = translate(path, texts, *flags)
-    assert tokens_of(translate(path, texts, *flags, "--decoder", "plain")) == tokens_of(rows)
+    for decoder in ["kv", "plain"]:
+        assert tokens_of(translate(path, texts, *flags, "--decoder", decoder)) == tokens_of(rows)
     for text, row in zip(texts, rows, strict=True):
         expected = model.generate(
             torch.tensor([encode(text)]),

@@ -77,8 +77,8 @@ def test_any_past_shape_works_in_every_runtime(example, tmp_path):
     path = export(EXAMPLE / "checkpoint", tmp_path, *flags, precisions=["int8"])["int8"]
     imf("validate", path, "--strict")
     texts = ["мир", "θάλασσα"]
-    for options in [[], ["--beam", 3]]:
+    for options in [[], ["--engine", "onnx"], ["--engine", "onnx", "--beam", 3]]:
         assert translate(path, texts, *options) == translate(example["int8"], texts, *options)
     script = "import secryst, sys; print(secryst.Model.load(sys.argv[1]).translate('мир'))"
     assert run(sys.executable, "-c", script, path).stdout == "mir\n"
-    assert in_oldest_runtime(path, texts)["tokens"] == tokens_of(translate(path, texts))
+    assert in_oldest_runtime(path, texts)["tokens"] == tokens_of(translate(path, texts, "--engine", "onnx"))

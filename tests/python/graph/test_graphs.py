@@ -1,7 +1,6 @@
 """The graphs against PyTorch."""
 
 import json
-import random
 
 import numpy as np
 import onnx
@@ -16,6 +15,7 @@ from support import (
     ROOT,
     Graphs,
     encode,
+    engine_logits,
     export,
     imf,
     members,
@@ -36,22 +36,6 @@ def exported(model, folder, precisions=("fp32",)):
     return export(folder / "checkpoint", folder, precisions=precisions)
 
 
-def random_shape(seed):
-    rng = random.Random(seed)
-    return {
-        "family": ["t5", "t5", "mt5", "umt5"][seed % 4],
-        "d_model": rng.choice([7, 33, 48, 100]),
-        "d_ff": rng.choice([5, 64, 131]),
-        "d_kv": rng.choice([1, 5, 16]),
-        "num_heads": rng.choice([1, 3, 6]),
-        "num_layers": rng.randint(1, 4),
-        "num_decoder_layers": rng.randint(1, 3),
-        "vocab_size": rng.choice([259, 384, 386, 422]),
-        "tie_word_embeddings": seed % 3 == 0,
-        "feed_forward_proj": ["gated-gelu", "relu", "gelu", "gated-silu", "gated-relu"][seed % 5],
-    }
-
-
 def test_fixture_gives_the_same_tokens_everywhere(tmp_path):
     imf("fixture", "--out", tmp_path / "fixture", "--seed", 42)
     model = oracle.load(tmp_path / "fixture")
@@ -60,14 +44,14 @@ def test_fixture_gives_the_same_tokens_everywhere(tmp_path):
     assert all(len(tokens) == 16 and len(set(tokens)) > 8 for tokens in expected)
     for zip_path in export(tmp_path / "fixture", tmp_path, precisions=PRECISIONS).values():
         imf("validate", zip_path)
-        for decoder in ["kv", "plain"]:
+        for decoder in ["auto", "kv", "plain"]:
             rows = translate(zip_path, PROBES, "--max-len", 16, "--decoder", decoder)
             assert tokens_of(rows) == expected
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_logits_match_transformers(seed, tmp_path):
-    model = oracle.random_model(seed=seed, **random_shape(seed))
+    model = oracle.random_model(seed=seed, **oracle.random_shape(seed))
     graphs = Graphs(exported(model, tmp_path)["fp32"])
     rng = np.random.default_rng(seed)
     for lengths in [[1], [600], [2, 150, 37]]:
@@ -91,21 +75,20 @@ def test_logits_match_transformers(seed, tmp_path):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_reference_matches_transformers(seed, tmp_path):
-    model = oracle.random_model(seed=seed, **random_shape(seed))
+    model = oracle.random_model(seed=seed, **oracle.random_shape(seed))
     model.save_pretrained(tmp_path)
     rng = np.random.default_rng(seed)
     rows = [
         ([*rng.integers(3, 259, n).tolist(), 1], [0, *rng.integers(3, 259, m).tolist()])
         for n, m in [(1, 0), (300, 150), (20, 9)]
     ]
-    done = run(ROOT / "build/bin/imf_logits", tmp_path, stdin=json.dumps(rows))
-    for (ids, fed), actual in zip(rows, json.loads(done.stdout), strict=True):
+    for (ids, fed), actual in zip(rows, engine_logits(tmp_path, rows), strict=True):
         assert_close(actual, oracle.logits(model, [ids], [fed])[0])
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_every_precision_stays_close_at_odd_shapes(seed, tmp_path):
-    model = oracle.random_model(seed=seed, **random_shape(seed))
+    model = oracle.random_model(seed=seed, **oracle.random_shape(seed))
     expected = oracle.logits(model)
     zips = exported(model, tmp_path, ["fp16", "int8", "int4"])
     for precision, limit in [("fp16", 0.005), ("int8", 0.06), ("int4", 0.5)]:

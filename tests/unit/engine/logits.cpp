@@ -1,21 +1,27 @@
-// Prints the C++ reference's logits, for the Python tests to hold against PyTorch.
-// Usage: imf_logits CHECKPOINT [no-input-eos], with a JSON list of [input ids, fed ids] on stdin.
+// Prints the logits of the reference, or for a zip of the native engine, for the Python tests to
+// hold against PyTorch. Usage: imf_logits CHECKPOINT_OR_ZIP [no-input-eos], with JSON [[input ids,
+// fed ids]...] on stdin.
 #include <iostream>
 
 #include "checkpoint/open.hpp"
+#include "engine/native/native_engine.hpp"
 #include "reference/reference.hpp"
 #include "support/json.hpp"
 
 int main(int argc, char** argv) try {
   using namespace imf;
-  const auto weights = open_weights({.location = argv[1], .input_eos = argc < 3}, {});
-  const auto reference = load_reference(*weights, 2, {});
+  const fs::path model = argv[1];
+  const auto weights = model.extension() == ".zip"
+                           ? nullptr
+                           : open_weights({.location = model, .input_eos = argc < 3}, {});
+  const auto engine = weights ? load_reference(*weights, 2, {})
+                              : load_native_engine(Package(model), {.threads = 2});
   const auto rows = Json::parse(std::cin).get<std::vector<std::pair<Tokens, Tokens>>>();
   std::vector<Tokens> inputs;
   inputs.reserve(rows.size());
   for (const auto& [input, fed] : rows) inputs.push_back(input);
   Meter meter;
-  const Sequences sequences = reference->encode(inputs, meter);
+  const Sequences sequences = engine->encode(inputs, meter);
 
   // One token, then two, then the rest, all rows together, so that the cache is tested too.
   std::vector<std::vector<std::vector<float>>> logits(rows.size());
@@ -30,7 +36,7 @@ int main(int argc, char** argv) try {
           {sequences[i].get(),
            {fed.begin() + sequences[i]->length(), fed.begin() + std::min(end, fed.size())}});
     }
-    for (auto row = open.begin(); const Logits& own : reference->decode(feeds, meter)) {
+    for (auto row = open.begin(); const Logits& own : engine->decode(feeds, meter)) {
       for (std::size_t at = 0; at < own.size(); ++at)
         logits[*row].emplace_back(own[at].begin(), own[at].end());
       ++row;
