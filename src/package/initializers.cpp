@@ -101,10 +101,11 @@ void stream_initializers(const Package& package, const ZipEntry& graph, Meter& m
                          const std::function<void(const Initializer&)>& visit) {
   package.check_size(graph);
   Digest digest;
-  MemberInput input(package.zip().open(graph), [&](std::string_view piece) {
-    digest.update(piece);
-    meter.advance(piece.size());
-  });
+  MemberInput input(package.zip().open(graph, ZipReader::Form::inflated_quickly),
+                    [&](std::string_view piece) {
+                      digest.update(piece);
+                      meter.advance(piece.size());
+                    });
   std::exception_ptr fault;
   try {
     InitializerReader(input, package.zip().name() + ": " + graph.name, graph.size, visit)

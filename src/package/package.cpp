@@ -124,11 +124,14 @@ void Package::check_digest(const ZipEntry& graph, const std::string& actual) con
 void Package::stream_graph(const ZipEntry& entry, Meter& meter, const Sink& sink) const {
   check_size(entry);
   Digest digest;
-  zip_.stream(entry, [&](std::string_view piece) {
-    digest.update(piece);
-    sink(piece);
-    meter.advance(piece.size());
-  });
+  zip_.stream(
+      entry,
+      [&](std::string_view piece) {
+        digest.update(piece);
+        sink(piece);
+        meter.advance(piece.size());
+      },
+      ZipReader::Form::inflated_quickly);
   check_digest(entry, digest.hex());
 }
 

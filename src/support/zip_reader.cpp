@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "support/errors.hpp"
+#include "support/inflater.hpp"
 #include "support/zip_source.hpp"
 
 namespace imf {
@@ -63,11 +64,14 @@ struct ZipReader::Stream::State {
       : handles(*zip.handles_),
         handle(handles.take(zip.file_)),
         where(fmt::format("{}: {}", zip.name(), excerpt(entry.name))),
-        left(form == Form::inflated ? entry.size : entry.compressed_size),
+        left(form == Form::as_stored ? entry.compressed_size : entry.size),
+        crc(entry.crc),
         member(zip_fopen_index(handle->get(), entry.index,
                                form == Form::inflated ? 0 : ZIP_FL_COMPRESSED),
                zip_fclose) {
     if (!member) fail(zip_strerror(handle->get()));
+    if (form == Form::inflated_quickly)
+      inflater.emplace([this](std::span<char> out) { return read_from_libzip(out); });
   }
   State(const State&) = delete;
   State& operator=(const State&) = delete;
@@ -81,7 +85,15 @@ struct ZipReader::Stream::State {
     refuse(where, "is damaged ({}); copy or download the file again", cause);
   }
 
-  std::size_t read(std::span<char> out) const {
+  std::size_t read(std::span<char> out) {
+    if (!inflater) return read_from_libzip(out);
+    const std::optional<std::size_t> count = inflater->read(out);
+    if (!count) fail("its deflated data is invalid");
+    if (*count == 0 && inflater->crc() != crc) fail("CRC error");
+    return *count;
+  }
+
+  [[nodiscard]] std::size_t read_from_libzip(std::span<char> out) const {
     const zip_int64_t count = zip_fread(member.get(), out.data(), out.size());
     if (count < 0) fail(zip_file_strerror(member.get()));
     return count;
@@ -91,6 +103,8 @@ struct ZipReader::Stream::State {
   std::unique_ptr<ZipHandle> handle;
   std::string where;
   std::uint64_t left;
+  std::uint32_t crc;
+  std::optional<Inflater> inflater;
   bool checks_end = true;
   std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> member;
 };
@@ -162,11 +176,12 @@ const ZipEntry* ZipReader::find(std::string_view name) const {
 }
 
 ZipReader::Stream ZipReader::open(const ZipEntry& entry, Form form) const {
+  if (form == Form::inflated_quickly && !(entry.deflated && entry.portable)) form = Form::inflated;
   return Stream(std::make_unique<Stream::State>(*this, entry, form));
 }
 
-void ZipReader::stream(const ZipEntry& entry, const Sink& sink) const {
-  Stream member = open(entry);
+void ZipReader::stream(const ZipEntry& entry, const Sink& sink, Form form) const {
+  Stream member = open(entry, form);
   std::string buffer(std::min<std::uint64_t>(entry.size, 1 << 18), '\0');
   while (const std::size_t count = member.read(buffer)) sink({buffer.data(), count});
 }

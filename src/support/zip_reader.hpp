@@ -43,7 +43,8 @@ class ZipReader {
     std::unique_ptr<State> state_;
   };
 
-  enum class Form : std::uint8_t { inflated, as_stored };
+  /// `inflated` goes through zlib, as in the runtimes, and so is the one for checking a zip.
+  enum class Form : std::uint8_t { inflated, inflated_quickly, as_stored };
 
   explicit ZipReader(const fs::path& path);
   ~ZipReader();
@@ -55,7 +56,7 @@ class ZipReader {
   [[nodiscard]] const ZipEntry* find(std::string_view name) const;
 
   [[nodiscard]] Stream open(const ZipEntry& entry, Form form = Form::inflated) const;
-  void stream(const ZipEntry& entry, const Sink& sink) const;
+  void stream(const ZipEntry& entry, const Sink& sink, Form form = Form::inflated) const;
   /// A whole member of at most `limit` bytes.
   [[nodiscard]] std::string read(const ZipEntry& entry, std::size_t limit) const;
 

@@ -64,8 +64,14 @@ TEST_F(Zips, ADamagedMemberIsRefusedAndNeverMisread) {
     try {
       const ZipReader zip(path);
       for (const PlainMember& member : members) {
-        if (const ZipEntry* entry = zip.find(member.name))
-          RC_ASSERT(zip.read(*entry, 1000) == member.bytes);
+        const ZipEntry* entry = zip.find(member.name);
+        if (entry == nullptr) continue;
+        std::string quickly;
+        zip.stream(
+            *entry, [&](std::string_view piece) { quickly += piece; },
+            ZipReader::Form::inflated_quickly);
+        RC_ASSERT(quickly == member.bytes);
+        RC_ASSERT(zip.read(*entry, 1000) == member.bytes);
       }
     } catch (const InputError& error) {
       RC_ASSERT(error.file().starts_with(path.string()));
