@@ -76,6 +76,7 @@ def test_the_library_names_no_flags_and_each_option_that_it_names_is_one():
     [
         (r'"\.\.', set()),
         ("<onnxruntime", {"engine/onnx"}),
+        ("<hwy/", {"engine/kernels"}),
         ("<(onnx|google)/", {"package", "graph"}),
         (r"<(sys/|(unistd|fcntl|poll|malloc|sched|pwd)\.h)", {"os", "cli"}),
     ],
