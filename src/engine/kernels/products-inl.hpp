@@ -56,12 +56,21 @@ struct Block {
   std::size_t stride;
 };
 
-template <std::size_t kBytesRead>
+/// The caches that `__builtin_prefetch` can fetch into.
+inline constexpr int kIntoL1 = 3, kIntoL2 = 2;
+
+template <int kInto>
+HWY_INLINE void fetch(const void* start, std::size_t bytes) {
+  for (std::size_t at = 0; at < bytes; at += kCacheLine)
+    __builtin_prefetch(static_cast<const std::byte*>(start) + at, 0, kInto);
+}
+
+template <std::size_t kBytesRead, int kInto>
 HWY_INLINE void fetch_ahead(std::uintptr_t& ahead, std::size_t stride) {
   constexpr std::size_t kLines = divide_up(kBytesRead, kCacheLine);
   IMF_UNROLLED for (std::size_t line = 0; line < kLines; ++line) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the weights' end.
-    __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 3);
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, kInto);
     ahead += kBytesRead < kCacheLine ? stride * kBytesRead / kCacheLine : stride;
   }
 }
@@ -125,7 +134,7 @@ struct ProductTile {
     const std::byte* const end = input + block.steps * kStepping.operand_bytes;
     const std::size_t stride = block.stride;
     do {
-      fetch_ahead<kVectors * kLanes * kOutputBytes>(ahead, stride);
+      fetch_ahead<kVectors * kLanes * kOutputBytes, kIntoL2>(ahead, stride);
       Vector loaded[kVectors];
       IMF_UNROLLED for (std::size_t v = 0; v < kVectors; ++v) {
         loaded[v] = load_weights(weights + v * kLanes * kOutputBytes);
@@ -176,7 +185,7 @@ struct ProductTile {
         }
       }
       _Pragma("GCC unroll 1") for (std::size_t eighth = 0; eighth < 4; ++eighth) {
-        fetch_ahead<kVectors * kLanes * 4>(ahead, stride);
+        fetch_ahead<kVectors * kLanes * 4, kIntoL1>(ahead, stride);
         add_four<0>(sums, input + 8 * eighth, weights + 4 * (eighth * kPanel + column));
         asm volatile("" ::: "memory");  // Loading the weights again spares registers.
         add_four<4>(sums, input + 8 * eighth + 4, weights + 4 * (eighth * kPanel + column));
@@ -193,25 +202,28 @@ struct ProductTile {
   }
 };
 
+// It takes a copy of the product, which no store can then be thought to change.
 template <WeightType kType>
-HWY_INLINE void write_sums(const Product& product, const float* sums) {
+HWY_INLINE void write_sums(const Product product, const float* sums) {
+  constexpr bool kIsQuantized = kType == WeightType::i8 || kType == WeightType::i4;
+  constexpr bool kHasOffsets = kType == WeightType::i8 && kMixesSigns;
   const std::size_t first = product.panel * kPanel;
-  const bool adds = product.adds;
+  const float* const scales = kIsQuantized ? &product.matrix.scales[first] : nullptr;
+  const std::int32_t* const offsets = kHasOffsets ? &product.matrix.offsets[first] : nullptr;
   for (std::size_t row = 0; row < product.rows; ++row) {
     float* const out = product.out + row * product.stride;
+    const Floats largest =
+        splat(kIsQuantized ? product.operand.largest[product.first_row + row] : 1);
     IMF_UNROLLED for (std::size_t column = 0; column < kPanel; column += kLanes) {
       Floats value = hn::Load(kFloats, sums + row * kPanel + column);
       if constexpr (kType == WeightType::i8) {
         Ints sum = hn::BitCast(kInts, value);
-        if (kMixesSigns)
-          sum = hn::Add(sum, hn::LoadU(kInts, &product.matrix.offsets[first + column]));
+        if constexpr (kHasOffsets) sum = hn::Add(sum, hn::LoadU(kInts, offsets + column));
         value = hn::ConvertTo(kFloats, sum);
       }
-      if constexpr (kType == WeightType::i8 || kType == WeightType::i4) {
-        value = hn::Mul(hn::Mul(value, hn::LoadU(kFloats, &product.matrix.scales[first + column])),
-                        splat(product.operand.largest[product.first_row + row]));
-      }
-      hn::Store(adds ? hn::Add(hn::Load(kFloats, out + column), value) : value, kFloats,
+      if constexpr (kIsQuantized)
+        value = hn::Mul(hn::Mul(value, hn::LoadU(kFloats, scales + column)), largest);
+      hn::Store(product.adds ? hn::Add(hn::Load(kFloats, out + column), value) : value, kFloats,
                 out + column);
     }
   }
@@ -222,30 +234,41 @@ void multiply_as(const Product& product) {
   using Tile = ProductTile<kType, kVnni>;
   constexpr Stepping kStepping = stepping_of(kType);
   constexpr std::size_t kBlockBytes = kStepping.block_steps * kStepping.weight_bytes;
+  constexpr std::size_t kRowBytes = kStepping.row_bytes();
   HWY_ALIGN float sums[kProductRows * kPanel];
   std::memset(sums, 0, product.rows * kPanel * sizeof(float));
 
   const Tiling tiles(product.rows, Tile::kMostRows);
   const std::size_t steps = product.matrix.steps();
   const std::size_t stride = divide_up(kCacheLine, tiles.count);
-  const std::size_t distance = tiles.count == 1 ? 4096 : kBlockBytes;
+  const std::size_t distance = tiles.count > 1 ? kBlockBytes : product.rows > 3 ? 8192 : 2048;
   const std::byte* weights = product.matrix.weights + product.panel * product.matrix.panel_bytes();
-  const std::byte* rows = product.operand.values + product.first_row * kStepping.row_bytes();
+  const std::byte* rows = product.operand.values + product.first_row * kRowBytes;
+  const std::size_t block_bytes = product.operand.rows * kRowBytes;
   for (std::size_t step = 0; step < steps; step += kStepping.block_steps) {
     const std::size_t count = std::min(kStepping.block_steps, steps - step);
     const std::size_t share = count * kStepping.weight_bytes / tiles.count;
     for (std::size_t tile = 0; tile < tiles.count; ++tile) {
       const Block block{
-          .rows = rows + (step / kStepping.block_steps * product.operand.rows + tiles.first(tile)) *
-                             kStepping.row_bytes(),
+          .rows = rows + tiles.first(tile) * kRowBytes,
           .weights = weights,
           .steps = count,
           .sums = sums + tiles.first(tile) * kPanel,
           .ahead = reinterpret_cast<std::uintptr_t>(weights) + distance + tile * share,
           .stride = stride};
+      if (product.operand.rows > kProductRows) {  // Fewer stay in the L2 cache.
+        const std::byte* next =
+            tile + 1 < tiles.count ? block.rows + tiles.rows(tile) * kRowBytes : rows + block_bytes;
+        fetch<kIntoL1>(next, Tile::kMostRows * kRowBytes);
+      }
+      if (step + count == steps) {
+        for (std::size_t row = tiles.first(tile); row < tiles.first(tile + 1); ++row)
+          fetch<kIntoL2>(product.out + row * product.stride, kPanel * sizeof(float));
+      }
       run_tile<Tile, Tile::kMostRows>(tiles.rows(tile), block);
     }
     weights += count * kStepping.weight_bytes;
+    rows += block_bytes;
   }
   write_sums<kType>(product, sums);
 }
