@@ -154,12 +154,16 @@ def test_auto_takes_only_graphs_that_are_as_imf_wrote_them(example, traced, tmp_
     assert {engine_of(path) for path in example.values()} == {"native"}
     assert engine_of(rezip(ours, tmp_path / "same.zip", metadata={"license": "MIT"})) == "native"
     assert {engine_of(ours, *f) for f in [["--engine", "onnx"], ["--decoder", "kv"]]} == {"onnx"}
-    assert "--decoder" in refusal("run", ours, "a", "--engine", "native", "--decoder", "kv", status=2)
+    assert "--decoder" in refusal(
+        "run", ours, "a", "--engine", "native", "--decoder", "kv", status=2
+    )
 
     others = {
         "no record": [traced["fp32"], next((ROOT / "tests/released/0.1").rglob("*-fp32.zip"))],
         "not as imf exported it": [
-            with_graph(ours, tmp_path / f"{name}.zip", name, lambda m: setattr(m, "doc_string", "x"))
+            with_graph(
+                ours, tmp_path / f"{name}.zip", name, lambda m: setattr(m, "doc_string", "x")
+            )
             for name in GRAPHS
         ],
     }

@@ -105,7 +105,9 @@ def test_figures_equal_those_of_the_plain_method(model, pristine, tmp_path):
     result, _ = failed(path, "--max-len", 12, data=data, checkpoint=pristine)
 
     expected = [oracle.greedy(model, encode(text), 12) for text, _ in pairs]
-    actual = tokens_of(translate(path, [text for text, _ in pairs], "--max-len", 12, "--engine", "onnx"))
+    actual = tokens_of(
+        translate(path, [text for text, _ in pairs], "--max-len", 12, "--engine", "onnx")
+    )
     assert (
         result["token_mismatches"] == sum(a != b for a, b in zip(actual, expected, strict=True)) > 5
     )

@@ -81,4 +81,6 @@ def test_any_past_shape_works_in_every_runtime(example, tmp_path):
         assert translate(path, texts, *options) == translate(example["int8"], texts, *options)
     script = "import secryst, sys; print(secryst.Model.load(sys.argv[1]).translate('мир'))"
     assert run(sys.executable, "-c", script, path).stdout == "mir\n"
-    assert in_oldest_runtime(path, texts)["tokens"] == tokens_of(translate(path, texts, "--engine", "onnx"))
+    assert in_oldest_runtime(path, texts)["tokens"] == tokens_of(
+        translate(path, texts, "--engine", "onnx")
+    )

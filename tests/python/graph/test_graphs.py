@@ -1,7 +1,5 @@
 """The graphs against PyTorch."""
 
-import json
-
 import numpy as np
 import onnx
 import onnxruntime as ort
@@ -12,14 +10,12 @@ from onnx import numpy_helper
 from support import (
     GRAPHS,
     PRECISIONS,
-    ROOT,
     Graphs,
     encode,
     engine_logits,
     export,
     imf,
     members,
-    run,
     tokens_of,
     translate,
 )
