@@ -65,3 +65,5 @@ onnx.helper.set_model_props(
     decoder, {"imf.weights_sha256": "a" * 64, "imf.config": '{"prefix": "x"}'}
 )
 onnx.save(decoder, corpus / "onnx_reader/recorded.onnx")
+decoder.graph.initializer.append(onnx.numpy_helper.from_array(matrix.numpy(), "raw"))
+onnx.save(decoder, corpus / "initializers/raw.onnx")
