@@ -18,7 +18,7 @@ LINT := .envs/lint/bin
 ORACLE := .envs/oracle/bin/python
 IMF := build/bin/imf
 EXAMPLE := examples/cyrl-grek-latn
-CPP = $(shell find include src python tests examples -name '*.[ch]pp' -not -path '*/node_modules/*')
+CPP = $(shell find include src python tests examples bench -name '*.[ch]pp' -not -path '*/node_modules/*')
 ready = $(foreach name,$(1),.envs/$(name)/.ready)
 
 define create_env
@@ -102,7 +102,8 @@ format: $(call ready,lint)
 	$(LINT)/clang-format -i $(CPP)
 	$(LINT)/ruff format --quiet
 
-bench: build $(call ready,bench)
+bench: build $(call ready,bench openvino)
+	$(call cmake_build,build,,imf_logits imf_profile)
 	.envs/bench/bin/python -m bench $(BENCH_ARGS)
 
 SANITIZERS ?= address,undefined

@@ -3,11 +3,12 @@
 import argparse
 import logging
 import warnings
+from collections.abc import Callable
 
-from bench import export, gate, quality, race, step, stream
+from bench import cold, export, gate, graphs, neighbour, products, quality, race, step, stream
 from bench.measure import THREADS, WORK, note
 
-PARTS = {
+PARTS: dict[str, Callable[[int], None]] = {
     "export": export.export,
     "step": step.step,
     "quality": quality.quality,
@@ -15,13 +16,21 @@ PARTS = {
     "stream": stream.stream,
     "rebuild": export.rebuild,
     "large": export.large,
-    "race": race.race,
+    "graphs": graphs.graphs,
+    "cold": cold.cold,
+    "products": products.products,
+    "neighbour": neighbour.neighbour,
+    "race": lambda rounds: race.race(args),
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", choices=PARTS, help="default: all")
 parser.add_argument("--rounds", type=int, default=3, help="how often to repeat a timing")
-args = parser.parse_args()
+race.add_options(parser)
+args: argparse.Namespace = parser.parse_args()
+if args.rounds < 1:
+    parser.error("--rounds must be at least 1")
+race.check_options(parser, args)
 warnings.simplefilter("ignore")
 logging.disable(logging.WARNING)
 

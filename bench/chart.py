@@ -1,34 +1,33 @@
 """The chart of docs/performance.md."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
+from bench.standings import Entry, by_cell, title
 
-class Row(NamedTuple):
-    workload: str
-    contender: str
-    at_batch_1: float
-    at_best_batch: float
+OURS, THEIRS = "#1f6fd0", "#9aa1ac"
 
 
-def draw(rows: list[Row], path: Path) -> None:
-    workloads = list(dict.fromkeys(row.workload for row in rows))
-    figure = Figure(figsize=(11, 4.2), layout="constrained")
-    for axes, workload in zip(
-        figure.subplots(1, len(workloads), sharey=True), workloads, strict=True
-    ):
-        chosen = sorted(
-            (row for row in rows if row.workload == workload), key=lambda row: row.contender[-4:]
-        )[::-1]
-        names = [row.contender for row in chosen]
-        colours = ["#1f6fd0" if name.startswith(("imf", "our")) else "#6b7280" for name in names]
-        axes.barh(names, [row.at_batch_1 for row in chosen], color=colours, alpha=0.35)
-        axes.barh(names, [row.at_best_batch for row in chosen], color=colours, height=0.45)
-        axes.set(title=workload, xlabel="seconds per row")
-        axes.spines[["top", "right"]].set_visible(False)
-    figure.suptitle(
-        "Shorter is faster. Pale: batch 1. Solid: best batch. Blue: imf's graphs.", fontsize=10
-    )
+def draw(entries: list[Entry], path: Path) -> None:
+    cells = by_cell([entry for entry in entries if not entry.variant])
+    workloads, modes = (sorted({cell[part] for cell in cells}, reverse=not part) for part in (0, 1))
+    figure = Figure(figsize=(max(6, 4.2 * len(workloads)), 3.4 * len(modes)), layout="constrained")
+    grid = figure.add_gridspec(len(modes), len(workloads))
+    for cell, chosen in cells.items():
+        axes = figure.add_subplot(grid[modes.index(cell[1]), workloads.index(cell[0])])
+        # Floats stand a little apart from the integers.
+        places = [row + 0.6 * one.precision.startswith("fp") for row, one in enumerate(chosen)]
+        bars = axes.barh(
+            places,
+            [entry.speed for entry in chosen],
+            color=[OURS if entry.contender == "imf" else THEIRS for entry in chosen],
+            tick_label=[f"{entry.contender}, {entry.precision}" for entry in chosen],
+        )
+        axes.bar_label(bars, fmt="%.0f", padding=3, fontsize=9)
+        axes.set(title=title(cell).capitalize(), xticks=[], xmargin=0.15)
+        axes.invert_yaxis()
+        axes.tick_params(length=0)
+        axes.spines[["top", "right", "bottom"]].set_visible(False)
+    figure.suptitle("Output tokens a second. Longer is faster.", fontsize=11)
     figure.savefig(path, dpi=90)

@@ -1,98 +1,131 @@
-"""One contender in a process of its own, so that its memory and its threads are its own.
+"""One peer in a process of its own, so that its memory, threads and switches are its own.
 
-Usage: python -m bench.contender KIND PATH PRECISION. It loads, prints the seconds that took, and
-then answers each line of [texts, output tokens, batch size] with [seconds, peak MB].
+Usage: python -m bench.contender PEER PATH PRECISION REPLICAS. It loads, warms up, and then answers
+each line of [texts, cap on tokens, rows at a time] with [seconds, each row's tokens].
 """
 
 import json
-import re
+import os
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from bench.measure import THREADS
-from bench.plain_loop import PlainLoop, encode
 
-Decode = Callable[[list[str], int], int]
-"""Decodes one batch to a fixed length, and returns the length that it produced."""
-
-
-def load_loop(path: Path, precision: str) -> Callable[[], Decode]:
-    def load() -> Decode:
-        loop = PlainLoop(path)
-        return lambda texts, length: loop.greedy(encode(texts), length).shape[1]
-
-    return load
+END = 1
+Decode = Callable[[list[list[int]], int, int], list[list[int]]]
+"""Decodes rows of ids greedily, up to a cap, so many at a time. End tokens are left off."""
 
 
-def load_generate(path: Path, precision: str) -> Callable[[], Decode]:
+def load_ctranslate2(path: Path, precision: str, replicas: int) -> Decode:
+    # Only its converters want these, and PyTorch would bring a second OpenMP.
+    sys.modules.update(dict.fromkeys(["torch", "transformers"]))  # type: ignore[arg-type]
+    import ctranslate2
+
+    translator = ctranslate2.Translator(
+        str(path),
+        compute_type={"fp32": "float32", "int8": "int8"}[precision],
+        inter_threads=replicas,
+        intra_threads=THREADS // replicas,
+    )
+    names = json.loads((path / "shared_vocabulary.json").read_text())
+    ids = {name: index for index, name in enumerate(names)}
+
+    def decode(rows: list[list[int]], cap: int, batch: int) -> list[list[int]]:
+        # It sorts the rows by length itself, and shares the batches among its replicas.
+        results = translator.translate_batch(
+            [[names[token] for token in row] for row in rows],
+            max_batch_size=max(1, batch // replicas),
+            beam_size=1,
+            max_input_length=0,
+            min_decoding_length=0,
+            max_decoding_length=cap,
+        )
+        return [[ids[name] for name in result.hypotheses[0]] for result in results]
+
+    return decode
+
+
+def with_generate(model: Any) -> Decode:
+    """transformers' `generate`, on padded batches of rows that are sorted by length."""
+    import torch
+
+    def decode(rows: list[list[int]], cap: int, batch: int) -> list[list[int]]:
+        order = sorted(range(len(rows)), key=lambda row: -len(rows[row]))
+        outputs = {}
+        for first in range(0, len(rows), batch):
+            chosen = order[first : first + batch]
+            ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(rows[row]) for row in chosen], True)
+            generated = model.generate(
+                input_ids=ids,
+                attention_mask=(ids != 0).long(),
+                max_new_tokens=cap,
+                num_beams=1,
+                do_sample=False,
+            )
+            for row, tokens in zip(chosen, generated[:, 1:].tolist(), strict=True):
+                outputs[row] = tokens[: tokens.index(END)] if END in tokens else tokens
+        return [outputs[row] for row in range(len(rows))]
+
+    return decode
+
+
+def load_optimum(path: Path, precision: str, replicas: int) -> Decode:
     import onnxruntime
     import torch
     from optimum.onnxruntime import ORTModelForSeq2SeqLM
-    from transformers import T5ForConditionalGeneration
 
-    def load() -> Decode:
-        if (path / "encoder_model.onnx").exists():
-            torch.set_num_threads(
-                1
-            )  # Its few tensor operations must not spin against ONNX Runtime.
-            options = onnxruntime.SessionOptions()
-            options.intra_op_num_threads = THREADS
-            model = ORTModelForSeq2SeqLM.from_pretrained(path, session_options=options)
-        else:
-            torch.set_num_threads(THREADS)
-            model = T5ForConditionalGeneration.from_pretrained(path).eval()
-        return lambda texts, length: (
-            model.generate(torch.tensor(encode(texts)), max_new_tokens=length).shape[1] - 1
-        )
-
-    return load
+    torch.set_num_threads(1)  # Its few tensor operations must not spin against the runtime.
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = THREADS
+    # Nor must one graph's threads spin while the next graph runs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    is_bound = os.environ.get("IO_BINDING") == "1"
+    return with_generate(
+        ORTModelForSeq2SeqLM.from_pretrained(path, session_options=options, use_io_binding=is_bound)
+    )
 
 
-def load_ctranslate2(path: Path, precision: str) -> Callable[[], Decode]:
-    import ctranslate2
+def load_openvino(path: Path, precision: str, replicas: int) -> Decode:
+    import torch
+    from optimum.intel import OVModelForSeq2SeqLM
 
-    def load() -> Decode:
-        compute_type = {"fp32": "float32", "int8": "int8"}[precision]
-        translator = ctranslate2.Translator(
-            str(path), compute_type=compute_type, intra_threads=THREADS
-        )
+    torch.set_num_threads(1)
+    config = {
+        "PERFORMANCE_HINT": "LATENCY",
+        "INFERENCE_NUM_THREADS": str(THREADS),
+        "ENABLE_HYPER_THREADING": "YES",  # Or it may use fewer threads than the others.
+        "INFERENCE_PRECISION_HINT": "f32",  # Or it may choose bf16.
+        "CACHE_DIR": "",
+    }
+    if precision == "fp32":
+        config["KV_CACHE_PRECISION"] = "f32"
+    else:
+        group = "DYNAMIC_QUANTIZATION_GROUP_SIZE"
+        config[group] = os.environ.get(group, "32")
+    return with_generate(OVModelForSeq2SeqLM.from_pretrained(path, ov_config=config))
 
-        def decode(texts: list[str], length: int) -> int:
-            results = translator.translate_batch(
-                [[*text, "</s>"] for text in texts],
-                beam_size=1,
-                max_input_length=0,
-                max_decoding_length=length,
-            )
-            return len(results[0].hypotheses[0])
 
-        return decode
-
-    return load
+def to_ids(texts: list[str]) -> list[list[int]]:
+    return [[byte + 3 for byte in text.encode()] + [END] for text in texts]
 
 
 def main() -> None:
-    kind, path, precision = sys.argv[1:]
-    # Imports are not part of the load time.
-    load = {"loop": load_loop, "generate": load_generate, "ctranslate2": load_ctranslate2}[kind](
-        Path(path), precision
-    )
-    started = time.perf_counter()
-    decode = load()
-    load_seconds = time.perf_counter() - started
-    decode(["warm"], 2)
-    print(load_seconds, flush=True)
+    peer, path, precision, replicas = sys.argv[1:]
+    # The libraries' own messages must not mix with the answers.
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    load = {"ctranslate2": load_ctranslate2, "optimum": load_optimum, "openvino": load_openvino}
+    decode = load[peer](Path(path), precision, int(replicas))
+    for batch in (1, 4):
+        decode(to_ids(["warm", "up", "every", "replica"]), 3, batch)
     for line in sys.stdin:
-        texts, length, batch = json.loads(line)
+        texts, cap, batch = json.loads(line)
         started = time.perf_counter()
-        for first in range(0, len(texts), batch):
-            if decode(texts[first : first + batch], length) != length:
-                raise RuntimeError(f"{kind} did not produce {length} tokens")
-        seconds = time.perf_counter() - started
-        (peak_kib,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-        print(json.dumps([seconds, int(peak_kib) * 1024 / 1e6]), flush=True)
+        outputs = decode(to_ids(texts), cap, batch)
+        print(json.dumps([time.perf_counter() - started, outputs]), file=answers, flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""imf parity, beside the usual gate."""
+"""imf parity, beside the same checks in PyTorch and onnxruntime."""
 
 import json
 import shutil
@@ -12,6 +12,10 @@ from bench.measure import IMF, PRECISIONS, THREADS, WORK, Run, note, run, target
 from bench.models import SENTENCES, WORDS, Workload, checkpoint, our_zip, traced_zip
 from bench.plain_loop import PlainLoop, encode
 
+BATCH = 32
+# The rows for the uncached checks, for the batched ones, and for ours.
+CASES = [(WORDS, 10, 128, 500), (SENTENCES, 1, 12, 12)]
+
 
 def pairs_of(workload: Workload, rows: int) -> list[tuple[str, str]]:
     return list(
@@ -19,7 +23,7 @@ def pairs_of(workload: Workload, rows: int) -> list[tuple[str, str]]:
     )
 
 
-def usual_seconds_per_row(workload: Workload, rows: int) -> float:
+def uncached_seconds_per_row(workload: Workload, rows: int) -> float:
     """PyTorch's uncached greedy loop, an onnxruntime loop, and a teacher-forced pass of each."""
     torch.set_num_threads(THREADS)
     model = T5ForConditionalGeneration.from_pretrained(checkpoint()).eval().requires_grad_(False)
@@ -36,6 +40,26 @@ def usual_seconds_per_row(workload: Workload, rows: int) -> float:
         loop.greedy(ids, workload.output_tokens)
         model(torch.tensor(ids), decoder_input_ids=torch.tensor(fed), use_cache=False)
         loop.forced_logits(ids, fed)
+    return (time.perf_counter() - started) / rows
+
+
+def batched_seconds_per_row(workload: Workload, rows: int) -> float:
+    """The same checks done well: in batches, with cached `generate`, and on our own graphs."""
+    torch.set_num_threads(THREADS)
+    model = T5ForConditionalGeneration.from_pretrained(checkpoint()).eval().requires_grad_(False)
+    model.generate(torch.ones(1, 4).long(), max_new_tokens=1)
+    loop = PlainLoop(our_zip("fp32"))
+    pairs = pairs_of(workload, rows)
+    started = time.perf_counter()
+    for first in range(0, rows, BATCH):
+        texts, golds = map(list, zip(*pairs[first : first + BATCH], strict=True))
+        ids, fed = encode(texts), np.insert(encode(golds)[:, :-1], 0, 0, 1)
+        source = model.encoder(torch.tensor(ids))
+        model.generate(encoder_outputs=source, max_new_tokens=workload.output_tokens)
+        model(encoder_outputs=source, decoder_input_ids=torch.tensor(fed), use_cache=False)
+        feed = loop.start(ids)
+        loop.decoder.run(None, feed | {"input_ids": fed})
+        loop.greedy_from(feed, workload.output_tokens)
     return (time.perf_counter() - started) / rows
 
 
@@ -71,14 +95,18 @@ def our_gate(workload: Workload, rows: int, precisions: list[str]) -> Run:
 def gate(rounds: int) -> None:
     note("\n## The gate at ByT5-small shape, in seconds per row. Only ours counts its loading.\n")
     peaks = []
-    for workload, usual_rows, rows, speedup in [(WORDS, 10, 500, 3), (SENTENCES, 1, 12, 10)]:
-        usual = usual_seconds_per_row(workload, usual_rows)
+    for workload, uncached_rows, batched_rows, rows in CASES:
+        uncached = uncached_seconds_per_row(workload, uncached_rows)
+        batched = batched_seconds_per_row(workload, batched_rows)
         ours = our_gate(workload, rows, ["fp32"])
         peaks.append(ours.peak_mb)
         note(
-            f"- {workload.name}: usual {usual:.3g} ({usual_rows} rows), ours {ours.seconds / rows:.3g} ({rows} rows), {ours.peak_mb:.0f} MB peak"
+            f"- {workload.name}: uncached and row by row {uncached:.3g} ({uncached_rows} rows), "
+            f"cached and batched {batched:.3g} ({batched_rows} rows), "
+            f"ours {ours.seconds / rows:.3g} ({rows} rows), {ours.peak_mb:.0f} MB peak"
         )
-        target(f"speed-up on {workload.name}", usual * rows / ours.seconds, at_least=speedup)
+        case = f"speed against cached and batched, on {workload.name}"
+        target(case, batched * rows / ours.seconds, at_least=1)
     tenth = our_gate(WORDS, 50, ["fp32"])
     together = our_gate(WORDS, 50, PRECISIONS)
     note(

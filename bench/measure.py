@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[1]
 IMF = ROOT / "build/bin/imf"
 WORK = ROOT / "build/bench"
 EXAMPLE = ROOT / "examples/cyrl-grek-latn"
+SHARED = ROOT.parent / "shared"
 THREADS = len(os.sched_getaffinity(0))
 PRECISIONS = ["fp32", "fp16", "int8"]
 
@@ -35,12 +36,17 @@ class Run:
     stderr: str
 
 
-def run(*command: object, may_fail: bool = False) -> Run:
+def run(*command: object, may_fail: bool = False, stdin: str = "") -> Run:
     WORK.mkdir(parents=True, exist_ok=True)
     usage = WORK / "usage.txt"
     launch = [sys.executable, "-S", "-c", LAUNCHER, usage, *command]
     done = subprocess.run(
-        [str(part) for part in launch], capture_output=True, text=True, errors="replace", cwd=ROOT
+        [str(part) for part in launch],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        cwd=ROOT,
     )
     if done.returncode != 0 and not (may_fail and done.stdout):
         raise RuntimeError(f"{command} failed:\n{done.stderr[-3000:]}")
@@ -81,7 +87,9 @@ def target(
 ) -> None:
     is_met = value >= at_least if at_least is not None else at_most is not None and value <= at_most
     goal = f">= {at_least:g}" if at_least is not None else f"<= {at_most:g}"
-    note(f"- {'met' if is_met else 'MISSED'}: {case}: {value:.3g} (target {goal})")
+    note(
+        f"- {'met' if is_met else 'MISSED'}: {case}: {value:.{3 if abs(value) < 999 else 5}g} (target {goal})"
+    )
 
 
 def save(name: str, figures: object) -> None:

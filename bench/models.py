@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from safetensors.numpy import load_file, save_file
+from transformers import AutoConfig
 
+from bench.grow import BYT5_SMALL, Shape
 from bench.measure import IMF, WORK, run, run_module
 
 
@@ -41,28 +43,32 @@ def checkpoint() -> Path:
     return folder
 
 
-def our_zip(precision: str) -> Path:
-    path = WORK / f"ours/small-1.0-{precision}.zip"
-    if (
-        not path.exists()
-        or path.stat().st_mtime < (IMF.parents[1] / "lib/libimf.so").stat().st_mtime
-    ):
-        run(
-            IMF,
-            "export",
-            checkpoint(),
-            "--out",
-            path.parent,
-            "--id",
-            "small-1.0",
-            "--precision",
-            precision,
-        )
+def grown(small: Path, name: str) -> Path:
+    """At ByT5-small's shape, unless the model is too large to grow to it."""
+    if not shape_of(small).can_grow_to(BYT5_SMALL):
+        return small
+    folder = WORK / "grown" / name
+    if not folder.exists():
+        run_module("grow", small, folder)
+    return folder
+
+
+def shape_of(model: Path) -> Shape:
+    return Shape.of(AutoConfig.from_pretrained(model))
+
+
+def our_zip(precision: str, model: Path | None = None, name: str = "byt5-small") -> Path:
+    """Exported again whenever imf has been rebuilt."""
+    path = WORK / "ours" / name / f"small-1.0-{precision}.zip"
+    library = IMF.parents[1] / "lib/libimf.so"
+    if not path.exists() or path.stat().st_mtime < library.stat().st_mtime:
+        flags = ["--out", path.parent, "--id", "small-1.0", "--precision", precision]
+        run(IMF, "export", model or checkpoint(), *flags)
     return path
 
 
-def traced_zip(precision: str) -> Path:
-    path = WORK / f"traced/traced-1.0-{precision}.zip"
+def traced_zip(precision: str, reduce_range: bool = False) -> Path:
+    path = WORK / ("traced-reduced" if reduce_range else "traced") / f"traced-1.0-{precision}.zip"
     if not path.exists():
-        run_module("traced", checkpoint(), path.parent)
+        run_module("traced", checkpoint(), path.parent, *["--reduce-range"] * reduce_range)
     return path

@@ -35,7 +35,9 @@ class PlainLoop:
         return feed | {"input_ids": np.zeros((len(ids), 1), np.int64)}
 
     def greedy(self, ids: Array, length: int) -> Array:
-        feed = self.start(ids)
+        return self.greedy_from(self.start(ids), length)
+
+    def greedy_from(self, feed: dict[str, Array], length: int) -> Array:
         tokens = []
         for _ in range(length):
             logits, *presents = self.decoder.run(None, feed)

@@ -1,6 +1,7 @@
-"""int8's mean KL divergence from PyTorch, beside that of quantize_dynamic."""
+"""The mean KL divergence from PyTorch: of our graphs, the native engine and quantize_dynamic."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -9,20 +10,27 @@ from transformers import T5ForConditionalGeneration
 
 from bench import traced
 from bench.hub_model import VOCABULARY, cut_to_bytes
-from bench.measure import IMF, ROOT, WORK, fresh, note, run, target
+from bench.measure import IMF, SHARED, WORK, fresh, note, run, target
 from bench.plain_loop import Array, PlainLoop, encode
 
-KHMER = ROOT.parent / "shared/khm-latn"
+KHMER = SHARED / "khm-latn"
 Rows = list[tuple[Array, Array]]
+
+
+def graph_logits(path: Path, rows: Rows) -> list[Array]:
+    loop = PlainLoop(path)
+    return [loop.forced_logits(*row)[0] for row in rows]
+
+
+def native_logits(path: Path, rows: Rows) -> list[Array]:
+    request = json.dumps([[ids[0].tolist(), fed[0].tolist()] for ids, fed in rows])
+    return list(json.loads(run(IMF.with_name("imf_logits"), path, stdin=request).stdout))
 
 
 def compare(name: str, checkpoint: Path, rows: Rows, limit: float) -> None:
     out = fresh(WORK / "scratch")
     run(IMF, "export", checkpoint, "--out", out, "--id", "ours-1.0", "--precision", "int8,int4")
     model = T5ForConditionalGeneration.from_pretrained(checkpoint).eval().requires_grad_(False)
-    traced.trace(model, traced.output_scale(model), out / "fp32")
-    traced.quantize(out / "fp32", out / "int8")
-    traced.write_zip(out / "int8", "int8", out)
     expected = torch.cat(
         [
             model(torch.tensor(ids), decoder_input_ids=torch.tensor(fed)).logits[0]
@@ -31,16 +39,24 @@ def compare(name: str, checkpoint: Path, rows: Rows, limit: float) -> None:
     )
     expected = expected.double().log_softmax(-1)
 
-    def divergence(zip_name: str) -> float:
-        loop = PlainLoop(out / zip_name)
-        actual = torch.tensor(np.concatenate([loop.forced_logits(*row)[0] for row in rows]))
+    def divergence(path: Path, logits: Callable[[Path, Rows], list[Array]] = graph_logits) -> float:
+        actual = torch.tensor(np.concatenate(logits(path, rows)))
         return float((expected.exp() * (expected - actual.double().log_softmax(-1))).sum(-1).mean())
 
-    theirs, ours, int4 = map(
-        divergence, ["traced-1.0-int8.zip", "ours-1.0-int8.zip", "ours-1.0-int4.zip"]
+    full = divergence(traced.export_int8(checkpoint, out, reduce_range=False))
+    reduced = divergence(traced.export_int8(checkpoint, out, reduce_range=True))
+    ours, int4 = (divergence(out / f"ours-1.0-{precision}.zip") for precision in ["int8", "int4"])
+    note(
+        f"- {name}: quantize_dynamic {full:.2e}, with reduce_range {reduced:.2e}, "
+        f"int8 {ours:.2e}, int4 {int4:.2e}"
     )
-    note(f"- {name}: quantize_dynamic {theirs:.2e}, int8 {ours:.2e}, int4 {int4:.2e}")
-    target(f"int8 KL ratio on {name}", ours / theirs, at_most=limit)
+    target(f"int8 KL ratio on {name}", ours / min(full, reduced), at_most=limit)
+    for precision, of_graph in [("int8", ours), ("int4", int4)]:
+        native = divergence(out / f"ours-1.0-{precision}.zip", native_logits)
+        note(f"- {name}: {precision} on the native engine {native:.2e}")
+        target(
+            f"{precision} native KL against the graph's on {name}", native / of_graph, at_most=1.1
+        )
 
 
 def quality(rounds: int) -> None:

@@ -1,221 +1,127 @@
-"""Every way to run the model, in turns, on the same texts and threads."""
+"""imf beside CTranslate2, OpenVINO and Optimum, in turns, on the same rows and threads."""
 
-import json
-import re
+import argparse
 import statistics
-import subprocess
-import sys
-from collections.abc import Iterator
-from contextlib import ExitStack
+import time
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from bench.chart import Row, draw
-from bench.measure import IMF, ROOT, THREADS, WORK, note, run, run_module, save, spread, target
-from bench.models import PARAGRAPHS, SENTENCES, WORDS, Workload, checkpoint, our_zip, traced_zip
+from bench import courses
+from bench.chart import draw
+from bench.courses import MODES, SIZES, Course
+from bench.grow import BYT5_SMALL
+from bench.heat import Heat
+from bench.imf_run import imf_run
+from bench.measure import THREADS, WORK, note, save, spread, target
+from bench.models import our_zip, shape_of
+from bench.peers import PEERS
+from bench.standings import CELLS, RACES, report, title
 
-BATCHES = {WORDS: [1, 16, 64], SENTENCES: [1, 16], PARAGRAPHS: [1, 4]}
-LEAST_ROWS = {WORDS: 8, SENTENCES: 1, PARAGRAPHS: 1}
-# A longer run averages out noise by itself, and repeating all of them would take hours.
-LONGEST_REPEATED_SECONDS = 100
+# After the first round, a cell is repeated only if it would end this soon after the start.
+MINUTES = 42
 
 
-class Contender:
-    def __init__(self, name: str, precision: str, can_batch: bool) -> None:
-        self.name, self.precision, self.can_batch = name, precision, can_batch
-        self.load_seconds: list[float] = []
-        self.peak_mb = 0.0
-        self.seconds_per_row: dict[Workload, dict[int, list[float]]] = {
-            load: {} for load in BATCHES
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the race").add_argument
+    cells = [*SIZES, *("-".join(cell) for cell in CELLS)]
+    add("--cells", nargs="+", choices=cells, default=list(SIZES), help="default: all")
+    add("--precisions", nargs="+", choices=RACES, default=list(RACES), help="default: all")
+    add("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="default: all")
+    add("--scale", type=float, default=1, help="multiplies the numbers of rows")
+    add("--checkpoint", type=Path, metavar="DIR", help="race this model, grown if it is small")
+    add("--pairs", type=Path, metavar="FILE", help="its {input, target} pairs, as JSONL")
+
+
+def check_options(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
+    if bool(args.checkpoint) != bool(args.pairs):
+        parser.error("--checkpoint and --pairs go together")
+    if args.checkpoint and not (args.checkpoint / "config.json").is_file():
+        parser.error(f"{args.checkpoint} has no config.json")
+    if not args.scale > 0:
+        parser.error("--scale must be above 0")
+    try:
+        if not chosen_heats(args):
+            parser.error("these options leave nothing to race")
+    except (OSError, ValueError) as error:
+        parser.error(str(error))
+
+
+def chosen_heats(args: argparse.Namespace) -> list[Heat]:
+    if args.checkpoint:
+        offered = [courses.own(args.checkpoint, args.pairs)]
+    else:
+        offered = [courses.words(), courses.sentences(), courses.paragraphs()]
+    heats = []
+    for course in offered:
+        name = course.workload
+        modes = [mode for mode in MODES if {name, f"{name}-{mode}"} & set(args.cells)]
+        has_int4 = name == "words" and "alone" in modes
+        wanted = [one for one in RACES if one in args.precisions and (one != "int4" or has_int4)]
+        for theirs in ["int8", "fp32"]:
+            precisions = [one for one in wanted if RACES[one] == theirs]
+            if modes and precisions:
+                heats.append(Heat(replace(course, scale=args.scale), modes, precisions, args.peers))
+    return heats
+
+
+def describe(course: Course) -> str:
+    shape = shape_of(course.model())
+    size = "ByT5-small's shape" if shape == BYT5_SMALL else "its own shape"
+    verb = "grown to" if course.trained not in (None, course.model()) else "at"
+    alone, file = (course.job(mode) for mode in MODES)
+    length = statistics.mean(len(text.encode()) for text in file.texts)
+    return (
+        f"{course.workload}: {course.origin}; {verb} {size} ({shape}); {len(alone.texts)} rows "
+        f"alone and {len(file.texts)} in a file, of {length:.0f} bytes, up to {file.cap} tokens out"
+    )
+
+
+def draft_costs(course: Course, mode: str, pairs: int) -> list[float]:
+    """The extra time with drafts, in %, from neighbouring runs that take turns to go first."""
+    model, job = our_zip("int8", course.model(), course.name), course.job(mode)
+    costs = []
+    for pair in range(pairs):
+        seconds = {
+            drafts: imf_run(model, job, 1 if mode == "alone" else None, drafts).seconds
+            for drafts in (pair % 2 == 0, pair % 2 == 1)
         }
-
-    def decode(self, texts: list[str], length: int, batch: int) -> float:
-        raise NotImplementedError
-
-    def median(self, workload: Workload, batch: int) -> float:
-        return statistics.median(self.seconds_per_row[workload][batch])
-
-    def best_batch(self, workload: Workload) -> int:
-        return min(self.seconds_per_row[workload], key=lambda batch: self.median(workload, batch))
-
-    def best(self, workload: Workload) -> float:
-        return self.median(workload, self.best_batch(workload))
-
-    def take_turn(self, workload: Workload, batch: int) -> None:
-        rows = max(batch, LEAST_ROWS[workload])
-        known = self.seconds_per_row[workload]
-        if batch > 1 and not self.can_batch:
-            return
-        if batch in known:
-            is_wanted = batch in (1, self.best_batch(workload))
-            if not is_wanted or known[batch][0] * rows > LONGEST_REPEATED_SECONDS:
-                return
-        seconds = self.decode(workload.texts(rows), workload.output_tokens, batch)
-        known.setdefault(batch, []).append(seconds / rows)
-        print(
-            f"  {workload.name} x{batch}, {self.name} {self.precision}: {seconds / rows:.3g} s",
-            flush=True,
-        )
+        costs.append(100 * (seconds[True] / seconds[False] - 1))
+    return costs
 
 
-class ImfRun(Contender):
-    def decode(self, texts: list[str], length: int, batch: int) -> float:
-        (WORK / "inputs.txt").write_text("\n".join(texts))
-        done = run(
-            IMF,
-            "run",
-            our_zip(self.precision),
-            "--input",
-            WORK / "inputs.txt",
-            "--max-len",
-            length,
-            "--batch-size",
-            batch,
-            "--threads",
-            THREADS,
-            "--json",
-            "--stats",
-        )
-        if {len(json.loads(line)["tokens"]) for line in done.stdout.splitlines()} != {length}:
-            raise RuntimeError(f"imf did not produce {length} tokens")
-        ((load, seconds),) = re.findall(r"loaded in (\S+) s; \d+ rows in (\S+) s", done.stderr)
-        self.load_seconds.append(float(load))
-        self.peak_mb = max(self.peak_mb, done.peak_mb)
-        return float(seconds)
+def race(args: argparse.Namespace) -> None:
+    started = time.monotonic()
+    note("\n## The race, in output tokens a second\n")
+    heats = chosen_heats(args)
+    descriptions = list(dict.fromkeys(describe(heat.course) for heat in heats))
+    for description in descriptions:
+        note(f"- {description}")
+    costs = {}
+    for heat in heats:
+        heat.first_round()
+        if heat.course.workload == "words" and "int8" in heat.precisions:
+            for mode in heat.modes:
+                costs[title(("words", mode))] = draft_costs(heat.course, mode, 2 * args.rounds - 1)
+    for _ in range(args.rounds - 1):
+        for heat in heats:
+            heat.another_round(started + 60 * MINUTES)
 
-
-class InPython(Contender):
-    def start(self, kind: str, path: Path, processes: ExitStack) -> "InPython":
-        command = [
-            sys.executable,
-            "-W",
-            "ignore",
-            "-m",
-            "bench.contender",
-            kind,
-            str(path),
-            self.precision,
-        ]
-        self.process = processes.enter_context(
-            subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=ROOT
-            )
-        )
-        self.load_seconds.append(float(self.read_line()))
-        return self
-
-    def read_line(self) -> str:
-        line = self.process.stdout.readline() if self.process.stdout else ""
-        if not line:
-            raise RuntimeError(f"{self.name} stopped")
-        return line
-
-    def decode(self, texts: list[str], length: int, batch: int) -> float:
-        print(json.dumps([texts, length, batch]), file=self.process.stdin, flush=True)
-        seconds, self.peak_mb = json.loads(self.read_line())
-        return float(seconds)
-
-
-def converted(kind: str) -> Path:
-    if not (WORK / kind).exists():
-        run_module("convert", kind, checkpoint(), WORK / kind)
-    return WORK / kind
-
-
-def start_all(processes: ExitStack) -> Iterator[Contender]:
-    """The plain loops take one row at a time, as the IMF runtimes do: traced graphs cannot pad."""
-    for precision in ["fp32", "int8"]:
-        yield InPython("traced loop", precision, False).start(
-            "loop", traced_zip(precision), processes
-        )
-        yield InPython("our loop", precision, False).start("loop", our_zip(precision), processes)
-        yield ImfRun("imf run", precision, True)
-        yield InPython("CTranslate2", precision, True).start(
-            "ctranslate2", converted("ctranslate2"), processes
-        )
-    yield ImfRun("imf run", "int4", False)
-    yield InPython("Optimum", "fp32", True).start("generate", converted("optimum"), processes)
-    yield InPython("PyTorch", "fp32", True).start("generate", checkpoint(), processes)
-
-
-def print_table(contenders: list[Contender]) -> None:
-    columns = [
-        f"{workload.name}, {kind}" for workload in BATCHES for kind in ("batch 1", "best batch")
-    ]
-    note(
-        "| Contender | "
-        + " | ".join([*columns, "load, s", "peak, MB"])
-        + " |\n"
-        + "|---" * (len(columns) + 3)
-        + "|"
-    )
-    for one in contenders:
-        cells = [f"{one.name}, {one.precision}"]
-        for workload, times in one.seconds_per_row.items():
-            best = one.best_batch(workload)
-            cells += [spread(times[1]), f"{spread(times[best])} x{best}" if one.can_batch else "-"]
-        note(
-            "| "
-            + " | ".join(
-                [*cells, f"{statistics.median(one.load_seconds):.1f}", f"{one.peak_mb:.0f}"]
-            )
-            + " |"
-        )
-    note("")
-
-
-def print_targets(by_name: dict[str, Contender], precision: str) -> None:
-    traced, loop, ours, rival = (
-        by_name[name] for name in ["traced loop", "our loop", "imf run", "CTranslate2"]
-    )
-    on_file = {WORDS: 4, SENTENCES: 7} if precision == "fp32" else {WORDS: 2.5, SENTENCES: 4.5}
-    for workload, speedup in {WORDS: 1, SENTENCES: 1.8, PARAGRAPHS: 4}.items():
-        case = f"{precision} {workload.name}"
-        target(
-            f"{case}, our graphs against traced",
-            traced.best(workload) / loop.best(workload),
-            at_least=speedup,
-        )
-        if workload in on_file:
-            target(
-                f"{case}, imf run against traced",
-                traced.best(workload) / ours.best(workload),
-                at_least=on_file[workload],
-            )
-        target(
-            f"{case}, against CTranslate2 at batch 1",
-            rival.median(workload, 1) / ours.median(workload, 1),
-            at_least=1,
-        )
-        target(
-            f"{case}, against CTranslate2 at best batch",
-            rival.best(workload) / ours.best(workload),
-            at_least=1,
-        )
-
-
-def race(rounds: int) -> None:
-    note("\n## Running at ByT5-small shape, in seconds per row\n")
-    with ExitStack() as processes:
-        contenders = list(start_all(processes))
-        for workload, batches in BATCHES.items():
-            for _ in range(rounds):
-                for batch in batches:
-                    for contender in contenders:
-                        contender.take_turn(workload, batch)
-    print_table(contenders)
-    for precision in ["fp32", "int8"]:
-        print_targets(
-            {one.name: one for one in contenders if one.precision == precision}, precision
-        )
-    rows = [
-        Row(
-            workload.name,
-            f"{one.name}, {one.precision}",
-            one.median(workload, 1),
-            one.best(workload),
-        )
-        for workload in BATCHES
-        for one in contenders
-    ]
-    save("race", rows)
-    draw(rows, WORK / "performance.png")
+    entries = [entry for heat in heats for entry in heat.entries()]
+    note(f"- imf: {heats[0].engine}")
+    report(entries)
+    note("\n### Other targets\n")
+    for cell, values in costs.items():
+        note(f"- {cell}, int8: drafts add {spread(values, 2)} % to the time")
+        target(f"{cell}, cost of drafts in %", statistics.median(values), at_most=3)
+    minutes = (time.monotonic() - started) / 60
+    target("minutes for the race", minutes, at_most=45)
+    figures = {
+        "threads": THREADS,
+        "engine": heats[0].engine,
+        "workloads": descriptions,
+        "entries": [asdict(entry) for entry in entries],
+        "draft_costs": costs,
+        "minutes": minutes,
+    }
+    save("race", figures)
+    draw(entries, WORK / "performance.png")

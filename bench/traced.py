@@ -110,8 +110,8 @@ def trace(model: T5ForConditionalGeneration, scale: float, folder: Path) -> None
         )
 
 
-def quantize(source: Path, folder: Path) -> None:
-    """MatMul only, with the output head left in fp32."""
+def quantize(source: Path, folder: Path, reduce_range: bool = False) -> None:
+    """MatMul only, with the output head left in fp32. The full range saturates without VNNI."""
     folder.mkdir()
     for name in GRAPHS:
         quantize_dynamic(
@@ -119,6 +119,7 @@ def quantize(source: Path, folder: Path) -> None:
             folder / name,
             op_types_to_quantize=["MatMul"],
             weight_type=QuantType.QInt8,
+            reduce_range=reduce_range,
             nodes_to_exclude=["/head/MatMul"],
             extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
         )
@@ -161,12 +162,28 @@ def export(checkpoint: Path, out: Path, shrink_logits: bool = False) -> None:
             write_zip(work / precision, precision, out)
 
 
+def export_int8(checkpoint: Path, out: Path, reduce_range: bool) -> Path:
+    model = T5ForConditionalGeneration.from_pretrained(checkpoint).eval().requires_grad_(False)
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out) as scratch:
+        work = Path(scratch)
+        trace(model, output_scale(model), work / "fp32")
+        del model
+        quantize(work / "fp32", work / "int8", reduce_range)
+        write_zip(work / "int8", "int8", out)
+    return out / "traced-1.0-int8.zip"
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkpoint", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--shrink-logits", action="store_true", help="scale by d_model^-0.5 always")
+    parser.add_argument("--reduce-range", action="store_true", help="only int8, in 7 bits")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
-    export(args.checkpoint, args.out, args.shrink_logits)
+    if args.reduce_range:
+        export_int8(args.checkpoint, args.out, reduce_range=True)
+    else:
+        export(args.checkpoint, args.out, args.shrink_logits)

@@ -1,0 +1,123 @@
+"""What the race runs: a model and its rows, for words, sentences and paragraphs."""
+
+import hashlib
+import json
+import math
+import random
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean
+from typing import NamedTuple
+
+from bench.measure import EXAMPLE, SHARED
+from bench.models import PARAGRAPHS, checkpoint, grown
+
+Pair = tuple[str, str]
+MODES = ["alone", "file"]
+
+
+class Sizes(NamedTuple):
+    alone: int
+    file: int
+    first_batch: int  # Where the tuning of a peer starts.
+    shrink: int  # Tuning keeps one part in so many of each row.
+
+
+SIZES = {
+    "words": Sizes(alone=32, file=192, first_batch=32, shrink=4),
+    "sentences": Sizes(alone=4, file=32, first_batch=16, shrink=8),
+    "paragraphs": Sizes(alone=1, file=4, first_batch=4, shrink=24),
+}
+# Anyone's pairs count as sentences from this mean length of input, in bytes.
+SENTENCE_BYTES = 64
+
+
+class Job(NamedTuple):
+    texts: list[str]
+    cap: int
+
+
+def read_pairs(path: Path) -> list[Pair]:
+    rows = [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
+    if not rows or not all(
+        isinstance(row, dict) and {"input", "target"} <= set(row) for row in rows
+    ):
+        raise ValueError(f"{path} must be JSONL, with an input and a target on each line")
+    return [(row["input"], row["target"]) for row in rows]
+
+
+def sample(pairs: list[Pair], count: int) -> list[Pair]:
+    """Evenly spread over the lengths, so that a few stand for all, and then shuffled."""
+    ordered = sorted(pairs, key=lambda pair: len(pair[0].encode()))
+    count = min(count, len(ordered))
+    chosen = [ordered[int((rank + 0.5) * len(ordered) / count)] for rank in range(count)]
+    random.Random(0).shuffle(chosen)
+    return chosen
+
+
+def longest_target(pairs: list[Pair]) -> int:
+    return max(len(target.encode()) for _, target in pairs)
+
+
+@dataclass(frozen=True)
+class Course:
+    workload: str
+    name: str  # Of the model's folders under build/bench.
+    origin: str
+    pairs: list[Pair]
+    trained: Path | None = None  # Otherwise weights are random, and lengths fixed.
+    hard_pairs: list[Pair] | None = None  # Rows on which drafts often go wrong.
+    scale: float = 1
+
+    def model(self) -> Path:
+        return grown(self.trained, self.name) if self.trained else checkpoint()
+
+    def rows(self, mode: str, pairs: list[Pair]) -> list[Pair]:
+        return sample(pairs, math.ceil(getattr(SIZES[self.workload], mode) * self.scale))
+
+    def job(self, mode: str, pairs: list[Pair] | None = None) -> Job:
+        pairs = pairs or self.pairs
+        cap = longest_target(pairs)
+        if self.trained:
+            cap = max(64, 1 << cap.bit_length())
+        return Job([text for text, _ in self.rows(mode, pairs)], cap)
+
+    def probe(self, mode: str) -> Job:
+        """The job with every row cut short. It is as ragged, and far cheaper."""
+        rows, shrink = self.rows(mode, self.pairs), SIZES[self.workload].shrink
+        texts = [text[: math.ceil(len(text) / shrink)] for text, _ in rows]
+        return Job(texts, math.ceil(longest_target(rows) / shrink) + 1)
+
+
+def words() -> Course:
+    folder = SHARED / "khm-latn" if (SHARED / "khm-latn").is_dir() else EXAMPLE
+    pairs = read_pairs(folder / "test.jsonl")
+    return Course("words", folder.name, folder.name, pairs, folder / "checkpoint")
+
+
+def sentences() -> Course:
+    folder = SHARED / "ara-diac"
+    if folder.is_dir():
+        faithful, hard = (read_pairs(folder / f"{name}.jsonl") for name in ["faithful", "test"])
+        origin = f"{folder.name}, on the rows where it keeps every letter"
+        return Course("sentences", folder.name, origin, faithful, folder / "checkpoint", hard)
+    pairs, rng = read_pairs(EXAMPLE / "test.jsonl"), random.Random(0)
+    groups = [rng.sample(pairs, rng.randint(3, 15)) for _ in pairs]
+    joined = [(" ".join(a for a, _ in group), " ".join(b for _, b in group)) for group in groups]
+    origin = f"{EXAMPLE.name} on joined words, though it learned single ones and may stop or loop"
+    return Course("sentences", EXAMPLE.name, origin, joined, EXAMPLE / "checkpoint")
+
+
+def paragraphs() -> Course:
+    pairs = [(text, "x" * PARAGRAPHS.output_tokens) for text in PARAGRAPHS.texts(64)]
+    return Course("paragraphs", "byt5-small", "random weights, with no drafts", pairs)
+
+
+def own(model: Path, pairs_file: Path) -> Course:
+    model, pairs = model.resolve(), read_pairs(pairs_file)
+    # A checkpoint that has changed must not be raced from the cache.
+    stamp = repr([(path, path.stat().st_mtime_ns) for path in sorted(model.iterdir())])
+    name = f"{model.name}-{hashlib.sha256(stamp.encode()).hexdigest()[:8]}"
+    is_long = mean(len(text.encode()) for text, _ in pairs) >= SENTENCE_BYTES
+    origin = f"{model} on {pairs_file.name}"
+    return Course("sentences" if is_long else "words", name, origin, pairs, model)

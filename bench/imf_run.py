@@ -1,0 +1,28 @@
+"""One timing of `imf run`, in a new process, so that its drafter has learned nothing."""
+
+import json
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from bench.courses import Job
+from bench.measure import IMF, THREADS, WORK, run
+
+
+class Timing(NamedTuple):
+    seconds: float  # Without loading.
+    outputs: list[list[int]]
+    engine: str
+
+
+def imf_run(model: Path, job: Job, batch: int | None, drafts: bool) -> Timing:
+    """With no batch size, it takes its default."""
+    inputs = WORK / "inputs.jsonl"
+    inputs.write_text("".join(json.dumps({"input": text}) + "\n" for text in job.texts))
+    flags = ["--engine", "native", "--threads", THREADS, "--max-len", job.cap, "--json", "--stats"]
+    flags += ["--batch-size", batch] if batch else []
+    flags += [] if drafts else ["--no-draft"]
+    done = run(IMF, "run", model, "--input", inputs, *flags)
+    (seconds,) = re.findall(r"loaded in \S+ s; \d+ rows in (\S+) s", done.stderr)
+    outputs = [json.loads(line)["tokens"] for line in done.stdout.split("\n") if line]
+    return Timing(float(seconds), outputs, "".join(re.findall(r"stats: (engine .*)", done.stderr)))

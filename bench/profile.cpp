@@ -1,0 +1,86 @@
+// Times the native engine from inside: its matrix products over a file, and one step of its
+// decoder. Usage: imf_profile ZIP THREADS MAX_LEN draft|no-draft, with a JSON list of texts on
+// stdin.
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <iostream>
+
+#include "decode/scheduler.hpp"
+#include "engine/native/native_engine.hpp"
+#include "support/json.hpp"
+
+namespace imf {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+struct Totals {
+  std::atomic<std::uint64_t> nanoseconds, multiply_adds, weight_bytes;
+
+  void clear() { nanoseconds = multiply_adds = weight_bytes = 0; }
+};
+
+Totals& totals() {
+  static Totals instance;
+  return instance;
+}
+
+void timed_multiply(const native::Product& product) {
+  const native::Matrix& matrix = product.matrix;
+  const auto started = Clock::now();
+  native::supported_kernels()[0].multiply(product);
+  totals().nanoseconds += std::chrono::nanoseconds(Clock::now() - started).count();
+  totals().multiply_adds += product.rows * matrix.inputs * native::kPanel;
+  totals().weight_bytes += matrix.panel_bytes();
+}
+
+double seconds_since(Clock::time_point started) {
+  return std::chrono::duration<double>(Clock::now() - started).count();
+}
+
+Json profile_file(const std::shared_ptr<const Engine>& engine, const SearchOptions& options,
+                  const std::vector<std::string>& texts) {
+  RowQueue queue(Scheduler(engine), options);
+  Meter meter;
+  totals().clear();
+  const auto started = Clock::now();
+  for (const std::string& text : texts) queue.add(text);
+  for (std::size_t row = 0; row < texts.size(); ++row) queue.take(meter);
+  return {{"seconds", seconds_since(started)},
+          {"product_thread_seconds", static_cast<double>(totals().nanoseconds) / 1e9},
+          {"multiply_adds", totals().multiply_adds.load()}};
+}
+
+Json profile_steps(const Engine& engine) {
+  constexpr int kSteps = 48;
+  Meter meter;
+  const Sequences word = engine.encode(std::array{tokenize(std::string(24, 'a'))}, meter);
+  std::vector<double> seconds;
+  for (int step = 0; step < kSteps; ++step) {
+    totals().clear();
+    const auto started = Clock::now();
+    std::ignore = engine.decode(std::array{Feed{word[0].get(), {kPadToken}}}, meter);
+    seconds.push_back(seconds_since(started));
+  }
+  return {{"seconds", seconds}, {"weight_bytes", totals().weight_bytes.load()}};
+}
+
+}  // namespace
+}  // namespace imf
+
+int main(int argc, char** argv) try {
+  using namespace imf;
+  const std::vector<std::string> args(argv + 1, argv + argc);
+  native::Kernels timed = native::supported_kernels()[0];
+  timed.multiply = timed_multiply;
+  const auto engine = load_native_engine(Package(args.at(0)),
+                                         {.threads = std::stoi(args.at(1)), .kernels = &timed});
+  const SearchOptions options{.max_len = std::stoi(args.at(2)), .draft = args.at(3) == "draft"};
+  const auto texts = Json::parse(std::cin).get<std::vector<std::string>>();
+  std::cout << Json{{"file", profile_file(engine, options, texts)},
+                    {"step", profile_steps(*engine)}};
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}
