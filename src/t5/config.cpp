@@ -58,24 +58,24 @@ OrderedJson to_json(const Config& config) {
 std::optional<Config> config_from_record(const Json& record) try {
   const auto* const activation =
       std::ranges::find(kActivationNames, record.at("dense_act_fn").get<std::string>());
-  const Config config{.family = record.at("model_type"),
-                      .vocab_size = record.at("vocab_size"),
-                      .d_model = record.at("d_model"),
-                      .d_ff = record.at("d_ff"),
-                      .d_kv = record.at("d_kv"),
-                      .num_heads = record.at("num_heads"),
-                      .num_layers = record.at("num_layers"),
-                      .num_decoder_layers = record.at("num_decoder_layers"),
-                      .num_buckets = record.at("relative_attention_num_buckets"),
-                      .max_distance = record.at("relative_attention_max_distance"),
-                      .epsilon = record.at("layer_norm_epsilon"),
-                      .activation = static_cast<Activation>(activation - kActivationNames.begin()),
-                      .gated = record.at("is_gated_act"),
-                      .scaled_output = record.at("scale_decoder_outputs"),
-                      .start_token = record.at("decoder_start_token_id"),
-                      .input_eos = record.at("input_eos"),
-                      .prefix = record.at("prefix"),
-                      .prefix_ids = record.at("prefix_ids")};
+  Config config{.family = record.at("model_type"),
+                .vocab_size = record.at("vocab_size"),
+                .d_model = record.at("d_model"),
+                .d_ff = record.at("d_ff"),
+                .d_kv = record.at("d_kv"),
+                .num_heads = record.at("num_heads"),
+                .num_layers = record.at("num_layers"),
+                .num_decoder_layers = record.at("num_decoder_layers"),
+                .num_buckets = record.at("relative_attention_num_buckets"),
+                .max_distance = record.at("relative_attention_max_distance"),
+                .epsilon = record.at("layer_norm_epsilon"),
+                .activation = static_cast<Activation>(activation - kActivationNames.begin()),
+                .gated = record.at("is_gated_act"),
+                .scaled_output = record.at("scale_decoder_outputs"),
+                .start_token = record.at("decoder_start_token_id"),
+                .input_eos = record.at("input_eos"),
+                .prefix = record.at("prefix"),
+                .prefix_ids = record.at("prefix_ids")};
   if (activation == kActivationNames.end() || !is_plausible(config)) return std::nullopt;
   return config;
 } catch (const Json::exception&) {

@@ -19,7 +19,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::size_t total = 0;
   try {
     stream_initializers(package, package.graphs()[0], meter, [&](const Initializer& tensor) {
-      if ((total += tensor.bytes) > size) std::abort();
+      total += tensor.bytes;
+      if (total > size) std::abort();
       std::vector<std::byte> half(tensor.bytes / 2);
       tensor.read(half);
     });

@@ -38,7 +38,7 @@ class StackLoader {
   StackLoader(const Config& config, Precision precision, const StackLayout& layout,
               StackWeights& stack)
       : config_(config), precision_(precision), memory_(stack.memory) {
-    expect(layout.embedding.name, kFloatTypes, layout.embedding.shape,
+    expect(layout.embedding.name, float_types(), layout.embedding.shape,
            [&stack](const Initializer& tensor) { stack.embedding = read_floats(tensor); });
     stack.layers.resize(layout.layers.size());
     for (std::size_t i = 0; i < stack.layers.size(); ++i) layer(layout.layers[i], stack.layers[i]);
@@ -46,7 +46,7 @@ class StackLoader {
   }
 
   void floats(const TensorSpec& spec, Matrix& matrix) {
-    expect(spec.name, kFloatTypes, {spec.columns(), spec.rows()},
+    expect(spec.name, float_types(), {spec.columns(), spec.rows()},
            [this, spec, &matrix](const Initializer& tensor) {
              pack(tensor.type == ElementType::f32 ? WeightType::f32 : WeightType::f16, spec, tensor,
                   matrix);
@@ -74,7 +74,7 @@ class StackLoader {
  private:
   using Types = std::vector<ElementType>;
   using Take = std::function<void(const Initializer&)>;
-  static inline const Types kFloatTypes{ElementType::f32, ElementType::f16};
+  static Types float_types() { return {ElementType::f32, ElementType::f16}; }
 
   struct Expected {
     Types types;
