@@ -10,19 +10,14 @@
 namespace imf {
 namespace {
 
-/// The process's ONNX Runtime, with a thread pool of the size that the first model asked for.
-struct Runtime {
-  int threads;
-  Ort::Env env;
-
-  // The library does not print, so the log is dropped. Errors reach us as exceptions.
-  explicit Runtime(int count)
-      : threads(count),
-        env(
-            Ort::ThreadingOptions().SetGlobalIntraOpNumThreads(count).SetGlobalInterOpNumThreads(1),
-            [](void*, OrtLoggingLevel, const char*, const char*, const char*, const char*) {},
-            nullptr, ORT_LOGGING_LEVEL_FATAL, "imf") {}
-};
+// Never destroyed, since a model may outlive the program's statics. The library does not print, so
+// the log is dropped. Errors reach us as exceptions.
+const Ort::Env& runtime() {
+  static const auto* const env = new Ort::Env(
+      ORT_LOGGING_LEVEL_FATAL, "imf",
+      [](void*, OrtLoggingLevel, const char*, const char*, const char*, const char*) {}, nullptr);
+  return *env;
+}
 
 [[noreturn]] void fail(const std::string& name, std::string_view action,
                        const Ort::Exception& error) {
@@ -73,20 +68,14 @@ template std::pair<Tensor, std::int64_t*> new_tensor(const Shape&);
 
 Session::Session(std::string name, const std::string& graph, int threads) : name_(std::move(name)) {
   try {
-    // Never destroyed, since a model may outlive the program's statics.
-    static const auto* const runtime = new Runtime(threads);
+    const Ort::Env& env = runtime();
     Ort::SessionOptions options;
     // Every step has new shapes, so planned layouts would only pile up unused.
     options.DisableMemPattern();
-    // An idle session's threads must not spin against the busy one's. Sharing them is best.
-    if (threads == runtime->threads) {
-      options.DisablePerSessionThreads();
-    } else {
-      options.SetIntraOpNumThreads(threads);
-      options.AddConfigEntry("session.force_spinning_stop", "1");
-    }
-    session_ = {new Ort::Session(runtime->env, graph.data(), graph.size(), options),
-                {process_id()}};
+    options.SetIntraOpNumThreads(threads);
+    // Threads would spin long after each run. Only a session's own pool can be told to stop.
+    options.AddConfigEntry("session.force_spinning_stop", "1");
+    session_ = {new Ort::Session(env, graph.data(), graph.size(), options), {process_id()}};
     for (const std::string& input : session_->GetInputNames()) {
       inputs_.push_back(describe(name_, input, session_->GetInputTypeInfo(inputs_.size())));
     }
