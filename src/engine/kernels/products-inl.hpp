@@ -229,18 +229,20 @@ HWY_INLINE void write_sums(const Product product, const float* sums) {
   }
 }
 
-template <WeightType kType, bool kVnni>
+/// With `kWidens`, each block of fp16 weights becomes fp32 once, for all the tiles.
+template <WeightType kType, bool kVnni, bool kWidens = false>
 void multiply_as(const Product& product) {
-  using Tile = ProductTile<kType, kVnni>;
+  using Tile = ProductTile<kWidens ? WeightType::f32 : kType, kVnni>;
   constexpr Stepping kStepping = stepping_of(kType);
   constexpr std::size_t kBlockBytes = kStepping.block_steps * kStepping.weight_bytes;
   constexpr std::size_t kRowBytes = kStepping.row_bytes();
   HWY_ALIGN float sums[kProductRows * kPanel];
+  HWY_ALIGN float widened[kWidens ? kStepping.block_steps * kPanel : 1];
   std::memset(sums, 0, product.rows * kPanel * sizeof(float));
 
   const Tiling tiles(product.rows, Tile::kMostRows);
   const std::size_t steps = product.matrix.steps();
-  const std::size_t stride = divide_up(kCacheLine, tiles.count);
+  const std::size_t stride = divide_up(kWidens ? kCacheLine / 2 : kCacheLine, tiles.count);
   const std::size_t distance = tiles.count > 1 ? kBlockBytes : product.rows > 3 ? 8192 : 2048;
   const std::byte* weights = product.matrix.weights + product.panel * product.matrix.panel_bytes();
   const std::byte* rows = product.operand.values + product.first_row * kRowBytes;
@@ -248,10 +250,15 @@ void multiply_as(const Product& product) {
   for (std::size_t step = 0; step < steps; step += kStepping.block_steps) {
     const std::size_t count = std::min(kStepping.block_steps, steps - step);
     const std::size_t share = count * kStepping.weight_bytes / tiles.count;
+    if constexpr (kWidens) {
+      IMF_UNROLLED for (std::size_t at = 0; at < count * kPanel; at += kLanes) {
+        hn::Store(load_halves(weights + 2 * at), kFloats, widened + at);
+      }
+    }
     for (std::size_t tile = 0; tile < tiles.count; ++tile) {
       const Block block{
           .rows = rows + tiles.first(tile) * kRowBytes,
-          .weights = weights,
+          .weights = kWidens ? reinterpret_cast<const std::byte*>(widened) : weights,
           .steps = count,
           .sums = sums + tiles.first(tile) * kPanel,
           .ahead = reinterpret_cast<std::uintptr_t>(weights) + distance + tile * share,
@@ -279,6 +286,7 @@ void multiply(const Product& product) {
     case WeightType::f32:
       return multiply_as<WeightType::f32, false>(product);
     case WeightType::f16:
+      if (product.rows > 3 * kTileRows) return multiply_as<WeightType::f16, false, true>(product);
       return multiply_as<WeightType::f16, false>(product);
     case WeightType::i8:
       return multiply_as<WeightType::i8, kVnni>(product);
