@@ -29,6 +29,7 @@ def profile(course: courses.Course, precision: str) -> dict[str, float]:
     in_products = file["product_thread_seconds"] / THREADS
     return {
         "share": 100 * in_products / file["seconds"],
+        "attention": 100 * file["attention_thread_seconds"] / THREADS / file["seconds"],
         "rate": 2 * file["multiply_adds"] / in_products / 1e9,
         "step_ms": 1e3 * statistics.median(step["seconds"]),
         "step_mb": step["weight_bytes"] / 1e6,
@@ -67,6 +68,14 @@ def onnx_runtime_rate(is_integer: bool) -> float:
     return 2 * layers * ROWS * inputs * outputs / statistics.median(seconds) / 1e9
 
 
+def report_shares(case: str, profiles: list[dict[str, float]]) -> None:
+    share, attention = (
+        statistics.median(one[key] for one in profiles) for key in ["share", "attention"]
+    )
+    note(f"- {case}: attention takes {attention:.0f} % of the time")
+    target(f"{case}, % in the weights' products", share, at_least=80)
+
+
 def products(rounds: int) -> None:
     note("\n## The native engine's products, in 10^9 operations a second, and its step\n")
     words = courses.words()
@@ -76,15 +85,14 @@ def products(rounds: int) -> None:
             theirs.append(onnx_runtime_rate(precision == "int8"))
             ours.append(profile(words, precision))
             bandwidths.append(read_gb_per_second())
-        rates, steps, shares = ([one[key] for one in ours] for key in ["rate", "step_ms", "share"])
-        note(f"- {precision}: imf {spread(rates)}; ONNX Runtime {spread(theirs)}")
+        rates, steps = ([one[key] for one in ours] for key in ["rate", "step_ms"])
+        note(f"- {precision}: imf {spread(rates, 4)}; ONNX Runtime {spread(theirs, 4)}")
         megabytes = ours[0]["step_mb"]
         note(
             f"- {precision}: a step reads {megabytes:.0f} MB in {spread(steps)} ms, which is "
             f"{megabytes / statistics.median(steps):.1f} GB/s of at most {spread(bandwidths)}"
         )
-        target(f"words, {precision}, % in products", statistics.median(shares), at_least=80)
+        report_shares(f"words, {precision}", ours)
     for course in [courses.sentences(), courses.paragraphs()]:
         for precision in ["fp16", "int8"]:
-            share = profile(course, precision)["share"]
-            target(f"{course.workload}, {precision}, % in products", share, at_least=80)
+            report_shares(f"{course.workload}, {precision}", [profile(course, precision)])

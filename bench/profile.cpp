@@ -16,9 +16,9 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 struct Totals {
-  std::atomic<std::uint64_t> nanoseconds, multiply_adds, weight_bytes;
+  std::atomic<std::uint64_t> nanoseconds, attention_nanoseconds, multiply_adds, weight_bytes;
 
-  void clear() { nanoseconds = multiply_adds = weight_bytes = 0; }
+  void clear() { nanoseconds = attention_nanoseconds = multiply_adds = weight_bytes = 0; }
 };
 
 Totals& totals() {
@@ -35,6 +35,12 @@ void timed_multiply(const native::Product& product) {
   totals().weight_bytes += matrix.panel_bytes();
 }
 
+void timed_attend(const native::Attention& attention, float* scratch) {
+  const auto started = Clock::now();
+  native::supported_kernels()[0].attend(attention, scratch);
+  totals().attention_nanoseconds += std::chrono::nanoseconds(Clock::now() - started).count();
+}
+
 double seconds_since(Clock::time_point started) {
   return std::chrono::duration<double>(Clock::now() - started).count();
 }
@@ -49,6 +55,7 @@ Json profile_file(const std::shared_ptr<const Engine>& engine, const SearchOptio
   for (std::size_t row = 0; row < texts.size(); ++row) queue.take(meter);
   return {{"seconds", seconds_since(started)},
           {"product_thread_seconds", static_cast<double>(totals().nanoseconds) / 1e9},
+          {"attention_thread_seconds", static_cast<double>(totals().attention_nanoseconds) / 1e9},
           {"multiply_adds", totals().multiply_adds.load()}};
 }
 
@@ -74,6 +81,7 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> args(argv + 1, argv + argc);
   native::Kernels timed = native::supported_kernels()[0];
   timed.multiply = timed_multiply;
+  timed.attend = timed_attend;
   const auto engine = load_native_engine(Package(args.at(0)),
                                          {.threads = std::stoi(args.at(1)), .kernels = &timed});
   const SearchOptions options{.max_len = std::stoi(args.at(2)), .draft = args.at(3) == "draft"};
