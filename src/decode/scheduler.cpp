@@ -50,7 +50,8 @@ class Scheduler::Loop {
     return std::ranges::all_of(rows, &Row::is_done);
   }
 
-  void await(const Row& row, Caller& caller, Meter& meter) {
+  /// Returns false, with the row unfinished, if the leader's callback may be waiting for us.
+  bool await(const Row& row, Caller& caller, Meter& meter) {
     std::unique_lock lock(mutex_);
     const auto report = [&] {
       const std::size_t finished = std::exchange(caller.finished, 0);
@@ -59,11 +60,16 @@ class Scheduler::Loop {
       lock.lock();
     };
     while (!row.is_done && has_leader()) {
+      if (leaders_meter_->is_stalled()) return false;
       changed_.wait_for(lock, std::chrono::milliseconds(kTickMilliseconds));
       report();
     }
-    if (row.is_done) return report();
+    if (row.is_done) {
+      report();
+      return true;
+    }
     leader_ = std::this_thread::get_id();
+    leaders_meter_ = &meter;
     try {
       while (!row.is_done) {
         admit_rows();
@@ -81,6 +87,7 @@ class Scheduler::Loop {
     }
     resign();
     report();
+    return true;
   }
 
   const std::shared_ptr<const Engine> engine;
@@ -100,7 +107,7 @@ class Scheduler::Loop {
     const RowList rows = is_ragged() ? admit_continuously(callers_, running_)
                                      : admit_batch(callers_.front(), *engine);
     running_.insert(running_.end(), rows.begin(), rows.end());
-    most_used_ = std::max(most_used_, budget_used());
+    most_bytes_ = std::max(most_bytes_, bytes_running());
   }
 
   // If a pass is cancelled, its rows stay as they were, for the next leader.
@@ -158,20 +165,22 @@ class Scheduler::Loop {
     give_memory_back();
   }
 
-  [[nodiscard]] double budget_used() const {
-    double used = 0;
-    for (const auto& row : running_) used += row->budget_share;
-    return used;
+  [[nodiscard]] std::size_t bytes_running() const {
+    std::size_t bytes = 0;
+    for (const auto& row : running_) bytes += row->text.size();
+    return bytes;
   }
 
   void give_memory_back() {
-    constexpr double kWorthTrimming = 0.02;
+    // Trimming walks the whole process's heap, so a few words must not set it off.
+    constexpr std::size_t kWorthTrimming = 2000;
     const auto is_waiting = [](const auto& caller) {
       return !caller->waiting.empty() || !caller->planned.empty();
     };
-    const double used = budget_used();
-    if (most_used_ < kWorthTrimming + 8 * used || std::ranges::any_of(callers_, is_waiting)) return;
-    most_used_ = used;
+    const std::size_t bytes = bytes_running();
+    if (most_bytes_ < kWorthTrimming + 8 * bytes || std::ranges::any_of(callers_, is_waiting))
+      return;
+    most_bytes_ = bytes;
     trim_heap();
   }
 
@@ -179,10 +188,11 @@ class Scheduler::Loop {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::thread::id leader_;
+  const Meter* leaders_meter_ = nullptr;
   Callers callers_;
   DraftTable drafts_;
   RowList running_;
-  double most_used_ = 0;
+  std::size_t most_bytes_ = 0;
 };
 
 Scheduler::Scheduler(std::shared_ptr<const Engine> engine)
@@ -200,14 +210,26 @@ RowQueue::RowQueue(const Scheduler& scheduler, const SearchOptions& options)
 
 RowQueue::~RowQueue() { loop_->leave(caller_); }
 
-void RowQueue::add(std::string text) {
-  const auto row = std::make_shared<Row>();
+void RowQueue::add(std::string text) { rows_.push_back(submit(std::move(text))); }
+
+std::shared_ptr<Row> RowQueue::submit(std::string text) {
+  auto row = std::make_shared<Row>();
   row->cap = length_cap(caller_->options.max_len, text.size());
   row->budget_share = caller_->options.beam /
                       static_cast<double>(loop_->engine->batch_limit(text.size() + 1, row->cap));
   row->text = std::move(text);
-  rows_.push_back(row);
   loop_->add(*caller_, row);
+  return row;
+}
+
+// Unfinished rows start again, and give the same bits.
+void RowQueue::go_on_alone() {
+  RowQueue alone(Scheduler(loop_->engine), caller_->options);
+  for (std::shared_ptr<Row>& row : rows_) {
+    if (!loop_->are_done(std::span(&row, 1))) row = alone.submit(row->text);
+  }
+  std::swap(loop_, alone.loop_);
+  std::swap(caller_, alone.caller_);
 }
 
 bool RowQueue::has_finished(std::size_t count) const {
@@ -215,9 +237,9 @@ bool RowQueue::has_finished(std::size_t count) const {
 }
 
 std::vector<Hypothesis> RowQueue::take(Meter& meter) {
+  while (!loop_->await(*rows_.front(), *caller_, meter)) go_on_alone();
   const std::shared_ptr<Row> row = std::move(rows_.front());
   rows_.pop_front();
-  loop_->await(*row, *caller_, meter);
   if (row->error) std::rethrow_exception(row->error);
   return std::move(row->results);
 }

@@ -41,6 +41,9 @@ class RowQueue {
   std::vector<Hypothesis> take(Meter& meter);
 
  private:
+  std::shared_ptr<Row> submit(std::string text);
+  void go_on_alone();
+
   std::shared_ptr<Scheduler::Loop> loop_;
   std::shared_ptr<Caller> caller_;
   std::deque<std::shared_ptr<Row>> rows_;

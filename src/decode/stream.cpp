@@ -90,6 +90,7 @@ Translation TranslationStream::next() {
   if (state.texts.empty()) throw UsageError("the stream has no text to answer; add one first");
   try {
     if (!state.meter) state.meter.emplace(state.options.progress, "decoding", state.rows_added);
+    state.meter->adopt();
     Translation translation = state.join(state.texts.front());
     state.bytes -= state.texts.front().bytes;
     state.texts.pop_front();

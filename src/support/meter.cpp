@@ -47,12 +47,22 @@ void Meter::advance(std::uint64_t amount) {
 }
 
 void Meter::report(std::string_view stage, std::uint64_t done, std::uint64_t total) {
+  reporting_since_ = milliseconds_now();
   try {
     if (progress_) progress_(stage, done, total);
   } catch (...) {
     cancel();
     throw;
   }
+  reporting_since_ = 0;
+}
+
+void Meter::adopt() { owner_ = this_thread(); }
+
+bool Meter::is_stalled() const {
+  constexpr std::int64_t kPatienceMilliseconds = 250;
+  const std::int64_t since = reporting_since_;
+  return since != 0 && milliseconds_now() - since > kPatienceMilliseconds;
 }
 
 void Meter::set(std::uint64_t done, std::uint64_t total) {

@@ -9,7 +9,7 @@
 
 namespace imf {
 
-/// Any thread may advance a meter. Only the thread that made it calls the user's callback.
+/// Any thread may advance a meter. Only the thread that owns it calls the user's callback.
 class Meter {
  public:
   Meter() = default;
@@ -18,6 +18,8 @@ class Meter {
   /// Counts work done. Throws what the callback throws, or Cancelled on other threads after that.
   void advance(std::uint64_t amount);
   void set(std::uint64_t done, std::uint64_t total);
+  /// Makes this thread the owner, in place of the one that made it. No other may be using it.
+  void adopt();
   /// For work that turns out to grow.
   void forget_total() { total_ = 0; }
   /// Lets the callback run, and the work be cancelled, without counting anything.
@@ -32,6 +34,8 @@ class Meter {
   void cancel() { cancelled_ = true; }
   /// Whether what is being thrown is a cancellation, whatever its type.
   [[nodiscard]] bool is_cancelled() const { return cancelled_; }
+  /// Whether the callback has run so long that it may be waiting for another thread.
+  [[nodiscard]] bool is_stalled() const;
 
   /// Unwinds workers once the real error is on its way to the caller.
   class Cancelled : public Error {
@@ -48,7 +52,8 @@ class Meter {
   std::atomic<std::uint64_t> total_ = 0;
   std::atomic<bool> cancelled_ = false;
   const void* owner_ = nullptr;
-  std::int64_t last_report_ = 0;  // In milliseconds.
+  std::int64_t last_report_ = 0;                   // In milliseconds.
+  std::atomic<std::int64_t> reporting_since_ = 0;  // The same, and 0 outside the callback.
   bool reported_end_ = false;
 };
 

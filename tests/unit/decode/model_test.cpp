@@ -39,6 +39,16 @@ TEST_F(Models, AStreamAnswersInOrderAndOutlivesABadText) {
   }
 }
 
+TEST_F(Models, AStreamReportsProgressOnWhicheverThreadHasIt) {
+  std::uint64_t reported = 0;
+  const Progress progress = [&](auto, std::uint64_t done, auto) { reported = done; };
+  TranslationStream stream = Model(export_example(Precision::fp32)).stream({.progress = progress});
+  for (const char* text : {"да", "библиотека"}) stream.add(text);
+  EXPECT_EQ(stream.next().output, "da");
+  std::thread([&] { EXPECT_EQ(stream.next().output, "biblioteka"); }).join();
+  EXPECT_EQ(reported, 2);
+}
+
 TEST_F(Models, ABadTextAmongManyIsNamedByItsIndex) {
   const Model model(export_example(Precision::fp32));
   EXPECT_TRUE(refuses([&] { return model.translate_batch({"мир", "", "\xff"}); }, "at index 2: "));

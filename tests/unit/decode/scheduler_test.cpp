@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
 #include <thread>
 
 #include "helpers.hpp"
@@ -97,6 +98,28 @@ TEST_F(Scheduling, AProgressCallbackMayUseTheSameModel) {
   };
   EXPECT_EQ(take(outer), "outer");
   EXPECT_EQ(inner_answer, "inner");
+}
+
+TEST_F(Scheduling, AProgressCallbackMayWaitForAnotherThreadsCall) {
+  RowQueue outer = queue(), inner = queue();
+  outer.add("outer");
+  for (const char* text : {"half done by then", "a"}) inner.add(text);
+  std::future<std::string> answers;
+  bool was_answered = false;
+  Meter meter(
+      [&](auto, auto done, auto) {
+        if (done == 0 || answers.valid()) return;
+        answers = std::async(std::launch::async, [&] {
+          const std::string first = take(inner);
+          return first + ", " + take(inner);
+        });
+        was_answered = answers.wait_for(std::chrono::seconds(20)) == std::future_status::ready;
+      },
+      "decoding", 1);
+  outer.add("b");  // It finishes first, and so the callback runs in mid-call.
+  EXPECT_EQ(outer.take(meter)[0].output, "outer");
+  EXPECT_TRUE(was_answered);
+  EXPECT_EQ(answers.get(), "half done by then, a");
 }
 
 TEST_F(Scheduling, ThreadsComeAndGoAndCancel) {
