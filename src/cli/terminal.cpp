@@ -52,7 +52,8 @@ Progress progress_bar() {
     if (done == 0 && stage.ends_with(kRateLimitStage))
       report("note", fmt::format("{}: {} s", stage, total));
     if (!is_terminal || Clock::now() < show_from) return;
-    write_to(stderr, fmt::format("\r{}{:.46}\033[K", total > 0 ? draw_bar(done, total) : "",
+    const std::string count = done > 0 ? fmt::format("[{}] ", done) : "";
+    write_to(stderr, fmt::format("\r{}{:.46}\033[K", total > 0 ? draw_bar(done, total) : count,
                                  printable(stage)));
     is_bar_shown = true;
   };
