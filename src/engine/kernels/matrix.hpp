@@ -31,9 +31,8 @@ struct Stepping {
 /// What one step holds:
 ///   f32, f16  [panel] weights; a float of the row.
 ///   i8        [panel][4] weights; 4 bytes of the row.
-///   i4        [4][panel][4] bytes, whose low and high nibbles are 4 inputs apart, then [panel]
-///   fp16
-///             scales; 32 bytes of the row, then -8 times their sum.
+///   i4        [4][panel][4] bytes, whose low and high nibbles are 4 inputs apart, then
+///             [panel] fp16 scales; 32 bytes of the row, then -8 times their sum.
 constexpr Stepping stepping_of(WeightType type) {
   switch (type) {
     case WeightType::f32:

@@ -171,7 +171,7 @@ std::string native_obstacle(const Package& package) {
 }
 
 std::shared_ptr<const Engine> load_native_engine(const Package& package,
-                                                 const NativeOptions& options) {
+                                                 const NativeOptions& options) try {
   const native::Kernels& kernels =
       options.kernels != nullptr ? *options.kernels : native::chosen_kernels();
   const auto recognized = native::recognize(package);
@@ -185,6 +185,8 @@ std::shared_ptr<const Engine> load_native_engine(const Package& package,
       package.zip().name(),
       native::load_weights(package, config, precision, options.threads, options.progress), kernels,
       options.threads);
+} catch (const std::bad_alloc&) {
+  fail_for_memory(package.zip().name());
 }
 
 }  // namespace imf

@@ -27,6 +27,7 @@ std::variant<KnownModel, std::string> recognize(const Package& package) {
     if (record.config != first->config || record.weights_sha256 != first->weights_sha256)
       return "its graphs come from different exports";
   }
+  if (!first) return "it has no graphs";
   const Json record = Json::parse(first->config, nullptr, /*allow_exceptions=*/false);
   const std::optional<Config> config = config_from_record(record);
   const std::optional<Precision> precision = find_precision(text_member(record, "precision"));
