@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -15,6 +17,7 @@ from support import (
     ENGINES,
     EXAMPLE,
     GRAPHS,
+    IMF,
     KHMER,
     ROOT,
     Graphs,
@@ -134,9 +137,10 @@ def instruction_sets_with_fma(path):
 
 @pytest.mark.parametrize("precision", ALL_PRECISIONS)
 def test_the_same_bits_however_it_is_run(example, precision):
-    texts = [pair["input"] for pair in json_lines((EXAMPLE / "test.jsonl").read_text())[:150]]
-    # The model copies Latin letters, so these are drafted.
-    texts += [" ".join(texts[:count]) for count in range(2, 12)] + ["stol i stul", "a-b-c-d"] * 9
+    words = [pair["input"] for pair in json_lines((EXAMPLE / "test.jsonl").read_text())[:150]]
+    # The model copies Latin letters, so these are drafted. Later on, it would have stopped trying.
+    texts = ["stol i stul", "a-b-c-d", "moskva", "bib-лио-teka"] * 9
+    texts += words + [" ".join(words[:count]) for count in range(2, 12)]
     stdin = "".join(text + "\n" for text in texts)
 
     def output(*flags, **env):
@@ -147,6 +151,28 @@ def test_the_same_bits_however_it_is_run(example, precision):
         assert output(*search) == alone
         for size, name in enumerate(instruction_sets_with_fma(example[precision]), 1):
             assert output(*search, "--batch-size", size**2, IMF_INSTRUCTION_SET=name) == alone
+
+
+@pytest.mark.parametrize("engine", ["native", "onnx"])
+def test_a_long_rows_memory_is_given_back(engine, tmp_path):
+    model = oracle.random_model(
+        d_model=64, num_heads=8, d_kv=64, num_layers=1, num_decoder_layers=8
+    )
+    path = exported(model, tmp_path)["fp32"]
+    command = [IMF, "run", path, "--engine", engine, "--max-len", "2", "--json"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+
+        def megabytes_after(text):
+            process.stdin.write(text + b"\n")
+            process.stdin.flush()
+            assert process.stdout.readline()
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            return [int(re.search(rf"Vm{k}:\s*(\d+)", status)[1]) / 1e3 for k in ["RSS", "HWM"]]
+
+        before, _ = megabytes_after(b"a")
+        megabytes_after(b"a" * 4096)
+        after, peak = megabytes_after(b"a")
+    assert after - before < (peak - before) / 4
 
 
 def test_auto_takes_only_graphs_that_are_as_imf_wrote_them(example, traced, tmp_path):
