@@ -4,13 +4,15 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from bench.standings import Entry, by_cell, title
+from bench.standings import EQUAL_BATCH, Entry, by_cell, title
 
 OURS, THEIRS = "#1f6fd0", "#9aa1ac"
 
 
 def draw(entries: list[Entry], path: Path) -> None:
-    cells = by_cell([entry for entry in entries if not entry.variant])
+    """In a file, imf is drawn at the fastest peer's batch size, if there is a peer."""
+    shown = [entry for entry in entries if entry.variant in ("", EQUAL_BATCH)]
+    cells = by_cell(list({(e.cell, e.contender, e.precision): e for e in shown}.values()))
     workloads, modes = (sorted({cell[part] for cell in cells}, reverse=not part) for part in (0, 1))
     figure = Figure(figsize=(max(6, 4.2 * len(workloads)), 3.4 * len(modes)), layout="constrained")
     grid = figure.add_gridspec(len(modes), len(workloads))

@@ -9,7 +9,10 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, repeat
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 from bench.measure import THREADS
@@ -48,26 +51,34 @@ def load_ctranslate2(path: Path, precision: str, replicas: int) -> Decode:
     return decode
 
 
-def with_generate(model: Any) -> Decode:
+def with_generate(models: list[Any]) -> Decode:
     """transformers' `generate`, on padded batches of rows that are sorted by length."""
     import torch
 
+    idle: SimpleQueue[Any] = SimpleQueue()
+    for model in models:
+        idle.put(model)
+    replicas = ThreadPoolExecutor(len(models))
+
+    def generate(rows: list[list[int]], cap: int) -> list[list[int]]:
+        ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(row) for row in rows], True)
+        model = idle.get()
+        generated = model.generate(
+            input_ids=ids,
+            attention_mask=(ids != 0).long(),
+            max_new_tokens=cap,
+            num_beams=1,
+            do_sample=False,
+        )
+        idle.put(model)
+        return [row[: row.index(END)] if END in row else row for row in generated[:, 1:].tolist()]
+
     def decode(rows: list[list[int]], cap: int, batch: int) -> list[list[int]]:
         order = sorted(range(len(rows)), key=lambda row: -len(rows[row]))
-        outputs = {}
-        for first in range(0, len(rows), batch):
-            chosen = order[first : first + batch]
-            ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(rows[row]) for row in chosen], True)
-            generated = model.generate(
-                input_ids=ids,
-                attention_mask=(ids != 0).long(),
-                max_new_tokens=cap,
-                num_beams=1,
-                do_sample=False,
-            )
-            for row, tokens in zip(chosen, generated[:, 1:].tolist(), strict=True):
-                outputs[row] = tokens[: tokens.index(END)] if END in tokens else tokens
-        return [outputs[row] for row in range(len(rows))]
+        size = max(1, batch // len(models))
+        batches = [[rows[row] for row in order[at : at + size]] for at in range(0, len(rows), size)]
+        answers = chain.from_iterable(replicas.map(generate, batches, repeat(cap)))
+        return [tokens for _, tokens in sorted(zip(order, answers, strict=True))]
 
     return decode
 
@@ -79,12 +90,13 @@ def load_optimum(path: Path, precision: str, replicas: int) -> Decode:
 
     torch.set_num_threads(1)  # Its few tensor operations must not spin against the runtime.
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = THREADS
+    options.intra_op_num_threads = THREADS // replicas
     # Nor must one graph's threads spin while the next graph runs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    is_bound = os.environ.get("IO_BINDING") == "1"
+    # Its IO binding fails on ByT5, since it takes a head to be d_model / heads wide.
+    load = ORTModelForSeq2SeqLM.from_pretrained
     return with_generate(
-        ORTModelForSeq2SeqLM.from_pretrained(path, session_options=options, use_io_binding=is_bound)
+        [load(path, session_options=options, use_io_binding=False) for _ in range(replicas)]
     )
 
 
@@ -95,17 +107,21 @@ def load_openvino(path: Path, precision: str, replicas: int) -> Decode:
     torch.set_num_threads(1)
     config = {
         "PERFORMANCE_HINT": "LATENCY",
-        "INFERENCE_NUM_THREADS": str(THREADS),
+        "INFERENCE_NUM_THREADS": str(THREADS // replicas),
         "ENABLE_HYPER_THREADING": "YES",  # Or it may use fewer threads than the others.
         "INFERENCE_PRECISION_HINT": "f32",  # Or it may choose bf16.
         "CACHE_DIR": "",
     }
+    if replicas > 1:
+        config["ENABLE_CPU_PINNING"] = "NO"  # Or they may all take the first CPU.
     if precision == "fp32":
         config["KV_CACHE_PRECISION"] = "f32"
     else:
         group = "DYNAMIC_QUANTIZATION_GROUP_SIZE"
         config[group] = os.environ.get(group, "32")
-    return with_generate(OVModelForSeq2SeqLM.from_pretrained(path, ov_config=config))
+    return with_generate(
+        [OVModelForSeq2SeqLM.from_pretrained(path, ov_config=config) for _ in range(replicas)]
+    )
 
 
 def to_ids(texts: list[str]) -> list[list[int]]:

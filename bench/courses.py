@@ -46,11 +46,15 @@ def read_pairs(path: Path) -> list[Pair]:
     return [(row["input"], row["target"]) for row in rows]
 
 
-def sample(pairs: list[Pair], count: int) -> list[Pair]:
-    """Evenly spread over the lengths, so that a few stand for all, and then shuffled."""
+def sample(pairs: list[Pair], count: int, mode: str) -> list[Pair]:
+    """Rows alone are spread over the lengths. A file's are the middle ones, so that a peer that
+    sorts them pads as little as it would in a long file. Both are then shuffled."""
     ordered = sorted(pairs, key=lambda pair: len(pair[0].encode()))
     count = min(count, len(ordered))
-    chosen = [ordered[int((rank + 0.5) * len(ordered) / count)] for rank in range(count)]
+    if mode == "alone":
+        chosen = [ordered[int((rank + 0.5) * len(ordered) / count)] for rank in range(count)]
+    else:
+        chosen = ordered[(len(ordered) - count) // 2 :][:count]
     random.Random(0).shuffle(chosen)
     return chosen
 
@@ -73,7 +77,7 @@ class Course:
         return grown(self.trained, self.name) if self.trained else checkpoint()
 
     def rows(self, mode: str, pairs: list[Pair]) -> list[Pair]:
-        return sample(pairs, math.ceil(getattr(SIZES[self.workload], mode) * self.scale))
+        return sample(pairs, math.ceil(getattr(SIZES[self.workload], mode) * self.scale), mode)
 
     def job(self, mode: str, pairs: list[Pair] | None = None) -> Job:
         pairs = pairs or self.pairs

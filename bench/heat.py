@@ -12,7 +12,7 @@ from bench.peers import PEERS, Outputs, Peer, Settings
 from bench.standings import EQUAL_BATCH, RACES, Entry, fastest_peer, title
 
 # A peer this far behind the fastest changes no ratio, and is timed only once.
-OUT_OF_REACH = 0.8
+OUT_OF_REACH = 0.7
 LOADING_SECONDS = 10
 
 

@@ -97,7 +97,7 @@ class Peer:
         others = [replace(best, switches=one) for one in switches_to_try(self.kind, self.precision)]
         if others:
             best = min(best, *others, key=seconds)
-        if self.kind == "ctranslate2" and 1 < THREADS <= best.batch:
+        if 1 < THREADS <= best.batch:
             best = min(best, replace(best, replicas=THREADS), key=seconds)
         first = best
         for factor in (0.5, 2):
