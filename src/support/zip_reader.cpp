@@ -1,5 +1,7 @@
 #include "support/zip_reader.hpp"
 
+#include <isa-l/crc.h>
+
 #include <algorithm>
 #include <forward_list>
 #include <mutex>
@@ -16,6 +18,9 @@ constexpr std::time_t kStartOf1981 = 347'155'200;
 /// One libzip handle on the file. A handle serves one thread, so each open stream has its own.
 class ZipHandle : FileSource {
  public:
+  using FileSource::file;
+  using FileSource::position;
+
   explicit ZipHandle(const InputFile& file) : FileSource(file) {
     zip_source_t* source = create();
     zip_error_t failure;
@@ -60,6 +65,12 @@ class ZipReader::Handles {
 };
 
 struct ZipReader::Stream::State {
+  /// What is left of a stored member in the file, and the CRC so far.
+  struct Stored {
+    std::uint64_t next, end;
+    std::uint32_t crc;
+  };
+
   State(const ZipReader& zip, const ZipEntry& entry, Form form)
       : handles(*zip.handles_),
         handle(handles.take(zip.file_)),
@@ -70,8 +81,15 @@ struct ZipReader::Stream::State {
                                form == Form::inflated ? 0 : ZIP_FL_COMPRESSED),
                zip_fclose) {
     if (!member) fail(zip_strerror(handle->get()));
-    if (form == Form::inflated_quickly)
+    if (form != Form::inflated_quickly) return;
+    if (entry.deflated) {
       inflater.emplace([this](std::span<char> out) { return read_from_libzip(out); });
+    } else if (char first = 0; read_from_libzip({&first, 1}) == 1) {
+      // libzip's CRC takes as long as SHA-256, so it is only asked to find the first byte.
+      stored = {
+          .next = handle->position() - 1, .end = handle->position() - 1 + entry.size, .crc = 0};
+      if (stored->end > handle->file().size()) fail("shorter than its header says");
+    }
   }
   State(const State&) = delete;
   State& operator=(const State&) = delete;
@@ -86,11 +104,22 @@ struct ZipReader::Stream::State {
   }
 
   std::size_t read(std::span<char> out) {
+    if (stored) return read_from_file(*stored, out);
     if (!inflater) return read_from_libzip(out);
     const std::optional<std::size_t> count = inflater->read(out);
     if (!count) fail("its deflated data is invalid");
     if (*count == 0 && inflater->crc() != crc) fail("CRC error");
     return *count;
+  }
+
+  std::size_t read_from_file(Stored& range, std::span<char> out) const {
+    out = out.first(std::min<std::uint64_t>(out.size(), range.end - range.next));
+    if (out.empty() && range.crc != crc) fail("CRC error");
+    handle->file().read(range.next, out);
+    range.next += out.size();
+    range.crc =
+        crc32_gzip_refl(range.crc, reinterpret_cast<unsigned char*>(out.data()), out.size());
+    return out.size();
   }
 
   [[nodiscard]] std::size_t read_from_libzip(std::span<char> out) const {
@@ -105,6 +134,7 @@ struct ZipReader::Stream::State {
   std::uint64_t left;
   std::uint32_t crc;
   std::optional<Inflater> inflater;
+  std::optional<Stored> stored;
   bool checks_end = true;
   std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> member;
 };
@@ -176,7 +206,8 @@ const ZipEntry* ZipReader::find(std::string_view name) const {
 }
 
 ZipReader::Stream ZipReader::open(const ZipEntry& entry, Form form) const {
-  if (form == Form::inflated_quickly && !(entry.deflated && entry.portable)) form = Form::inflated;
+  const bool is_usual = entry.portable && (entry.deflated || entry.size == entry.compressed_size);
+  if (form == Form::inflated_quickly && !is_usual) form = Form::inflated;
   return Stream(std::make_unique<Stream::State>(*this, entry, form));
 }
 

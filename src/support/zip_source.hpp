@@ -60,6 +60,7 @@ class FileSource : public ZipSource {
   explicit FileSource(const InputFile& file) : file_(file) {}
 
   [[nodiscard]] const InputFile& file() const { return file_; }
+  [[nodiscard]] std::uint64_t position() const { return position_; }
   zip_int64_t handle(zip_source_cmd_t command, void* data, zip_uint64_t length) override;
 
  private:
