@@ -1,6 +1,5 @@
-// Times the native engine from inside: its matrix products over a file, and one step of its
-// decoder. Usage: imf_profile ZIP THREADS MAX_LEN draft|no-draft, with a JSON list of texts on
-// stdin.
+// Times the native engine from inside: its products over a file, a step, and the cost of drafts.
+// Usage: imf_profile ZIP THREADS MAX_LEN draft|no-draft|both < a JSON list of texts
 #include <array>
 #include <atomic>
 #include <chrono>
@@ -73,6 +72,26 @@ Json profile_steps(const Engine& engine) {
   return {{"seconds", seconds}, {"weight_bytes", totals().weight_bytes.load()}};
 }
 
+/// Each row alone, with and without drafts in turn. Two processes differ by more than drafts do.
+Json compare_drafts(const std::shared_ptr<const Engine>& engine, SearchOptions options,
+                    const std::vector<std::string>& texts) {
+  const Scheduler scheduler(engine);
+  Meter meter;
+  double with = 0, without = 0;
+  for (const std::string& text : texts) {
+    for (const bool drafts : {!options.draft, options.draft}) {
+      options.draft = drafts;
+      const auto started = Clock::now();
+      RowQueue queue(scheduler, options);
+      queue.add(text);
+      queue.take(meter);
+      (drafts ? with : without) += seconds_since(started);
+    }
+    options.draft = !options.draft;
+  }
+  return {{"with", with}, {"without", without}};
+}
+
 }  // namespace
 }  // namespace imf
 
@@ -86,6 +105,10 @@ int main(int argc, char** argv) try {
                                          {.threads = std::stoi(args.at(1)), .kernels = &timed});
   const SearchOptions options{.max_len = std::stoi(args.at(2)), .draft = args.at(3) == "draft"};
   const auto texts = Json::parse(std::cin).get<std::vector<std::string>>();
+  if (args.at(3) == "both") {
+    std::cout << compare_drafts(engine, options, texts);
+    return 0;
+  }
   std::cout << Json{{"file", profile_file(engine, options, texts)},
                     {"step", profile_steps(*engine)}};
 } catch (const std::exception& error) {

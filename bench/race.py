@@ -1,6 +1,7 @@
 """imf beside CTranslate2, OpenVINO and Optimum, in turns, on the same rows and threads."""
 
 import argparse
+import json
 import statistics
 import time
 from dataclasses import asdict, replace
@@ -12,7 +13,7 @@ from bench.courses import MODES, SIZES, Course
 from bench.grow import BYT5_SMALL
 from bench.heat import Heat
 from bench.imf_run import imf_run
-from bench.measure import THREADS, WORK, note, save, spread, target
+from bench.measure import IMF, THREADS, WORK, note, run, save, spread, target
 from bench.models import our_zip, shape_of
 from bench.peers import PEERS
 from bench.standings import CELLS, RACES, report, title
@@ -81,11 +82,13 @@ def draft_costs(course: Course, mode: str, pairs: int) -> list[float]:
     model, job = our_zip("int8", course.model(), course.name), course.job(mode)
     costs = []
     for pair in range(pairs):
-        seconds = {
-            drafts: imf_run(model, job, 1 if mode == "alone" else None, drafts).seconds
-            for drafts in (pair % 2 == 0, pair % 2 == 1)
-        }
-        costs.append(100 * (seconds[True] / seconds[False] - 1))
+        if mode == "alone":
+            command = [IMF.with_name("imf_profile"), model, THREADS, job.cap, "both"]
+            seconds = json.loads(run(*command, stdin=json.dumps(job.texts)).stdout)
+        else:
+            order = ["with", "without"][:: -1 if pair % 2 else 1]
+            seconds = {one: imf_run(model, job, None, one == "with").seconds for one in order}
+        costs.append(100 * (seconds["with"] / seconds["without"] - 1))
     return costs
 
 
