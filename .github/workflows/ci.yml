@@ -16,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [lint, test, sanitize, demo]
+        target: [lint, test, sanitize, sanitize SANITIZERS=thread, demo]
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
