@@ -130,6 +130,7 @@ def test_ctrl_c_stops_a_call(zip_path):
     model = imf.Model(zip_path)
     texts = ["библиотека"] * 300_000
     counts = []
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         model.translate(texts, progress=lambda stage, done, total: counts.append(done))
