@@ -21,6 +21,7 @@ struct Row {
   int cap = 0;
   double budget_share = 0;
   std::unique_ptr<Search> search;  ///< Null until it has been encoded.
+  std::size_t tokens_fed = 0;
 
   bool is_done = false;
   std::vector<Hypothesis> results;

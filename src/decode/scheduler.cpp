@@ -107,7 +107,6 @@ class Scheduler::Loop {
     const RowList rows = is_ragged() ? admit_continuously(callers_, running_)
                                      : admit_batch(callers_.front(), *engine);
     running_.insert(running_.end(), rows.begin(), rows.end());
-    most_bytes_ = std::max(most_bytes_, bytes_running());
   }
 
   // If a pass is cancelled, its rows stay as they were, for the next leader.
@@ -141,6 +140,8 @@ class Scheduler::Loop {
     const std::vector<Logits> logits = corrected_pass(*engine, feeds, meter);
     for (std::size_t first = 0; const auto& row : running_) {
       const std::size_t count = row->search->width();
+      for (const Feed& feed : std::span(&feeds[first], count))
+        row->tokens_fed += feed.tokens.size();
       try {
         row->search->advance({&feeds[first], count}, {&logits[first], count});
         if (row->search->width() == 0) row->results = row->search->take_results();
@@ -152,6 +153,7 @@ class Scheduler::Loop {
   }
 
   void retire_rows() {
+    most_tokens_ = std::max(most_tokens_, tokens_held());
     const auto retired = std::erase_if(running_, [](const std::shared_ptr<Row>& row) {
       if (row->results.empty() && !row->error && !row->caller->has_left) return false;
       --row->caller->running;
@@ -165,10 +167,10 @@ class Scheduler::Loop {
     give_memory_back();
   }
 
-  [[nodiscard]] std::size_t bytes_running() const {
-    std::size_t bytes = 0;
-    for (const auto& row : running_) bytes += row->text.size();
-    return bytes;
+  [[nodiscard]] std::size_t tokens_held() const {
+    std::size_t tokens = 0;
+    for (const auto& row : running_) tokens += row->text.size() + row->tokens_fed;
+    return tokens;
   }
 
   void give_memory_back() {
@@ -177,10 +179,10 @@ class Scheduler::Loop {
     const auto is_waiting = [](const auto& caller) {
       return !caller->waiting.empty() || !caller->planned.empty();
     };
-    const std::size_t bytes = bytes_running();
-    if (most_bytes_ < kWorthTrimming + 8 * bytes || std::ranges::any_of(callers_, is_waiting))
+    const std::size_t tokens = tokens_held();
+    if (most_tokens_ < kWorthTrimming + 8 * tokens || std::ranges::any_of(callers_, is_waiting))
       return;
-    most_bytes_ = bytes;
+    most_tokens_ = tokens;
     trim_heap();
   }
 
@@ -192,7 +194,7 @@ class Scheduler::Loop {
   Callers callers_;
   DraftTable drafts_;
   RowList running_;
-  std::size_t most_bytes_ = 0;
+  std::size_t most_tokens_ = 0;
 };
 
 Scheduler::Scheduler(std::shared_ptr<const Engine> engine)

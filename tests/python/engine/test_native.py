@@ -153,13 +153,16 @@ def test_the_same_bits_however_it_is_run(example, precision):
             assert output(*search, "--batch-size", size**2, IMF_INSTRUCTION_SET=name) == alone
 
 
-@pytest.mark.parametrize("engine", ["native", "onnx"])
-def test_a_long_rows_memory_is_given_back(engine, tmp_path):
+@pytest.mark.parametrize(
+    ("engine", "size", "max_len"),
+    [("native", 4096, "2"), ("native", 500, "auto"), ("onnx", 4096, "2")],
+)
+def test_a_long_rows_memory_is_given_back(engine, size, max_len, tmp_path):
     model = oracle.random_model(
         d_model=64, num_heads=8, d_kv=64, num_layers=1, num_decoder_layers=8
     )
     path = exported(model, tmp_path)["fp32"]
-    command = [IMF, "run", path, "--engine", engine, "--max-len", "2", "--json"]
+    command = [IMF, "run", path, "--engine", engine, "--max-len", max_len, "--json"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
 
         def megabytes_after(text):
@@ -170,7 +173,7 @@ def test_a_long_rows_memory_is_given_back(engine, tmp_path):
             return [int(re.search(rf"Vm{k}:\s*(\d+)", status)[1]) / 1e3 for k in ["RSS", "HWM"]]
 
         before, _ = megabytes_after(b"a")
-        megabytes_after(b"a" * 4096)
+        megabytes_after(b"a" * size)
         after, peak = megabytes_after(b"a")
     assert after - before < (peak - before) / 4
 
