@@ -78,16 +78,15 @@ Json compare_drafts(const std::shared_ptr<const Engine>& engine, SearchOptions o
   const Scheduler scheduler(engine);
   Meter meter;
   double with = 0, without = 0;
-  for (const std::string& text : texts) {
-    for (const bool drafts : {!options.draft, options.draft}) {
+  for (std::size_t row = 0; row < texts.size(); ++row) {
+    for (const bool drafts : {row % 2 == 0, row % 2 == 1}) {
       options.draft = drafts;
       const auto started = Clock::now();
       RowQueue queue(scheduler, options);
-      queue.add(text);
+      queue.add(texts[row]);
       queue.take(meter);
       (drafts ? with : without) += seconds_since(started);
     }
-    options.draft = !options.draft;
   }
   return {{"with", with}, {"without", without}};
 }
