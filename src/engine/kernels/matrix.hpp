@@ -28,11 +28,17 @@ struct Stepping {
   [[nodiscard]] constexpr std::size_t row_bytes() const { return block_steps * operand_bytes; }
 };
 
+/// As in the graphs, each 32 inputs of an i4 matrix are rounded with a scale of their own.
+struct Int4Trailer {
+  std::uint32_t offset;  ///< -8 times the sum of the bytes.
+  float largest;         ///< The magnitude that became 127.
+};
+
 /// What one step holds:
 ///   f32, f16  [panel] weights; a float of the row.
 ///   i8        [panel][4] weights; 4 bytes of the row.
 ///   i4        [4][panel][4] bytes, whose low and high nibbles are 4 inputs apart, then
-///             [panel] fp16 scales; 32 bytes of the row, then -8 times their sum.
+///             [panel] fp16 scales; 32 bytes of the row, then their `Int4Trailer`.
 constexpr Stepping stepping_of(WeightType type) {
   switch (type) {
     case WeightType::f32:
@@ -42,7 +48,7 @@ constexpr Stepping stepping_of(WeightType type) {
     case WeightType::i8:
       return {4, 4 * kPanel, 4, 64};
     default:
-      return {32, 18 * kPanel, 36, 16};
+      return {32, 18 * kPanel, 32 + sizeof(Int4Trailer), 16};
   }
 }
 
@@ -74,7 +80,7 @@ struct Operand {
   std::size_t rows = 0, inputs = 0;
   std::size_t rotation = 1;     ///< The size of the Hadamard blocks.
   std::byte* values = nullptr;  ///< [blocks][rows][block_steps][step]
-  float* largest = nullptr;     ///< For each quantized row, the magnitude that became 127.
+  float* largest = nullptr;     ///< For each row of i8, the magnitude that became 127.
 };
 
 /// An operand for `matrix`, in `memory`.

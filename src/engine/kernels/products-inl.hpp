@@ -194,7 +194,9 @@ struct ProductTile {
         const Floats scales = load_halves(weights + 16 * kPanel + 2 * (column + v * kLanes));
         IMF_UNROLLED for (std::size_t r = 0; r < kRows; ++r) {
           float* const stored = block.sums + r * kPanel + column + v * kLanes;
-          const Floats sum = hn::ConvertTo(kFloats, sums[r][v]);
+          const auto& trailer =
+              *as<Int4Trailer>(input + r * kStepping.row_bytes() + kStepping.inputs);
+          const Floats sum = hn::Mul(hn::ConvertTo(kFloats, sums[r][v]), splat(trailer.largest));
           hn::Store(hn::MulAdd(sum, scales, hn::Load(kFloats, stored)), kFloats, stored);
         }
       }
@@ -213,7 +215,7 @@ HWY_INLINE void write_sums(const Product product, const float* sums) {
   for (std::size_t row = 0; row < product.rows; ++row) {
     float* const out = product.out + row * product.stride;
     const Floats largest =
-        splat(kIsQuantized ? product.operand.largest[product.first_row + row] : 1);
+        splat(kType == WeightType::i8 ? product.operand.largest[product.first_row + row] : 1);
     IMF_UNROLLED for (std::size_t column = 0; column < kPanel; column += kLanes) {
       Floats value = hn::Load(kFloats, sums + row * kPanel + column);
       if constexpr (kType == WeightType::i8) {

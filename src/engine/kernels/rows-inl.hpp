@@ -69,41 +69,57 @@ HWY_INLINE std::byte* place_of(const Operand& operand, std::size_t row, std::siz
          step % kStepping.block_steps * kStepping.operand_bytes;
 }
 
-template <WeightType kType>
-void quantize(float* values, const Operand operand, std::size_t row) {
+/// Adding this rounds to the nearest even integer, and leaves that in the lowest bits.
+inline constexpr float kRounder = 0x1.8p23F;
+/// Added to a largest magnitude, which may be 0, before dividing by it.
+inline constexpr float kTiny = 1e-30F;
+
+/// Writes a run as bytes, about `zero`. Returns the sum of their levels.
+HWY_INLINE std::uint32_t round_run(const float* values, Floats factor, float zero, std::byte* out) {
   constexpr hn::Rebind<std::uint8_t, FloatTag> kBytes;
   constexpr hn::Rebind<std::uint32_t, FloatTag> kWords;
-  constexpr float kZero = kType == WeightType::i8 && kMixesSigns ? 128 : 0;
-  // Adding this rounds to the nearest even integer, and leaves that in the lowest bits.
-  constexpr float kRounder = 0x1.8p23F;
+  auto sums = hn::Zero(kWords);
+  IMF_UNROLLED for (std::size_t lane = 0; lane < kRun; lane += kLanes) {
+    const auto bits = hn::BitCast(
+        kWords, hn::MulAdd(hn::Load(kFloats, values + lane), factor, splat(kRounder + zero)));
+    hn::StoreU(hn::TruncateTo(kBytes, bits), kBytes, reinterpret_cast<std::uint8_t*>(out) + lane);
+    sums = hn::Add(sums, bits);
+  }
+  return hn::ReduceSum(kWords, sums) -
+         std::bit_cast<std::uint32_t>(kRounder + zero) * std::uint32_t{kRun};
+}
+
+inline auto rotation_of(const Operand& operand) {
+  return operand.rotation == 32   ? rotate<32>
+         : operand.rotation == 16 ? rotate<16>
+         : operand.rotation == 8  ? rotate<8>
+                                  : rotate<1>;
+}
+
+inline void quantize_row(float* values, const Operand operand, std::size_t row) {
   const std::size_t width = padded(operand.inputs);
-  const auto rotated = operand.rotation == 32   ? rotate<32>
-                       : operand.rotation == 16 ? rotate<16>
-                       : operand.rotation == 8  ? rotate<8>
-                                                : rotate<1>;
-  const float largest = operand.largest[row] = rotated(values, width) + 1e-30F;
-  const Floats factor = splat(127 / largest);
+  operand.largest[row] = rotation_of(operand)(values, width) + kTiny;
+  const Floats factor = splat(127 / operand.largest[row]);
   for (std::size_t at = 0; at < width; at += kRun) {
-    auto* const out = reinterpret_cast<std::uint8_t*>(place_of<kType>(operand, row, at));
-    auto sums = hn::Zero(kWords);
-    IMF_UNROLLED for (std::size_t lane = 0; lane < kRun; lane += kLanes) {
-      const auto bits = hn::BitCast(kWords, hn::MulAdd(hn::Load(kFloats, values + at + lane),
-                                                       factor, splat(kRounder + kZero)));
-      hn::StoreU(hn::TruncateTo(kBytes, bits), kBytes, out + lane);
-      sums = hn::Add(sums, bits);
-    }
-    if constexpr (kType == WeightType::i4) {
-      constexpr std::uint32_t kRounders =
-          std::bit_cast<std::uint32_t>(kRounder) * std::uint32_t{kRun};
-      const std::uint32_t offset = (kRounders - hn::ReduceSum(kWords, sums)) * 8;
-      std::memcpy(out + kRun, &offset, sizeof offset);
-    }
+    round_run(values + at, factor, kMixesSigns ? 128 : 0,
+              place_of<WeightType::i8>(operand, row, at));
+  }
+}
+
+inline void quantize_runs(float* values, const Operand operand, std::size_t row) {
+  const auto rotated = rotation_of(operand);
+  for (std::size_t at = 0; at < padded(operand.inputs); at += kRun) {
+    std::byte* const out = place_of<WeightType::i4>(operand, row, at);
+    const float largest = rotated(values + at, kRun) + kTiny;
+    const std::uint32_t sum = round_run(values + at, splat(127 / largest), 0, out);
+    const Int4Trailer trailer{.offset = sum * -8U, .largest = largest};
+    std::memcpy(out + kRun, &trailer, sizeof trailer);
   }
 }
 
 inline void prepare(float* values, const Operand& operand, std::size_t row) {
-  if (operand.type == WeightType::i8) return quantize<WeightType::i8>(values, operand, row);
-  if (operand.type == WeightType::i4) return quantize<WeightType::i4>(values, operand, row);
+  if (operand.type == WeightType::i8) return quantize_row(values, operand, row);
+  if (operand.type == WeightType::i4) return quantize_runs(values, operand, row);
   for (std::size_t at = 0; at < padded(operand.inputs); at += kPanel)
     std::memcpy(place_of<WeightType::f32>(operand, row, at), values + at, kPanel * sizeof(float));
 }

@@ -168,7 +168,7 @@ class Products : public KernelTest, public testing::WithParamInterface<WeightTyp
   /// Whole numbers, so that the twin's rotation is exact. It draws again rather than meet a tie.
   std::pair<Floats, Doubles> random_row(std::size_t inputs) {
     Floats row(inputs);
-    for (float& value : row) value = static_cast<float>(between(-99, 99)) / 64;
+    for (float& value : row) value = static_cast<float>(between(-9999, 9999)) / 8192;
     if (!is_quantized()) return {row, Doubles(row.begin(), row.end())};
     const std::size_t block = inputs % 8 == 0 ? std::gcd(inputs, 32UL) : 1;
     Doubles seen(inputs);
@@ -177,13 +177,23 @@ class Products : public KernelTest, public testing::WithParamInterface<WeightTyp
         seen[i] +=
             row[i / block * block + j] * (std::popcount(i % block & j) % 2 == 0 ? 1.0 : -1.0);
     }
-    const double largest = std::max(std::ranges::max(seen), -std::ranges::min(seen)) + 1e-30;
-    for (double& value : seen) {
-      const double level = value * 127 / largest;
-      if (std::abs(std::abs(level - std::round(level)) - 0.5) < 5e-5) return random_row(inputs);
-      value = std::round(level) * largest / 127;
+    const std::size_t together = GetParam() == WeightType::i4 ? 32 : inputs;
+    for (std::size_t first = 0; first < inputs; first += together) {
+      if (!round_to_bytes(std::span(seen).subspan(first, std::min(together, inputs - first))))
+        return random_row(inputs);
     }
     return {row, seen};
+  }
+
+  /// With one scale. Returns false at a tie.
+  static bool round_to_bytes(std::span<double> values) {
+    const double largest = std::max(std::ranges::max(values), -std::ranges::min(values)) + 1e-30;
+    for (double& value : values) {
+      const double level = value * 127 / largest;
+      if (std::abs(std::abs(level - std::round(level)) - 0.5) < 5e-5) return false;
+      value = std::round(level) * largest / 127;
+    }
+    return true;
   }
 
   void check(std::size_t inputs, std::size_t outputs, std::size_t count) {
