@@ -77,7 +77,9 @@ def print_targets(cell: Cell, entries: list[Entry]) -> None:
             case = f"{title(cell)}, {precision} against {peer.contender}"
             target(case, entry.speed / peer.speed, at_least=goal)
             if equal := ours(entries, precision, EQUAL_BATCH):
-                note(f"- {case}, both at {equal.settings}: {equal.speed / peer.speed:.3g}")
+                # The batch size is that of the first round's leader, who may since have lost.
+                both = f"imf at {equal.settings} and the peer at {peer.settings}"
+                note(f"- {case}, {both}: {equal.speed / peer.speed:.3g}")
     int4, int8 = ours(entries, "int4"), ours(entries, "int8")
     if int4 and int8:
         target(f"{title(cell)}, int4 against int8", int4.speed / int8.speed, at_least=1)
