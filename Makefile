@@ -2,7 +2,7 @@
 SHELL := /bin/bash
 .SHELLFLAGS := -eu -o pipefail -c
 .DEFAULT_GOAL := build
-.PHONY: env build demo unit-tests check test test-clone lint format bench sanitize fuzz package install clean
+.PHONY: env build demo unit-tests check test test-clone lint format bench sanitized-build sanitize fuzz package install clean
 
 PREFIX ?= /usr/local
 DIST ?= dist
@@ -109,10 +109,13 @@ bench: build $(call ready,bench openvino)
 SANITIZERS ?= address,undefined
 comma := ,
 sanitized = build-$(subst $(comma),-,$(SANITIZERS))
-# TSan cannot see the atomics inside ONNX Runtime, so it is told to watch only our own code.
-sanitize: env
+sanitized-build: env
 	$(call cmake_build,$(sanitized),-DIMF_SANITIZE=$(SANITIZERS) -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",imf_tests)
-	TSAN_OPTIONS=ignore_noninstrumented_modules=1 LSAN_OPTIONS=suppressions=tests/unit/leaks.supp \
+
+# TSan cannot see the atomics inside ONNX Runtime, so it is told to watch only our own code.
+sanitize: sanitized-build
+	seq 0 $$(($(JOBS) - 1)) | xargs -P $(JOBS) -I {} env GTEST_TOTAL_SHARDS=$(JOBS) GTEST_SHARD_INDEX={} \
+	  TSAN_OPTIONS=ignore_noninstrumented_modules=1 LSAN_OPTIONS=suppressions=tests/unit/leaks.supp \
 	  $(sanitized)/bin/imf_tests --gtest_brief=1
 
 FUZZ_SECONDS ?= 600
