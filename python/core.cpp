@@ -62,9 +62,17 @@ imf::CheckpointSource source_of(const nb::dict& options) {
 
 imf::GateOptions gate_of(const nb::dict& options) {
   imf::GateOptions gate{.max_len = max_len_of(options)};
-  read(options, "test_data", gate.test_data.path);
+  for (const auto& path : get<std::vector<std::filesystem::path>>(options, "test_data"))
+    (gate.test_data.path.empty() ? gate.test_data.path : gate.test_data.more_paths.emplace_back()) =
+        path;
+  gate.test_data.format = imf::parse_data_format(get<std::string>(options, "format"));
   read(options, "input_column", gate.test_data.input_column);
   read(options, "target_column", gate.test_data.target_column);
+  read(options, "target_separator", gate.test_data.target_separator);
+  read(options, "encoding", gate.test_data.encoding);
+  read(options, "separator", gate.test_data.separator);
+  read(options, "header", gate.test_data.header);
+  read(options, "quotes", gate.test_data.quotes);
   read(options, "limit", gate.limit);
   read(options, "report", gate.report);
   return gate;
@@ -80,9 +88,10 @@ std::string with_keywords(std::string_view message) {
     const std::string& value = option.value;
     const bool is_text = value.find_first_not_of("0123456789") != std::string::npos;
     return keyword_for(option.name) + "=" +
-           (value == "true" ? "True"
-            : is_text       ? '"' + value + '"'
-                            : value);
+           (value == "true"    ? "True"
+            : value == "false" ? "False"
+            : is_text          ? '"' + value + '"'
+                               : value);
   });
 }
 

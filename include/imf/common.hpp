@@ -15,7 +15,7 @@ namespace imf {
 /// `max_len` or `head=untied`, under the name of its field or registry key.
 struct NamedOption {
   std::string name;
-  std::string value;  ///< Empty if none is suggested, and "true" for a switch.
+  std::string value;  ///< Empty if none is suggested, and "true" or "false" for a switch.
 };
 
 /// The message with each option that it names as `spell` writes it, for a front end with its own.

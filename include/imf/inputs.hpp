@@ -1,4 +1,4 @@
-// Reading input texts from files as people save them.
+// Reading input texts from files as people save them, and writing the answers.
 #pragma once
 
 #include <cstddef>
@@ -27,8 +27,22 @@ IMF_API DataFormat parse_data_format(std::string_view name);
 struct DataFile {
   std::filesystem::path path{};  ///< "-" is standard input.
   DataFormat format = DataFormat::automatic;
-  std::string input_column{};  ///< A name, or a number from 1. Empty: the usual names.
+  /// A name, a path of JSON keys with dots between them, or a number from 1. Empty: the usual
+  /// names.
+  std::string input_column{};
   std::string target_column{};
+  std::string encoding{};          ///< As iconv names it. Empty: UTF-8 or UTF-16.
+  std::string target_separator{};  ///< Parts a target into several right answers.
+  std::string separator{};         ///< A table's: one character, or "tab". Empty: it is found.
+  bool header = true;              ///< False: every row of a table is data.
+  bool quotes = true;              ///< False: quotes in a table are text.
+  std::vector<std::filesystem::path> more_paths{};  ///< Read after `path`, with the same options.
+};
+
+struct ReadOptions {
+  /// The name of a column for the answers, if the file is to be written back.
+  std::optional<std::string> append_column{};
+  Progress progress{};  ///< Can cancel a wait for a pipe.
 };
 
 struct Input {
@@ -40,6 +54,7 @@ struct Input {
 class IMF_API InputReader {
  public:
   explicit InputReader(const DataFile& file);
+  InputReader(const DataFile& file, const ReadOptions& options);
   ~InputReader();
   InputReader(const InputReader&) = delete;
   InputReader& operator=(const InputReader&) = delete;
@@ -48,10 +63,35 @@ class IMF_API InputReader {
   std::optional<Input> next();
   /// Whether more can be read without waiting for the writer of a pipe.
   bool ready();
-  /// The file's name, as errors give it.
+  /// The name of the file that is being read, as errors give it.
   [[nodiscard]] std::string name() const;
-  /// Guesses about the file's layout that its owner should know of.
+  /// Guesses about the file that its owner should know of. Reading and answering may add more.
   [[nodiscard]] std::vector<std::string> warnings() const;
+  [[nodiscard]] std::size_t warning_count() const;
+
+  /// With `append_column`: the file's next bytes, up to the new cell of the oldest input that has
+  /// no answer yet, with `answer` in that cell.
+  std::string with_answer(std::string_view answer);
+  /// The bytes that are left, once `next` has found the end and every input has its answer.
+  std::string rest();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// A file that appears whole, or not at all.
+class IMF_API OutputWriter {
+ public:
+  /// "-" is standard output. Throws UsageError if `path` is one of `inputs`, under any name.
+  OutputWriter(const std::filesystem::path& path, const std::vector<std::filesystem::path>& inputs);
+  ~OutputWriter();
+  OutputWriter(const OutputWriter&) = delete;
+  OutputWriter& operator=(const OutputWriter&) = delete;
+
+  void write(std::string_view bytes);
+  /// `progress` can cancel a wait for the reader of a pipe.
+  void commit(const Progress& progress = {});
 
  private:
   struct State;

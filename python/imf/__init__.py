@@ -44,12 +44,23 @@ __version__ = _core.version()
 _Path = str | os.PathLike[str]
 _Progress = Callable[[str, int, int], object] | None
 _MaxLen = int | Literal["auto"]
+_Format = Literal["auto", "json", "table"]
 _Head = Literal["auto", "tied", "untied", "tied-unscaled", "untied-scaled"]
 
 
 def _warn(messages: list[str]) -> None:
     for message in messages:
         warnings.warn(message, ModelWarning, stacklevel=3)
+
+
+def _paths(given: _Path | Iterable[_Path] | None) -> list[_Path] | None:
+    if isinstance(given, str | bytes | os.PathLike):
+        return [given]
+    if given is None:
+        return None
+    if not (paths := list(given)):
+        raise UsageError("test_data= is empty; name at least one file")
+    return paths
 
 
 def export(
@@ -67,9 +78,15 @@ def export(
     target: str | None = None,
     license: str | None = None,
     trained_from: str | None = None,
-    test_data: _Path | None = None,
+    test_data: _Path | Iterable[_Path] | None = None,
     input_column: str | None = None,
     target_column: str | None = None,
+    target_separator: str | None = None,
+    format: _Format = "auto",
+    encoding: str | None = None,
+    separator: str | None = None,
+    header: bool = True,
+    quotes: bool = True,
     limit: int | None = None,
     max_len: _MaxLen = 256,
     report: _Path | None = None,
@@ -85,7 +102,7 @@ def export(
     progress: _Progress = None,
 ) -> Export:
     """Writes `out/<id>-<precision>.zip`. With `test_data`, a failed gate raises GateError."""
-    options = dict(locals())
+    options = locals() | {"test_data": _paths(test_data)}
     keys = ["id", "task", "source_script", "target", "license", "trained_from"]
     options["fields"] = {key: options[key] for key in keys if options[key] is not None}
     options["precisions"] = (
@@ -111,10 +128,16 @@ def validate(zip: _Path, *, strict: bool = False, progress: _Progress = None) ->
 def parity(
     zip: _Path,
     checkpoint: _Path,
-    test_data: _Path,
+    test_data: _Path | Iterable[_Path],
     *,
     input_column: str | None = None,
     target_column: str | None = None,
+    target_separator: str | None = None,
+    format: _Format = "auto",
+    encoding: str | None = None,
+    separator: str | None = None,
+    header: bool = True,
+    quotes: bool = True,
     limit: int | None = None,
     max_len: _MaxLen = 256,
     report: _Path | None = None,
@@ -130,7 +153,7 @@ def parity(
     progress: _Progress = None,
 ) -> Parity:
     """Gates a zip, and records a pass in it. The result is true when it passed."""
-    return parse_parity(_core.parity(locals()))
+    return parse_parity(_core.parity(locals() | {"test_data": _paths(test_data)}))
 
 
 class Model:

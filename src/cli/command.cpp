@@ -45,14 +45,18 @@ void Command::on(const Flag& flag, const std::function<void(const std::string&)>
       ->required(flag.need == Need::required);
 }
 
-void Command::add(const Flag& flag, std::vector<std::string>& values) {
-  const auto take = [&values](const std::vector<std::string>& texts) {
-    std::ranges::transform(texts, std::back_inserter(values), unshielded);
+void Command::on_each(const Flag& flag, const std::function<void(const std::string&)>& take) {
+  const auto take_all = [take](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) take(unshielded(text));
   };
-  app_.add_option_function<std::vector<std::string>>(flag.name, take, flag.help)
+  app_.add_option_function<std::vector<std::string>>(flag.name, take_all, flag.help)
       ->type_name(flag.kind)
       ->allow_extra_args(!flag.name.starts_with('-'))
       ->required(flag.need == Need::required);
+}
+
+void Command::add(const Flag& flag, std::vector<std::string>& values) {
+  on_each(flag, [&values](const std::string& text) { values.push_back(text); });
 }
 
 void Command::add(const Flag& flag, std::string& value) {

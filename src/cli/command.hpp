@@ -31,6 +31,8 @@ class Command {
 
   void describe(const std::string& summary, const std::string& example);
   void on(const Flag& flag, const std::function<void(const std::string&)>& take);
+  /// `take` gets each of the flag's values, where `on` gives only the last.
+  void on_each(const Flag& flag, const std::function<void(const std::string&)>& take);
   /// For a flag that may be repeated, or a positional that takes many values.
   void add(const Flag& flag, std::vector<std::string>& values);
   void add(const Flag& flag, std::string& value);

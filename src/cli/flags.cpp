@@ -33,22 +33,37 @@ void add_checkpoint(Command& command, const std::string& name, CheckpointSource&
 }
 
 void add_gate(Command& command, Need test_data, GateOptions& gate) {
-  command.add(
+  add_data(
+      command,
       {"--test-data", "FILE", "Pairs for the gate: JSONL, a JSON array, CSV or TSV", test_data},
-      gate.test_data.path);
-  add_data_layout(command, gate.test_data);
+      gate.test_data);
   command.add({"--target-column", "NAME", "The targets' column or key, by name or number"},
               gate.test_data.target_column);
+  command.add(
+      {"--target-separator", "TEXT", "Parts a target into answers, of which the best counts"},
+      gate.test_data.target_separator);
   command.add({"--limit", "N", "Gate on the first N rows only"}, gate.limit);
   add_max_len(command, gate.max_len);
   command.add({"--report", "FILE.html", "Write the gate's report"}, gate.report);
 }
 
-void add_data_layout(Command& command, DataFile& file) {
+void add_data(Command& command, const Flag& files, DataFile& data) {
+  command.on_each({files.name, files.kind, files.help + "; may be repeated", files.need},
+                  [&data, flag = files.name](const std::string& text) {
+                    if (text.empty()) throw UsageError(flag + " is empty; give it a path");
+                    (data.path.empty() ? data.path : data.more_paths.emplace_back()) = text;
+                  });
   command.on({"--format", "FORMAT", "The file's form: auto, lines, json or table"},
-             [&](const std::string& text) { file.format = parse_data_format(text); });
-  command.add({"--input-column", "NAME", "The inputs' column or key, by name or number"},
-              file.input_column);
+             [&](const std::string& text) { data.format = parse_data_format(text); });
+  command.add(
+      {"--input-column", "NAME", "The inputs' column or key: a name, outer.inner or a number"},
+      data.input_column);
+  command.add(
+      {"--encoding", "NAME", "The file's encoding, such as cp1251 (default: UTF-8 or UTF-16)"},
+      data.encoding);
+  command.add({"--separator", "CHAR|tab", "What a table's cells are split at"}, data.separator);
+  command.add_switch("--no-header", "Every row of a table is data", data.header);
+  command.add_switch("--no-quotes", "Quotes in a table are text", data.quotes);
 }
 
 void add_max_len(Command& command, int& max_len) {

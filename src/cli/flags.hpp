@@ -10,7 +10,8 @@ namespace imf::cli {
 /// `name` is "checkpoint" for a positional, or "--checkpoint".
 void add_checkpoint(Command& command, const std::string& name, CheckpointSource& source);
 void add_gate(Command& command, Need test_data, GateOptions& gate);
-void add_data_layout(Command& command, DataFile& file);
+/// `files` may be repeated. The flags that say how to read them come with it.
+void add_data(Command& command, const Flag& files, DataFile& data);
 void add_max_len(Command& command, int& max_len);
 void add_threads(Command& command, int& threads);
 void add_compress(Command& command, Compression& compression);

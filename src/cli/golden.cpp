@@ -10,12 +10,11 @@ Action golden_command(Command& command) {
   command.describe("Write a zip's answers, for other runtimes to test against",
                    "imf golden khm-latn-1.0-fp32.zip --inputs test.jsonl --out golden.jsonl");
   command.add({"zip", "ZIP", "The zip to run", Need::required}, options->zip);
-  command.add({"--inputs", "FILE", "Lines, JSONL, a JSON array, CSV or TSV", Need::required},
-              options->inputs.path);
+  add_data(command, {"--inputs", "FILE", "Lines, JSONL, a JSON array, CSV or TSV", Need::required},
+           options->inputs);
   command.add(
       {"--out", "FILE", "The JSONL file to write, or - for standard output", Need::required},
       options->out);
-  add_data_layout(command, options->inputs);
   add_max_len(command, options->max_len);
   add_threads(command, options->threads);
   return [=] {

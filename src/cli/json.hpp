@@ -8,8 +8,10 @@ namespace imf::cli {
 
 using Json = nlohmann::ordered_json;
 
-inline void say_json(const Json& value) {
-  say(value.dump(-1, ' ', false, Json::error_handler_t::replace));
+inline std::string json_line(const Json& value) {
+  return printable(value.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
+
+inline void say_json(const Json& value) { put_bytes(json_line(value) + "\n"); }
 
 }  // namespace imf::cli

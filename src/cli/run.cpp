@@ -2,14 +2,9 @@
 #include <deque>
 #include <memory>
 
+#include "answer_writer.hpp"
 #include "flags.hpp"
-#include "imf/model.hpp"
-#include "json.hpp"
-
-namespace imf {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Hypothesis, tokens, output, score, log_prob,
-                                                  truncated)
-}
+#include "terminal.hpp"
 
 namespace imf::cli {
 namespace {
@@ -20,56 +15,61 @@ struct Arguments {
   std::string model;
   std::vector<std::string> texts;
   DataFile file;
+  ReadOptions read;
+  std::filesystem::path out;
   ModelOptions load;
   TranslateOptions translate;
-  bool has_beam = false, no_draft = false, json = false, stats = false;
+  bool has_beam = false, json = false, stats = false;
 };
 
-/// Spells out what would break the rule of one line per input.
-std::string on_one_line(const std::string& text, bool has_tabs) {
-  std::string line;
-  for (const char c : text) {
-    line += c == '\n'               ? "\\n"
-            : c == '\r'             ? "\\r"
-            : c == '\t' && has_tabs ? "\\t"
-                                    : std::string(1, c);
+/// Says each of a reader's warnings once, as it arises.
+class ReaderWatch {
+ public:
+  void check(const InputReader& reader) {
+    if (reader.warning_count() == said_) return;
+    const std::vector<std::string> all = reader.warnings();
+    warn({all.begin() + std::exchange(said_, all.size()), all.end()});
   }
-  return line;
-}
+
+ private:
+  std::size_t said_ = 0;
+};
 
 class Runner {
  public:
-  Runner(const Arguments& args, const Model& model, std::string place)
-      : args_(args), stream_(model.stream(args.translate)), place_(std::move(place)) {}
+  Runner(TranslationStream stream, AnswerWriter& writer)
+      : stream_(std::move(stream)), writer_(writer) {}
 
-  /// A refused input ends the run, but only after the answers to those before it.
-  void add(Input input) {
+  /// `place` is the text's, for messages.
+  void add(std::string text, std::string place) {
     try {
-      stream_.add(input.text);
+      stream_.add(text);
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{} {}", place_, input.line), error.what());
+      throw InputError(place, error.what());
     }
-    inputs_.push_back(std::move(input));
+    inputs_.push_back({std::move(text), std::move(place)});
     while (stream_.is_full()) answer();
   }
 
   [[nodiscard]] bool has_work() const { return stream_.size() > 0; }
 
-  /// Prints the oldest input's answer.
+  /// Writes the oldest input's answer.
   void answer() {
+    is_answering_ = true;
     const Translation result = stream_.next();
-    print(inputs_.front().text, result);
-    if (result.truncated && ++capped_ <= kMostCapWarnings) {
-      report("warning", fmt::format("{} {}: the output was cut by the length cap; raise --max-len",
-                                    place_, inputs_.front().line));
-    }
+    const auto& [text, place] = inputs_.front();
+    writer_.write(text, result);
+    if (result.truncated && ++capped_ <= kMostCapWarnings)
+      report("warning", place + ": the output was cut by the length cap; raise --max-len");
     inputs_.pop_front();
     ++rows_;
     if (!stream_.ready()) flush_output();
+    is_answering_ = false;
   }
 
+  /// Answers what is left, unless answering is what failed.
   void finish() {
-    while (has_work()) answer();
+    while (has_work() && !is_answering_) answer();
     if (capped_ > kMostCapWarnings) {
       report("warning", fmt::format("{} of {} outputs were cut by the length cap", capped_, rows_));
     }
@@ -78,43 +78,50 @@ class Runner {
   [[nodiscard]] std::size_t rows() const { return rows_; }
 
  private:
-  void print(const std::string& input, const Translation& result) const {
-    if (args_.json) {
-      Json row{{"input", input}};
-      row.update(Json(result));
-      if (!result.n_best.empty()) row["n_best"] = result.n_best;
-      return say_json(row);
-    }
-    std::vector<std::string> cells;
-    cells.reserve(result.n_best.size());
-    for (const Hypothesis& hypothesis : result.n_best) {
-      cells.push_back(
-          fmt::format("{}\t{:.4f}", on_one_line(hypothesis.output, true), hypothesis.log_prob));
-    }
-    put_line(cells.empty() ? on_one_line(result.output, false)
-                           : fmt::to_string(fmt::join(cells, "\t")));
-  }
+  struct Waiting {
+    std::string text, place;
+  };
 
-  const Arguments& args_;
   TranslationStream stream_;
-  std::string place_;
-  std::deque<Input> inputs_;
+  AnswerWriter& writer_;
+  std::deque<Waiting> inputs_;
   std::size_t rows_ = 0, capped_ = 0;
+  bool is_answering_ = false;
 };
+
+void settle_options(Arguments& args) {
+  if (!args.texts.empty() && !args.file.path.empty())
+    throw UsageError("give either text or --input, not both");
+  if (args.read.append_column && !args.texts.empty())
+    throw UsageError("--append-column returns a file; name it with --input");
+  if (args.read.append_column && (args.json || args.translate.n_best > 1))
+    throw UsageError("--append-column adds one answer to each row; leave out --json and --n-best");
+  if (args.texts.empty() && args.file.path.empty()) args.file.path = "-";
+  if (!args.has_beam) args.translate.beam = std::max(args.translate.n_best, 1);
+  check_input("", args.translate);
+  args.load.progress = args.translate.progress = progress_bar();
+  if (args.out.empty()) return;
+  args.read.progress = args.load.progress;
+  unwind_on_signals();
+}
+
+void feed(Runner& runner, InputReader& reader, ReaderWatch& watch) {
+  while (std::optional<Input> input = reader.next()) {
+    watch.check(reader);
+    runner.add(std::move(input->text), fmt::format("{}: line {}", reader.name(), input->line));
+    while (runner.has_work() && !reader.ready()) runner.answer();
+  }
+}
 
 int run(Arguments& args) {
   using Clock = std::chrono::steady_clock;
-  if (!args.texts.empty() && !args.file.path.empty())
-    throw UsageError("give either text or --input, not both");
-  if (!args.has_beam) args.translate.beam = std::max(args.translate.n_best, 1);
-  args.translate.draft = !args.no_draft;
-  check_input("", args.translate);
-  args.load.progress = args.translate.progress = progress_bar();
+  settle_options(args);
   std::optional<InputReader> reader;
-  if (args.texts.empty()) {
-    if (args.file.path.empty()) args.file.path = "-";
-    warn(reader.emplace(args.file).warnings());
-  }
+  ReaderWatch watch;
+  if (args.texts.empty()) watch.check(reader.emplace(args.file, args.read));
+  std::vector<std::filesystem::path> inputs = args.file.more_paths;
+  inputs.insert(inputs.end(), {args.file.path, args.model});
+  AnswerWriter writer(args.out, inputs, args.json, args.read.append_column ? &*reader : nullptr);
 
   const auto started = Clock::now();
   const Model model(args.model, args.load);
@@ -122,19 +129,21 @@ int run(Arguments& args) {
   warn(model.warnings());
   if (args.translate.beam > 1 || args.json) warn(model.score_warnings());
   const auto loaded = Clock::now();
-  Runner runner(args, model, reader ? reader->name() + ": line" : "argument");
+  Runner runner(model.stream(args.translate), writer);
   try {
     for (std::size_t i = 0; i < args.texts.size(); ++i)
-      runner.add({.line = i + 1, .text = args.texts[i]});
-    while (std::optional<Input> input = reader ? reader->next() : std::nullopt) {
-      runner.add(std::move(*input));
-      while (runner.has_work() && !reader->ready()) runner.answer();
-    }
+      runner.add(args.texts[i], fmt::format("argument {}", i + 1));
+    if (reader) feed(runner, *reader, watch);
   } catch (const InputError&) {
-    runner.finish();
+    // A refused input ends the run, but only after the answers to those before it are printed.
+    if (args.out.empty()) runner.finish();
+    if (reader) watch.check(*reader);
     throw;
   }
   runner.finish();
+  writer.finish(args.load.progress);
+  if (reader) watch.check(*reader);
+  if (!args.out.empty()) say_wrote(args.out, fmt::format(" ({} rows)", runner.rows()));
   if (args.stats) {
     using Seconds = std::chrono::duration<double>;
     report("stats",
@@ -155,9 +164,13 @@ Action run_command(Command& command) {
                    "imf run khm-latn-1.0-int8.zip --input words.txt");
   command.add({"zip", "ZIP", "A zip, or a model id from the index", Need::required}, args->model);
   command.add({"text", "TEXT", "Inputs (default: the lines of standard input)"}, args->texts);
-  command.add({"--input", "FILE", "Read inputs from lines, JSONL, a JSON array, CSV or TSV"},
-              args->file.path);
-  add_data_layout(command, args->file);
+  add_data(command, {"--input", "FILE", "Read inputs from lines, JSONL, a JSON array, CSV or TSV"},
+           args->file);
+  command.on(
+      {"--append-column", "NAME", "Return the file itself, with the answers in a new column"},
+      [=](const std::string& text) { args->read.append_column = text; });
+  command.add({"--out", "FILE", "Write the answers there, all or none (default: print them)"},
+              args->out);
   command.add_switch("--json", "Print a JSON object for each input", args->json);
   add_max_len(command, args->translate.max_len);
   command.add({"--window", "BYTES", "Split longer inputs at sentence or word boundaries"},
@@ -176,7 +189,7 @@ Action run_command(Command& command) {
   command.on({"--engine", "auto|native|onnx", "imf's own engine, or ONNX Runtime (default: auto)"},
              [=](const std::string& text) { args->load.engine = parse_engine(text); });
   command.add_switch("--no-draft", "Do not guess tokens ahead; the answers are the same",
-                     args->no_draft);
+                     args->translate.draft);
   command.on({"--decoder", "kv|plain", "Run this decoder graph, on ONNX Runtime"},
              [=](const std::string& text) { args->load.decoder = parse_decoder(text); });
   command.add(

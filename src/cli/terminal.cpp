@@ -83,6 +83,7 @@ std::string with_flags(std::string_view message) {
   return spell_options(message, [](NamedOption option) {
     if (option.name == "compression") option.name = "compress";
     std::ranges::replace(option.name, '_', '-');
+    if (option.value == "false") return "--no-" + option.name;
     return "--" + option.name +
            (option.value.empty() || option.value == "true" ? "" : " " + option.value);
   });
@@ -99,11 +100,11 @@ ParityResult with_flags(ParityResult result) {
   return result;
 }
 
-void say(const std::string& lines) { put_line(printable(lines, "\n")); }
+void say(const std::string& lines) { put_bytes(printable(lines, "\n") + "\n"); }
 
-void put_line(const std::string& line) {
+void put_bytes(const std::string& bytes) {
   clear_progress_bar();
-  write_to(stdout, line + "\n");
+  write_to(stdout, bytes);
 }
 
 void say_wrote(const std::filesystem::path& out, const std::string& detail) {

@@ -39,7 +39,7 @@ ParityResult with_flags(ParityResult result);
 /// Writes lines of text to standard output. Nothing in them can drive a terminal.
 void say(const std::string& lines);
 /// Writes a model's answer to standard output, as it is.
-void put_line(const std::string& line);
+void put_bytes(const std::string& bytes);
 /// Says "wrote OUT", unless that would land in the output itself.
 void say_wrote(const std::filesystem::path& out, const std::string& detail = "");
 /// Throws IoError if standard output did not take everything.

@@ -82,7 +82,8 @@ void gate_zips(std::vector<Staged>& staged, const GateRun& run, const ExportInpu
     one.zip.parity = results[i];
     one.zip.failures = results[i].failures;
     if (!results[i].passed()) continue;
-    if (measures_cer) one.metadata = with_measured_cer(one.metadata, results[i]);
+    if (measures_cer)
+      one.metadata = with_measured_cer(one.metadata, results[i], run.data.has_several_answers());
     one.metadata = with_parity(one.metadata, results[i]);
     // The measured CER cites the README's results, so the user's README must have them too.
     const bool lacks_results = measures_cer && !inputs.readme.empty();
@@ -150,7 +151,8 @@ ExportInputs::ExportInputs(const ExportOptions& options) : metadata(options) {
 
 std::vector<fs::path> files_read(const WeightSource& weights, const ExportOptions& options) {
   std::vector<fs::path> files = weights.files();
-  files.insert(files.end(), {options.metadata, options.readme, options.gate.test_data.path});
+  files.insert(files.end(), {options.metadata, options.readme});
+  std::ranges::copy(paths_of(options.gate.test_data), std::back_inserter(files));
   return files;
 }
 

@@ -100,12 +100,15 @@ Metadata ExportMetadata::for_precision(Precision precision) const {
   return metadata;
 }
 
-Metadata with_measured_cer(Metadata metadata, const ParityResult& result) {
+Metadata with_measured_cer(Metadata metadata, const ParityResult& result,
+                           bool has_several_answers) {
   metadata.metrics.push_back(
       {.name = "cer",
        .value = Number::decimal(result.cer_onnx),
-       .protocol = fmt::format("{}{} test rows; 100 times the mean of per-row code-point CER",
-                               kOwnProtocol, result.samples),
+       .protocol =
+           fmt::format("{}{} test rows; 100 times the mean of per-row code-point CER{}",
+                       kOwnProtocol, result.samples,
+                       has_several_answers ? ", against the closest of each row's answers" : ""),
        .source = "README.md#results",
        .measured = graph_digests(metadata)});
   return metadata;

@@ -19,6 +19,6 @@ struct ExportMetadata {
 };
 
 /// Adds the CER that the gate measured.
-Metadata with_measured_cer(Metadata metadata, const ParityResult& result);
+Metadata with_measured_cer(Metadata metadata, const ParityResult& result, bool has_several_answers);
 
 }  // namespace imf

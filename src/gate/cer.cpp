@@ -1,6 +1,7 @@
 #include "gate/cer.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -28,6 +29,13 @@ double character_error_rate(std::string_view prediction, std::string_view gold) 
   if (gold.empty()) return prediction.empty() ? 0 : 1;
   return static_cast<double>(edit_distance(prediction, gold)) /
          static_cast<double>(code_points(gold).size());
+}
+
+double character_error_rate(std::string_view prediction, const std::vector<std::string>& golds) {
+  double least = std::numeric_limits<double>::infinity();
+  for (const std::string& gold : golds)
+    least = std::min(least, character_error_rate(prediction, gold));
+  return least;
 }
 
 }  // namespace imf

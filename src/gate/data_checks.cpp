@@ -9,22 +9,23 @@ namespace imf {
 
 std::vector<std::string> added_token_failures(const TestData& data, const WeightSource& weights) {
   std::vector<std::string> failures;
-  const auto check = [&](std::string Record::* field, std::string_view role, std::string_view fix) {
+  const auto check = [&](const auto& text_of, std::string_view role, std::string_view fix) {
     for (const Record& row : data.rows) {
-      const std::optional<WeightSource::Token> token = weights.first_added_token(row.*field);
+      const std::optional<WeightSource::Token> token = weights.first_added_token(text_of(row));
       if (!token) continue;
       failures.push_back(
           fmt::format("added token: {}: line {}: the {} holds {}, which is id {} to the "
                       "checkpoint's tokenizer, but IMF runtimes know only bytes; {}",
-                      data.name, row.line, role, excerpt(token->text), token->id, fix));
+                      data.file_of(row), row.line, role, excerpt(token->text), token->id, fix));
       return;
     }
   };
-  check(&Record::input, "input",
+  check([](const Record& row) { return row.input; }, "input",
         weights.config().prefix.empty()
             ? "export with a leading tag as `prefix`, and cut it from the inputs"
             : "cut it from the inputs, since the zip puts its prefix there itself");
-  check(&Record::target, "target", "no zip can write it, so train with plain text in its place");
+  check([](const Record& row) { return fmt::to_string(fmt::join(row.targets, "\xff")); }, "target",
+        "no zip can write it, so train with plain text in its place");
   return failures;
 }
 
@@ -44,7 +45,8 @@ std::vector<std::string> data_warnings(const TestData& data, const Config& confi
         cut, data.rows.size(),
         max_len == kAutoMaxLen ? "give `max_len` a number that fits them" : "use `max_len=auto`"));
   }
-  if (std::ranges::all_of(data.rows, [](const Record& row) { return row.input == row.target; })) {
+  if (std::ranges::all_of(data.rows,
+                          [](const Record& row) { return row.input == row.targets[0]; })) {
     warnings.push_back(fmt::format(
         "{}: every target is its own input; check `input_column` and `target_column`", data.name));
   } else if (cer_reference >= kSuspectCer && 2 * cut < data.rows.size()) {

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kRowsAtOnce = 4096;
 
-std::vector<std::string> next_texts(RecordReader& reader, const TranslateOptions& options) {
+std::vector<std::string> next_texts(Records& reader, const TranslateOptions& options) {
   std::vector<std::string> texts;
   while (texts.size() < kRowsAtOnce) {
     std::optional<Record> row = reader.next();
@@ -33,11 +33,11 @@ std::string golden_row(const std::string& input, const Hypothesis& output) {
 }
 
 GoldenResult write_golden(const GoldenOptions& options) {
-  require_no_overwrite({options.out}, {options.zip, options.inputs.path});
+  std::vector<fs::path> inputs = paths_of(options.inputs);
+  inputs.push_back(options.zip);
+  require_no_overwrite({options.out}, inputs);
   const TranslateOptions translate{.max_len = options.max_len, .progress = options.progress};
-  const std::unique_ptr<RecordReader> records =
-      open_records(options.inputs, false, options.progress);
-  RecordReader& reader = *records;
+  Records reader(options.inputs, false, {.progress = options.progress});
   std::vector<std::string> texts = next_texts(reader, translate);
   if (texts.empty()) refuse(reader.name(), "holds no inputs; check that it is the right file");
   const Model model(
@@ -45,8 +45,7 @@ GoldenResult write_golden(const GoldenOptions& options) {
       {.threads = options.threads, .progress = options.progress, .engine = EngineChoice::onnx});
 
   OutputFile out(options.out);
-  GoldenResult result{.rows = 0, .warnings = reader.warnings()};
-  std::ranges::copy(model.warnings(), std::back_inserter(result.warnings));
+  GoldenResult result{.rows = 0, .warnings = model.warnings()};
   std::size_t capped = 0;
   for (; !texts.empty(); texts = next_texts(reader, translate)) {
     const std::vector<Translation> outputs = model.translate_batch(texts, translate);
@@ -57,6 +56,7 @@ GoldenResult write_golden(const GoldenOptions& options) {
     result.rows += texts.size();
   }
   out.commit(options.progress);
+  std::ranges::copy(reader.warnings(), std::back_inserter(result.warnings));
   if (capped > 0) {
     result.warnings.push_back(fmt::format(
         "{} of {} outputs were cut by the length cap; see `max_len`", capped, result.rows));

@@ -76,7 +76,7 @@ std::vector<ReferenceRow> run_reference(const Engine& reference, const Chunk& ch
   };
 
   for (std::size_t i = 0; i < chunk.size(); ++i)
-    feeds.push_back({sequences[i].get(), shift_right(tokenize(chunk[i]->target))});
+    feeds.push_back({sequences[i].get(), shift_right(tokenize(chunk[i]->targets[0]))});
   std::vector<Logits> logits = decode();
   std::vector<ReferenceRow> rows(chunk.size());
   std::vector<std::size_t> open;  // Which row each feed is for.

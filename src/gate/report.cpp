@@ -161,9 +161,10 @@ std::string worst_rows(const Verdict& verdict) {
       "tr>\n";
   for (const DifferingRow& row : verdict.worst) {
     const auto [reference, output] = mark_differences(row.reference, row.output);
-    html += fmt::format("<tr><td>{}</td>", row.row->line);
+    html += fmt::format("<tr><td>{}</td>", escape_html(row.place));
     for (const std::string& text :
-         {escape_html(row.row->input), escape_html(row.row->target), reference, output}) {
+         {escape_html(row.row->input),
+          escape_html(fmt::to_string(fmt::join(row.row->targets, " | "))), reference, output}) {
       html += "<td dir=\"auto\">" + text + "</td>";
     }
     html += "</tr>\n";

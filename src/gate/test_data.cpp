@@ -20,13 +20,19 @@ constexpr std::size_t kChunkOutputTokens = 32768;
 
 TestData::TestData(const GateOptions& options, const Progress& progress) {
   length_cap(options.max_len, 0);
-  const std::unique_ptr<RecordReader> reader = open_records(options.test_data, true, progress);
-  name = reader->name();
+  Records reader(options.test_data, true, {.progress = progress});
+  name = reader.name();
+  files.emplace_back(name, 0);
   while (options.limit == 0 || rows.size() < options.limit) {
-    std::optional<Record> row = reader->next();
+    std::optional<Record> row = reader.next();
     if (!row) break;
-    if (row->input.size() > kMaxInputBytes || row->target.size() > kMaxTargetBytes) {
-      refuse(name,
+    if (reader.name() != files.back().first) {
+      files.emplace_back(reader.name(), rows.size());
+      name += ", " + reader.name();
+    }
+    if (row->input.size() > kMaxInputBytes ||
+        std::ranges::max(row->targets, {}, &std::string::size).size() > kMaxTargetBytes) {
+      refuse(reader.name(),
              "line {}: passes the limits of {} bytes of input and {} of target; split the row",
              row->line, kMaxInputBytes, kMaxTargetBytes);
     }
@@ -35,14 +41,26 @@ TestData::TestData(const GateOptions& options, const Progress& progress) {
   if (std::ranges::all_of(rows, [](const Record& row) { return row.input.empty(); })) {
     refuse(name, "holds no pairs of input and target; check that it is the right file");
   }
-  warnings = reader->warnings();
+  warnings = reader.warnings();
+}
+
+const std::string& TestData::file_of(const Record& row) const {
+  const auto index = static_cast<std::size_t>(&row - rows.data());
+  return std::ranges::partition_point(files,
+                                      [&](const auto& file) { return file.second <= index; })[-1]
+      .first;
+}
+
+bool TestData::has_several_answers() const {
+  return std::ranges::any_of(rows, [](const Record& row) { return row.targets.size() > 1; });
 }
 
 std::string TestData::digest() const {
   Digest digest;
   for (const Record& row : rows) {
     digest.add_field(row.input);
-    digest.add_field(row.target);
+    // No text holds this byte, and one target digests as it does alone.
+    digest.add_field(fmt::to_string(fmt::join(row.targets, "\xff")));
   }
   return digest.hex();
 }
@@ -55,7 +73,8 @@ std::size_t TestData::distinct_inputs() const {
 
 std::size_t TestData::rows_over_cap(int max_len) const {
   return std::ranges::count_if(rows, [&](const Record& row) {
-    return !row.input.empty() && std::ssize(row.target) > length_cap(max_len, row.input.size());
+    const std::string shortest = std::ranges::min(row.targets, {}, &std::string::size);
+    return !row.input.empty() && std::ssize(shortest) > length_cap(max_len, row.input.size());
   });
 }
 
@@ -65,7 +84,7 @@ std::vector<Chunk> TestData::chunks(int max_len) const {
   for (const Record& row : rows) {
     if (row.input.empty()) continue;
     runnable.push_back(&row);
-    lengths.push_back(row.input.size() + row.target.size());
+    lengths.push_back(row.input.size() + row.targets[0].size());
   }
   const auto limit = [&](std::size_t length) {
     return std::min(

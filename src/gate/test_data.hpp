@@ -12,12 +12,17 @@ namespace imf {
 using Chunk = std::vector<const Record*>;
 
 struct TestData {
-  std::string name;
+  std::string name;  ///< Of all its files.
   std::vector<Record> rows;
+  std::vector<std::pair<std::string, std::size_t>>
+      files;  ///< Each with the index of its first row.
   std::vector<std::string> warnings;
 
   explicit TestData(const GateOptions& options, const Progress& progress = {});
 
+  /// `row` is one of `rows`.
+  [[nodiscard]] const std::string& file_of(const Record& row) const;
+  [[nodiscard]] bool has_several_answers() const;
   [[nodiscard]] std::string digest() const;
   /// Repeated and empty inputs prove nothing more.
   [[nodiscard]] std::size_t distinct_inputs() const;

@@ -64,8 +64,8 @@ void Tally::add(const Record& row, const Finding& finding) {
   DifferingRow texts{.row = &row,
                      .reference = detokenize(finding.reference.tokens),
                      .output = detokenize(finding.greedy.tokens)};
-  reference_cer_sum_ += character_error_rate(texts.reference, row.target);
-  zip_cer_sum_ += character_error_rate(texts.output, row.target);
+  reference_cer_sum_ += character_error_rate(texts.reference, row.targets);
+  zip_cer_sum_ += character_error_rate(texts.output, row.targets);
   capped_ += finding.greedy.capped || finding.reference.capped ? 1 : 0;
   kld_sum_ += finding.kld_sum;
   rescaled_kld_sum_ += finding.rescaled_kld_sum;
@@ -89,6 +89,10 @@ void Tally::add(const Record& row, const Finding& finding) {
 Verdict Tally::conclude(ParityResult given, const TestData& data) && {
   for (const Record& row : data.rows) {
     if (row.input.empty()) add(row, {});
+  }
+  for (DifferingRow& worst : verdict_.worst) {
+    if (data.files.size() > 1) worst.place = data.file_of(*worst.row) + ":";
+    worst.place += std::to_string(worst.row->line);
   }
   ParityResult& result = verdict_.result = std::move(given);
   result.samples = data.rows.size();

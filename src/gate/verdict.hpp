@@ -17,6 +17,7 @@ struct DifferingRow {
   const Record* row = nullptr;
   std::string reference, output;
   std::size_t distance = 0;
+  std::string place{};  ///< Its line, after its file if there are several.
 };
 
 struct Verdict {

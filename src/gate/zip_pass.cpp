@@ -46,7 +46,7 @@ class Forcing {
     while (!rows.empty()) {
       std::vector<Tokens> fed;
       for (std::size_t longest = 0; const std::size_t row : rows) {
-        Tokens gold = shift_right(tokenize(batch_[row]->target));
+        Tokens gold = shift_right(tokenize(batch_[row]->targets[0]));
         gold.resize(std::min(gold.size(), feeding.limit));
         longest = std::max(longest, gold.size());
         if (!fed.empty() && longest * (fed.size() + 1) > kTokensPerCall) break;

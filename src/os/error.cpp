@@ -9,13 +9,45 @@ namespace {
 
 /// Empty unless it is an option's name. Anything else between backticks is just text.
 std::string_view known_option(std::string_view name) {
-  static constexpr auto kNames = std::to_array<std::string_view>(
-      {"any_past_shape", "assume_bytes", "base",    "base_url",      "batch_size", "beam",
-       "compression",    "decoder",      "engine",  "format",        "head",       "id",
-       "index",          "input_column", "license", "max_len",       "n_best",     "out",
-       "precision",      "prefix",       "report",  "revision",      "shape",      "source_script",
-       "start_token",    "subfolder",    "target",  "target_column", "task",       "test_data",
-       "threads",        "trained_from", "window"});
+  static constexpr auto kNames = std::to_array<std::string_view>({"any_past_shape",
+                                                                  "append_column",
+                                                                  "assume_bytes",
+                                                                  "base",
+                                                                  "base_url",
+                                                                  "batch_size",
+                                                                  "beam",
+                                                                  "compression",
+                                                                  "decoder",
+                                                                  "encoding",
+                                                                  "engine",
+                                                                  "format",
+                                                                  "head",
+                                                                  "header",
+                                                                  "id",
+                                                                  "index",
+                                                                  "input_column",
+                                                                  "license",
+                                                                  "max_len",
+                                                                  "n_best",
+                                                                  "out",
+                                                                  "precision",
+                                                                  "prefix",
+                                                                  "quotes",
+                                                                  "report",
+                                                                  "revision",
+                                                                  "separator",
+                                                                  "shape",
+                                                                  "source_script",
+                                                                  "start_token",
+                                                                  "subfolder",
+                                                                  "target",
+                                                                  "target_column",
+                                                                  "target_separator",
+                                                                  "task",
+                                                                  "test_data",
+                                                                  "threads",
+                                                                  "trained_from",
+                                                                  "window"});
   const auto* found = std::ranges::find(kNames, name);
   return found == kNames.end() ? std::string_view() : *found;
 }

@@ -1,156 +1,193 @@
-// JSONL and JSON arrays, one value at a time, so that neither is held whole.
+// The input and the targets in each JSON row.
 #include <algorithm>
+#include <deque>
 
-#include "records/records.hpp"
+#include "records/json_items.hpp"
+#include "records/json_values.hpp"
+#include "records/record_reader.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
 
 namespace imf {
 namespace {
 
 class JsonRecords : public RecordReader {
  public:
-  JsonRecords(LineReader lines, Fields fields)
-      : RecordReader(std::move(lines)), fields_(std::move(fields)) {
-    in_array_ = starts_with_outer_array();
-    if (in_array_) {
-      peek_symbol();
-      ++column_;
-    }
+  explicit JsonRecords(RecordSource source)
+      : RecordReader(std::move(source)),
+        values_(lines, fields.with_targets || !fields.input.chosen.empty(),
+                extension == ".jsonl" || extension == ".ndjson") {
+    if (sheet != nullptr)
+      sheet->spell_with([this](std::string_view answer, std::size_t) { return literal(answer); });
   }
 
   std::optional<Record> next() override {
-    if (in_array_) pass_array_punctuation();
-    if (peek_symbol() == 0) return std::nullopt;
-    const std::size_t line = lines_.number();
-    const Json value = parse_json(take_value(), name(), line);
-    const std::string& input = text_of(value, fields_.input, line);
-    if (!fields_.with_targets) return Record{.line = line, .input = input, .target = {}};
-    const std::string& target = text_of(value, fields_.target, line);
-    fields_.require_apart(&input == &target, name());
-    return Record{.line = line, .input = input, .target = target};
+    while (rows_.empty()) {
+      std::optional<JsonValue> value = values_.next();
+      if (!value) return std::nullopt;
+      value_ = std::move(*value);
+      line_ = value_.line;
+      counted_ = 0;
+      add_rows(value_.text, fields);
+    }
+    Record record = std::move(rows_.front());
+    rows_.pop_front();
+    return record;
   }
 
-  bool ready() override {
-    while (trim(std::string_view(line_).substr(column_)).empty()) {
-      if (!lines_.ready()) return false;
-      if (!next_line()) break;
-    }
-    return true;
-  }
+  bool ready() override { return !rows_.empty() || values_.ready(); }
 
  private:
-  // ["a", "b"] on a line is a pair in JSONL, but it is two inputs when it is the whole file.
-  bool starts_with_outer_array() {
-    if (peek_symbol() != '[') return false;
-    const std::string_view rest = trim(std::string_view(line_).substr(column_ + 1));
-    if (!rest.starts_with('"')) return true;
-    if (fields_.with_targets || fields_.input.is_chosen) return false;
-    if (!rest.ends_with(']')) return true;
-    std::size_t ahead = 0;
-    while (lines_.peek(ahead) != nullptr && trim(*lines_.peek(ahead)).empty()) ++ahead;
-    return lines_.peek(ahead) == nullptr && !name().ends_with(".jsonl");
+  /// A code page may lack the characters, but JSON can spell any in ASCII.
+  [[nodiscard]] std::string literal(std::string_view text) const {
+    const bool is_unicode = folded(lines.encoding()).starts_with("utf");
+    return Json(text).dump(-1, ' ', !is_unicode, Json::error_handler_t::replace);
   }
 
-  bool next_line() {
-    std::optional<std::string> line = lines_.next();
-    line_ = line.value_or("");
-    column_ = 0;
-    return line.has_value();
+  [[nodiscard]] std::size_t start_of(std::string_view part) const {
+    return part.data() - value_.text.data();
   }
 
-  /// Skips white space, and returns the next character without taking it; 0 at the end.
-  char peek_symbol() {
-    do {
-      column_ = std::min(line_.find_first_not_of(" \t", column_), line_.size());
-      if (column_ < line_.size()) return line_[column_];
-    } while (next_line());
-    return 0;
+  void add_rows(std::string_view value, const Fields& wanted) {
+    const std::size_t start = start_of(value);
+    line_ += std::count(&value_.text[std::exchange(counted_, start)], &value_.text[start], '\n');
+    const PathEnd end = value.starts_with('{') && wanted.input.is_named()
+                            ? follow_path(value, wanted.input.chosen)
+                            : PathEnd();
+    if (!end.value.starts_with('[')) return add_row(value, wanted);
+    // The path has met a list, whose items are the rows.
+    const std::string& path = wanted.input.chosen;
+    const std::string list =
+        end.rest.empty() ? path + "." : path.substr(0, path.size() - end.rest.size());
+    const std::string& target = wanted.target.chosen;
+    const Fields within(end.rest, target.substr(target.starts_with(list) ? list.size() : 0),
+                        wanted.with_targets);
+    for (const std::string_view item : items_of(end.value).values) add_rows(item, within);
   }
 
-  void pass_array_punctuation() {
-    if (!std::exchange(is_first_, false) && peek_symbol() != ']' && peek_symbol() != 0) {
-      if (peek_symbol() != ',')
-        refuse(name(), "line {}: a comma is missing; add it", lines_.number());
-      ++column_;
+  void add_row(std::string_view row, const Fields& wanted) {
+    const JsonItems items = items_of(row);
+    if (row.starts_with('{')) {
+      if (wanted.input.chosen.empty()) check_for_inner_rows(items, wanted);
+      note_rivals(items, wanted);
+    } else if (!row.starts_with('[') && wanted.with_targets) {
+      refuse(name(), "line {}: a pair must be an object or an array; fix it there", line_);
+    } else if (items.values.size() > 2 && wanted.input.chosen.empty()) {
+      notes.add_once("items", fmt::format("line {}: has {} items, and the first is taken as the "
+                                          "input; choose with `input_column`",
+                                          line_, items.values.size()));
     }
-    if (peek_symbol() == 0) {
-      refuse(name(), "line {}: the array never closes; is the file cut off?", lines_.number());
-    }
-    if (peek_symbol() != ']') return;
-    ++column_;
-    in_array_ = false;
-    if (peek_symbol() != 0) {
-      refuse(name(), "line {}: text follows the end of the array; remove it", lines_.number());
+    const std::string_view input = value_of(row, items, wanted.input);
+    // Null is what a table's empty cell becomes.
+    Record record{.line = line_,
+                  .input = input == "null" && !wanted.with_targets ? "" : text_of(input)};
+    if (wanted.with_targets) record.targets = targets_of(row, items, wanted, input);
+    if (sheet != nullptr) leave_gap(row, items);
+    rows_.push_back(std::move(record));
+  }
+
+  /// An object around the real rows may have a field of a usual name itself.
+  void check_for_inner_rows(const JsonItems& items, const Fields& wanted) {
+    for (std::size_t i = 0; i < items.keys.size(); ++i) {
+      if (!items.values[i].starts_with('[')) continue;
+      const JsonItems list = items_of(items.values[i]);
+      if (list.values.empty() || !wanted.input.find(items_of(list.values[0]).keys)) continue;
+      const std::string cause = fmt::format(
+          "line {0}: '{1}' holds a list of rows; read them with `input_column={1}`, or name "
+          "another field with it",
+          line_, excerpt(items.keys[i]));
+      if (values_.was_whole_document()) throw InputError(name(), cause);
+      notes.add_once("inner rows", cause);
     }
   }
 
-  /// Moves what this line holds of a value to `text`, and says whether the value has ended. Only
-  /// the end is found here; the parser judges the rest.
-  bool take_from_line(std::string& text, int& depth) {
-    bool in_string = false;
-    while (column_ < line_.size()) {
-      const char c = line_[column_++];
-      text += c;
-      if (in_string && c == '\\' && column_ < line_.size()) text += line_[column_++];
-      if (c == '"') in_string = !in_string;
-      if (in_string) continue;
-      if (c == '{' || c == '[') ++depth;
-      if (c == '}' || c == ']') --depth;
-      if (depth <= 0 && (c == '"' || c == '}' || c == ']')) return true;
+  void note_rivals(const JsonItems& items, const Fields& wanted) {
+    Keys of_text;
+    for (std::size_t i = 0; i < items.keys.size(); ++i) {
+      if (items.values[i].find_first_of("\"{[n") == 0) of_text.push_back(items.keys[i]);
     }
-    return in_string || depth <= 0;
+    wanted.note_rivals(of_text, line_, notes);
   }
 
-  std::string take_value() {
-    const std::size_t first_line = lines_.number();
-    std::string text;
-    int depth = 0;
-    do {
-      if (take_from_line(text, depth)) return text;
-      // In JSONL, a new object at the margin means that this one was left open.
-      const std::string* following = lines_.peek();
-      if (following == nullptr || following->starts_with('{') || text.size() > kMaxRecordBytes)
-        break;
-      text += '\n';
-    } while (next_line());
-    refuse(name(), "line {}: this record never closes; fix it there", first_line);
+  [[nodiscard]] std::string_view value_of(std::string_view row, const JsonItems& items,
+                                          const Field& field) const {
+    std::string_view value;
+    if (row.starts_with('[')) {
+      if (field.position < items.values.size()) value = items.values[field.position];
+    } else if (!row.starts_with('{')) {
+      value = row;
+    } else if (field.is_named()) {
+      value = follow_path(row, field.chosen).value;
+    } else if (const std::optional<std::size_t> found = field.find(items.keys)) {
+      value = items.values[*found];
+    }
+    if (!value.empty()) return value;
+    const Keys paths = items.keys.empty() ? Keys() : text_paths(row);
+    refuse(name(), "line {}: has no field {}{}", line_, field.wanted(),
+           paths.empty() ? "" : " (it has " + quoted_list(paths) + ")");
   }
 
-  [[nodiscard]] const std::string& text_of(const Json& record, const Field& field,
-                                           std::size_t line) const {
-    const Json* value = nullptr;
-    if (record.is_object()) {
-      std::vector<std::string> keys;
-      for (const auto& item : record.items()) keys.push_back(item.key());
-      if (const std::optional<std::size_t> found = field.find(keys)) value = &record[keys[*found]];
-    } else if (record.is_array() && (field.is_numbered() || record.size() == 2)) {
-      if (field.position < record.size()) value = &record[field.position];
-    } else if (!record.is_array() && !fields_.with_targets) {
-      value = &record;
-    } else {
-      refuse(name(), "line {}: a pair must be an object or a two-item array; fix it there", line);
-    }
-    if (value == nullptr) refuse(name(), "line {}: has no field {}", line, field.wanted());
-    if (!value->is_string()) {
-      refuse(name(), "line {}: {} is not a string; quote the text, or remove the row", line,
-             excerpt(dump_json(*value)));
-    }
-    return value->get_ref<const std::string&>();
+  [[nodiscard]] std::string text_of(std::string_view value) const {
+    if (value.starts_with('"')) return string_of(value);
+    refuse(name(), "line {}: {} is not a string; {}", line_, excerpt(value),
+           value.find_first_of("{[") == 0
+               ? "name a field inside it with `input_column` or `target_column`, as in outer.inner"
+               : "quote the text, or remove the row");
   }
 
-  Fields fields_;
-  std::string line_;
-  std::size_t column_ = 0;
-  bool in_array_ = false;
-  bool is_first_ = true;
+  std::vector<std::string> targets_of(std::string_view row, const JsonItems& items,
+                                      const Fields& wanted, std::string_view input) {
+    if (items.keys.empty() && items.values.size() == 1 && wanted.target.chosen.empty()) {
+      notes.add("no target", fmt::format("line {}: has one item, so its target is empty; add the "
+                                         "target, or remove the row",
+                                         line_));
+      return {""};
+    }
+    const std::string_view value = value_of(row, items, wanted.target);
+    wanted.require_apart(value.begin() == input.begin(), name());
+    std::vector<std::string_view> answers = items_of(value).values;
+    if (!value.starts_with('[') || answers.empty()) answers = {value};
+    if (answers.size() > 1 && layout.target_separator.empty()) {
+      // It could as well be one answer, in phonemes.
+      refuse(name(),
+             "line {}: the target is a list; join it into one text, or give any "
+             "`target_separator` if each item is a right answer",
+             line_);
+    }
+    std::vector<std::string> targets(answers.size());
+    std::ranges::transform(answers, targets.begin(), [&](auto answer) { return text_of(answer); });
+    return targets;
+  }
+
+  void leave_gap(std::string_view row, const JsonItems& items) {
+    if (std::ranges::count(items.keys, sheet->column()) > 0 ||
+        (items.values.empty() && sheet->column() == "input")) {
+      refuse(name(), "line {}: has a field '{}' already; give `append_column` another name", line_,
+             excerpt(sheet->column()));
+    }
+    const bool is_bare = items.values.empty();
+    const std::string_view last = is_bare ? row : items.values.back();
+    const std::size_t end = value_.offset + start_of(last) + last.size();
+    const bool is_spaced =
+        items.indent.empty() && items.values.size() < 2 && items.colon.size() > 1;
+    std::string lead = fmt::format(",{}", is_spaced ? " " : items.indent);
+    if (!row.starts_with('[')) lead += literal(sheet->column()) += items.colon;
+    if (is_bare) sheet->insert(end - row.size(), "{\"input\": ");
+    sheet->insert(end, lead);
+    sheet->leave_gap(end, line_);
+    if (is_bare) sheet->insert(end, "}");
+  }
+
+  JsonValues values_;
+  JsonValue value_;
+  std::size_t line_ = 0, counted_ = 0;  ///< The line at that offset of `value_`.
+  std::deque<Record> rows_;
 };
 
 }  // namespace
 
-std::unique_ptr<RecordReader> read_json_records(LineReader lines, Fields fields) {
-  return std::make_unique<JsonRecords>(std::move(lines), std::move(fields));
+std::unique_ptr<RecordReader> read_json_records(RecordSource source) {
+  return std::make_unique<JsonRecords>(std::move(source));
 }
 
 }  // namespace imf

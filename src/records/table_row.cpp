@@ -1,6 +1,7 @@
 #include "records/table_row.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "support/text.hpp"
 
@@ -32,35 +33,35 @@ std::optional<std::string> take_quoted(LineReader& lines, Cursor& cursor, char s
       cell += c;
       at.column += is_doubled ? 1 : 0;
     }
-    // In TSV, a stray quote at the start of a cell must not swallow the rows below.
-    if (separator == '\t' && cell.find('\t') != std::string::npos) break;
     cell += '\n';
   }
   return std::nullopt;
 }
 
-}  // namespace
+/// Stray quotes in two rows of TSV would make such a cell of all that lies between them.
+bool looks_like_rows(const std::string& cell) {
+  return cell.find('\t') != std::string::npos && cell.find('\n') != std::string::npos;
+}
 
-TableRow peek_row(LineReader& lines, std::size_t ahead, char separator) {
+TableRow split_row(LineReader& lines, std::size_t ahead, Dialect dialect, bool fears_stray_quotes) {
   TableRow row;
   Cursor cursor{.line = ahead, .column = 0};
   do {
     std::optional<std::string> cell;
-    if (lines.peek(cursor.line)->c_str()[cursor.column] == '"') {
+    if (dialect.quotes && lines.peek(cursor.line)->c_str()[cursor.column] == '"') {
       const Cursor start = cursor;
-      cell = take_quoted(lines, cursor, separator);
-      if (separator == '\t' && cursor.line > start.line && cell &&
-          cell->find('\t') != std::string::npos) {
+      cell = take_quoted(lines, cursor, dialect.separator);
+      if (fears_stray_quotes && cell && looks_like_rows(*cell)) {
         cell.reset();
         cursor = start;
       }
       // Most TSV is written without quoting, so there a lone quote is text.
-      row.is_broken |= !cell && separator != '\t';
+      row.is_broken |= !cell && dialect.separator != '\t';
     }
     row.quoted.push_back(cell.has_value());
     if (!cell) {
       const std::string& line = *lines.peek(cursor.line);
-      const std::size_t end = std::min(line.find(separator, cursor.column), line.size());
+      const std::size_t end = std::min(line.find(dialect.separator, cursor.column), line.size());
       cell = line.substr(cursor.column, end - cursor.column);
       cursor.column = end;
     }
@@ -68,11 +69,36 @@ TableRow peek_row(LineReader& lines, std::size_t ahead, char separator) {
   } while (cursor.column++ < lines.peek(cursor.line)->size());
 
   row.line_count = cursor.line - ahead + 1;
-  if (std::ranges::all_of(row.cells, [](const std::string& cell) { return trim(cell).empty(); })) {
+  return row;
+}
+
+TableRow trimmed(TableRow row) {
+  // A lone "" is how a table of one column tells an empty cell from a blank line.
+  const bool is_lone_quoted = row.width() == 1 && row.quoted[0];
+  if (!is_lone_quoted &&
+      std::ranges::all_of(row.cells, [](const std::string& cell) { return trim(cell).empty(); })) {
     row.cells.clear();
   }
   while (!row.cells.empty() && row.lacks(row.cells.size() - 1)) row.cells.pop_back();
   return row;
+}
+
+}  // namespace
+
+TableRow peek_row(LineReader& lines, std::size_t ahead, Dialect dialect, std::size_t width) {
+  TableRow row = split_row(lines, ahead, dialect, false);
+  if (dialect.separator != '\t' || std::ranges::none_of(row.cells, looks_like_rows))
+    return trimmed(std::move(row));
+  bool are_rows = true;
+  for (std::size_t line = ahead; line < ahead + row.line_count; ++line) {
+    const std::string& text = *lines.peek(line);
+    are_rows &= text.empty() || std::cmp_equal(std::ranges::count(text, '\t') + 1, width);
+  }
+  const bool fits = row.width() == width;
+  if (fits && !are_rows) return trimmed(std::move(row));
+  TableRow plain = split_row(lines, ahead, dialect, true);
+  plain.rival_line_count = fits ? row.line_count : 0;
+  return trimmed(std::move(plain));
 }
 
 }  // namespace imf

@@ -74,6 +74,12 @@ class RegistryReader {
 
   [[nodiscard]] fs::path file(const Yaml& value) const { return path_.parent_path() / text(value); }
 
+  void read_files(const Yaml& value, DataFile& data) const {
+    for (const Yaml& item : value.is_list() ? value.items : std::vector{value})
+      (data.path.empty() ? data.path : data.more_paths.emplace_back()) = file(item);
+    if (data.path.empty()) fail(value, "list at least one file");
+  }
+
   // Absolute, so that the working directory cannot turn a path into a hub name.
   [[nodiscard]] std::string location(const Yaml& value) const {
     return is_hub_name(text(value), path_.parent_path()) ? text(value)
@@ -114,7 +120,7 @@ class RegistryReader {
     read_keys(entry, {{"checkpoint", [&](V v) { source.location = location(v); }},
                       {"metadata", [&](V v) { options.metadata = file(v); }},
                       {"readme", [&](V v) { options.readme = file(v); }},
-                      {"test_data", [&](V v) { gate.test_data.path = file(v); }},
+                      {"test_data", [&](V v) { read_files(v, gate.test_data); }},
                       {"precisions", [&](V v) { options.precisions = precisions(v); }},
                       {"probes", [&](V v) { model.probes = probes(v); }},
                       {"revision", [&](V v) { source.revision = text(v); }},
@@ -128,6 +134,12 @@ class RegistryReader {
                       {"any_past_shape", [&](V v) { options.any_past_shape = flag(v); }},
                       {"input_column", [&](V v) { gate.test_data.input_column = text(v); }},
                       {"target_column", [&](V v) { gate.test_data.target_column = text(v); }},
+                      {"target_separator", [&](V v) { gate.test_data.target_separator = text(v); }},
+                      {"format", [&](V v) { gate.test_data.format = parse_data_format(text(v)); }},
+                      {"encoding", [&](V v) { gate.test_data.encoding = text(v); }},
+                      {"separator", [&](V v) { gate.test_data.separator = text(v); }},
+                      {"header", [&](V v) { gate.test_data.header = flag(v); }},
+                      {"quotes", [&](V v) { gate.test_data.quotes = flag(v); }},
                       {"limit", [&](V v) { gate.limit = number(v); }},
                       {"max_len",
                        [&](V v) { gate.max_len = v.scalar == "auto" ? kAutoMaxLen : number(v); }}});

@@ -1,7 +1,7 @@
-// Text files as editors save them, turned into UTF-8 with "\n" line ends.
+// Text files as editors save them, turned into UTF-8 and back.
 #pragma once
 
-#include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -9,27 +9,49 @@
 
 namespace imf {
 
-/// Takes UTF-8 or UTF-16, with or without a byte order mark, and LF, CRLF or CR. Bytes that are
-/// not valid text come out as invalid UTF-8, for `require_text` to report with their line.
-class Transcoder {
+/// U+FEFF, in UTF-8.
+inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+/// One stream through iconv.
+class Converter {
  public:
-  /// Converts the next piece of a stream. An empty piece ends it.
-  std::string feed(std::string_view bytes);
+  /// Throws UsageError for an encoding that iconv does not know.
+  Converter(const std::string& from, const std::string& to);
+
+  /// Moves what it can of `bytes` to `out`, and leaves an unfinished character. Returns false at
+  /// one that is not valid, or that the other encoding lacks.
+  bool convert(std::string& bytes, std::string& out, bool at_end);
 
  private:
-  enum class Encoding : std::uint8_t { unknown, utf8, utf16le, utf16be };
-  void detect_encoding();
-  std::string take_utf16(bool at_end);
-
-  Encoding encoding_ = Encoding::unknown;
-  std::string pending_;
-  bool after_carriage_return_ = false;
+  std::unique_ptr<void, int (*)(void*)> descriptor_;
 };
 
-/// Throws unless `line` is UTF-8 without NUL bytes.
-void require_text(std::string_view line, const std::string& name, std::size_t line_number);
+/// Bytes that are not valid text come out as invalid UTF-8, to be reported with their line. A byte
+/// order mark and the line ends stay in the text.
+class Transcoder {
+ public:
+  /// A byte order mark wins over `encoding`. With neither, it takes UTF-8 or UTF-16.
+  explicit Transcoder(const std::string& encoding = {});
 
-/// A whole file's text. `name` is for errors.
+  /// Converts the next piece of a stream. An empty piece ends it.
+  std::string feed(std::string_view bytes);
+  /// As iconv names it. It is settled once there has been text.
+  [[nodiscard]] const std::string& encoding() const { return encoding_; }
+
+ private:
+  void settle_encoding();
+
+  std::string encoding_;
+  std::unique_ptr<Converter> converter_;  // None for UTF-8.
+  std::string pending_;
+  bool is_settled_ = false, has_failed_ = false;
+};
+
+/// Throws unless `line` is UTF-8 without NUL bytes. `fix` says how to settle the file's encoding.
+void require_text(std::string_view line, const std::string& name, std::size_t line_number,
+                  std::string_view encoding, std::string_view fix);
+
+/// A whole file's text, with "\n" line ends and no mark. `name` is for errors.
 std::string text_of_file(std::string_view bytes, const std::string& name);
 std::string read_text_file(const fs::path& path, std::size_t limit);
 

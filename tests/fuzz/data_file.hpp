@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
@@ -11,19 +12,25 @@
 /// order of its lines, and only our errors may come out.
 inline int fuzz_data_file(imf::DataFormat format, const std::uint8_t* data, std::size_t size) {
   if (size == 0) return 0;
-  constexpr std::array kColumns{"", "1", "3", "word"};
+  constexpr std::array kColumns{"", "1", "3", "data.word"};
   const imf::DataFile file{.path = input_file(data + 1, size - 1),
                            .format = (data[0] & 32U) == 0 ? format : imf::DataFormat::automatic,
                            .input_column = kColumns.at(data[0] & 3U),
                            .target_column = kColumns.at(data[0] >> 2U & 3U)};
   try {
-    const auto reader = imf::open_records(file, (data[0] & 16U) == 0);
-    for (std::size_t line = 1; const std::optional<imf::Record> record = reader->next();
+    const bool with_targets = (data[0] & 16U) == 0, appends = !with_targets && (data[0] & 64U) != 0;
+    imf::Records reader(
+        file, with_targets,
+        {.append_column = appends ? std::optional<std::string>("new") : std::nullopt});
+    for (std::size_t line = 1; const std::optional<imf::Record> record = reader.next();
          line = record->line) {
-      if (record->line < line || !imf::is_utf8(record->input) || !imf::is_utf8(record->target))
+      if (record->line < line || !imf::is_utf8(record->input) ||
+          !std::ranges::all_of(record->targets, imf::is_utf8))
         std::abort();
-      reader->ready();
+      if (appends) reader.sheet().fill(record->input);
+      reader.ready();
     }
+    if (appends) reader.sheet().rest();
   } catch (const imf::Error&) {
     return 0;
   }

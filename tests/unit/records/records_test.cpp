@@ -21,9 +21,9 @@ class Inputs : public InFolder {
   Texts pairs(const std::string& name, const std::string& bytes, DataFile file = {}) {
     file.path = put(name, bytes);
     Texts rows;
-    const std::unique_ptr<RecordReader> reader = open_records(file, true);
-    while (const std::optional<Record> row = reader->next())
-      rows.push_back(row->input + ">" + row->target);
+    Records reader(file, true);
+    while (const std::optional<Record> row = reader.next())
+      rows.push_back(fmt::format("{}>{}", row->input, fmt::join(row->targets, "/")));
     return rows;
   }
 
@@ -91,7 +91,7 @@ TEST_F(Inputs, BrokenRowsAreRefusedByLine) {
       {"a.jsonl", "{\"input\": \"a\", \"target\": \"x\"\n{\"input\": \"b\"}",
        "line 1: this record never closes"},
       {"a.jsonl", "[\"a\", \"x\"]\nnonsense", "line 2: not valid JSON"},
-      {"a.jsonl", "[\"a\", \"x\", \"y\"]", "line 1: a pair must be"},
+      {"a.jsonl", "[\"a\", \"x\"]\n\"y\"", "line 2: a pair must be"},
       {"a.json", "[\n[\"a\", \"x\"],\n", "line 2: the array never closes"},
       {"a.csv", "input,target\na,x\nb,\n", "line 3: the target in column 2 is missing"},
       {"a.csv", "a,x\nb\nc,z\n", "line 2: the target in column 2 is missing"},

@@ -23,7 +23,7 @@ TEST(Text, AStreamDecodesTheSameByteByByte) {
     Transcoder transcoder;
     std::string text;
     for (const char byte : bytes) text += transcoder.feed({&byte, 1});
-    EXPECT_EQ(text + transcoder.feed({}), "z\n😀");
+    EXPECT_EQ(text + transcoder.feed({}), "\ufeffz\r\n😀");
   }
   EXPECT_TRUE(refuses([] { text_of_file("ok\ncaf\xe9\n", "f"); }, "f: line 2 is not UTF-8"));
 }

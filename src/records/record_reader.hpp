@@ -1,0 +1,50 @@
+// The readers of each form of file.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "imf/inputs.hpp"
+#include "records/fields.hpp"
+#include "records/line_reader.hpp"
+#include "records/sheet.hpp"
+
+namespace imf {
+
+struct Record {
+  std::size_t line = 0;
+  std::string input;
+  /// The right answers. There is at least one, if targets were asked for.
+  std::vector<std::string> targets{};
+};
+
+/// One open file, and what is asked of it.
+struct RecordSource {
+  LineReader& lines;
+  Notes& notes;
+  Sheet* sheet;  ///< Null unless a column is being appended.
+  const DataFile& layout;
+  Fields fields;
+  std::string extension;  ///< In lowercase, with its dot.
+};
+
+class RecordReader : protected RecordSource {
+ public:
+  explicit RecordReader(RecordSource source) : RecordSource(std::move(source)) {}
+  virtual ~RecordReader() = default;
+
+  virtual std::optional<Record> next() = 0;
+  /// Whether `next` would return without waiting.
+  virtual bool ready() { return lines.ready(); }
+
+ protected:
+  [[nodiscard]] const std::string& name() const { return lines.name(); }
+};
+
+std::unique_ptr<RecordReader> read_line_records(RecordSource source);
+std::unique_ptr<RecordReader> read_json_records(RecordSource source);
+std::unique_ptr<RecordReader> read_table_records(RecordSource source);
+
+}  // namespace imf

@@ -1,0 +1,54 @@
+// A file written back with answers in it. Its own text is copied, and never parsed and spelled
+// again.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "records/line_reader.hpp"
+
+namespace imf {
+
+/// Offsets are those of `LineReader::end_offset`, and are given in their order.
+class Sheet {
+ public:
+  /// Turns an answer into the text of its cell. It gets the answer's line, for notes.
+  using Speller = std::function<std::string(std::string_view, std::size_t)>;
+
+  /// `lines` has read nothing yet.
+  Sheet(std::string column, LineReader& lines);
+
+  [[nodiscard]] const std::string& column() const { return column_; }
+  void spell_with(Speller speller) { speller_ = std::move(speller); }
+
+  void insert(std::size_t offset, std::string text);
+  /// The place for the answer to the record on `line`.
+  void leave_gap(std::size_t offset, std::size_t line);
+
+  /// The file's next bytes, as far as the oldest gap, which gets `answer`.
+  std::string fill(std::string_view answer);
+  /// The bytes after the last gap.
+  std::string rest();
+
+ private:
+  struct Insertion {
+    std::size_t offset = 0;
+    std::string text;
+    std::size_t line = 0;  ///< Only a gap has one.
+  };
+
+  std::string text_before_gap();
+  std::string encoded(std::string text, const std::string& what, bool at_end);
+
+  std::string column_;
+  const LineReader& lines_;
+  Speller speller_;
+  std::string text_;  ///< The file's, from the offset `start_` on.
+  std::size_t start_ = 0, written_ = 0;
+  std::deque<Insertion> insertions_;
+  std::unique_ptr<Converter> encoder_;
+};
+
+}  // namespace imf
