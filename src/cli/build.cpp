@@ -24,6 +24,15 @@ std::vector<std::string> precision_names(const BuiltModel& model) {
   return names;
 }
 
+/// A model's options are keys of the registry or of its metadata, and no flags of this command.
+std::string with_keys(const std::string& message) {
+  return spell_options(message, [](const NamedOption& option) {
+    if (option.name == "out" || option.name == "threads") return "--" + option.name;
+    return fmt::format("'{}:{}{}'", option.name == "precision" ? "precisions" : option.name,
+                       option.value.empty() ? "" : " ", option.value);
+  });
+}
+
 void print_table(const std::vector<BuiltModel>& models) {
   std::size_t width = 5;
   for (const BuiltModel& model : models) width = std::max(width, printable(model.name).size());
@@ -56,8 +65,8 @@ Action build_command(Command& command) {
     unwind_on_signals();
     std::vector<BuiltModel> models = build(*options);
     for (BuiltModel& model : models) {
-      model.warnings = with_flags(model.warnings);
-      model.error = with_flags(model.error);
+      std::ranges::transform(model.warnings, model.warnings.begin(), with_keys);
+      model.error = with_keys(model.error);
       for (const std::string& warning : model.warnings)
         report("warning", printable(model.name) + ": " + warning);
       if (!model.error.empty()) report("error", printable(model.name) + ": " + model.error);
