@@ -15,4 +15,7 @@ struct Window {
 /// bytes, else at the last space, else between characters. `limit` is at least 4.
 std::vector<Window> split_windows(std::string_view text, std::size_t limit);
 
+/// Whether it holds nothing but white space.
+bool is_blank(std::string_view text);
+
 }  // namespace imf

@@ -22,6 +22,18 @@ TEST(Windows, SentencesComeBeforeWordsAndWordsBeforeCharacters) {
   EXPECT_EQ(windows("short", 5), "[short]");
 }
 
+TEST(Windows, SentencesEndInManyScripts) {
+  EXPECT_EQ(windows("ཀ་ཁ། ག་ང ཅ", 23), "[ཀ་ཁ།] [ག་ང ཅ]");
+  EXPECT_EQ(windows("ሰ፧ ለ ም", 11), "[ሰ፧] [ለ ም]");
+  EXPECT_EQ(windows("好。「再见」", 12), "[好。][「再见」]");
+  EXPECT_EQ(windows("好。再？！了", 12), "[好。][再？！了]");
+}
+
+TEST(Windows, AVowelStaysWithTheConsonantThatItIsWrittenBefore) {
+  EXPECT_EQ(windows("ไปโรงเรียน", 18), "[ไปโรง][เรียน]");
+  EXPECT_EQ(windows("ໄປໂຮງ", 9), "[ໄປ][ໂຮງ]");
+}
+
 TEST(Windows, NeverCutInsideACharacter) {
   EXPECT_EQ(windows("ééé", 5), "[éé][é]");
   EXPECT_EQ(windows("abce\u0301", 5), "[abc][e\u0301]");
