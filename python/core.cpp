@@ -190,13 +190,16 @@ nb::list search(const imf::Model& model, const nb::dict& given) {
   read(given, "window", options.window);
   read(given, "prefix", options.prefix);
   read(given, "draft", options.draft);
+  read(given, "keep_letters", options.keep_letters);
+  read(given, "valid_utf8", options.valid_utf8);
+  options.normalize = imf::parse_normalization(get<std::string>(given, "normalize", "none"));
   nb::list rows;
   for (imf::Translation& translation :
        without_gil([&] { return model.translate_batch(texts, options); })) {
     if (translation.n_best.empty()) translation.n_best.push_back(translation);
     nb::list ranked;
     for (const imf::Hypothesis& h : translation.n_best) {
-      ranked.append(nb::make_tuple(h.output, h.tokens, h.log_prob, h.score, h.truncated));
+      ranked.append(nb::make_tuple(h.output, h.tokens, h.log_prob, h.score, h.truncated, h.loops));
     }
     rows.append(ranked);
   }

@@ -36,6 +36,12 @@ struct ModelOptions {
 /// A `max_len` of 256 tokens plus 3 for each input byte.
 inline constexpr int kAutoMaxLen = -1;
 
+/// A normal form of Unicode.
+enum class Normalization : std::uint8_t { none, nfc, nfd };
+
+/// Takes none, nfc or nfd. Throws UsageError otherwise.
+IMF_API Normalization parse_normalization(std::string_view name);
+
 struct TranslateOptions {
   int max_len = 256;       ///< The cap on output tokens, or kAutoMaxLen.
   int batch_size = 0;      ///< 0: as many rows as the memory budget allows.
@@ -45,6 +51,12 @@ struct TranslateOptions {
   Progress progress{};
   std::string prefix{};  ///< Plain text, put before each input and each window that is not empty.
   bool draft = true;     ///< Speculative decoding, which changes nothing but the speed.
+  /// The output is the input, with only combining marks added. `max_len` then has no effect.
+  bool keep_letters = false;
+  bool valid_utf8 = false;                        ///< Only whole characters are written.
+  Normalization normalize = Normalization::none;  ///< Of each input.
+  /// A text of white space alone is its own answer. The other runtimes give it to the model.
+  bool copy_blank = true;
 };
 
 struct Hypothesis {
@@ -53,6 +65,7 @@ struct Hypothesis {
   double log_prob = 0;      ///< The sum over the tokens, the end token included.
   double score = 0;         ///< `log_prob` per token, by which beam search ranks.
   bool truncated = false;   ///< The length cap cut the output.
+  bool loops = false;       ///< It was cut, and repeats itself where the input does not.
 };
 
 /// The best hypothesis.

@@ -45,6 +45,7 @@ _Path = str | os.PathLike[str]
 _Progress = Callable[[str, int, int], object] | None
 _MaxLen = int | Literal["auto"]
 _Format = Literal["auto", "json", "table"]
+_Normalize = Literal["nfc", "nfd"] | None
 _Head = Literal["auto", "tied", "untied", "tied-unscaled", "untied-scaled"]
 
 
@@ -201,6 +202,9 @@ class Model:
         batch_size: int | None = None,
         prefix: str | None = None,
         draft: bool = True,
+        keep_letters: bool = False,
+        valid_utf8: bool = False,
+        normalize: _Normalize = None,
         progress: _Progress = None,
     ) -> str: ...
 
@@ -215,6 +219,9 @@ class Model:
         batch_size: int | None = None,
         prefix: str | None = None,
         draft: bool = True,
+        keep_letters: bool = False,
+        valid_utf8: bool = False,
+        normalize: _Normalize = None,
         progress: _Progress = None,
     ) -> list[str]: ...
 
@@ -228,6 +235,9 @@ class Model:
         batch_size: int | None = None,
         prefix: str | None = None,
         draft: bool = True,
+        keep_letters: bool = False,
+        valid_utf8: bool = False,
+        normalize: _Normalize = None,
         progress: _Progress = None,
     ) -> str | list[str]:
         """One text gives one output, and many give a list in the same order."""
@@ -238,7 +248,11 @@ class Model:
         )
         best = [Hypothesis(*ranked[0]) for ranked in rows]
         if cut := sum(hypothesis.truncated for hypothesis in best):
-            message = f"the length cap cut {cut} of {len(best)} outputs; raise max_len"
+            message = f"the length cap cut {cut} of {len(best)} outputs"
+            if looping := sum(hypothesis.loops for hypothesis in best):
+                message += f", and in {looping} the output repeats itself"
+            if looping < cut:
+                message += "; raise max_len"
             warnings.warn(message, TruncationWarning, stacklevel=2)
         outputs = [hypothesis.output for hypothesis in best]
         return outputs[0] if isinstance(text, str) else outputs
@@ -252,6 +266,9 @@ class Model:
         max_len: _MaxLen = 256,
         prefix: str | None = None,
         draft: bool = True,
+        keep_letters: bool = False,
+        valid_utf8: bool = False,
+        normalize: _Normalize = None,
         progress: _Progress = None,
     ) -> list[Hypothesis]:
         """The best outputs for one text, with their tokens and scores."""

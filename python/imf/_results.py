@@ -63,3 +63,5 @@ class Hypothesis:
     log_prob: float
     score: float
     truncated: bool
+    loops: bool = False
+    """It was cut, and repeats itself where the input does not."""

@@ -59,8 +59,13 @@ class Runner {
     const Translation result = stream_.next();
     const auto& [text, place] = inputs_.front();
     writer_.write(text, result);
-    if (result.truncated && ++capped_ <= kMostCapWarnings)
-      report("warning", place + ": the output was cut by the length cap; raise --max-len");
+    looping_ += result.loops ? 1 : 0;
+    if (result.truncated && ++capped_ <= kMostCapWarnings) {
+      report("warning",
+             place + (result.loops ? ": the output repeats itself, and was cut by the length cap; "
+                                     "the model has lost its place in this input"
+                                   : ": the output was cut by the length cap; raise --max-len"));
+    }
     inputs_.pop_front();
     ++rows_;
     if (!stream_.ready()) flush_output();
@@ -71,7 +76,11 @@ class Runner {
   void finish() {
     while (has_work() && !is_answering_) answer();
     if (capped_ > kMostCapWarnings) {
-      report("warning", fmt::format("{} of {} outputs were cut by the length cap", capped_, rows_));
+      report(
+          "warning",
+          fmt::format(
+              "{} of {} outputs were cut by the length cap{}", capped_, rows_,
+              looping_ > 0 ? fmt::format(", and in {} the output repeats itself", looping_) : ""));
     }
   }
 
@@ -85,7 +94,7 @@ class Runner {
   TranslationStream stream_;
   AnswerWriter& writer_;
   std::deque<Waiting> inputs_;
-  std::size_t rows_ = 0, capped_ = 0;
+  std::size_t rows_ = 0, capped_ = 0, looping_ = 0;
   bool is_answering_ = false;
 };
 
@@ -177,6 +186,12 @@ Action run_command(Command& command) {
               args->translate.window);
   command.add({"--prefix", "TEXT", "Plain text to put before each input and each window"},
               args->translate.prefix);
+  command.on(
+      {"--normalize", "nfc|nfd", "Put each input in this normal form (default: as it is)"},
+      [=](const std::string& text) { args->translate.normalize = parse_normalization(text); });
+  command.add_switch("--keep-letters", "The output is the input, with only combining marks added",
+                     args->translate.keep_letters);
+  command.add_switch("--valid-utf8", "Write only whole characters", args->translate.valid_utf8);
   command.on({"--beam", "N", "The beam's width (default: 1, or --n-best)"},
              [=](const std::string& text) {
                args->translate.beam = static_cast<int>(parse_number("--beam", text, INT32_MAX));

@@ -36,6 +36,7 @@ struct SearchOptions {
   int batch_size = 0;  ///< 0: by the memory budget.
   bool draft = true;
   std::size_t prefix_bytes = 0;
+  bool keep_letters = false, valid_utf8 = false;
 };
 
 struct Caller {

@@ -157,12 +157,14 @@ void Drafter::find_place(Symbol symbol, bool is_copy) {
   }
 }
 
-void Drafter::draft(Tokens& tokens, std::size_t most, double load) const {
+void Drafter::draft(Tokens& tokens, std::size_t most, double load,
+                    std::span<const int> begun) const {
   constexpr std::size_t kLongestDraft = 47;
   // A token that fills idle time needs the first chance, and one that takes its full time both.
   constexpr double kLeastChance = 0.1, kChanceWhenFull = 0.75;
   if (!table_.sees_copying()) return;
   Place place = place_;
+  for (const int token : begun) place.add_byte(token - kFirstByteToken);
   std::vector<DraftTable::Guess> guesses;
   double chance = 1;
   for (std::size_t count = 0; count < std::min(most, kLongestDraft); ++count) {

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -57,8 +58,9 @@ class Drafter {
   /// Takes the model's next token, and learns from it.
   void follow(int token);
   /// Appends up to `most` likely tokens. `load` is the share of a pass's time that one more token
-  /// for every row would take: the fuller the pass, the surer a guess must be.
-  void draft(Tokens& tokens, std::size_t most, double load) const;
+  /// for every row would take: the fuller the pass, the surer a guess must be. `begun` are the
+  /// first bytes of a character that it has not followed.
+  void draft(Tokens& tokens, std::size_t most, double load, std::span<const int> begun = {}) const;
 
  private:
   struct Place {

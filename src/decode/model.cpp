@@ -1,7 +1,7 @@
 #include "imf/model.hpp"
 
 #include "catalog/resolve.hpp"
-#include "decode/search.hpp"
+#include "decode/input_checks.hpp"
 #include "decode/stream.hpp"
 #include "engine/native/native_engine.hpp"
 #include "engine/onnx/onnx_engine.hpp"
@@ -11,26 +11,6 @@
 
 namespace imf {
 namespace {
-
-constexpr int kWidestBeam = 128;
-
-void check_options(const TranslateOptions& options) {
-  const auto require = [](bool holds, const std::string& rule) {
-    if (!holds) throw UsageError(rule);
-  };
-  length_cap(options.max_len, 0);
-  check_prefix(options.prefix);
-  require(options.batch_size >= 0,
-          "`batch_size` must be at least 1, or 0 to fit the memory budget");
-  require(options.beam >= 1 && options.beam <= kWidestBeam,
-          fmt::format("`beam` must be from 1 to {}", kWidestBeam));
-  require(options.n_best >= 1 && options.n_best <= options.beam,
-          "`n_best` must be from 1 to `beam`");
-  require(options.window == 0 || (options.window >= 4 && options.window <= kMaxInputBytes),
-          fmt::format("`window` must be from 4 to {} bytes", kMaxInputBytes));
-  require(options.window == 0 || options.n_best == 1,
-          "`n_best` cannot be used with `window`, since each window has its own best outputs");
-}
 
 std::shared_ptr<const Engine> load_engine(const Package& package, ModelOptions options) {
   // More threads than CPUs could only wait for each other.
@@ -57,15 +37,14 @@ EngineChoice parse_engine(std::string_view name) {
                                {"onnx", EngineChoice::onnx}});
 }
 
+Normalization parse_normalization(std::string_view name) {
+  using enum Normalization;
+  return choose<Normalization>("normalize", ascii_lower(name),
+                               {{"none", none}, {"nfc", nfc}, {"nfd", nfd}});
+}
+
 void check_input(std::string_view text, const TranslateOptions& options) {
-  check_options(options);
-  if (!is_utf8(text)) throw InputError("the text is not UTF-8; convert it first");
-  if (options.window == 0 && text.size() > kMaxInputBytes) {
-    throw InputError(
-        fmt::format("the text has {} bytes, over the limit of {}; split it with `window`, "
-                    "for example `window=1400`",
-                    text.size(), kMaxInputBytes));
-  }
+  checked_input(text, options);
 }
 
 struct Model::State {

@@ -7,6 +7,8 @@
 #include <thread>
 #include <utility>
 
+#include "decode/letter_search.hpp"
+#include "decode/loops.hpp"
 #include "os/file.hpp"
 #include "os/process.hpp"
 
@@ -124,11 +126,18 @@ class Scheduler::Loop {
 
   std::unique_ptr<Search> start_search(const Row& row, std::unique_ptr<Sequence> sequence) {
     const SearchOptions& options = row.caller->options;
-    if (options.beam > 1) return start_beam(*engine, std::move(sequence), row.cap, options.beam);
+    const std::string_view source = std::string_view(row.text).substr(options.prefix_bytes);
+    const OutputRules rules{.cap = row.cap, .valid_utf8 = options.valid_utf8};
+    if (options.beam > 1) {
+      return options.keep_letters
+                 ? start_letter_beam(*engine, std::move(sequence), source, options.beam)
+                 : start_beam(*engine, std::move(sequence), rules, options.beam);
+    }
     std::optional<Drafter> drafter;
-    if (options.draft && is_ragged() && drafts_.takes_row())
-      drafter.emplace(drafts_, std::string_view(row.text).substr(options.prefix_bytes));
-    return start_greedy(*engine, std::move(sequence), row.cap, std::move(drafter));
+    if (options.draft && is_ragged() && drafts_.takes_row()) drafter.emplace(drafts_, source);
+    return options.keep_letters
+               ? start_letter_greedy(*engine, std::move(sequence), source, std::move(drafter))
+               : start_greedy(*engine, std::move(sequence), rules, std::move(drafter));
   }
 
   void decode(Meter& meter) {
@@ -243,6 +252,8 @@ std::vector<Hypothesis> RowQueue::take(Meter& meter) {
   const std::shared_ptr<Row> row = std::move(rows_.front());
   rows_.pop_front();
   if (row->error) std::rethrow_exception(row->error);
+  for (Hypothesis& result : row->results)
+    result.loops = result.truncated && repeats_itself(result.output) && !repeats_itself(row->text);
   return std::move(row->results);
 }
 

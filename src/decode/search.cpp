@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "decode/logits.hpp"
+#include "decode/next_byte.hpp"
 #include "support/errors.hpp"
 
 namespace imf {
@@ -10,39 +11,36 @@ namespace {
 
 constexpr int kLongestOutput = 1 << 16;
 
-double checked_log_sum_exp(std::span<const float> logits, const Engine& engine) {
-  const double sum = log_sum_exp(logits);
-  if (!std::isfinite(sum)) {
-    refuse(engine.traits().name, "gave NaN or infinite logits; re-export the model");
-  }
-  return sum;
-}
-
 Feed next_feed(Sequence& sequence, const Hypothesis& hypothesis) {
   return {.sequence = &sequence,
           .tokens = {hypothesis.tokens.empty() ? kPadToken : hypothesis.tokens.back()}};
 }
 
 /// Adds a token, and says whether the hypothesis has ended.
-bool extend(Hypothesis& hypothesis, int token, double log_prob, int cap) {
+bool extend(Hypothesis& hypothesis, int token, double log_prob, OutputRules rules) {
   hypothesis.log_prob = log_prob;
   hypothesis.score = log_prob / static_cast<double>(hypothesis.tokens.size() + 1);
   if (token != kEndToken) hypothesis.tokens.push_back(token);
-  hypothesis.truncated = std::ssize(hypothesis.tokens) >= cap;
+  hypothesis.truncated = std::ssize(hypothesis.tokens) >= rules.cap;
   if (token != kEndToken && !hypothesis.truncated) return false;
+  if (rules.valid_utf8)
+    hypothesis.tokens.resize(hypothesis.tokens.size() - NextByte(hypothesis.tokens).open_bytes());
   hypothesis.output = detokenize(hypothesis.tokens);
   return true;
 }
 
 class GreedySearch final : public Search {
  public:
-  GreedySearch(const Engine& engine, std::unique_ptr<Sequence> sequence, int cap,
+  GreedySearch(const Engine& engine, std::unique_ptr<Sequence> sequence, OutputRules rules,
                std::optional<Drafter> drafter)
-      : engine_(engine), sequence_(std::move(sequence)), cap_(cap), drafter_(std::move(drafter)) {}
+      : engine_(engine),
+        sequence_(std::move(sequence)),
+        rules_(rules),
+        drafter_(std::move(drafter)) {}
 
   void add_feeds(std::vector<Feed>& feeds, double load) const override {
     Feed& feed = feeds.emplace_back(next_feed(*sequence_, best_));
-    if (drafter_) drafter_->draft(feed.tokens, cap_ - best_.tokens.size() - 1, load);
+    if (drafter_) drafter_->draft(feed.tokens, rules_.cap - best_.tokens.size() - 1, load);
   }
 
   void advance(std::span<const Feed> feeds, std::span<const Logits> logits) override {
@@ -50,9 +48,9 @@ class GreedySearch final : public Search {
     for (std::size_t at = 0; at < fed.size(); ++at) {
       if (at > 0 && fed[at] != best_.tokens.back()) return sequence_->rewind(best_.tokens.size());
       const std::span<const float> own = logits[0][at];
-      const int token = best_token(own);
+      const int token = rules_.valid_utf8 ? NextByte(best_.tokens).best_of(own) : best_token(own);
       const double log_prob = own[token] - checked_log_sum_exp(own, engine_);
-      if (extend(best_, token, best_.log_prob + log_prob, cap_)) return sequence_.reset();
+      if (extend(best_, token, best_.log_prob + log_prob, rules_)) return sequence_.reset();
       if (drafter_) drafter_->follow(token);
     }
   }
@@ -63,15 +61,15 @@ class GreedySearch final : public Search {
  private:
   const Engine& engine_;
   std::unique_ptr<Sequence> sequence_;
-  int cap_;
+  OutputRules rules_;
   std::optional<Drafter> drafter_;
   Hypothesis best_;
 };
 
 class BeamSearch final : public Search {
  public:
-  BeamSearch(const Engine& engine, std::unique_ptr<Sequence> sequence, int cap, int width)
-      : engine_(engine), cap_(cap), most_(width) {
+  BeamSearch(const Engine& engine, std::unique_ptr<Sequence> sequence, OutputRules rules, int width)
+      : engine_(engine), rules_(rules), most_(width) {
     sequences_.push_back(std::move(sequence));
   }
 
@@ -81,37 +79,25 @@ class BeamSearch final : public Search {
   }
 
   void advance(std::span<const Feed> /*feeds*/, std::span<const Logits> logits) override {
-    struct Candidate {
-      double log_prob;
-      std::size_t parent;
-      int token;
-    };
-    std::vector<Candidate> candidates;
-    for (std::size_t parent = 0; parent < running_.size(); ++parent) {
-      const std::span<const float> own = logits[parent][0];
-      const double base = running_[parent].log_prob - checked_log_sum_exp(own, engine_);
-      for (int token = 0; token < std::ssize(own); ++token) {
-        candidates.push_back({base + own[token], parent, token});
-      }
-    }
-    // Twice the width, so that enough go on even if every hypothesis could end here.
-    const auto considered = static_cast<std::ptrdiff_t>(std::min(2 * most_, candidates.size()));
-    std::ranges::partial_sort(
-        candidates, candidates.begin() + considered, {},
-        [](const Candidate& c) { return std::tuple(-c.log_prob, c.parent, c.token); });
-    candidates.resize(considered);
+    // Twice the width, so that enough go on even if every hypothesis could end here. Where the cap
+    // drops half a character, many outputs are the same, and it may take all to find enough.
+    const bool may_merge = rules_.valid_utf8 && std::ssize(running_[0].tokens) + 1 == rules_.cap;
+    std::vector<BeamCandidate> candidates = candidates_from(logits);
+    keep_best(candidates, may_merge ? SIZE_MAX : 2 * most_);
 
     std::vector<Hypothesis> next;
     Sequences forks;
-    for (std::size_t rank = 0; rank < candidates.size(); ++rank) {
-      const auto [log_prob, parent, token] = candidates[rank];
+    std::size_t rank = 0;
+    for (const auto& [log_prob, parent, token] : candidates) {
+      if (may_merge && rank == most_) break;
       Hypothesis hypothesis = running_[parent];
-      if (extend(hypothesis, token, log_prob, cap_)) {
-        if (rank < most_) finished_.push_back(std::move(hypothesis));
+      if (extend(hypothesis, token, log_prob, rules_)) {
+        if (rank < most_ && !add_finished(std::move(hypothesis))) continue;
       } else if (next.size() < most_) {
         next.push_back(std::move(hypothesis));
         forks.push_back(sequences_[parent]->fork());
       }
+      ++rank;
     }
     std::ranges::stable_sort(finished_, std::greater(), &Hypothesis::score);
     finished_.resize(std::min(finished_.size(), most_));
@@ -128,8 +114,33 @@ class BeamSearch final : public Search {
   std::vector<Hypothesis> take_results() override { return std::move(finished_); }
 
  private:
+  [[nodiscard]] std::vector<BeamCandidate> candidates_from(std::span<const Logits> logits) const {
+    std::vector<BeamCandidate> candidates;
+    for (std::size_t parent = 0; parent < running_.size(); ++parent) {
+      const std::span<const float> own = logits[parent][0];
+      const double base = running_[parent].log_prob - checked_log_sum_exp(own, engine_);
+      const NextByte next(running_[parent].tokens);
+      for (int token = 0; token < std::ssize(own); ++token) {
+        if (!rules_.valid_utf8 || next.allows(token))
+          candidates.push_back({base + own[token], parent, token});
+      }
+    }
+    return candidates;
+  }
+
+  /// Says whether its tokens are new.
+  bool add_finished(Hypothesis hypothesis) {
+    const auto same = std::ranges::find(finished_, hypothesis.tokens, &Hypothesis::tokens);
+    if (same == finished_.end()) {
+      finished_.push_back(std::move(hypothesis));
+      return true;
+    }
+    if (hypothesis.score > same->score) *same = std::move(hypothesis);
+    return false;
+  }
+
   const Engine& engine_;
-  int cap_;
+  OutputRules rules_;
   std::size_t most_;
   std::vector<Hypothesis> running_{1};
   Sequences sequences_;  ///< One for each running hypothesis.
@@ -137,6 +148,22 @@ class BeamSearch final : public Search {
 };
 
 }  // namespace
+
+double checked_log_sum_exp(std::span<const float> logits, const Engine& engine) {
+  const double sum = log_sum_exp(logits);
+  if (!std::isfinite(sum)) {
+    refuse(engine.traits().name, "gave NaN or infinite logits; re-export the model");
+  }
+  return sum;
+}
+
+void keep_best(std::vector<BeamCandidate>& candidates, std::size_t count) {
+  count = std::min(count, candidates.size());
+  std::ranges::partial_sort(candidates, candidates.begin() + count, {}, [](const BeamCandidate& c) {
+    return std::tuple(-c.log_prob, c.parent, c.token);
+  });
+  candidates.resize(count);
+}
 
 int length_cap(int max_len, std::size_t input_bytes) {
   if (max_len == kAutoMaxLen) return 256 + 3 * static_cast<int>(input_bytes);
@@ -147,13 +174,13 @@ int length_cap(int max_len, std::size_t input_bytes) {
 }
 
 std::unique_ptr<Search> start_greedy(const Engine& engine, std::unique_ptr<Sequence> sequence,
-                                     int cap, std::optional<Drafter> drafter) {
-  return std::make_unique<GreedySearch>(engine, std::move(sequence), cap, std::move(drafter));
+                                     OutputRules rules, std::optional<Drafter> drafter) {
+  return std::make_unique<GreedySearch>(engine, std::move(sequence), rules, std::move(drafter));
 }
 
 std::unique_ptr<Search> start_beam(const Engine& engine, std::unique_ptr<Sequence> sequence,
-                                   int cap, int width) {
-  return std::make_unique<BeamSearch>(engine, std::move(sequence), cap, width);
+                                   OutputRules rules, int width) {
+  return std::make_unique<BeamSearch>(engine, std::move(sequence), rules, width);
 }
 
 std::vector<Logits> corrected_pass(const Engine& engine, std::span<const Feed> feeds,
@@ -172,7 +199,8 @@ std::vector<Hypothesis> greedy_search(const Engine& engine, Sequences sequences,
   std::vector<std::unique_ptr<Search>> searches;
   searches.reserve(sequences.size());
   for (std::size_t row = 0; row < sequences.size(); ++row)
-    searches.push_back(start_greedy(engine, std::move(sequences[row]), caps[row], std::nullopt));
+    searches.push_back(
+        start_greedy(engine, std::move(sequences[row]), {.cap = caps[row]}, std::nullopt));
   std::vector<Hypothesis> results(searches.size());
   while (true) {
     std::vector<Feed> feeds;

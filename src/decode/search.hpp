@@ -33,12 +33,31 @@ class Search {
   virtual std::vector<Hypothesis> take_results() = 0;
 };
 
+/// Throws InputError if the logits are not finite.
+double checked_log_sum_exp(std::span<const float> logits, const Engine& engine);
+
+/// One more token for one of a search's beams.
+struct BeamCandidate {
+  double log_prob;
+  std::size_t parent;
+  int token;
+};
+
+/// Leaves at most `count`, best first.
+void keep_best(std::vector<BeamCandidate>& candidates, std::size_t count);
+
+/// What an output may be.
+struct OutputRules {
+  int cap = 0;
+  bool valid_utf8 = false;
+};
+
 /// The sequence has not been fed. Drafts change nothing but the number of passes.
 std::unique_ptr<Search> start_greedy(const Engine& engine, std::unique_ptr<Sequence> sequence,
-                                     int cap, std::optional<Drafter> drafter);
+                                     OutputRules rules, std::optional<Drafter> drafter);
 /// As transformers' `generate` with its defaults: length_penalty 1, and no early stopping.
 std::unique_ptr<Search> start_beam(const Engine& engine, std::unique_ptr<Sequence> sequence,
-                                   int cap, int width);
+                                   OutputRules rules, int width);
 
 /// A pass, with the logits at the checkpoint's scale.
 std::vector<Logits> corrected_pass(const Engine& engine, std::span<const Feed> feeds, Meter& meter);

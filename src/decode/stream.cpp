@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "decode/input_checks.hpp"
 #include "decode/windows.hpp"
 
 namespace imf {
@@ -12,6 +13,7 @@ void append(Hypothesis& whole, const Hypothesis& part) {
   whole.tokens.insert(whole.tokens.end(), part.tokens.begin(), part.tokens.end());
   whole.log_prob += part.log_prob;
   whole.truncated |= part.truncated;
+  whole.loops |= part.loops;
 }
 
 Hypothesis verbatim(std::string_view text) {
@@ -25,16 +27,18 @@ Hypothesis verbatim(std::string_view text) {
 TranslationStream::State::State(const Scheduler& scheduler, const TranslateOptions& options)
     : options(options),
       queue(std::in_place, scheduler,
-            SearchOptions{.max_len = options.max_len,
+            // With its letters kept an output has no cap, but the memory budget needs a length.
+            SearchOptions{.max_len = options.keep_letters ? kAutoMaxLen : options.max_len,
                           .beam = options.beam,
                           .batch_size = options.batch_size,
                           .draft = options.draft,
-                          .prefix_bytes = options.prefix.size()}) {}
+                          .prefix_bytes = options.prefix.size(),
+                          .keep_letters = options.keep_letters,
+                          .valid_utf8 = options.valid_utf8}) {}
 
 Translation TranslationStream::State::join(const Text& text) {
   Translation translation;
   std::size_t scored_tokens = 0;
-  if (options.n_best > 1) translation.n_best.resize(1);
   for (const Piece& piece : text.pieces) {
     if (piece.has_row) {
       std::vector<Hypothesis> ranked = queue->take(*meter);
@@ -47,6 +51,8 @@ Translation TranslationStream::State::join(const Text& text) {
   }
   if (scored_tokens > 0)
     translation.score = translation.log_prob / static_cast<double>(scored_tokens);
+  if (options.n_best > 1 && text.rows == 0)
+    translation.n_best = {static_cast<const Hypothesis&>(translation)};
   return translation;
 }
 
@@ -58,12 +64,14 @@ void TranslationStream::add(std::string_view text) {
   State& state = *state_;
   if (!state.queue) throw UsageError("the stream has failed; start another");
   const TranslateOptions& options = state.options;
-  check_input(text, options);
+  const std::string input = checked_input(text, options);
   State::Text& added = state.texts.emplace_back();
   for (const Window& window :
-       split_windows(text, options.window > 0 ? options.window : kMaxInputBytes)) {
-    added.pieces.push_back({!window.text.empty(), std::string(window.separator)});
-    if (window.text.empty()) continue;
+       split_windows(input, options.window > 0 ? options.window : kMaxInputBytes)) {
+    const bool is_copied = window.text.empty() || (options.copy_blank && is_blank(window.text));
+    added.pieces.push_back(
+        {!is_copied, std::string(is_copied ? window.text : "") += window.separator});
+    if (is_copied) continue;
     state.queue->add(options.prefix + std::string(window.text));
     ++added.rows;
   }

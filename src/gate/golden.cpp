@@ -36,7 +36,8 @@ GoldenResult write_golden(const GoldenOptions& options) {
   std::vector<fs::path> inputs = paths_of(options.inputs);
   inputs.push_back(options.zip);
   require_no_overwrite({options.out}, inputs);
-  const TranslateOptions translate{.max_len = options.max_len, .progress = options.progress};
+  const TranslateOptions translate{
+      .max_len = options.max_len, .progress = options.progress, .copy_blank = false};
   Records reader(options.inputs, false, {.progress = options.progress});
   std::vector<std::string> texts = next_texts(reader, translate);
   if (texts.empty()) refuse(reader.name(), "holds no inputs; check that it is the right file");
@@ -46,12 +47,13 @@ GoldenResult write_golden(const GoldenOptions& options) {
 
   OutputFile out(options.out);
   GoldenResult result{.rows = 0, .warnings = model.warnings()};
-  std::size_t capped = 0;
+  std::size_t capped = 0, looping = 0;
   for (; !texts.empty(); texts = next_texts(reader, translate)) {
     const std::vector<Translation> outputs = model.translate_batch(texts, translate);
     for (std::size_t i = 0; i < texts.size(); ++i) {
       out.file().write(golden_row(texts[i], outputs[i]));
       capped += outputs[i].truncated ? 1 : 0;
+      looping += outputs[i].loops ? 1 : 0;
     }
     result.rows += texts.size();
   }
@@ -59,7 +61,9 @@ GoldenResult write_golden(const GoldenOptions& options) {
   std::ranges::copy(reader.warnings(), std::back_inserter(result.warnings));
   if (capped > 0) {
     result.warnings.push_back(fmt::format(
-        "{} of {} outputs were cut by the length cap; see `max_len`", capped, result.rows));
+        "{} of {} outputs were cut by the length cap{}{}", capped, result.rows,
+        looping > 0 ? fmt::format(", and in {} the output repeats itself", looping) : "",
+        looping < capped ? "; see `max_len`" : ""));
   }
   return result;
 }

@@ -123,7 +123,9 @@ class ModelBuild {
     return Model(absolute_path(zip), {.threads = options_.threads,
                                       .progress = options_.progress,
                                       .engine = EngineChoice::onnx})
-        .translate_batch(texts, {.max_len = options_.gate.max_len, .progress = options_.progress});
+        .translate_batch(
+            texts,
+            {.max_len = options_.gate.max_len, .progress = options_.progress, .copy_blank = false});
   }
 
   [[nodiscard]] std::vector<std::string> probe_inputs() const {
