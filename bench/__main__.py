@@ -5,7 +5,19 @@ import logging
 import warnings
 from collections.abc import Callable
 
-from bench import cold, export, gate, graphs, neighbour, products, quality, race, step, stream
+from bench import (
+    cold,
+    export,
+    gate,
+    graphs,
+    letters,
+    neighbour,
+    products,
+    quality,
+    race,
+    step,
+    stream,
+)
 from bench.measure import THREADS, WORK, note
 
 PARTS: dict[str, Callable[[int], None]] = {
@@ -20,6 +32,7 @@ PARTS: dict[str, Callable[[int], None]] = {
     "cold": cold.cold,
     "products": products.products,
     "neighbour": neighbour.neighbour,
+    "letters": letters.letters,
     "race": lambda rounds: race.race(args),
 }
 
