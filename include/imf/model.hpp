@@ -31,6 +31,9 @@ struct ModelOptions {
   std::string index{};
   Progress progress{};
   EngineChoice engine = EngineChoice::automatic;
+  /// Threads share ONNX Runtime's batches too, and so wait for the one that runs. For many small
+  /// calls.
+  bool share_batches = false;
 };
 
 /// A `max_len` of 256 tokens plus 3 for each input byte.
@@ -111,6 +114,9 @@ class IMF_API Model {
   explicit Model(const std::string& path_or_id, const ModelOptions& options = {});
 
   [[nodiscard]] std::string id() const;
+  /// These two are as the metadata has them.
+  [[nodiscard]] std::string task() const;
+  [[nodiscard]] std::string source_script() const;
   /// "native" or "onnx".
   [[nodiscard]] std::string engine() const;
   /// That of the native engine's kernels, such as "AVX2". Empty on ONNX Runtime.

@@ -18,6 +18,47 @@ std::size_t row_limit(const SearchOptions& options) {
   return std::max<std::size_t>(kMostSequencesOfCaller / options.beam, 1);
 }
 
+void plan(Caller& caller, const Engine& engine) {
+  const RowList waiting(caller.waiting.begin(), caller.waiting.end());
+  caller.waiting.clear();
+  std::vector<std::size_t> lengths;
+  lengths.reserve(waiting.size());
+  for (const auto& row : waiting) lengths.push_back(row->text.size());
+  const SearchOptions& options = caller.options;
+  auto batches = plan_batches(lengths, [&](std::size_t length) -> std::size_t {
+    if (options.batch_size > 0 && engine.traits().can_batch) return options.batch_size;
+    return engine.batch_limit(length + 1, length_cap(options.max_len, length)) / options.beam;
+  });
+  std::ranges::sort(batches, {}, [](const auto& batch) { return std::ranges::min(batch); });
+  for (const std::vector<std::size_t>& batch : batches) {
+    RowList& rows = caller.planned.emplace_back();
+    for (const std::size_t index : batch) rows.push_back(waiting[index]);
+  }
+}
+
+/// `rows` are the last caller's.
+void fill_batch(RowList& rows, const Callers& callers, const Engine& engine) {
+  const std::size_t length = rows[0]->text.size();
+  std::size_t longest = length, sequences = rows.size() * callers.back()->options.beam;
+  int cap = rows[0]->cap;
+  for (const std::shared_ptr<Caller>& other : callers) {
+    while (other != callers.back() && other->options.batch_size == 0 && !other->waiting.empty()) {
+      const Row& row = *other->waiting.front();
+      const std::size_t padded = std::max(longest, row.text.size());
+      const std::size_t limit = engine.batch_limit(padded + 1, std::max(cap, row.cap));
+      if (is_far_shorter(std::min(length, row.text.size()), padded) ||
+          sequences + other->options.beam > limit)
+        break;
+      longest = padded;
+      cap = std::max(cap, row.cap);
+      sequences += other->options.beam;
+      ++other->running;
+      rows.emplace_back(std::move(other->waiting.front()))->caller = other;
+      other->waiting.pop_front();
+    }
+  }
+}
+
 }  // namespace
 
 RowList admit_continuously(Callers& callers, const RowList& running) {
@@ -62,28 +103,18 @@ RowList admit_continuously(Callers& callers, const RowList& running) {
   return rows;
 }
 
-RowList admit_batch(const std::shared_ptr<Caller>& caller, const Engine& engine) {
-  if (caller->planned.empty()) {
-    const RowList waiting(caller->waiting.begin(), caller->waiting.end());
-    caller->waiting.clear();
-    std::vector<std::size_t> lengths;
-    lengths.reserve(waiting.size());
-    for (const auto& row : waiting) lengths.push_back(row->text.size());
-    const SearchOptions& options = caller->options;
-    auto batches = plan_batches(lengths, [&](std::size_t length) -> std::size_t {
-      if (options.batch_size > 0 && engine.traits().can_batch) return options.batch_size;
-      return engine.batch_limit(length + 1, length_cap(options.max_len, length)) / options.beam;
-    });
-    std::ranges::sort(batches, {}, [](const auto& batch) { return std::ranges::min(batch); });
-    for (const std::vector<std::size_t>& batch : batches) {
-      RowList& rows = caller->planned.emplace_back();
-      for (const std::size_t index : batch) rows.push_back(waiting[index]);
-    }
-  }
+RowList admit_batch(Callers& callers, const Engine& engine) {
+  const auto has_rows = [](const auto& caller) {
+    return !caller->waiting.empty() || !caller->planned.empty();
+  };
+  callers.splice(callers.end(), callers, std::ranges::find_if(callers, has_rows));
+  const std::shared_ptr<Caller>& caller = callers.back();
+  if (caller->planned.empty()) plan(*caller, engine);
   RowList rows = std::move(caller->planned.front());
   caller->planned.pop_front();
   for (const auto& row : rows) row->caller = caller;
   caller->running += rows.size();
+  fill_batch(rows, callers, engine);
   return rows;
 }
 

@@ -52,6 +52,7 @@ using Callers = std::list<std::shared_ptr<Caller>>;
 /// For a ragged engine: rows join whenever there is room, and callers take turns.
 RowList admit_continuously(Callers& callers, const RowList& running);
 /// For any other, when nothing runs: rows of similar length, the batch with the oldest row first.
-RowList admit_batch(const std::shared_ptr<Caller>& caller, const Engine& engine);
+/// Callers take turns, and the others' rows fill what room is left.
+RowList admit_batch(Callers& callers, const Engine& engine);
 
 }  // namespace imf

@@ -48,7 +48,7 @@ void check_input(std::string_view text, const TranslateOptions& options) {
 }
 
 struct Model::State {
-  std::string name, id;
+  std::string name, id, task, source_script;
   Scheduler scheduler;
   std::vector<std::string> warnings;
 };
@@ -58,16 +58,22 @@ Model::Model(const std::string& path_or_id, const ModelOptions& options) {
     throw UsageError("`decoder` chooses a graph, and `engine=native` runs none; leave one out");
   const ResolvedModel resolved = resolve_model(path_or_id, options.index, options.progress);
   const Package package(resolved.path);
-  state_ =
-      std::make_shared<const State>(State{.name = package.zip().name(),
-                                          .id = package.metadata().id,
-                                          .scheduler = Scheduler(load_engine(package, options)),
-                                          .warnings = resolved.warnings});
+  state_ = std::make_shared<const State>(
+      State{.name = package.zip().name(),
+            .id = package.metadata().id,
+            .task = package.metadata().task,
+            .source_script = package.metadata().source_script,
+            .scheduler = Scheduler(load_engine(package, options), options.share_batches),
+            .warnings = resolved.warnings});
 }
 
 std::vector<std::string> Model::warnings() const { return state_->warnings; }
 
 std::string Model::id() const { return state_->id; }
+
+std::string Model::task() const { return state_->task; }
+
+std::string Model::source_script() const { return state_->source_script; }
 
 std::string Model::engine() const { return instruction_set().empty() ? "onnx" : "native"; }
 

@@ -18,12 +18,12 @@ namespace imf {
 /// to the leader, or to the mutex while there is none.
 class Scheduler::Loop {
  public:
-  explicit Loop(std::shared_ptr<const Engine> engine) : engine(std::move(engine)) {}
+  Loop(std::shared_ptr<const Engine> engine, bool share_batches)
+      : engine(std::move(engine)), is_shared_(share_batches || is_ragged()) {}
 
-  /// Padded batches gain nothing from company. And the leader cannot be waited for by its own
-  /// progress callback, or by a forked child.
+  /// The leader cannot be waited for by its own progress callback, or by a forked child.
   [[nodiscard]] bool can_be_joined() {
-    if (!is_ragged() || process_id() != process_) return false;
+    if (!is_shared_ || process_id() != process_) return false;
     const std::scoped_lock lock(mutex_);
     return leader_ != std::this_thread::get_id();
   }
@@ -83,6 +83,9 @@ class Scheduler::Loop {
         if (!row.is_done) report();
       }
     } catch (...) {
+      // A padded pass may have stopped halfway, so its rows start again.
+      if (!lock && !is_ragged())
+        std::ranges::for_each(running_, [](const auto& row) { row->search.reset(); });
       if (!lock) lock.lock();
       resign();
       throw;
@@ -106,8 +109,8 @@ class Scheduler::Loop {
 
   void admit_rows() {
     if (!is_ragged() && !running_.empty()) return;
-    const RowList rows = is_ragged() ? admit_continuously(callers_, running_)
-                                     : admit_batch(callers_.front(), *engine);
+    const RowList rows =
+        is_ragged() ? admit_continuously(callers_, running_) : admit_batch(callers_, *engine);
     running_.insert(running_.end(), rows.begin(), rows.end());
   }
 
@@ -195,6 +198,7 @@ class Scheduler::Loop {
     trim_heap();
   }
 
+  const bool is_shared_;
   const long process_ = process_id();
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -206,8 +210,8 @@ class Scheduler::Loop {
   std::size_t most_tokens_ = 0;
 };
 
-Scheduler::Scheduler(std::shared_ptr<const Engine> engine)
-    : loop_(std::make_shared<Loop>(std::move(engine))) {}
+Scheduler::Scheduler(std::shared_ptr<const Engine> engine, bool share_batches)
+    : loop_(std::make_shared<Loop>(std::move(engine), share_batches)) {}
 
 const Engine& Scheduler::engine() const { return *loop_->engine; }
 

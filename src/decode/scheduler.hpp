@@ -14,7 +14,8 @@ namespace imf {
 /// A handle. Safe on any number of threads.
 class Scheduler {
  public:
-  explicit Scheduler(std::shared_ptr<const Engine> engine);
+  /// Callers always share a ragged engine's passes, and with `share_batches` any other's.
+  explicit Scheduler(std::shared_ptr<const Engine> engine, bool share_batches = false);
 
   [[nodiscard]] const Engine& engine() const;
 
