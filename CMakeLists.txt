@@ -53,16 +53,25 @@ target_include_directories(imf PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/in
 set_target_properties(imf PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_link_options(imf PRIVATE -Wl,--as-needed)
 
+# A front end, like the program: it is no part of the library, and sees only its public headers.
+add_room(server LINKS imf nlohmann_json::nlohmann_json Threads::Threads)
+target_include_directories(imf_server SYSTEM PRIVATE ${HTTPLIB_HEADERS})
+target_include_directories(imf_server PRIVATE ${PROJECT_BINARY_DIR}/embedded)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/server/page.html)
+file(READ src/server/page.html page)
+file(CONFIGURE OUTPUT embedded/page.html.inc CONTENT [[R"page(@page@)page"]] @ONLY)
+set_source_files_properties(src/server/http.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(imf_cli ${cli_sources})
-target_link_libraries(imf_cli PRIVATE imf CLI11::CLI11 fmt::fmt indicators::indicators
+target_link_libraries(imf_cli PRIVATE imf imf_server CLI11::CLI11 fmt::fmt indicators::indicators
                                       nlohmann_json::nlohmann_json)
 set_target_properties(imf_cli PROPERTIES OUTPUT_NAME imf)
 
 # These only hand work to others, so optimizing them further would buy nothing but build time. With
 # a packager's own compiler, the flags are the packager's.
 if(IMF_ENV)
-  foreach(glue catalog cli export format graph os package release)
+  foreach(glue catalog cli export format graph os package release server)
     target_compile_options(imf_${glue} PRIVATE $<$<CONFIG:Release>:-O1>)
   endforeach()
 endif()

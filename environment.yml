@@ -25,6 +25,7 @@ dependencies:
   - eigen=5.0.1
   - libhwy=1.4.0
   - libcurl=8.23.0
+  - cpp-httplib=0.43.2
   - libutf8proc=2.11.3
   - icu=78.3
   - libiconv=1.18

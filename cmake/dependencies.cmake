@@ -20,6 +20,9 @@ find_c_library(pcre2-8 pcre2.h)
 find_c_library(utf8proc utf8proc.h)
 find_c_library(zip zip.h)
 
+# Its package file would bring TLS and compression, which the server leaves to a proxy.
+find_path(HTTPLIB_HEADERS httplib.h REQUIRED)
+
 # conda-forge keeps ONNX Runtime's headers in their source layout.
 find_path(ORT_HEADERS onnxruntime_cxx_api.h REQUIRED
           PATH_SUFFIXES onnxruntime onnxruntime/core/session)

@@ -66,6 +66,7 @@ Action validate_command(Command& command);
 Action info_command(Command& command);
 Action pack_command(Command& command);
 Action run_command(Command& command);
+Action serve_command(Command& command);
 Action parity_command(Command& command);
 Action golden_command(Command& command);
 Action build_command(Command& command);

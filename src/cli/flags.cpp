@@ -1,7 +1,5 @@
 #include "flags.hpp"
 
-#include "imf/model.hpp"
-
 namespace imf::cli {
 
 void add_checkpoint(Command& command, const std::string& name, CheckpointSource& source) {
@@ -64,6 +62,18 @@ void add_data(Command& command, const Flag& files, DataFile& data) {
   command.add({"--separator", "CHAR|tab", "What a table's cells are split at"}, data.separator);
   command.add_switch("--no-header", "Every row of a table is data", data.header);
   command.add_switch("--no-quotes", "Quotes in a table are text", data.quotes);
+}
+
+void add_loading(Command& command, ModelOptions& load) {
+  command.on({"--engine", "auto|native|onnx", "imf's own engine, or ONNX Runtime (default: auto)"},
+             [&](const std::string& text) { load.engine = parse_engine(text); });
+  command.on({"--decoder", "kv|plain", "Run this decoder graph, on ONNX Runtime"},
+             [&](const std::string& text) { load.decoder = parse_decoder(text); });
+  command.add(
+      {"--index", "URL_OR_PATH",
+       "The model index (default: $SECRYST_INDEX, $INTERSCRIPT_ML_INDEX, or the public one)"},
+      load.index);
+  add_threads(command, load.threads);
 }
 
 void add_max_len(Command& command, int& max_len) {

@@ -4,6 +4,7 @@
 #include "command.hpp"
 #include "imf/archive.hpp"
 #include "imf/gate.hpp"
+#include "imf/model.hpp"
 
 namespace imf::cli {
 
@@ -12,6 +13,7 @@ void add_checkpoint(Command& command, const std::string& name, CheckpointSource&
 void add_gate(Command& command, Need test_data, GateOptions& gate);
 /// `files` may be repeated. The flags that say how to read them come with it.
 void add_data(Command& command, const Flag& files, DataFile& data);
+void add_loading(Command& command, ModelOptions& load);
 void add_max_len(Command& command, int& max_len);
 void add_threads(Command& command, int& threads);
 void add_compress(Command& command, Compression& compression);

@@ -16,6 +16,7 @@ int main(int argc, char** argv) {
                                  {"info", info_command},
                                  {"pack", pack_command},
                                  {"run", run_command},
+                                 {"serve", serve_command},
                                  {"parity", parity_command},
                                  {"golden", golden_command},
                                  {"build", build_command},

@@ -201,17 +201,9 @@ Action run_command(Command& command) {
               args->translate.n_best);
   command.add({"--batch-size", "N", "Rows decoded at once (default: within a 1 GiB budget)"},
               args->translate.batch_size);
-  command.on({"--engine", "auto|native|onnx", "imf's own engine, or ONNX Runtime (default: auto)"},
-             [=](const std::string& text) { args->load.engine = parse_engine(text); });
   command.add_switch("--no-draft", "Do not guess tokens ahead; the answers are the same",
                      args->translate.draft);
-  command.on({"--decoder", "kv|plain", "Run this decoder graph, on ONNX Runtime"},
-             [=](const std::string& text) { args->load.decoder = parse_decoder(text); });
-  command.add(
-      {"--index", "URL_OR_PATH",
-       "The model index (default: $SECRYST_INDEX, $INTERSCRIPT_ML_INDEX, or the public one)"},
-      args->load.index);
-  add_threads(command, args->load.threads);
+  add_loading(command, args->load);
   command.add_switch("--stats", "Report the times to load and to decode, and the engine",
                      args->stats);
   return [=] { return run(*args); };

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
@@ -15,16 +16,9 @@
 namespace imf::cli {
 namespace {
 
-volatile std::sig_atomic_t pending_signal = 0;
+std::atomic<int> pending_signal = 0;
 bool should_catch_signals = false;
-bool is_bar_shown = false;
-
-void catch_signals() {
-  struct sigaction action{};
-  action.sa_handler = [](int signal) { pending_signal = signal; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
-}
+std::atomic<bool> is_bar_shown = false;
 
 void write_to(std::FILE* stream, const std::string& text) {
   std::ignore = std::fwrite(text.data(), 1, text.size(), stream);
@@ -60,8 +54,17 @@ Progress progress_bar() {
 }
 
 void clear_progress_bar() {
-  if (std::exchange(is_bar_shown, false)) write_to(stderr, "\r\033[K");
+  if (is_bar_shown.exchange(false)) write_to(stderr, "\r\033[K");
 }
+
+void catch_signals() {
+  struct sigaction action{};
+  action.sa_handler = [](int signal) { pending_signal = signal; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
+}
+
+bool has_caught_signal() { return pending_signal != 0; }
 
 void unwind_on_signals() { should_catch_signals = true; }
 

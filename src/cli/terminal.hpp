@@ -18,6 +18,10 @@ namespace imf::cli {
 Progress progress_bar();
 void clear_progress_bar();
 
+/// From now on, the first SIGINT or SIGTERM is only noted.
+void catch_signals();
+bool has_caught_signal();
+
 /// Once there is progress, SIGINT and SIGTERM make its callback throw Interrupted, so that
 /// temporary files are removed. Until then there are none, and a signal kills at once, as a second
 /// one does.

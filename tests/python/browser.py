@@ -15,8 +15,7 @@ from servers import serve
 from support import ROOT
 
 SCRIPTS = ROOT / "tests/js"
-FLAGS = [
-    "--headless",
+QUIET_FLAGS = [
     "--disable-quic",
     "--no-first-run",
     "--disable-sync",
@@ -24,6 +23,10 @@ FLAGS = [
     "--disable-component-update",
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+FLAGS = [
+    "--headless",
+    *QUIET_FLAGS,
     "--enable-unsafe-webgpu",
     "--use-webgpu-adapter=swiftshader",
     "--use-angle=swiftshader",
@@ -33,13 +36,18 @@ FLAGS = [
 ]
 
 
-def in_browser(bundle, providers, jobs):
-    """For each job, its `logits` or its `error`, and how many shaders were dispatched."""
+def find_browser():
     browser = os.environ.get("CHROMIUM") or next(
         filter(shutil.which, ["chromium", "chromium-browser", "google-chrome"]), None
     )
     if not browser:
         pytest.skip("no Chromium on PATH, and CHROMIUM is not set")
+    return shutil.which(browser) or browser
+
+
+def in_browser(bundle, providers, jobs):
+    """For each job, its `logits` or its `error`, and how many shaders were dispatched."""
+    browser = find_browser()
     answers = queue.Queue()
     zips = {job["zip"] for job in jobs}
 

@@ -1,0 +1,21 @@
+// The body of a request to /infer.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "imf/model.hpp"
+
+namespace imf::server {
+
+struct Job {
+  std::string model;
+  std::vector<std::string> inputs;
+  bool is_list = false;
+  TranslateOptions options{.max_len = kAutoMaxLen};
+};
+
+/// Throws Refusal for anything that is wrong or over a limit, so that no work is done in vain.
+Job parse_job(const std::string& body);
+
+}  // namespace imf::server

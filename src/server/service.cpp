@@ -1,0 +1,131 @@
+#include "server/service.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <chrono>
+#include <nlohmann/json.hpp>
+
+#include "server/access.hpp"
+#include "server/job.hpp"
+#include "server/limits.hpp"
+
+namespace imf::server {
+namespace {
+
+using Reply = nlohmann::ordered_json;
+
+constexpr std::string_view kPage =
+#include "page.html.inc"
+    ;
+
+/// One of the places for requests, for as long as it lives.
+class Place {
+ public:
+  explicit Place(std::atomic<std::size_t>& taken) : taken_(taken) {
+    if (++taken_ <= kMaxRequests) return;
+    --taken_;
+    throw Refusal(503, fmt::format("the queue is full, at {} requests; try again", kMaxRequests));
+  }
+  Place(const Place&) = delete;
+  Place& operator=(const Place&) = delete;
+  ~Place() { --taken_; }
+
+ private:
+  std::atomic<std::size_t>& taken_;
+};
+
+Progress until_client_leaves(const Request& request) {
+  // Some clients close their half as soon as they have sent, and wait. A short job still reaches
+  // them.
+  const auto from = std::chrono::steady_clock::now() + std::chrono::milliseconds(200);
+  return [&request, from](std::string_view, std::uint64_t, std::uint64_t) {
+    if (std::chrono::steady_clock::now() > from && request.has_left())
+      throw Refusal(400, "the client closed the connection; keep it open until the answer");
+  };
+}
+
+Reply ranked(const Translation& result) {
+  Reply list = Reply::array();
+  for (const Hypothesis& one : result.n_best) {
+    list.push_back({{"output", one.output},
+                    {"log_prob", one.log_prob},
+                    {"score", one.score},
+                    {"truncated", one.truncated}});
+  }
+  return list;
+}
+
+Reply run_job(const ServedModel& served, const Job& job) {
+  Reply outputs = Reply::array(), truncated, n_best = Reply::array();
+  TranslationStream stream = served.model.stream(job.options);
+  for (auto input = job.inputs.begin(); outputs.size() < job.inputs.size();) {
+    while (input != job.inputs.end() && !stream.is_full()) stream.add(*input++);
+    const Translation result = stream.next();
+    outputs.push_back(result.output);
+    truncated.push_back(result.truncated);
+    n_best.push_back(ranked(result));
+  }
+  const auto shaped = [&](const Reply& list) -> const Reply& {
+    return job.is_list ? list : list[0];
+  };
+  Reply reply{{"model", job.model},
+              {"task", served.model.task()},
+              {"source_script", served.model.source_script()},
+              {"input", shaped(job.inputs)},
+              {"output", shaped(outputs)}};
+  if (std::ranges::count(truncated, Reply(true)) > 0) reply["truncated"] = shaped(truncated);
+  if (job.options.n_best > 1) reply["n_best"] = shaped(n_best);
+  return reply;
+}
+
+Response as_response(const Reply& reply) {
+  return {.body = reply.dump(-1, ' ', false, Reply::error_handler_t::replace)};
+}
+
+}  // namespace
+
+Service::Service(std::vector<ServedModel> models, std::string key,
+                 std::function<void(const std::string&)> log)
+    : models_(std::move(models)), key_(std::move(key)), log_(std::move(log)) {}
+
+std::vector<std::string> Service::names() const {
+  std::vector<std::string> names(models_.size());
+  std::ranges::transform(models_, names.begin(), &ServedModel::name);
+  return names;
+}
+
+Response Service::answer(const Request& request) {
+  require_own_site(request, !key_.empty());
+  if (request.path != "/" && request.path != "/health" && request.path != "/infer")
+    throw Refusal(404, "no such route; use POST /infer, GET /health or GET /");
+  if (request.path == "/infer") {
+    if (request.method != "POST") throw Refusal(405, "this route takes only POST");
+    return infer(request);
+  }
+  if (request.method != "GET" && request.method != "HEAD")
+    throw Refusal(405, "this route takes only GET");
+  if (request.path == "/health") return as_response({{"ok", true}, {"models", names()}});
+  return {.body = std::string(kPage), .type = "text/html; charset=utf-8"};
+}
+
+Response Service::infer(const Request& request) {
+  require_key(request, key_);
+  Job job = parse_job(request.body());
+  auto served = std::ranges::find(models_, job.model, &ServedModel::name);
+  if (served == models_.end())
+    throw Refusal(404, fmt::format("no such model; use one of {}", fmt::join(names(), ", ")));
+  const Place place(requests_);
+  job.options.progress = until_client_leaves(request);
+  try {
+    return as_response(run_job(*served, job));
+  } catch (const Refusal&) {
+    throw;
+  } catch (const std::exception& error) {
+    log_(fmt::format("{}: {}", served->name, error.what()));
+    throw Refusal(500, "the model failed; the server's log says why");
+  }
+}
+
+}  // namespace imf::server
