@@ -63,7 +63,9 @@ class Scheduler::Loop {
     };
     while (!row.is_done && has_leader()) {
       if (leaders_meter_->is_stalled()) return false;
-      changed_.wait_for(lock, std::chrono::milliseconds(kTickMilliseconds));
+      const auto waiter = waiters_.emplace(waiters_.end(), row);
+      waiter->woken.wait_for(lock, std::chrono::milliseconds(kTickMilliseconds));
+      waiters_.erase(waiter);
       report();
     }
     if (row.is_done) {
@@ -98,13 +100,23 @@ class Scheduler::Loop {
   const std::shared_ptr<const Engine> engine;
 
  private:
+  /// Each is woken alone. With many callers, waking all for every row would take the engine's CPUs.
+  struct Waiter {
+    explicit Waiter(const Row& row) : row(row) {}
+    const Row& row;
+    std::condition_variable woken;
+  };
+
   [[nodiscard]] bool is_ragged() const { return engine->traits().token_cost.has_value(); }
   [[nodiscard]] bool has_leader() const { return leader_ != std::thread::id(); }
 
   void resign() {
     leader_ = {};
     retire_rows();
-    changed_.notify_all();
+    // The latest is likely to lead longest. If it is cancelled first, the next tick finds another.
+    const auto heir = std::find_if(waiters_.rbegin(), waiters_.rend(),
+                                   [](const Waiter& waiter) { return !waiter.row.is_done; });
+    if (heir != waiters_.rend()) heir->woken.notify_one();
   }
 
   void admit_rows() {
@@ -175,7 +187,9 @@ class Scheduler::Loop {
       return row->is_done = true;
     });
     if (retired == 0) return;
-    changed_.notify_all();
+    for (Waiter& waiter : waiters_) {
+      if (waiter.row.is_done) waiter.woken.notify_one();
+    }
     give_memory_back();
   }
 
@@ -201,7 +215,7 @@ class Scheduler::Loop {
   const bool is_shared_;
   const long process_ = process_id();
   std::mutex mutex_;
-  std::condition_variable changed_;
+  std::list<Waiter> waiters_;
   std::thread::id leader_;
   const Meter* leaders_meter_ = nullptr;
   Callers callers_;
