@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
@@ -70,6 +72,9 @@ int serve(ServeArguments& args) {
         "other machines could reach '{}', so it needs a key; give --key-file, or set IMF_API_KEY",
         args.host));
   }
+  // Connections take turns at running the engine, and a heap for each would keep and fault in its
+  // own pages.
+  ::mallopt(M_ARENA_MAX, 1);
   server::HttpServer http(args.host, args.port);
   args.load.progress = progress_bar();
   args.load.share_batches = true;

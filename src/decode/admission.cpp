@@ -12,6 +12,7 @@ constexpr std::size_t kMostBytesEncoded = 768;
 constexpr std::size_t kMostSequencesOfCaller = 96;
 // With fewer, the encoder waits for its weights.
 constexpr std::size_t kBytesWorthEncoding = 160;
+constexpr std::size_t kCrowd = 8;  // Callers.
 
 std::size_t row_limit(const SearchOptions& options) {
   if (options.batch_size > 0) return options.batch_size;
@@ -90,13 +91,18 @@ RowList admit_continuously(Callers& callers, const RowList& running) {
     callers.splice(callers.end(), callers, callers.begin());
   }
 
-  // More room will soon be free, and the rows that fill it can be encoded with these.
-  const auto can_wait = [](const auto& row) { return row->caller->running > 4; };
-  if (is_held_back && bytes < kBytesWorthEncoding && 2 * rows.size() < running.size() &&
+  // More rows will soon come, as room is freed or a crowd's answers leave, to be encoded with
+  // these.
+  const auto can_wait = [&](const auto& row) {
+    return (is_held_back && row->caller->running > 4) ||
+           (callers.size() >= kCrowd && !row->was_put_off);
+  };
+  if (bytes < kBytesWorthEncoding && 2 * rows.size() < running.size() &&
       std::ranges::all_of(rows, can_wait)) {
     for (; !rows.empty(); rows.pop_back()) {
       const std::shared_ptr<Caller> caller = std::move(rows.back()->caller);
       --caller->running;
+      rows.back()->was_put_off = true;
       caller->waiting.push_front(std::move(rows.back()));
     }
   }

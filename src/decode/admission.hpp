@@ -22,6 +22,7 @@ struct Row {
   double budget_share = 0;
   std::unique_ptr<Search> search;  ///< Null until it has been encoded.
   std::size_t tokens_fed = 0;
+  bool was_put_off = false;  ///< For a pass, so that other rows could be encoded with it.
 
   bool is_done = false;
   std::vector<Hypothesis> results;

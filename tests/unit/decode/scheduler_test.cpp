@@ -78,6 +78,29 @@ TEST_F(Scheduling, ACallCancelledInMidPassLeavesOtherRowsUnharmed) {
   EXPECT_EQ(result.log_prob, other.take(meter_)[0].log_prob);
 }
 
+TEST_F(Scheduling, SharedBatchesTakeOthersRowsOfLikeLengthAndSurviveACancelledPass) {
+  const auto padding =
+      std::make_shared<ScriptedEngine>([](const std::string& text) { return text; }, false);
+  const Scheduler shared(padding, true);
+  const std::string long_text(90, 'x');
+  RowQueue longer(shared, {}), other(shared, {});
+  longer.add(long_text);
+  other.add("abc");
+  {
+    RowQueue cancelled(shared, {});
+    cancelled.add("never");
+    Meter meter;
+    padding->before_pass = [&](auto) {
+      if (padding->passes.size() == 2) meter.cancel();
+    };
+    EXPECT_THROW(cancelled.take(meter), Meter::Cancelled);
+    padding->before_pass = nullptr;
+  }
+  EXPECT_EQ(take(other), "abc");
+  EXPECT_EQ(padding->passes, (std::vector<std::size_t>{2, 2, 1, 1, 1, 1}));
+  EXPECT_EQ(take(longer), long_text);
+}
+
 TEST_F(Scheduling, BadLogitsFailOnlyTheirOwnCaller) {
   RowQueue good = queue(), bad = queue();
   good.add("all is well");

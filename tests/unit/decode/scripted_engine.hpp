@@ -13,7 +13,9 @@ class ScriptedEngine final : public Engine {
  public:
   using Script = std::function<std::string(const std::string&)>;
 
-  explicit ScriptedEngine(Script script) : script_(std::move(script)) {}
+  explicit ScriptedEngine(Script script, bool is_ragged = true) : script_(std::move(script)) {
+    if (!is_ragged) traits_.token_cost.reset();
+  }
 
   [[nodiscard]] const EngineTraits& traits() const override { return traits_; }
   [[nodiscard]] std::size_t batch_limit(std::size_t source, std::size_t /*output*/) const override {
