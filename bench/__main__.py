@@ -15,6 +15,7 @@ from bench import (
     products,
     quality,
     race,
+    serve,
     step,
     stream,
 )
@@ -33,6 +34,7 @@ PARTS: dict[str, Callable[[int], None]] = {
     "products": products.products,
     "neighbour": neighbour.neighbour,
     "letters": letters.letters,
+    "serve": serve.serve,
     "race": lambda rounds: race.race(args),
 }
 
