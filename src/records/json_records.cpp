@@ -62,7 +62,17 @@ class JsonRecords : public RecordReader {
     const std::string& target = wanted.target.chosen;
     const Fields within(end.rest, target.substr(target.starts_with(list) ? list.size() : 0),
                         wanted.with_targets);
-    for (const std::string_view item : items_of(end.value).values) add_rows(item, within);
+    const std::vector<std::string_view> items = items_of(end.value).values;
+    if (items.empty()) {
+      notes.add("empty list",
+                fmt::format("line {}: the list that {} names is empty, so it gives no row", line_,
+                            wanted.input.option()));
+    } else if (end.rest.empty() && !values_.was_whole_document()) {
+      notes.add_once("list", fmt::format("line {}: {} names a list, and each of its items is read "
+                                         "as a row; a number takes one, as in {}1",
+                                         line_, wanted.input.option(), excerpt(list)));
+    }
+    for (const std::string_view item : items) add_rows(item, within);
   }
 
   void add_row(std::string_view row, const Fields& wanted) {
@@ -112,6 +122,18 @@ class JsonRecords : public RecordReader {
   [[nodiscard]] std::string_view value_of(std::string_view row, const JsonItems& items,
                                           const Field& field) const {
     std::string_view value;
+    if (field.is_named() && !row.starts_with('{')) {
+      // A file's own pairs and bare texts leave no doubt where the input is.
+      if (row.size() < value_.text.size() || (row.starts_with('[') && items.values.size() != 2)) {
+        refuse(name(), "line {}: this row has no names, so no field '{}'; give {} a number", line_,
+               excerpt(field.chosen), field.option());
+      }
+      notes.add_once("no names" + field.role,
+                     fmt::format("line {}: this row has no names, so the {} is item {}, and not "
+                                 "'{}'; give {} a number",
+                                 line_, field.role, field.position + 1, excerpt(field.chosen),
+                                 field.option()));
+    }
     if (row.starts_with('[')) {
       if (field.position < items.values.size()) value = items.values[field.position];
     } else if (!row.starts_with('{')) {

@@ -34,11 +34,11 @@ void refuse_other_kinds(std::string_view start, const std::string& name) {
 /// In UTF-16, most alphabets have a control code in every other byte. That is valid UTF-8, so a
 /// file with no line end to show its encoding would pass.
 void refuse_unmarked_utf16(std::string_view only_line, const std::string& name) {
-  if (only_line.size() % 2 != 0 || (only_line.size() == 2 && only_line.find('\t') < 2)) return;
+  if (only_line.size() % 2 != 0) return;
   for (const std::size_t high : {1, 0}) {
     std::size_t controls = 0;
     for (std::size_t at = high; at < only_line.size(); at += 2)
-      controls += static_cast<unsigned char>(only_line[at]) < 0x20 ? 1 : 0;
+      controls += static_cast<unsigned char>(only_line[at]) < 0x20 && only_line[at] != '\t' ? 1 : 0;
     if (4 * controls <= only_line.size()) continue;
     refuse(name, "looks like UTF-16 without a byte order mark; say so with `encoding=UTF-16{}`",
            high == 1 ? "LE" : "BE");

@@ -19,7 +19,10 @@ class LineRecords : public RecordReader {
   std::optional<Record> next() override {
     std::optional<std::string> line = lines.next();
     if (!line) return std::nullopt;
-    if (layout.format == DataFormat::automatic) note_other_forms(*line);
+    if (layout.format == DataFormat::automatic) {
+      note_other_forms(*line);
+      note_spaces(*line, lines.number());
+    }
     if (sheet != nullptr) {
       sheet->insert(lines.end_offset(), line->empty() ? "" : "\t");
       sheet->leave_gap(lines.end_offset(), lines.number());

@@ -22,8 +22,11 @@ DataFormat guess_format(const RecordSource& source, bool is_pipe) {
   if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json")
     return DataFormat::json;
   if (extension == ".csv" || extension == ".tsv") return DataFormat::table;
-  const bool has_fields = fields.with_targets || !fields.input.chosen.empty() || sheet != nullptr ||
+  const bool has_fields = fields.with_targets || !fields.input.chosen.empty() ||
                           !layout.separator.empty() || !layout.header || !layout.quotes;
+  // A sheet that was saved as text is written back as one.
+  if (!has_fields && sheet != nullptr && first_content(lines).find('\t') != std::string_view::npos)
+    return DataFormat::table;
   // Any line is a fair input, so a pipe or a .txt file is never second-guessed.
   if (!has_fields && (is_pipe || extension == ".txt")) return DataFormat::lines;
   const std::string_view first = first_content(lines);
@@ -74,9 +77,9 @@ Records::Records(DataFile data, bool with_targets, ReadOptions options)
 void Records::open(const fs::path& path) {
   ++files_opened_;
   file_has_rows_ = false;
-  lines_.emplace(path, data_.encoding, notes_, options_.progress);
-  if (options_.append_column) sheet_.emplace(*options_.append_column, *lines_);
-  const RecordSource source{.lines = *lines_,
+  auto lines = std::make_unique<LineReader>(path, data_.encoding, notes_, options_.progress);
+  if (options_.append_column) sheet_.emplace(*options_.append_column, *lines);
+  const RecordSource source{.lines = *lines,
                             .notes = notes_,
                             .sheet = sheet_ ? &*sheet_ : nullptr,
                             .layout = data_,
@@ -89,6 +92,7 @@ void Records::open(const fs::path& path) {
   reader_ = format == DataFormat::json    ? read_json_records(source)
             : format == DataFormat::table ? read_table_records(source)
                                           : read_line_records(source);
+  lines_ = std::move(lines);
 }
 
 std::optional<Record> Records::next() {

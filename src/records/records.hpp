@@ -40,7 +40,7 @@ class Records {
   std::size_t files_opened_ = 0;
   bool file_has_rows_ = false;
   Notes notes_;
-  std::optional<LineReader> lines_;
+  std::unique_ptr<LineReader> lines_;
   std::optional<Sheet> sheet_;
   std::unique_ptr<RecordReader> reader_;
 };

@@ -67,7 +67,7 @@ class LayoutFinder {
   struct Fit {
     char separator = 0;
     std::size_t title_lines = 0, columns = 1, width = 1;
-    std::ptrdiff_t rows = 0, agreeing = 0;
+    std::ptrdiff_t titles = 0, rows = 0, agreeing = 0;
   };
 
   [[nodiscard]] std::vector<Field*> needed_fields() const {
@@ -148,6 +148,15 @@ class LayoutFinder {
       }
     }
     fields_.note_rivals(row.cells, line, source_.notes);
+    for (const char other : candidates_) {
+      const TableRow split = peek_row(lines_, ahead, {other, layout_.dialect.quotes}, 0);
+      if (other == separator || split.cells.size() < 2 || !fields_.input.find(split.cells))
+        continue;
+      source_.notes.add_once(
+          "separator",
+          fmt::format("rows are split at {}, though {} would do too; settle it with `separator`",
+                      separator_name(separator), separator_name(other)));
+    }
   }
 
   void note_header(std::size_t ahead, const std::string& name) const {
@@ -165,10 +174,8 @@ class LayoutFinder {
     if (first == end) return;
     source_.notes.add_once(
         "titles",
-        fmt::format(
-            "{}, above the {}, taken as a title and not read; `header=false` reads every row",
-            line_range(line_at(first), line_at(end - 1)) + (end - first > 1 ? " are" : " is"),
-            layout_.header.cells.empty() ? "table" : "header"));
+        fmt::format("{} {} taken as a title, and not read; `header=false` reads every row",
+                    line_range(line_at(first), line_at(end - 1)), end - first > 1 ? "are" : "is"));
   }
 
   // Without a header, a lone cell could also be a row that lacks its target. It counts as a title
@@ -188,6 +195,7 @@ class LayoutFinder {
     Fit fit{.separator = separator, .title_lines = count_title_lines(rows)};
     std::vector<std::size_t> counts;
     for (const auto& [ahead, row] : rows) {
+      fit.titles += !row.cells.empty() && ahead < fit.title_lines ? 1 : 0;
       if (row.cells.empty() || ahead < fit.title_lines) continue;
       counts.push_back(
           row.is_broken ? 1 : std::max(row.cells.size(), std::min<std::size_t>(row.width(), 2)));
@@ -207,7 +215,7 @@ class LayoutFinder {
     if (fit.agreeing == 0) return false;
     if (fields_.with_targets || candidates_.size() == 1) return true;
     const bool is_expected = fit.separator == '\t' || source_.extension == ".csv";
-    return is_expected ? 2 * fit.agreeing > fit.rows : fit.agreeing == fit.rows;
+    return 2 * fit.agreeing > fit.titles + fit.rows && (is_expected || fit.agreeing == fit.rows);
   }
 
   void choose_separator() {
@@ -254,10 +262,13 @@ class LayoutFinder {
     if (!source_.layout.header) return;
     source_.notes.add_once(
         "header",
-        fmt::format(
-            "no known header, so line {} is read as data, with the input in column {}; if it "
-            "is a header, name its columns with {}, and if not, `header=false` says so",
-            line_at(layout_.title_lines), fields_.input.position + 1, column_options()));
+        fmt::format("no known header, so line {} is read as data, with {}; if it "
+                    "is a header, name its columns with {}, and if not, `header=false` says so",
+                    line_at(layout_.title_lines),
+                    layout_.columns == 1
+                        ? "one column unless `separator` splits it"
+                        : fmt::format("the input in column {}", fields_.input.position + 1),
+                    column_options()));
   }
 
   RecordSource& source_;

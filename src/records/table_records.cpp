@@ -102,9 +102,9 @@ class TableRecords : public RecordReader {
                       "with `quotes=false`, or save the file as CSV",
                       line_range(line_, line_ + row_.rival_line_count - 1)));
     }
-    // In CSV of several columns, such a cell is ordinary, and a stray quote would show in the
-    // count.
-    if (row_.line_count > 1 && (table_.dialect.separator == '\t' || table_.width == 1)) {
+    // In CSV of several columns, such a cell is ordinary.
+    if (row_.could_be_rows ||
+        (row_.line_count > 1 && (table_.dialect.separator == '\t' || table_.width == 1))) {
       notes.add("long cell",
                 fmt::format("{} are read as one row, since a quoted cell spans them; if the quotes "
                             "are text, give `quotes=false`",
@@ -125,6 +125,7 @@ class TableRecords : public RecordReader {
     }
     if (row_.lacks(column)) return {};
     const std::string& text = row_.cells[column];
+    if (&field == &fields.input && !row_.quoted[column]) note_spaces(text, line_);
     // A program that quotes TSV does so in the header too, or only where a cell needs it.
     const bool is_quoted_for_nothing = table_.dialect.separator == '\t' && row_.quoted[column] &&
                                        text.find_first_of("\"\t\n") == std::string::npos &&

@@ -87,15 +87,16 @@ TableRow trimmed(TableRow row) {
 
 TableRow peek_row(LineReader& lines, std::size_t ahead, Dialect dialect, std::size_t width) {
   TableRow row = split_row(lines, ahead, dialect, false);
+  row.could_be_rows = row.line_count > 1;
+  for (std::size_t line = ahead; row.could_be_rows && line < ahead + row.line_count; ++line) {
+    const std::string& text = *lines.peek(line);
+    row.could_be_rows =
+        text.empty() || std::cmp_equal(std::ranges::count(text, dialect.separator) + 1, width);
+  }
   if (dialect.separator != '\t' || std::ranges::none_of(row.cells, looks_like_rows))
     return trimmed(std::move(row));
-  bool are_rows = true;
-  for (std::size_t line = ahead; line < ahead + row.line_count; ++line) {
-    const std::string& text = *lines.peek(line);
-    are_rows &= text.empty() || std::cmp_equal(std::ranges::count(text, '\t') + 1, width);
-  }
   const bool fits = row.width() == width;
-  if (fits && !are_rows) return trimmed(std::move(row));
+  if (fits && !row.could_be_rows) return trimmed(std::move(row));
   TableRow plain = split_row(lines, ahead, dialect, true);
   plain.rival_line_count = fits ? row.line_count : 0;
   return trimmed(std::move(plain));

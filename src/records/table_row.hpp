@@ -18,6 +18,7 @@ struct TableRow {
   std::vector<bool> quoted;        ///< With the empty ones.
   std::size_t line_count = 1;      ///< A quoted cell may hold line ends.
   bool is_broken = false;          ///< A quote never closes, or text follows the closing one.
+  bool could_be_rows = false;      ///< It has several lines, and each is as wide as the table.
   /// If a quote that is taken as text could as well open a cell: the lines of the row with that
   /// cell.
   std::size_t rival_line_count = 0;

@@ -41,9 +41,9 @@ struct Member {
     if (!value.is_boolean()) refuse("true or false");
     return value;
   }
-  [[nodiscard]] int number(int most) const {
-    if (!value.is_number_unsigned() || value < 1 || value > most)
-      refuse(fmt::format("a whole number from 1 to {}", most));
+  [[nodiscard]] int number(int most, int least = 1) const {
+    if (!value.is_number_unsigned() || value < least || value > most)
+      refuse(fmt::format("a whole number from {} to {}", least, most));
     return value;
   }
 };
@@ -69,7 +69,7 @@ void read_member(const Member& member, Job& job) {
        }},
       {"beam", [](M m, Job& j) { j.options.beam = m.number(kMaxBeam); }},
       {"n_best", [](M m, Job& j) { j.options.n_best = m.number(kMaxBeam); }},
-      {"window", [](M m, Job& j) { j.options.window = m.number(kMaxTextBytes); }},
+      {"window", [](M m, Job& j) { j.options.window = m.number(kMaxTextBytes, 4); }},
       {"prefix", [](M m, Job& j) { j.options.prefix = m.text(); }},
       {"normalize", [](M m, Job& j) { j.options.normalize = parse_normalization(m.text()); }},
       {"keep_letters", [](M m, Job& j) { j.options.keep_letters = m.flag(); }},

@@ -26,6 +26,8 @@ std::string iconv_name(const std::string& encoding) {
   const std::string name = ascii_lower(encoding);
   if (name == "utf-8" || name == "utf8" || name == "utf-8-sig") return "UTF-8";
   if (name == "utf-16" || name == "utf-32") return "UTF" + name.substr(3) + "LE";
+  // iconv's own Shift JIS has a yen sign for the backslash. Browsers take Windows' too.
+  if (name == "shift_jis" || name == "shift-jis" || name == "sjis") return "cp932";
   return name == "latin-1" ? "latin1" : encoding;
 }
 
@@ -34,7 +36,7 @@ std::string encoding_by_line_ends(std::string_view bytes) {
   std::array<std::size_t, 2> beside_nul{};
   for (std::size_t i = 0; i < bytes.size(); ++i) {
     const bool is_paired = (i ^ 1U) < bytes.size() && bytes[i ^ 1U] == '\0';
-    if (bytes[i] == '\n' && is_paired) ++beside_nul.at(i % 2);
+    if ((bytes[i] == '\n' || bytes[i] == '\r') && is_paired) ++beside_nul.at(i % 2);
   }
   if (beside_nul[0] == beside_nul[1]) return "UTF-8";
   return beside_nul[0] > beside_nul[1] ? "UTF-16LE" : "UTF-16BE";
@@ -54,9 +56,18 @@ Converter::Converter(const std::string& from, const std::string& to)
                     excerpt(from)));
   }
   descriptor_.reset(opened);
+  goes_by_byte_ = from.ends_with("1255") || from.ends_with("1258");
 }
 
 bool Converter::convert(std::string& bytes, std::string& out, bool at_end) {
+  if (!goes_by_byte_) return convert_run(bytes, out, at_end);
+  return std::ranges::all_of(std::exchange(bytes, {}), [&](char byte) {
+    std::string one(1, byte);
+    return convert_run(one, out, true);
+  });
+}
+
+bool Converter::convert_run(std::string& bytes, std::string& out, bool at_end) {
   std::array<char, 4096> buffer{};
   char* in = bytes.data();
   std::size_t left = bytes.size();
@@ -71,7 +82,7 @@ bool Converter::convert(std::string& bytes, std::string& out, bool at_end) {
   int error = E2BIG;
   while (error == E2BIG) error = step(&in);
   bytes.erase(0, bytes.size() - left);
-  // Some encodings hold a letter back until they have seen whether a mark follows.
+  // An encoding with a state may owe a last letter, or a shift back.
   if (at_end && error == 0) error = step(nullptr);
   return error == 0 || (error == EINVAL && !at_end);
 }

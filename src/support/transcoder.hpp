@@ -23,7 +23,11 @@ class Converter {
   bool convert(std::string& bytes, std::string& out, bool at_end);
 
  private:
+  bool convert_run(std::string& bytes, std::string& out, bool at_end);
+
   std::unique_ptr<void, int (*)(void*)> descriptor_;
+  /// In the Hebrew and Vietnamese code pages, iconv would fuse letters with their marks.
+  bool goes_by_byte_ = false;
 };
 
 /// Bytes that are not valid text come out as invalid UTF-8, to be reported with their line. A byte

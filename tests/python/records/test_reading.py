@@ -38,8 +38,8 @@ DOUBTFUL = [
      ["--no-header"], ["gold", "goat"]),
     ("a.tsv", "дом\tdom\nsource\ttarget\nлес\tles\n", ["лес"], ["line 1 is", "title"],
      ["--no-header"], ["дом", "source", "лес"]),
-    ("a.tsv", "# дом\nлес\tles\n", ["лес"], ["line 1 is", "title"],
-     ["--no-header", "--separator", "tab"], ["# дом", "лес"]),
+    ("a.tsv", "# дом\nлес\tles\nда\tda\n", ["лес", "да"], ["line 1 is", "title"],
+     ["--no-header", "--separator", "tab"], ["# дом", "лес", "да"]),
     ("a.tsv", "ну, да\nой, нет\nлес\n", ["ну, да", "ой, нет", "лес"], ["line 1 is read as data"],
      ["--no-header"], ["ну, да", "ой, нет", "лес"]),
     ("a.tsv", "ну, да\nой, нет\n", ["ну", "ой"], ["split at commas"],
@@ -52,6 +52,9 @@ DOUBTFUL = [
      ["--no-quotes"], ['"дом', 'сад"']),
     ("a.tsv", 'input\ttarget\n"дом"\tdom\n', ["дом"], ["line 2: quotes"],
      ["--no-quotes"], ['"дом"']),
+    ("a.csv", 'input,target\nдом,"dom\nсад,sad"\n', ["дом"], ["lines 2 to 3"], ["--no-quotes"], ["дом", "сад"]),
+    ("a.csv", "да\nнет\nно\n\nну; да\nой; нет\n", ["да", "нет", "но", "ну; да", "ой; нет"], ["one column"],
+     ["--no-header"], ["да", "нет", "но", "ну; да", "ой; нет"]),
     ("a.csv", "input,target,note\nну, да,nu,\n", ["ну"], ["line 2 has more separators"],
      ["--format", "lines"], ["input,target,note", "ну, да,nu,"]),
     ("a.csv", "text,source,target\nдом,atlas,dom\n", ["atlas"], ["from 'source', and not from 'text'"],
@@ -87,6 +90,7 @@ def test_a_guess_is_noted_with_the_flag_that_settles_it(
     assert (found, name in warnings) == (settled, False)
 
 
+POINTED = "\u05e9\u05c1\u05b8\u05dc\u05d5\u05b9\u05dd"
 NESTED = '{"pair":{"ru":"дом","en":"dom"}}'
 WRAPPED = '{"source":"atlas","rows":[\n{"input":"дом"},\n{"input":"сад"}]}'
 
@@ -103,7 +107,8 @@ WRAPPED = '{"source":"atlas","rows":[\n{"input":"дом"},\n{"input":"сад"}]}
          ["--encoding", "cp1251"], ["дом"]),
         ("a.txt", "東京\n大阪".encode("shift_jis"), "line 1 is not UTF-8",
          ["--encoding", "shift_jis"], ["東京", "大阪"]),
-        ("a.txt", "שלום".encode("cp1255"), "not UTF-8", ["--encoding", "cp1255"], ["שלום"]),
+        ("a.txt", POINTED.encode("cp1255"), "not UTF-8", ["--encoding", "cp1255"], [POINTED]),
+        ("a.jsonl", '"東\\n京"'.encode("sjis"), "not UTF-8", ["--encoding", "sjis"], ["東\n京"]),
         ("a.txt", "дом".encode("utf-16-le"), "UTF-16LE", ["--encoding", "UTF-16LE"], ["дом"]),
         ("a.txt", "дом".encode("utf-16-be"), "UTF-16BE", ["--encoding", "UTF-16BE"], ["дом"]),
         ("a.txt", "dom".encode("utf-16-le"), "UTF-16LE", ["--encoding", "utf-16"], ["dom"]),
@@ -127,12 +132,33 @@ def test_a_refusal_names_the_flag_that_settles_it(read, name, content, said, fla
         ("a.jsonl", '{"input":"дом"}\n{"input":null}\n', [], ["дом", ""]),
         ("a.jsonl", f'{BOM}"дом"\r\n{BOM}"сад"\r\n', [], ["дом", "сад"]),
         ("a.txt", f"{BOM}дом\n{BOM}сад\n{BOM}", [], ["дом", "сад"]),
+        ("a.txt", "дом\rсад\r".encode("utf-16-le"), [], ["дом", "сад"]),
+        ("a.txt", "ab\t1\t2", ["--format", "lines"], ["ab\t1\t2"]),
         ("a.txt", "дом\nсад\n".encode("utf-32"), [], ["дом", "сад"]),
         ("a.txt", f"{BOM}дом\n", ["--encoding", "cp1251"], ["дом"]),
     ],
 )  # fmt: skip
 def test_a_clear_file_is_read_without_a_word(read, name, content, flags, inputs):
     assert read(name, content, *flags) == (inputs, "")
+
+
+def test_a_name_that_may_lead_astray(read):
+    for name, content, column, inputs, note in [
+        ("a.jsonl", '{"w":["да","нет"]}\n{"w":[]}', "w", ["да", "нет"], "line 2: the list"),
+        ("a.jsonl", '{"w":["да","нет"]}', "w", ["да", "нет"], "as in w.1"),
+        ("a.jsonl", '["1","да"]', "w", ["1"], "no names"),
+        ("a.csv", "w, v;w;x\nа, б;да;1\n", "w", ["а"], "semicolons"),
+    ]:
+        found, said = read(name, content, "--input-column", column)
+        assert found == inputs and note in said
+    for content, column in [('[["1","да","x"]]', "w"), ('{"all":[["1","да"]]}', "all.w")]:
+        assert "no names" in read("a.json", content, "--input-column", column, status=1)[1]
+
+
+def test_spaces_around_an_input_stay_and_are_noted(read):
+    for name, content in [("a.txt", "да\nнет \n"), ("a.csv", "input,target\nнет ,net\n")]:
+        inputs, said = read(name, content)
+        assert inputs[-1] == "нет " and "line 2: a space" in said
 
 
 def test_joined_files(read):
