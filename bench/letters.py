@@ -21,7 +21,7 @@ def units(text: str) -> list[str]:
 
 
 def der(outputs: list[str], golds: list[str]) -> float:
-    wrong = [
+    wrong: list[bool] = [
         unit != gold_unit
         for output, gold in zip(outputs, golds, strict=True)
         for unit, gold_unit in zip_longest(units(output), units(gold))

@@ -18,7 +18,7 @@ from bench.measure import EXAMPLE, IMF, WORK, note, run, spread, target
 from bench.models import our_zip
 
 CLIENTS = 32
-# At ByT5-small's shape. A model as it was trained is far smaller, and gets more.
+# At ByT5-small's shape. A model as it was trained is far smaller, and gets more rows and rounds.
 ROWS = {"words": 512, "sentences": 96}
 
 
@@ -107,7 +107,8 @@ def check_speed(rounds: int) -> None:
         for size, (model, factor) in sizes.items():
             rows = random.Random(0).choices(course.pairs, k=factor * ROWS[course.workload])
             texts = [text for text, _ in rows]
-            rates, shares = zip(*(share_of_run(model, texts) for _ in range(rounds)), strict=True)
+            timings = [share_of_run(model, texts) for _ in range(rounds * (3 if factor > 1 else 1))]
+            rates, shares = zip(*timings, strict=True)
             case = f"{course.workload}, {course.name} {size}"
             note(f"- {case}: {spread(list(rates))} rows/s, {spread(list(shares))} of imf run")
             target(f"{case}, share of imf run's speed", statistics.median(shares), at_least=0.8)

@@ -1,6 +1,7 @@
 #include "decode/letter_search.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "decode/kept_letters.hpp"
 #include "decode/logits.hpp"

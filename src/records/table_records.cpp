@@ -65,6 +65,7 @@ class TableRecords : public RecordReader {
     const Keys keys = folded_cells(row_);
     if (!std::ranges::is_permutation(keys, header_)) return false;
     if (keys != header_) {
+      if (!fields.target.find(header_) && !fields.input.is_named()) return false;  // It is a guess.
       refuse(name(),
              "line {}: a second header has the columns in another order; keep the parts in "
              "files of their own",

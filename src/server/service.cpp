@@ -67,9 +67,7 @@ Reply run_job(const ServedModel& served, const Job& job) {
     truncated.push_back(result.truncated);
     n_best.push_back(ranked(result));
   }
-  const auto shaped = [&](const Reply& list) -> const Reply& {
-    return job.is_list ? list : list[0];
-  };
+  const auto shaped = [&](const Reply& list) { return job.is_list ? list : list[0]; };
   Reply reply{{"model", job.model},
               {"task", served.model.task()},
               {"source_script", served.model.source_script()},

@@ -15,7 +15,7 @@ namespace {
 /// The scripted model writes `written`, byte for byte, whatever it is fed.
 std::vector<Hypothesis> decoded(const std::string& source, const std::string& written,
                                 const SearchOptions& options) {
-  RowQueue queue(Scheduler(std::make_shared<ScriptedEngine>([&](auto) { return written; })),
+  RowQueue queue(Scheduler(std::make_shared<ScriptedEngine>([&](const auto&) { return written; })),
                  options);
   queue.add(source);
   Meter meter;
