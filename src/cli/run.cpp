@@ -130,6 +130,7 @@ int run(Arguments& args) {
   if (args.texts.empty()) watch.check(reader.emplace(args.file, args.read));
   std::vector<std::filesystem::path> inputs = args.file.more_paths;
   inputs.insert(inputs.end(), {args.file.path, args.model});
+  if (!args.out.empty()) catch_signals();  // Its temporary file exists before any progress.
   AnswerWriter writer(args.out, inputs, args.json, args.read.append_column ? &*reader : nullptr);
 
   const auto started = Clock::now();
