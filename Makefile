@@ -85,6 +85,8 @@ test: unit-tests tests/js/node_modules $(call ready,oracle transformers5 newest 
 test-clone: $(call ready,oracle)
 	$(ORACLE) -m pytest -m clone
 
+# ON reads each room as one unit, in a third of the time, but cannot see a missing #include.
+LINT_UNITY ?= OFF
 lint: env $(call ready,lint runners)
 	$(LINT)/clang-format --dry-run --Werror $(CPP)
 	$(LINT)/ruff format --check --quiet
@@ -92,7 +94,7 @@ lint: env $(call ready,lint runners)
 	$(LINT)/mypy --python-executable .envs/runners/bin/python
 	$(LINT)/actionlint .github/workflows/*.yml
 	$(TOOLS)/cmake -S . -B build-lint -G Ninja --toolchain cmake/toolchain.cmake --log-level=WARNING \
-	  -DCMAKE_UNITY_BUILD=OFF -DIMF_TESTS=ON -DIMF_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(LINT)/python" >/dev/null
+	  -DCMAKE_UNITY_BUILD=$(LINT_UNITY) -DIMF_TESTS=ON -DIMF_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(LINT)/python" >/dev/null
 	$(LINT)/python $(LINT)/run-clang-tidy -clang-tidy-binary $(LINT)/clang-tidy -p build-lint -j $(JOBS) \
 	  -quiet -hide-progress -exclude-header-filter '\.envs/' \
 	  -extra-arg=--gcc-toolchain="$(CURDIR)/.envs/build" -extra-arg=-isystem"$(CURDIR)/.envs/build/include" \
