@@ -131,9 +131,14 @@ def test_ctrl_c_stops_a_call(zip_path):
     texts = ["библиотека"] * 300_000
     counts = []
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
-    threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
+
+    def progress(stage, done, total):
+        if not counts:
+            threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+        counts.append(done)
+
     with pytest.raises(KeyboardInterrupt):
-        model.translate(texts, progress=lambda stage, done, total: counts.append(done))
+        model.translate(texts, progress=progress)
     assert counts[-1] < len(texts)
 
 
