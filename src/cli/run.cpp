@@ -1,6 +1,7 @@
 #include <chrono>
 #include <deque>
 #include <memory>
+#include <utility>
 
 #include "answer_writer.hpp"
 #include "flags.hpp"

@@ -41,7 +41,7 @@ Progress progress_bar() {
   const bool is_terminal = ::isatty(STDERR_FILENO) != 0;
   const auto show_from = Clock::now() + std::chrono::milliseconds(200);
   return [=](std::string_view stage, std::uint64_t done, std::uint64_t total) {
-    if (std::exchange(should_catch_signals, false)) catch_signals();
+    if (should_catch_signals) catch_signals();
     if (pending_signal != 0) throw Interrupted(pending_signal);
     if (done == 0 && stage.ends_with(kRateLimitStage))
       report("note", fmt::format("{}: {} s", stage, total));
@@ -58,6 +58,7 @@ void clear_progress_bar() {
 }
 
 void catch_signals() {
+  should_catch_signals = false;
   struct sigaction action{};
   action.sa_handler = [](int signal) { pending_signal = signal; };
   action.sa_flags = SA_RESETHAND | SA_RESTART;
