@@ -49,6 +49,7 @@ std::vector<server::ServedModel> load_models(const ServeArguments& args) {
   for (const std::string& given : args.models) {
     const Model model(given, args.load);
     warn(model.warnings());
+    warn(model.score_warnings());  // Any client may ask for beams.
     std::error_code ignored;
     ids.push_back(std::filesystem::is_regular_file(given, ignored) ? model.id() : given);
     models.push_back({ids.back(), model});

@@ -202,6 +202,11 @@ def test_a_scale_that_the_graph_hides_gets_a_warning(example, tmp_path, factor, 
     for flags in [["--beam", 2], ["--json"]]:
         assert ("look scaled down" in imf("run", path, "мир", *flags).stderr) == warns
     assert imf("run", path, "мир").stderr == ""
+    command = [IMF, "serve", path, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as server:
+        assert server.stdout.readline().startswith(b"listening")
+        server.terminate()
+        assert (b"look scaled down" in server.stderr.read()) == warns
 
 
 def test_golden(example, tmp_path):
