@@ -63,8 +63,7 @@ imf::CheckpointSource source_of(const nb::dict& options) {
 imf::GateOptions gate_of(const nb::dict& options) {
   imf::GateOptions gate{.max_len = max_len_of(options)};
   for (const auto& path : get<std::vector<std::filesystem::path>>(options, "test_data"))
-    (gate.test_data.path.empty() ? gate.test_data.path : gate.test_data.more_paths.emplace_back()) =
-        path;
+    gate.test_data.add_path(path);
   gate.test_data.format = imf::parse_data_format(get<std::string>(options, "format"));
   read(options, "input_column", gate.test_data.input_column);
   read(options, "target_column", gate.test_data.target_column);

@@ -37,6 +37,17 @@ struct DataFile {
   bool header = true;              ///< False: every row of a table is data.
   bool quotes = true;              ///< False: quotes in a table are text.
   std::vector<std::filesystem::path> more_paths{};  ///< Read after `path`, with the same options.
+
+  /// Sets `path` if it is empty, and otherwise adds to `more_paths`.
+  void add_path(const std::filesystem::path& next) {
+    (path.empty() ? path : more_paths.emplace_back()) = next;
+  }
+  /// Every file, in the order in which they are read.
+  [[nodiscard]] std::vector<std::filesystem::path> paths() const {
+    std::vector<std::filesystem::path> all = more_paths;
+    all.insert(all.begin(), path);
+    return all;
+  }
 };
 
 struct ReadOptions {

@@ -49,7 +49,7 @@ void add_data(Command& command, const Flag& files, DataFile& data) {
   command.on_each({files.name, files.kind, files.help + "; may be repeated", files.need},
                   [&data, flag = files.name](const std::string& text) {
                     if (text.empty()) throw UsageError(flag + " is empty; give it a path");
-                    (data.path.empty() ? data.path : data.more_paths.emplace_back()) = text;
+                    data.add_path(text);
                   });
   command.on({"--format", "FORMAT", "The file's form: auto, lines, json or table"},
              [&](const std::string& text) { data.format = parse_data_format(text); });

@@ -129,8 +129,8 @@ int run(Arguments& args) {
   std::optional<InputReader> reader;
   ReaderWatch watch;
   if (args.texts.empty()) watch.check(reader.emplace(args.file, args.read));
-  std::vector<std::filesystem::path> inputs = args.file.more_paths;
-  inputs.insert(inputs.end(), {args.file.path, args.model});
+  std::vector<std::filesystem::path> inputs = args.file.paths();
+  inputs.emplace_back(args.model);
   if (!args.out.empty()) catch_signals();  // Its temporary file exists before any progress.
   AnswerWriter writer(args.out, inputs, args.json, args.read.append_column ? &*reader : nullptr);
 

@@ -152,7 +152,7 @@ ExportInputs::ExportInputs(const ExportOptions& options) : metadata(options) {
 std::vector<fs::path> files_read(const WeightSource& weights, const ExportOptions& options) {
   std::vector<fs::path> files = weights.files();
   files.insert(files.end(), {options.metadata, options.readme});
-  std::ranges::copy(paths_of(options.gate.test_data), std::back_inserter(files));
+  std::ranges::copy(options.gate.test_data.paths(), std::back_inserter(files));
   return files;
 }
 

@@ -58,7 +58,7 @@ std::vector<ParityResult> parity(const ParityOptions& options) {
   for (const Candidate& zip : candidates)
     outputs.push_back(margins_path(zip.name, zip.package->metadata()));
   std::vector<fs::path> inputs = weights->files();
-  std::ranges::copy(paths_of(options.gate.test_data), std::back_inserter(inputs));
+  std::ranges::copy(options.gate.test_data.paths(), std::back_inserter(inputs));
   inputs.insert(inputs.end(), options.zips.begin(), options.zips.end());
   require_no_overwrite(outputs, inputs);
   const std::string digest = survey_weights(*weights, options.threads, options.progress).digest;

@@ -58,12 +58,6 @@ DataFormat parse_data_format(std::string_view name) {
       "format", name, {{"auto", automatic}, {"lines", lines}, {"json", json}, {"table", table}});
 }
 
-std::vector<fs::path> paths_of(const DataFile& data) {
-  std::vector<fs::path> paths = data.more_paths;
-  paths.insert(paths.begin(), data.path);
-  return paths;
-}
-
 Records::Records(DataFile data, bool with_targets, ReadOptions options)
     : data_(std::move(data)),
       fields_(data_.input_column, data_.target_column, with_targets),

@@ -11,9 +11,6 @@
 
 namespace imf {
 
-/// Every file of `data`, in the order in which they are read.
-std::vector<fs::path> paths_of(const DataFile& data);
-
 /// The records of one file after another. Each file's layout is found afresh.
 class Records {
  public:

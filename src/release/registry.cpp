@@ -76,7 +76,7 @@ class RegistryReader {
 
   void read_files(const Yaml& value, DataFile& data) const {
     for (const Yaml& item : value.is_list() ? value.items : std::vector{value})
-      (data.path.empty() ? data.path : data.more_paths.emplace_back()) = file(item);
+      data.add_path(file(item));
     if (data.path.empty()) fail(value, "list at least one file");
   }
 
