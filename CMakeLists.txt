@@ -70,7 +70,7 @@ set_target_properties(imf_cli PROPERTIES OUTPUT_NAME imf)
 
 # These only hand work to others, so optimizing them further would buy nothing but build time. With
 # a packager's own compiler, the flags are the packager's.
-if(IMF_ENV)
+if(IMF_ENV AND NOT IMF_SANITIZE)
   foreach(glue catalog cli export format graph os package release server)
     target_compile_options(imf_${glue} PRIVATE $<$<CONFIG:Release>:-O1>)
   endforeach()

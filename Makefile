@@ -111,8 +111,11 @@ bench: build $(call ready,bench openvino)
 SANITIZERS ?= address,undefined
 comma := ,
 sanitized = build-$(subst $(comma),-,$(SANITIZERS))
-sanitized-build: env
-	$(call cmake_build,$(sanitized),-DIMF_SANITIZE=$(SANITIZERS) -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",imf_tests)
+WITH_CLANG := -DCMAKE_CXX_COMPILER="$(CURDIR)/.envs/clang/bin/clang++"
+# Only the loops over weights repay the time that optimizing them takes.
+sanitized-build: env $(call ready,clang)
+	$(call cmake_build,$(sanitized),-DIMF_SANITIZE=$(SANITIZERS) $(WITH_CLANG) \
+	  -DCMAKE_CXX_FLAGS_RELEASE="-O0 -g1",imf_tests)
 
 # TSan cannot see the atomics inside ONNX Runtime, so it is told to watch only our own code.
 sanitize: sanitized-build
@@ -122,8 +125,8 @@ sanitize: sanitized-build
 
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= $(basename $(notdir $(wildcard tests/fuzz/*.cpp)))
-fuzz: env $(call ready,fuzz oracle)
-	$(call cmake_build,build-fuzz,-DIMF_FUZZ=ON -DCMAKE_CXX_COMPILER="$(CURDIR)/.envs/fuzz/bin/clang++" \
+fuzz: env $(call ready,clang oracle)
+	$(call cmake_build,build-fuzz,-DIMF_FUZZ=ON $(WITH_CLANG) \
 	  -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",$(FUZZ_TARGETS:%=fuzz_%))
 	$(ORACLE) tests/fuzz/seeds.py build-fuzz/corpus
 	printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(JOBS) -I NAME env build-fuzz/bin/fuzz_NAME build-fuzz/corpus/NAME \

@@ -47,12 +47,16 @@ target_link_libraries(imf_support PUBLIC nlohmann_json::nlohmann_json)
 
 set_source_files_properties(src/support/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS IMF_VERSION="${PROJECT_VERSION}")
-# These hold the loops over weights, which need the vectorizer.
-target_compile_options(imf_t5 PRIVATE $<$<CONFIG:Release>:-O3>)
-target_compile_options(imf_reference PRIVATE $<$<CONFIG:Release>:-O3>)
+# These hold the loops over weights, which need the vectorizer. A sanitizer's checks defeat it.
+set(hot $<$<CONFIG:Release>:-O3>)
+if(IMF_SANITIZE)
+  set(hot -O1)
+endif()
+foreach(name t5 reference engine_kernels)
+  target_compile_options(imf_${name} PRIVATE ${hot})
+endforeach()
 set_source_files_properties(src/checkpoint/stored_tensor.cpp src/graph/weight_nodes.cpp PROPERTIES
-                            COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
-target_compile_options(imf_engine_kernels PRIVATE $<$<CONFIG:Release>:-O3>)
+                            COMPILE_OPTIONS ${hot})
 # Highway includes kernels.cpp again for each instruction set. The portable one assumes none.
 set_source_files_properties(src/engine/kernels/kernels.cpp PROPERTIES
                             INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src/engine/kernels)
