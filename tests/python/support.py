@@ -1,6 +1,7 @@
 """Running the program, and reading its zips, as a user would."""
 
 import hashlib
+import itertools
 import json
 import os
 import shutil
@@ -151,7 +152,10 @@ def write_registry(folder):
         shutil.copytree(EXAMPLE / "checkpoint", folder / name)
         (folder / f"{name}.yaml").write_text(f"id: {name}-1.0\nlicense: MIT\n")
         models[name] = models[name] | {"checkpoint": name, "metadata": f"{name}.yaml"}
-    shutil.copy(EXAMPLE / "test.jsonl", folder)
+    # Words of three letters, on which a gate takes half the time.
+    words = ["".join(word) for word in itertools.product("бвгдзклмнпрст", "аиоу", "бвдзклмнпрст")]
+    latin = str.maketrans("бвгдзклмнпрстаиоу", "bvgdzklmnprstaiou")
+    write_jsonl(folder / "test.jsonl", [(word, word.translate(latin)) for word in words[:600]])
     (folder / "registry.yaml").write_text(yaml.safe_dump({"models": models}))
     return folder / "registry.yaml"
 
