@@ -41,6 +41,11 @@ endef
 .envs/%/.ready: envs/%.yml
 	$(create_env)
 
+.envs/predecessor/.ready: envs/predecessor.txt .envs/oracle/.ready
+	rm -rf $(@D)
+	$(ORACLE) -m pip install --quiet --no-deps --no-compile --root-user-action ignore --target $(@D) --requirement $<
+	touch $@
+
 # For the headers of one version of Python, which the wheel needs.
 .envs/python-%.yml:
 	mkdir -p $(@D)
@@ -77,7 +82,7 @@ QUICK := test_rooms.py catalog engine export records checkpoint/test_forms.py ch
 check: unit-tests $(call ready,oracle)
 	$(PYTEST) $(QUICK:%=tests/python/%) -k 'not transformers_5' $(PYTEST_ARGS)
 
-test: unit-tests tests/js/node_modules $(call ready,oracle transformers5 newest ort112 runners)
+test: unit-tests tests/js/node_modules $(call ready,oracle predecessor transformers5 newest ort112 runners)
 	$(MAKE) package PYTHON=$(ORACLE) DIST=build/dist
 	$(PYTEST) $(PYTEST_ARGS)
 
@@ -104,7 +109,7 @@ format: $(call ready,lint)
 	$(LINT)/clang-format -i $(CPP)
 	$(LINT)/ruff format --quiet
 
-bench: build $(call ready,bench openvino)
+bench: build $(call ready,bench openvino predecessor)
 	$(call cmake_build,build,,imf_logits imf_profile)
 	.envs/bench/bin/python -m bench $(BENCH_ARGS)
 

@@ -29,6 +29,13 @@ def env_python(name):
     return ROOT / ".envs" / name / "bin/python"
 
 
+def in_predecessor(script, *args, **options):
+    """Runs Python that sees the tool that imf replaces, and returns the JSON that it prints last."""
+    env = {"PYTHONPATH": ROOT / ".envs/predecessor"} | options.pop("env", {})
+    done = run(env_python("oracle"), "-W", "ignore", "-c", script, *args, env=env, **options)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
 def built(pattern):
     """A package that `make test` has built."""
     (path,) = (ROOT / "build/dist").glob(pattern)
