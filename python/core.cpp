@@ -191,6 +191,7 @@ nb::list search(const imf::Model& model, const nb::dict& given) {
   read(given, "draft", options.draft);
   read(given, "keep_letters", options.keep_letters);
   read(given, "valid_utf8", options.valid_utf8);
+  read(given, "loop_guard", options.loop_guard);
   options.normalize = imf::parse_normalization(get<std::string>(given, "normalize", "none"));
   nb::list rows;
   for (imf::Translation& translation :

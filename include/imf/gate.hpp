@@ -67,6 +67,7 @@ struct GoldenOptions {
   int max_len = 256;
   int threads = 0;
   Progress progress{};
+  bool loop_guard = false;  ///< As in `TranslateOptions`. The Python tool always applies it.
 };
 
 struct GoldenResult {

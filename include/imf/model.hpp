@@ -60,6 +60,8 @@ struct TranslateOptions {
   Normalization normalize = Normalization::none;  ///< Of each input.
   /// A text of white space alone is its own answer. The other runtimes give it to the model.
   bool copy_blank = true;
+  /// Stops an output that repeats itself, as the TypeScript runtime does. For greedy decoding only.
+  bool loop_guard = false;
 };
 
 struct Hypothesis {
@@ -69,6 +71,7 @@ struct Hypothesis {
   double score = 0;         ///< `log_prob` per token, by which beam search ranks.
   bool truncated = false;   ///< The length cap cut the output.
   bool loops = false;       ///< It was cut, and repeats itself where the input does not.
+  bool guarded = false;     ///< The loop guard stopped the output.
 };
 
 /// The best hypothesis.

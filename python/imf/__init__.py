@@ -205,6 +205,7 @@ class Model:
         keep_letters: bool = False,
         valid_utf8: bool = False,
         normalize: _Normalize = None,
+        loop_guard: bool = False,
         progress: _Progress = None,
     ) -> str: ...
 
@@ -222,6 +223,7 @@ class Model:
         keep_letters: bool = False,
         valid_utf8: bool = False,
         normalize: _Normalize = None,
+        loop_guard: bool = False,
         progress: _Progress = None,
     ) -> list[str]: ...
 
@@ -238,6 +240,7 @@ class Model:
         keep_letters: bool = False,
         valid_utf8: bool = False,
         normalize: _Normalize = None,
+        loop_guard: bool = False,
         progress: _Progress = None,
     ) -> str | list[str]:
         """One text gives one output, and many give a list in the same order."""

@@ -76,6 +76,31 @@ void add_loading(Command& command, ModelOptions& load) {
   add_threads(command, load.threads);
 }
 
+void add_decoding(Command& command, TranslateOptions& translate) {
+  add_max_len(command, translate.max_len);
+  command.add({"--window", "BYTES", "Split longer inputs at sentence or word boundaries"},
+              translate.window);
+  command.add({"--prefix", "TEXT", "Plain text to put before each input and each window"},
+              translate.prefix);
+  command.on({"--normalize", "nfc|nfd", "Put each input in this normal form (default: as it is)"},
+             [&](const std::string& text) { translate.normalize = parse_normalization(text); });
+  command.add_switch("--keep-letters", "The output is the input, with only combining marks added",
+                     translate.keep_letters);
+  command.add_switch("--valid-utf8", "Write only whole characters", translate.valid_utf8);
+  add_loop_guard(command, translate.loop_guard);
+  command.add({"--beam", "N", "The beam's width (default: greedy decoding)"}, translate.beam);
+  command.add({"--batch-size", "N", "Rows decoded at once (default: within a 1 GiB budget)"},
+              translate.batch_size);
+  command.add_switch("--no-draft", "Do not guess tokens ahead; the answers are the same",
+                     translate.draft);
+}
+
+void add_loop_guard(Command& command, bool& loop_guard) {
+  command.add_switch("--loop-guard",
+                     "Stop an output that repeats itself, as the TypeScript runtime does",
+                     loop_guard);
+}
+
 void add_max_len(Command& command, int& max_len) {
   command.on({"--max-len", "N|auto",
               "The cap on output tokens (default: 256); auto scales it with the input"},

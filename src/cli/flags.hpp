@@ -14,6 +14,8 @@ void add_gate(Command& command, Need test_data, GateOptions& gate);
 /// `files` may be repeated. The flags that say how to read them come with it.
 void add_data(Command& command, const Flag& files, DataFile& data);
 void add_loading(Command& command, ModelOptions& load);
+void add_decoding(Command& command, TranslateOptions& translate);
+void add_loop_guard(Command& command, bool& loop_guard);
 void add_max_len(Command& command, int& max_len);
 void add_threads(Command& command, int& threads);
 void add_compress(Command& command, Compression& compression);

@@ -11,6 +11,7 @@ namespace imf::cli {
 namespace {
 
 constexpr std::size_t kMostCapWarnings = 10;
+constexpr int kNoBeamGiven = -1;
 
 struct Arguments {
   std::string model;
@@ -20,7 +21,7 @@ struct Arguments {
   std::filesystem::path out;
   ModelOptions load;
   TranslateOptions translate;
-  bool has_beam = false, json = false, stats = false;
+  bool json = false, stats = false;
 };
 
 /// Says each of a reader's warnings once, as it arises.
@@ -61,6 +62,7 @@ class Runner {
     const auto& [text, place] = inputs_.front();
     writer_.write(text, result);
     looping_ += result.loops ? 1 : 0;
+    guarded_ += result.guarded ? 1 : 0;
     if (result.truncated && ++capped_ <= kMostCapWarnings) {
       report("warning",
              place + (result.loops ? ": the output repeats itself, and was cut by the length cap; "
@@ -83,6 +85,8 @@ class Runner {
               "{} of {} outputs were cut by the length cap{}", capped_, rows_,
               looping_ > 0 ? fmt::format(", and in {} the output repeats itself", looping_) : ""));
     }
+    if (guarded_ > 0)
+      report("warning", fmt::format("the loop guard stopped {} of {} outputs", guarded_, rows_));
   }
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
@@ -95,7 +99,7 @@ class Runner {
   TranslationStream stream_;
   AnswerWriter& writer_;
   std::deque<Waiting> inputs_;
-  std::size_t rows_ = 0, capped_ = 0, looping_ = 0;
+  std::size_t rows_ = 0, capped_ = 0, looping_ = 0, guarded_ = 0;
   bool is_answering_ = false;
 };
 
@@ -107,7 +111,7 @@ void settle_options(Arguments& args) {
   if (args.read.append_column && (args.json || args.translate.n_best > 1))
     throw UsageError("--append-column adds one answer to each row; leave out --json and --n-best");
   if (args.texts.empty() && args.file.path.empty()) args.file.path = "-";
-  if (!args.has_beam) args.translate.beam = std::max(args.translate.n_best, 1);
+  if (args.translate.beam == kNoBeamGiven) args.translate.beam = std::max(args.translate.n_best, 1);
   check_input("", args.translate);
   args.load.progress = args.translate.progress = progress_bar();
   if (args.out.empty()) return;
@@ -183,28 +187,11 @@ Action run_command(Command& command) {
   command.add({"--out", "FILE", "Write the answers there, all or none (default: print them)"},
               args->out);
   command.add_switch("--json", "Print a JSON object for each input", args->json);
-  add_max_len(command, args->translate.max_len);
-  command.add({"--window", "BYTES", "Split longer inputs at sentence or word boundaries"},
-              args->translate.window);
-  command.add({"--prefix", "TEXT", "Plain text to put before each input and each window"},
-              args->translate.prefix);
-  command.on(
-      {"--normalize", "nfc|nfd", "Put each input in this normal form (default: as it is)"},
-      [=](const std::string& text) { args->translate.normalize = parse_normalization(text); });
-  command.add_switch("--keep-letters", "The output is the input, with only combining marks added",
-                     args->translate.keep_letters);
-  command.add_switch("--valid-utf8", "Write only whole characters", args->translate.valid_utf8);
-  command.on({"--beam", "N", "The beam's width (default: 1, or --n-best)"},
-             [=](const std::string& text) {
-               args->translate.beam = static_cast<int>(parse_number("--beam", text, INT32_MAX));
-               args->has_beam = true;
-             });
-  command.add({"--n-best", "K", "Print the K best outputs with their log-probabilities"},
+  args->translate.beam = kNoBeamGiven;
+  add_decoding(command, args->translate);
+  command.add({"--n-best", "K",
+               "Print the K best outputs with their log-probabilities, from a beam of at least K"},
               args->translate.n_best);
-  command.add({"--batch-size", "N", "Rows decoded at once (default: within a 1 GiB budget)"},
-              args->translate.batch_size);
-  command.add_switch("--no-draft", "Do not guess tokens ahead; the answers are the same",
-                     args->translate.draft);
   add_loading(command, args->load);
   command.add_switch("--stats", "Report the times to load and to decode, and the engine",
                      args->stats);

@@ -24,6 +24,8 @@ void check_options(const TranslateOptions& options) {
           fmt::format("`window` must be from 4 to {} bytes", kMaxInputBytes));
   require(options.window == 0 || options.n_best == 1,
           "`n_best` cannot be used with `window`, since each window has its own best outputs");
+  require(!options.loop_guard || (options.beam == 1 && !options.keep_letters),
+          "`loop_guard` is for plain greedy decoding; leave it out, or `beam` and `keep_letters`");
 }
 
 std::string checked_input(std::string_view text, const TranslateOptions& options) {

@@ -142,7 +142,8 @@ class Scheduler::Loop {
   std::unique_ptr<Search> start_search(const Row& row, std::unique_ptr<Sequence> sequence) {
     const SearchOptions& options = row.caller->options;
     const std::string_view source = std::string_view(row.text).substr(options.prefix_bytes);
-    const OutputRules rules{.cap = row.cap, .valid_utf8 = options.valid_utf8};
+    const OutputRules rules{
+        .cap = row.cap, .valid_utf8 = options.valid_utf8, .loop_guard = options.loop_guard};
     if (options.beam > 1) {
       return options.keep_letters
                  ? start_letter_beam(*engine, std::move(sequence), source, options.beam)

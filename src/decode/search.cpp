@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "decode/logits.hpp"
+#include "decode/loop_guard.hpp"
 #include "decode/next_byte.hpp"
 #include "support/errors.hpp"
 
@@ -17,12 +18,16 @@ Feed next_feed(Sequence& sequence, const Hypothesis& hypothesis) {
 }
 
 /// Adds a token, and says whether the hypothesis has ended.
-bool extend(Hypothesis& hypothesis, int token, double log_prob, OutputRules rules) {
+bool extend(Hypothesis& hypothesis, int token, double log_prob, OutputRules rules,
+            LoopGuard* guard = nullptr) {
   hypothesis.log_prob = log_prob;
   hypothesis.score = log_prob / static_cast<double>(hypothesis.tokens.size() + 1);
   if (token != kEndToken) hypothesis.tokens.push_back(token);
   hypothesis.truncated = std::ssize(hypothesis.tokens) >= rules.cap;
-  if (token != kEndToken && !hypothesis.truncated) return false;
+  if (token != kEndToken && !hypothesis.truncated) {
+    hypothesis.guarded = guard != nullptr && guard->stops(hypothesis.tokens);
+    if (!hypothesis.guarded) return false;
+  }
   if (rules.valid_utf8)
     hypothesis.tokens.resize(hypothesis.tokens.size() - NextByte(hypothesis.tokens).open_bytes());
   hypothesis.output = detokenize(hypothesis.tokens);
@@ -50,7 +55,9 @@ class GreedySearch final : public Search {
       const std::span<const float> own = logits[0][at];
       const int token = rules_.valid_utf8 ? NextByte(best_.tokens).best_of(own) : best_token(own);
       const double log_prob = own[token] - checked_log_sum_exp(own, engine_);
-      if (extend(best_, token, best_.log_prob + log_prob, rules_)) return sequence_.reset();
+      if (extend(best_, token, best_.log_prob + log_prob, rules_,
+                 rules_.loop_guard ? &guard_ : nullptr))
+        return sequence_.reset();
       if (drafter_) drafter_->follow(token);
     }
   }
@@ -63,6 +70,7 @@ class GreedySearch final : public Search {
   std::unique_ptr<Sequence> sequence_;
   OutputRules rules_;
   std::optional<Drafter> drafter_;
+  LoopGuard guard_;
   Hypothesis best_;
 };
 

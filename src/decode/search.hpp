@@ -50,6 +50,7 @@ void keep_best(std::vector<BeamCandidate>& candidates, std::size_t count);
 struct OutputRules {
   int cap = 0;
   bool valid_utf8 = false;
+  bool loop_guard = false;  ///< Greedy search only.
 };
 
 /// The sequence has not been fed. Drafts change nothing but the number of passes.

@@ -14,6 +14,7 @@ void append(Hypothesis& whole, const Hypothesis& part) {
   whole.log_prob += part.log_prob;
   whole.truncated |= part.truncated;
   whole.loops |= part.loops;
+  whole.guarded |= part.guarded;
 }
 
 Hypothesis verbatim(std::string_view text) {
@@ -34,7 +35,8 @@ TranslationStream::State::State(const Scheduler& scheduler, const TranslateOptio
                           .draft = options.draft,
                           .prefix_bytes = options.prefix.size(),
                           .keep_letters = options.keep_letters,
-                          .valid_utf8 = options.valid_utf8}) {}
+                          .valid_utf8 = options.valid_utf8,
+                          .loop_guard = options.loop_guard}) {}
 
 Translation TranslationStream::State::join(const Text& text) {
   Translation translation;
@@ -43,7 +45,7 @@ Translation TranslationStream::State::join(const Text& text) {
     if (piece.has_row) {
       std::vector<Hypothesis> ranked = queue->take(*meter);
       append(translation, ranked[0]);
-      scored_tokens += ranked[0].tokens.size() + (ranked[0].truncated ? 0 : 1);
+      scored_tokens += ranked[0].tokens.size() + (ranked[0].truncated || ranked[0].guarded ? 0 : 1);
       ranked.resize(std::min<std::size_t>(ranked.size(), options.n_best));
       if (options.n_best > 1) translation.n_best = std::move(ranked);
     }

@@ -2,10 +2,30 @@
 
 #include <algorithm>
 
+#include "decode/loop_guard.hpp"
+#include "format/tokens.hpp"
 #include "imf/model.hpp"
 #include "support/errors.hpp"
 
 namespace imf {
+namespace {
+
+void warn_of_loop_guard(const TestData& data, std::vector<std::string>& warnings) {
+  const auto is_cut = [](const Record& row) {
+    return std::ranges::any_of(row.targets, [](const std::string& gold) {
+      return loop_guard_cuts(std::span<const int>(tokenize(gold)).first(gold.size()));
+    });
+  };
+  const auto first = std::ranges::find_if(data.rows, is_cut);
+  if (first == data.rows.end()) return;
+  warnings.push_back(fmt::format(
+      "the loop guard of the TypeScript runtime and the Python tool would cut the right answer "
+      "short in {} of {} rows, first at {}: line {}",
+      std::count_if(first, data.rows.end(), is_cut), data.rows.size(), data.file_of(*first),
+      first->line));
+}
+
+}  // namespace
 
 std::vector<std::string> added_token_failures(const TestData& data, const WeightSource& weights) {
   std::vector<std::string> failures;
@@ -62,6 +82,7 @@ std::vector<std::string> data_warnings(const TestData& data, const Config& confi
         "{}: its inputs start with the prefix, which the zip adds once more; cut it from them",
         data.name));
   }
+  warn_of_loop_guard(data, warnings);
   return warnings;
 }
 

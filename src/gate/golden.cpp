@@ -1,5 +1,10 @@
 #include "gate/golden.hpp"
 
+#include <algorithm>
+
+#include "decode/loop_guard.hpp"
+#include "format/tokens.hpp"
+#include "gate/cut_outputs.hpp"
 #include "imf/gate.hpp"
 #include "records/records.hpp"
 #include "support/errors.hpp"
@@ -29,15 +34,21 @@ std::vector<std::string> next_texts(Records& reader, const TranslateOptions& opt
 }  // namespace
 
 std::string golden_row(const std::string& input, const Hypothesis& output) {
-  return dump_json({{"input", input}, {"tokens", output.tokens}, {"output", output.output}}) + "\n";
+  // That tool does not skip ids 0 and 2, as runtimes do, but wraps them round to invalid bytes.
+  Tokens wrapped = output.tokens;
+  for (int& token : wrapped) token += token < kFirstByteToken ? 256 : 0;
+  return fmt::format("{{\"input\": {}, \"tokens\": [{}], \"output\": {}}}\n", dump_json(input),
+                     fmt::join(output.tokens, ", "), dump_json(detokenize(wrapped)));
 }
 
 GoldenResult write_golden(const GoldenOptions& options) {
   std::vector<fs::path> inputs = options.inputs.paths();
   inputs.push_back(options.zip);
   require_no_overwrite({options.out}, inputs);
-  const TranslateOptions translate{
-      .max_len = options.max_len, .progress = options.progress, .copy_blank = false};
+  const TranslateOptions translate{.max_len = options.max_len,
+                                   .progress = options.progress,
+                                   .copy_blank = false,
+                                   .loop_guard = options.loop_guard};
   Records reader(options.inputs, false, {.progress = options.progress});
   std::vector<std::string> texts = next_texts(reader, translate);
   if (texts.empty()) refuse(reader.name(), "holds no inputs; check that it is the right file");
@@ -47,23 +58,34 @@ GoldenResult write_golden(const GoldenOptions& options) {
 
   OutputFile out(options.out);
   GoldenResult result{.rows = 0, .warnings = model.warnings()};
-  std::size_t capped = 0, looping = 0;
+  CutOutputs cut;
+  std::size_t unguarded = 0, with_special_ids = 0;
   for (; !texts.empty(); texts = next_texts(reader, translate)) {
     const std::vector<Translation> outputs = model.translate_batch(texts, translate);
     for (std::size_t i = 0; i < texts.size(); ++i) {
       out.file().write(golden_row(texts[i], outputs[i]));
-      capped += outputs[i].truncated ? 1 : 0;
-      looping += outputs[i].loops ? 1 : 0;
+      cut.add(outputs[i]);
+      const Tokens& tokens = outputs[i].tokens;
+      unguarded += loop_guard_cuts(tokens) ? 1 : 0;
+      with_special_ids +=
+          std::ranges::any_of(tokens, [](int id) { return id < kFirstByteToken; }) ? 1 : 0;
     }
     result.rows += texts.size();
   }
   out.commit(options.progress);
   std::ranges::copy(reader.warnings(), std::back_inserter(result.warnings));
-  if (capped > 0) {
-    result.warnings.push_back(fmt::format(
-        "{} of {} outputs were cut by the length cap{}{}", capped, result.rows,
-        looping > 0 ? fmt::format(", and in {} the output repeats itself", looping) : "",
-        looping < capped ? "; see `max_len`" : ""));
+  std::ranges::copy(cut.warnings(), std::back_inserter(result.warnings));
+  if (unguarded > 0) {
+    result.warnings.push_back(
+        fmt::format("the Python tool and the TypeScript runtime stop {} of these outputs earlier; "
+                    "for theirs, give `loop_guard`",
+                    unguarded));
+  }
+  if (with_special_ids > 0) {
+    result.warnings.push_back(
+        fmt::format("{} outputs hold id 0 or 2, which is written as U+FFFD although runtimes skip "
+                    "it; compare their tokens",
+                    with_special_ids));
   }
   return result;
 }

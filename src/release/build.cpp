@@ -46,7 +46,8 @@ class ModelBuild {
     // The golden file holds the answers of the most precise zip.
     const std::string golden = fmt::format("{}-golden.jsonl", inputs_.metadata.shared.id);
     const Precision golden_precision = options_.precisions.front();
-    const std::string golden_inputs = sha256(inputs + to_string(golden_precision));
+    const std::string golden_inputs =
+        sha256(fmt::format("{}{} {}", inputs, to_string(golden_precision), kGoldenRevision));
 
     const std::map<std::string, bool> is_current =
         state.check(files_of(options_.precisions), inputs, options_.threads, options_.progress);
