@@ -96,6 +96,15 @@ std::uint64_t parse_number(const std::string& flag, const std::string& text, std
   return value;
 }
 
+double parse_percent(const std::string& flag, const std::string& text) {
+  double value = 0;
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, value);
+  if (parsed.ec != std::errc() || parsed.ptr != end)
+    throw UsageError(fmt::format("{} takes a percentage, as in 2.5, not '{}'", flag, text));
+  return value;
+}
+
 int dispatch(int argc, char** argv, const std::vector<CommandEntry>& commands) {
   CLI::App app("Turns byte-level T5 checkpoints into IMF v1 zips, proves them and runs them.",
                "imf");

@@ -60,6 +60,9 @@ int dispatch(int argc, char** argv, const std::vector<CommandEntry>& commands);
 /// Throws UsageError, naming the flag, unless `text` is a whole number from 0 to `most`.
 std::uint64_t parse_number(const std::string& flag, const std::string& text, std::uint64_t most);
 
+/// Throws UsageError, naming the flag, unless `text` is a number.
+double parse_percent(const std::string& flag, const std::string& text);
+
 Action export_command(Command& command);
 Action inspect_command(Command& command);
 Action validate_command(Command& command);
@@ -68,6 +71,7 @@ Action pack_command(Command& command);
 Action run_command(Command& command);
 Action serve_command(Command& command);
 Action parity_command(Command& command);
+Action eval_command(Command& command);
 Action golden_command(Command& command);
 Action build_command(Command& command);
 Action index_command(Command& command);

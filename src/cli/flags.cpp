@@ -1,5 +1,7 @@
 #include "flags.hpp"
 
+#include <algorithm>
+
 namespace imf::cli {
 
 void add_checkpoint(Command& command, const std::string& name, CheckpointSource& source) {
@@ -31,37 +33,55 @@ void add_checkpoint(Command& command, const std::string& name, CheckpointSource&
 }
 
 void add_gate(Command& command, Need test_data, GateOptions& gate) {
-  add_data(
-      command,
-      {"--test-data", "FILE", "Pairs for the gate: JSONL, a JSON array, CSV or TSV", test_data},
-      gate.test_data);
-  command.add({"--target-column", "NAME", "The targets' column or key, by name or number"},
-              gate.test_data.target_column);
-  command.add(
-      {"--target-separator", "TEXT", "Parts a target into answers, of which the best counts"},
-      gate.test_data.target_separator);
-  command.add({"--limit", "N", "Gate on the first N rows only"}, gate.limit);
+  add_test_data(command, test_data, gate.test_data, gate.limit);
   add_max_len(command, gate.max_len);
   command.add({"--report", "FILE.html", "Write the gate's report"}, gate.report);
 }
 
-void add_data(Command& command, const Flag& files, DataFile& data) {
+void add_test_data(Command& command, Need need, DataFile& data, std::size_t& limit) {
+  add_data(command,
+           {"--test-data", "FILE", "Inputs with their gold: JSONL, a JSON array, CSV or TSV", need},
+           data);
+  command.add({"--target-column", "NAME", "The targets' column or key, by name or number"},
+              data.target_column);
+  command.add(
+      {"--target-separator", "TEXT", "Parts a target into answers, of which the best counts"},
+      data.target_separator);
+  command.add({"--limit", "N", "Use the first N rows only"}, limit);
+}
+
+void add_scoring(Command& command, ScoreOptions& scoring) {
+  command.on({"--convention", "row-mean|corpus-level", "Of CER, WER and PER (default: row-mean)"},
+             [&](const std::string& text) { scoring.convention = parse_convention(text); });
+  for (const Score score : kScores) {
+    std::string flag = "--" + limit_name(score);
+    std::ranges::replace(flag, '_', '-');
+    command.on({flag, "PERCENT", "Fail if " + to_string(score) + " is worse than this"},
+               [&scoring, score, flag](const std::string& text) {
+                 scoring.limits[score] = parse_percent(flag, text);
+               });
+  }
+}
+
+void add_data(Command& command, const Flag& files, DataFile& data, const std::string& owner) {
   command.on_each({files.name, files.kind, files.help + "; may be repeated", files.need},
                   [&data, flag = files.name](const std::string& text) {
                     if (text.empty()) throw UsageError(flag + " is empty; give it a path");
                     data.add_path(text);
                   });
-  command.on({"--format", "FORMAT", "The file's form: auto, lines, json or table"},
+  const std::string lead = owner.empty() ? "" : owner + "-", role = owner.empty() ? "input" : owner;
+  command.on({"--" + lead + "format", "FORMAT", "The file's form: auto, lines, json or table"},
              [&](const std::string& text) { data.format = parse_data_format(text); });
-  command.add(
-      {"--input-column", "NAME", "The inputs' column or key: a name, outer.inner or a number"},
-      data.input_column);
-  command.add(
-      {"--encoding", "NAME", "The file's encoding, such as cp1251 (default: UTF-8 or UTF-16)"},
-      data.encoding);
-  command.add({"--separator", "CHAR|tab", "What a table's cells are split at"}, data.separator);
-  command.add_switch("--no-header", "Every row of a table is data", data.header);
-  command.add_switch("--no-quotes", "Quotes in a table are text", data.quotes);
+  command.add({"--" + role + "-column", "NAME",
+               "The " + role + "s' column or key: a name, outer.inner or a number"},
+              data.input_column);
+  command.add({"--" + lead + "encoding", "NAME",
+               "The file's encoding, such as cp1251 (default: UTF-8 or UTF-16)"},
+              data.encoding);
+  command.add({"--" + lead + "separator", "CHAR|tab", "What a table's cells are split at"},
+              data.separator);
+  command.add_switch("--no-" + lead + "header", "Every row of a table is data", data.header);
+  command.add_switch("--no-" + lead + "quotes", "Quotes in a table are text", data.quotes);
 }
 
 void add_loading(Command& command, ModelOptions& load) {

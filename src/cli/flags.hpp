@@ -5,14 +5,18 @@
 #include "imf/archive.hpp"
 #include "imf/gate.hpp"
 #include "imf/model.hpp"
+#include "imf/scores.hpp"
 
 namespace imf::cli {
 
 /// `name` is "checkpoint" for a positional, or "--checkpoint".
 void add_checkpoint(Command& command, const std::string& name, CheckpointSource& source);
 void add_gate(Command& command, Need test_data, GateOptions& gate);
-/// `files` may be repeated. The flags that say how to read them come with it.
-void add_data(Command& command, const Flag& files, DataFile& data);
+void add_test_data(Command& command, Need need, DataFile& data, std::size_t& limit);
+void add_scoring(Command& command, ScoreOptions& scoring);
+/// `files` may be repeated. The flags that say how to read them come with it, and start with
+/// `owner` if a command reads a second kind of file.
+void add_data(Command& command, const Flag& files, DataFile& data, const std::string& owner = {});
 void add_loading(Command& command, ModelOptions& load);
 void add_decoding(Command& command, TranslateOptions& translate);
 void add_loop_guard(Command& command, bool& loop_guard);

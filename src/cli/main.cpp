@@ -17,6 +17,7 @@ int main(int argc, char** argv) {
                                  {"pack", pack_command},
                                  {"run", run_command},
                                  {"serve", serve_command},
+                                 {"eval", eval_command},
                                  {"parity", parity_command},
                                  {"golden", golden_command},
                                  {"build", build_command},

@@ -26,7 +26,7 @@ Action parity_command(Command& command) {
     for (const ParityResult& result : results) {
       if (*json) {
         say(to_json(with_flags(result)));
-        report_parity_faults(result);
+        report_faults(result.zip, result.warnings, result.failures);
       } else {
         print_parity(result);
       }

@@ -98,12 +98,6 @@ std::vector<std::string> with_flags(std::vector<std::string> messages) {
   return messages;
 }
 
-ParityResult with_flags(ParityResult result) {
-  result.failures = with_flags(result.failures);
-  result.warnings = with_flags(result.warnings);
-  return result;
-}
-
 void say(const std::string& lines) { put_bytes(printable(lines, "\n") + "\n"); }
 
 void put_bytes(const std::string& bytes) {
@@ -146,12 +140,12 @@ std::string format_size(std::uint64_t bytes) {
   return size >= 1e6 ? fmt::format("{:.1f} MB", size / 1e6) : fmt::format("{:.1f} kB", size / 1e3);
 }
 
-void report_parity_faults(const ParityResult& result) {
-  const std::string zip = result.zip.string();
-  for (const std::string& warning : with_flags(result.warnings))
-    report("warning", fmt::format("{}: {}", zip, warning));
-  for (const std::string& failure : with_flags(result.failures))
-    report("error", fmt::format("{}: {}", zip, failure));
+void report_faults(const std::string& name, const std::vector<std::string>& warnings,
+                   const std::vector<std::string>& failures) {
+  for (const std::string& warning : with_flags(warnings))
+    report("warning", fmt::format("{}: {}", name, warning));
+  for (const std::string& failure : with_flags(failures))
+    report("error", fmt::format("{}: {}", name, failure));
 }
 
 void print_parity(const ParityResult& result) {
@@ -168,7 +162,7 @@ void print_parity(const ParityResult& result) {
         margins.flipped_tokens, margins.tokens, 100 * result.confident_flip_rate, margins.margin_p1,
         margins.margin_p10, margins.margin_p50, margins.kld_mean));
   }
-  report_parity_faults(result);
+  report_faults(zip, result.warnings, result.failures);
   say(fmt::format("{}: {} (parity)", zip, result.passed() ? "OK" : "FAILED"));
 }
 

@@ -38,7 +38,13 @@ std::string printable(std::string_view text, std::string_view kept = "");
 /// A message of the library, with the options that it names as flags.
 std::string with_flags(std::string_view message);
 std::vector<std::string> with_flags(std::vector<std::string> messages);
-ParityResult with_flags(ParityResult result);
+template <typename Result>
+  requires requires(Result result) { result.failures; }
+Result with_flags(Result result) {
+  result.failures = with_flags(result.failures);
+  result.warnings = with_flags(result.warnings);
+  return result;
+}
 
 /// Writes lines of text to standard output. Nothing in them can drive a terminal.
 void say(const std::string& lines);
@@ -55,7 +61,9 @@ void report_error(const Error& error);
 void warn(const std::vector<std::string>& warnings);
 
 std::string format_size(std::uint64_t bytes);
-void report_parity_faults(const ParityResult& result);
+/// Takes messages of the library about one model.
+void report_faults(const std::string& name, const std::vector<std::string>& warnings,
+                   const std::vector<std::string>& failures);
 /// The gate's figures and verdict, with its faults in between.
 void print_parity(const ParityResult& result);
 

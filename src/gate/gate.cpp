@@ -7,6 +7,7 @@
 #include "engine/onnx/onnx_engine.hpp"
 #include "format/names.hpp"
 #include "gate/data_checks.hpp"
+#include "gate/page.hpp"
 #include "gate/reference_pass.hpp"
 #include "gate/report.hpp"
 #include "gate/spool.hpp"
@@ -25,8 +26,8 @@ struct Trial {
   const Candidate* candidate = nullptr;
   /// A KV graph that the metadata tells runtimes to ignore. One edit would put it to use.
   bool is_of_unused_kv = false;
-  ParityResult result;
-  std::optional<Spool> spool;
+  ParityResult result{};
+  std::optional<Spool> spool{};
   bool runs = true;
   Tally tally;
 };
@@ -70,7 +71,7 @@ class Gate {
       Verdict verdict;
       verdict.result = trial.result;
       if (trial.runs) {
-        verdict = std::move(trial.tally).conclude(trial.result, run_.data);
+        verdict = std::move(trial.tally).conclude(trial.result, run_.progress);
         std::ranges::copy(data_warnings(run_.data, run_.weights.config(), run_.options.max_len,
                                         verdict.result.cer_reference),
                           std::back_inserter(verdict.result.warnings));
@@ -87,8 +88,7 @@ class Gate {
 
  private:
   Trial& add_trial(const Candidate& candidate, Precision precision) {
-    Trial& trial = trials_.emplace_back();
-    trial.candidate = &candidate;
+    Trial& trial = trials_.emplace_back(Trial{.candidate = &candidate, .tally = Tally(run_.data)});
     trial.result.zip = candidate.name;
     trial.result.precision = precision;
     return trial;
@@ -205,14 +205,7 @@ class Gate {
 }  // namespace
 
 std::vector<ParityResult> run_gate(const std::vector<Candidate>& candidates, const GateRun& run) {
-  // Opened first, so that a bad path shows before the long work.
-  std::optional<AtomicFile> report;
-  if (!run.options.report.empty()) {
-    const std::string extension = run.options.report.extension();
-    if (extension != ".html" && extension != ".htm")
-      throw UsageError("`report` must name an .html file");
-    report.emplace(run.options.report);
-  }
+  std::optional<AtomicFile> report = open_report(run.options.report);
   const std::vector<Verdict> verdicts = Gate(candidates, run).judge();
   if (report) {
     report->write(html_report(verdicts, {.checkpoint = run.weights.name(),

@@ -12,55 +12,19 @@
 #include "format/metadata_rules.hpp"
 #include "format/precision.hpp"
 #include "gate/html.hpp"
+#include "gate/page.hpp"
 
 namespace imf {
 namespace {
-
-constexpr std::string_view kHead = R"(<!doctype html>
-<html lang="en"><head><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>Release gate</title>
-<style>
-body { font: 15px/1.5 system-ui, sans-serif; color: #1c2330; max-width: 68rem; margin: 2rem auto; padding: 0 1rem }
-h1 { font-size: 1.5rem; margin: 0; padding: .7rem 1rem; border-radius: 6px }
-h2 { font-size: 1.15rem; margin: 1.8rem 0 .4rem } h3 { font-size: 1rem; margin: 1rem 0 .3rem }
-table { border-collapse: collapse; width: 100% }
-th, td { padding: .25rem .6rem; border-bottom: 1px solid #dde1e8; text-align: start; vertical-align: top }
-.figures td, .figures thead th + th { text-align: end; font-variant-numeric: tabular-nums }
-.figures tbody th { font-weight: normal }
-.rows { table-layout: fixed } .rows th:first-child { width: 3rem }
-.rows td { white-space: pre-wrap; overflow-wrap: anywhere; line-height: 1.8 }
-.pass { background: #dcf3e2; color: #14532d } .fail { background: #fde1e1; color: #8a1414 }
-.note, small { color: #566074 } mark { background: #ffd970 } code { font-size: .8em }
-.plots { display: flex; flex-wrap: wrap; gap: 0 1rem } .plots div { flex: 1 1 19rem; max-width: 34rem }
-svg { width: 100%; font-size: 11px }
-</style></head><body>
-)";
 
 std::string title_of(const Verdict& verdict) {
   return "<bdi>" + escape_html(verdict.result.zip.filename().string()) + "</bdi>";
 }
 
-std::string message_html(const std::string& message) {
-  return spell_options(escape_html(message), [](const NamedOption& option) {
-    return fmt::format("<code>{}{}{}</code>", option.name, option.value.empty() ? "" : "=",
-                       option.value);
-  });
-}
-
 std::string reasons(const std::vector<Verdict>& verdicts) {
   std::string items;
-  for (const Verdict& verdict : verdicts) {
-    for (const std::string& failure : verdict.result.failures) {
-      items += fmt::format("<li><b>{} fails</b> &mdash; {}</li>\n", title_of(verdict),
-                           message_html(failure));
-    }
-    for (const std::string& warning : verdict.result.warnings) {
-      items +=
-          fmt::format("<li class=\"note\">{}: {}</li>\n", title_of(verdict), message_html(warning));
-    }
-  }
+  for (const Verdict& verdict : verdicts)
+    items += message_items(title_of(verdict), verdict.result.failures, verdict.result.warnings);
   return items.empty() ? "" : "<ul>\n" + items + "</ul>\n";
 }
 
@@ -162,13 +126,9 @@ std::string worst_rows(const Verdict& verdict) {
       "tr>\n";
   for (const DifferingRow& row : verdict.worst) {
     const auto [reference, output] = mark_differences(row.reference, row.output);
-    html += fmt::format("<tr><td>{}</td>", escape_html(row.place));
-    for (const std::string& text :
-         {escape_html(row.row->input),
-          escape_html(fmt::to_string(fmt::join(row.row->targets, " | "))), reference, output}) {
-      html += "<td dir=\"auto\">" + text + "</td>";
-    }
-    html += "</tr>\n";
+    html += text_row(row.place, {escape_html(row.row->input),
+                                 escape_html(fmt::to_string(fmt::join(row.row->targets, " | "))),
+                                 reference, output});
   }
   return html + "</table>\n";
 }
@@ -178,7 +138,7 @@ std::string worst_rows(const Verdict& verdict) {
 std::string html_report(const std::vector<Verdict>& verdicts, const ReportSubject& subject) {
   const auto failed =
       std::ranges::count_if(verdicts, [](const Verdict& v) { return !v.result.passed(); });
-  std::string html(kHead);
+  std::string html = page_start("Release gate");
   html += failed == 0
               ? "<h1 class=\"pass\">Passed: every zip is within its limits</h1>\n"
               : fmt::format("<h1 class=\"fail\">Failed: {} of {} must not be released</h1>\n",

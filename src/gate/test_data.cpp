@@ -10,31 +10,39 @@
 namespace imf {
 namespace {
 
-constexpr std::size_t kMaxTargetBytes = 2 * kMaxInputBytes;
 // A chunk's limits bound the gate's memory, and the work that an interruption loses.
 constexpr std::size_t kChunkRows = 128;
 constexpr std::size_t kChunkTextBytes = 16384;
 constexpr std::size_t kChunkOutputTokens = 32768;
 
+const GateOptions& checked(const GateOptions& options) {
+  length_cap(options.max_len, 0);
+  return options;
+}
+
 }  // namespace
 
-TestData::TestData(const GateOptions& options, const Progress& progress) {
-  length_cap(options.max_len, 0);
-  Records reader(options.test_data, true, {.progress = progress});
+TestData::TestData(const GateOptions& options, const Progress& progress)
+    : TestData(checked(options).test_data, options.limit,
+               {.input = kMaxInputBytes, .target = 2 * kMaxInputBytes}, progress) {}
+
+TestData::TestData(const DataFile& file, std::size_t limit, RowSizes most,
+                   const Progress& progress) {
+  Records reader(file, true, {.progress = progress});
   name = reader.name();
   files.emplace_back(name, 0);
-  while (options.limit == 0 || rows.size() < options.limit) {
+  while (limit == 0 || rows.size() < limit) {
     std::optional<Record> row = reader.next();
     if (!row) break;
     if (reader.name() != files.back().first) {
       files.emplace_back(reader.name(), rows.size());
       name += ", " + reader.name();
     }
-    if (row->input.size() > kMaxInputBytes ||
-        std::ranges::max(row->targets, {}, &std::string::size).size() > kMaxTargetBytes) {
+    if (row->input.size() > most.input ||
+        std::ranges::max(row->targets, {}, &std::string::size).size() > most.target) {
       refuse(reader.name(),
              "line {}: passes the limits of {} bytes of input and {} of target; split the row",
-             row->line, kMaxInputBytes, kMaxTargetBytes);
+             row->line, most.input, most.target);
     }
     rows.push_back(std::move(*row));
   }
@@ -49,6 +57,19 @@ const std::string& TestData::file_of(const Record& row) const {
   return std::ranges::partition_point(files,
                                       [&](const auto& file) { return file.second <= index; })[-1]
       .first;
+}
+
+std::string TestData::place_of(const Record& row) const {
+  return (files.size() > 1 ? file_of(row) + ":" : "") + std::to_string(row.line);
+}
+
+ScoreSheet TestData::score(const std::vector<std::string>& outputs,
+                           const Progress& progress) const {
+  std::vector<Golds> golds;
+  golds.reserve(rows.size());
+  for (const Record& row : rows) golds.emplace_back(row.targets);
+  Meter meter(progress, "scoring", rows.size());
+  return {outputs, golds, meter};
 }
 
 bool TestData::has_several_answers() const {

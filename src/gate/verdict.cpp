@@ -7,9 +7,9 @@
 
 #include "format/metadata_rules.hpp"
 #include "format/precision.hpp"
-#include "gate/cer.hpp"
 #include "package/provenance.hpp"
 #include "support/json.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 
@@ -27,7 +27,6 @@ constexpr double kFp32KldLimit = 1e-5;
 double share(double part, std::size_t whole) {
   return whole == 0 ? 0 : part / static_cast<double>(whole);
 }
-double four_decimals(double value) { return std::round(value * 1e4) / 1e4; }
 
 /// Interpolates linearly, as NumPy does.
 double percentile(const std::vector<float>& sorted, double fraction) {
@@ -64,8 +63,8 @@ void Tally::add(const Record& row, const Finding& finding) {
   DifferingRow texts{.row = &row,
                      .reference = detokenize(finding.reference.tokens),
                      .output = detokenize(finding.greedy.tokens)};
-  reference_cer_sum_ += character_error_rate(texts.reference, row.targets);
-  zip_cer_sum_ += character_error_rate(texts.output, row.targets);
+  references_[&row - data_->rows.data()] = texts.reference;
+  outputs_[&row - data_->rows.data()] = texts.output;
   capped_ += finding.greedy.capped || finding.reference.capped ? 1 : 0;
   kld_sum_ += finding.kld_sum;
   rescaled_kld_sum_ += finding.rescaled_kld_sum;
@@ -78,7 +77,8 @@ void Tally::add(const Record& row, const Finding& finding) {
 
   ++mismatches_;
   greedy_.margins.push_back(finding.parting_margin);
-  texts.distance = edit_distance(texts.output, texts.reference);
+  texts.distance = character_errors(code_points(texts.output), code_points(texts.reference)).errors;
+  texts.place = data_->place_of(row);
   std::vector<DifferingRow>& worst = verdict_.worst;
   worst.insert(
       std::ranges::upper_bound(worst, texts.distance, std::greater(), &DifferingRow::distance),
@@ -86,20 +86,16 @@ void Tally::add(const Record& row, const Finding& finding) {
   worst.resize(std::min(worst.size(), kWorstRows));
 }
 
-Verdict Tally::conclude(ParityResult given, const TestData& data) && {
-  for (const Record& row : data.rows) {
-    if (row.input.empty()) add(row, {});
-  }
-  for (DifferingRow& worst : verdict_.worst) {
-    if (data.files.size() > 1) worst.place = data.file_of(*worst.row) + ":";
-    worst.place += std::to_string(worst.row->line);
-  }
+Verdict Tally::conclude(ParityResult given, const Progress& progress) && {
   ParityResult& result = verdict_.result = std::move(given);
-  result.samples = data.rows.size();
-  result.cer_reference = four_decimals(100 * share(reference_cer_sum_, result.samples));
-  result.cer_onnx = four_decimals(100 * share(zip_cer_sum_, result.samples));
-  result.cer_delta =
-      four_decimals(100 * share(std::abs(zip_cer_sum_ - reference_cer_sum_), result.samples));
+  result.samples = data_->rows.size();
+  const ScoreSheet sheet = data_->score(outputs_, progress);
+  const double zip_cer = sheet.total(Score::cer, Convention::row_mean);
+  const double reference_cer =
+      data_->score(references_, progress).total(Score::cer, Convention::row_mean);
+  result.cer_reference = four_decimals(reference_cer);
+  result.cer_onnx = four_decimals(zip_cer);
+  result.cer_delta = four_decimals(std::abs(zip_cer - reference_cer));
   result.token_mismatches = mismatches_;
   result.capped_rows = capped_;
 
@@ -128,13 +124,13 @@ Verdict Tally::conclude(ParityResult given, const TestData& data) && {
   result.plain_confident_flip_rate = plain_.confident_rate(margins.margin_p10);
   result.stepped_confident_flip_rate = stepped_.confident_rate(margins.margin_p10);
   result.greedy_confident_flip_rate = greedy_.confident_rate(margins.margin_p10);
-  apply_limits(data);
+  apply_limits();
   return std::move(verdict_);
 }
 
-void Tally::apply_limits(const TestData& data) {
+void Tally::apply_limits() {
   ParityResult& result = verdict_.result;
-  if (const std::size_t distinct = data.distinct_inputs(); distinct < kMinParitySamples) {
+  if (const std::size_t distinct = data_->distinct_inputs(); distinct < kMinParitySamples) {
     result.failures.push_back(fmt::format(
         "sample limit: {} distinct, non-empty inputs in {} rows, but a release needs at least {}",
         distinct, result.samples, kMinParitySamples));
@@ -165,7 +161,7 @@ void Tally::apply_limits(const TestData& data) {
                     "raise `max_len` unless the model loops",
                     result.capped_rows, result.samples));
   }
-  result.warnings.insert(result.warnings.end(), data.warnings.begin(), data.warnings.end());
+  result.warnings.insert(result.warnings.end(), data_->warnings.begin(), data_->warnings.end());
 }
 
 std::string margins_json(const ParityResult& result, const Metadata& metadata) {

@@ -17,7 +17,7 @@ struct DifferingRow {
   const Record* row = nullptr;
   std::string reference, output;
   std::size_t distance = 0;
-  std::string place{};  ///< Its line, after its file if there are several.
+  std::string place{};
 };
 
 struct Verdict {
@@ -30,9 +30,12 @@ struct Verdict {
 /// Keeps a few bytes for each position, and no logits.
 class Tally {
  public:
+  explicit Tally(const TestData& data)
+      : data_(&data), outputs_(data.rows.size()), references_(data.rows.size()) {}
+
   void add(const Record& row, const Finding& finding);
   /// `result` holds the zip, its precision and any failure found so far.
-  Verdict conclude(ParityResult result, const TestData& data) &&;
+  Verdict conclude(ParityResult result, const Progress& progress) &&;
 
  private:
   /// The positions of one way to run a zip, and the reference's margin at those that flipped.
@@ -44,10 +47,12 @@ class Tally {
     [[nodiscard]] double confident_rate(double least_margin) const;
   };
 
-  void apply_limits(const TestData& data);
+  void apply_limits();
 
+  const TestData* data_;
+  std::vector<std::string> outputs_, references_;  ///< By row.
   Verdict verdict_;
-  double reference_cer_sum_ = 0, zip_cer_sum_ = 0, kld_sum_ = 0, rescaled_kld_sum_ = 0;
+  double kld_sum_ = 0, rescaled_kld_sum_ = 0;
   std::size_t mismatches_ = 0, capped_ = 0;
   Flips gold_, plain_, stepped_, greedy_;
 };

@@ -1,6 +1,7 @@
 #include "records/fields.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -55,6 +56,16 @@ Fields::Fields(const std::string& input_column, const std::string& target_column
     : input(make_field("input", input_column, {"input", "src", "source", "text"}, 0)),
       target(make_field("target", target_column, {"target", "tgt", "gold"}, 1)),
       with_targets(with_targets) {}
+
+Fields Fields::of_predictions(const std::string& column) {
+  Fields fields("", "", false);
+  fields.target = std::exchange(
+      fields.input,
+      make_field("prediction", column,
+                 {"output", "prediction", "pred", "hypothesis", "out", "student"}, 0));
+  fields.are_predictions = true;
+  return fields;
+}
 
 void Fields::require_apart(bool are_one, const std::string& file) const {
   if (!with_targets || !are_one) return;

@@ -35,7 +35,10 @@ struct Field {
 struct Fields {
   Field input, target;
   bool with_targets = false;
+  /// `input` is then a model's output. `target` is the input that it answers, which rows may lack.
+  bool are_predictions = false;
 
+  static Fields of_predictions(const std::string& column);
   Fields(const std::string& input_column, const std::string& target_column, bool with_targets);
 
   /// Throws UsageError if a file's input and target turn out to be one field.

@@ -60,8 +60,11 @@ class JsonRecords : public RecordReader {
     const std::string list =
         end.rest.empty() ? path + "." : path.substr(0, path.size() - end.rest.size());
     const std::string& target = wanted.target.chosen;
-    const Fields within(end.rest, target.substr(target.starts_with(list) ? list.size() : 0),
-                        wanted.with_targets);
+    const Fields within =
+        wanted.are_predictions
+            ? Fields::of_predictions(end.rest)
+            : Fields(end.rest, target.substr(target.starts_with(list) ? list.size() : 0),
+                     wanted.with_targets);
     const std::vector<std::string_view> items = items_of(end.value).values;
     if (items.empty()) {
       notes.add("empty list",
@@ -87,11 +90,20 @@ class JsonRecords : public RecordReader {
                                           "input; choose with `input_column`",
                                           line_, items.values.size()));
     }
-    const std::string_view input = value_of(row, items, wanted.input);
+    const bool is_answered_pair = wanted.are_predictions && wanted.input.chosen.empty() &&
+                                  row.starts_with('[') && items.values.size() == 2;
+    const std::string_view input =
+        is_answered_pair ? items.values[1] : value_of(row, items, wanted.input);
     // Null is what a table's empty cell becomes.
     Record record{.line = line_,
                   .input = input == "null" && !wanted.with_targets ? "" : text_of(input)};
     if (wanted.with_targets) record.targets = targets_of(row, items, wanted, input);
+    if (wanted.are_predictions) {
+      const auto answered =
+          is_answered_pair ? std::optional<std::size_t>(0) : wanted.target.find(items.keys);
+      if (answered && items.values[*answered].starts_with('"'))
+        record.targets = {string_of(items.values[*answered])};
+    }
     if (sheet != nullptr) leave_gap(row, items);
     rows_.push_back(std::move(record));
   }

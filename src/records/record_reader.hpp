@@ -45,7 +45,9 @@ class RecordReader : protected RecordSource {
   /// People do not see them, and a model does.
   void note_spaces(std::string_view input, std::size_t line) {
     const bool is_padded = input.starts_with(' ') || input.ends_with(' ');
-    if (!is_padded || input.find_first_not_of(' ') == std::string_view::npos) return;
+    if (!is_padded || fields.are_predictions ||
+        input.find_first_not_of(' ') == std::string_view::npos)
+      return;
     notes.add_once("space", fmt::format("line {}: a space starts or ends the input, and the model "
                                         "gets it too; remove such spaces if they are not meant",
                                         line));

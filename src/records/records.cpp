@@ -58,10 +58,12 @@ DataFormat parse_data_format(std::string_view name) {
       "format", name, {{"auto", automatic}, {"lines", lines}, {"json", json}, {"table", table}});
 }
 
-Records::Records(DataFile data, bool with_targets, ReadOptions options)
-    : data_(std::move(data)),
-      fields_(data_.input_column, data_.target_column, with_targets),
-      options_(std::move(options)) {
+Records::Records(const DataFile& data, bool with_targets, ReadOptions options)
+    : Records(data, Fields(data.input_column, data.target_column, with_targets),
+              std::move(options)) {}
+
+Records::Records(DataFile data, Fields fields, ReadOptions options)
+    : data_(std::move(data)), fields_(std::move(fields)), options_(std::move(options)) {
   if (options_.append_column && !data_.more_paths.empty())
     throw UsageError("`append_column` returns one file, so it takes only one; run it for each");
   if (!is_utf8(data_.target_separator)) throw UsageError("`target_separator` must be UTF-8 text");

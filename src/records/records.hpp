@@ -14,7 +14,8 @@ namespace imf {
 /// The records of one file after another. Each file's layout is found afresh.
 class Records {
  public:
-  Records(DataFile data, bool with_targets, ReadOptions options = {});
+  Records(const DataFile& data, bool with_targets, ReadOptions options = {});
+  Records(DataFile data, Fields fields, ReadOptions options);
   Records(const Records&) = delete;
   Records& operator=(const Records&) = delete;
 

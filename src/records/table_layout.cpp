@@ -147,6 +147,7 @@ class LayoutFinder {
                excerpt(title), field->option());
       }
     }
+    if (fields_.are_predictions) layout_.answered_column = fields_.target.find(row.cells);
     fields_.note_rivals(row.cells, line, source_.notes);
     for (const char other : candidates_) {
       const TableRow split = peek_row(lines_, ahead, {other, layout_.dialect.quotes}, 0);
@@ -254,10 +255,14 @@ class LayoutFinder {
     if (is_empty()) return;
     if (layout_.columns > 2 && !std::ranges::all_of(needed_fields(), &Field::is_numbered)) {
       refuse(lines_.name(),
-             "has {} columns and no header that names the input; add one, or give {} by "
+             "has {} columns and no header that names the {}; add one, or give {} by "
              "name or number{}",
-             layout_.columns, column_options(),
+             layout_.columns, fields_.input.role, column_options(),
              fields_.with_targets ? "" : ", or read whole lines with `format=lines`");
+    }
+    if (fields_.are_predictions && fields_.input.chosen.empty() && layout_.columns == 2) {
+      fields_.input.position = 1;
+      layout_.answered_column = 0;
     }
     if (!source_.layout.header) return;
     source_.notes.add_once(
@@ -265,9 +270,9 @@ class LayoutFinder {
         fmt::format("no known header, so line {} is read as data, with {}; if it "
                     "is a header, name its columns with {}, and if not, `header=false` says so",
                     line_at(layout_.title_lines),
-                    layout_.columns == 1
-                        ? "one column unless `separator` splits it"
-                        : fmt::format("the input in column {}", fields_.input.position + 1),
+                    layout_.columns == 1 ? "one column unless `separator` splits it"
+                                         : fmt::format("the {} in column {}", fields_.input.role,
+                                                       fields_.input.position + 1),
                     column_options()));
   }
 

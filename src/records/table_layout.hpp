@@ -12,6 +12,7 @@ struct TableLayout {
   TableRow header;              ///< Without cells, if there is none.
   std::size_t columns = 1;      ///< No row may have text beyond these.
   std::size_t width = 1;        ///< The same, with empty columns at the end.
+  std::optional<std::size_t> answered_column;  ///< Among predictions, that of their inputs.
 };
 
 /// Sets the positions of `source`'s fields, and notes each guess. It consumes only a "sep=" line.

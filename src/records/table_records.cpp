@@ -45,6 +45,8 @@ class TableRecords : public RecordReader {
         if (sheet != nullptr) sheet->leave_gap(start_cell(), line_);
         Record record{.line = line_, .input = cell(fields.input)};
         if (fields.with_targets) record.targets = {cell(fields.target)};
+        if (table_.answered_column && !row_.lacks(*table_.answered_column))
+          record.targets = {row_.cells[*table_.answered_column]};
         return record;
       }
     }

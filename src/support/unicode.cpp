@@ -32,6 +32,10 @@ bool is_combining_mark(char32_t point) { return (U_GET_GC_MASK(point) & U_GC_M_M
 
 bool is_white_space(char32_t point) { return u_isUWhiteSpace(point) != 0 || point == U'\u200b'; }
 
+bool is_python_space(char32_t point) {
+  return u_isUWhiteSpace(point) != 0 || (point >= 0x1c && point <= 0x1f);
+}
+
 bool is_leading_vowel(char32_t point) {
   return u_hasBinaryProperty(point, UCHAR_LOGICAL_ORDER_EXCEPTION) != 0;
 }
@@ -49,6 +53,12 @@ SentenceRole sentence_role(char32_t point) {
     default:
       return SentenceRole::none;
   }
+}
+
+std::u32string_view stripped(std::u32string_view text) {
+  while (!text.empty() && is_python_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_python_space(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 std::string to_nfc(std::string_view text) {

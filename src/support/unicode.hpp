@@ -19,12 +19,17 @@ Character first_character(std::string_view text);
 bool is_combining_mark(char32_t point);
 /// White space, or the zero-width space, with which Khmer and Thai part words.
 bool is_white_space(char32_t point);
+/// As Python's `str.split` and `str.strip` have it, which published scores rest on.
+bool is_python_space(char32_t point);
 /// A vowel that is stored before the consonant that it is spoken after, as in Thai and Lao.
 bool is_leading_vowel(char32_t point);
 
 /// The classes of Unicode's sentence rules that mark an end.
 enum class SentenceRole : std::uint8_t { none, full_stop, terminator, closing };
 SentenceRole sentence_role(char32_t point);
+
+/// Without Python's white space at either end.
+std::u32string_view stripped(std::u32string_view text);
 
 std::string to_nfc(std::string_view text);
 std::string to_nfd(std::string_view text);

@@ -67,7 +67,8 @@ def test_the_library_names_no_flags_and_each_option_that_it_names_is_one():
     known = set(re.findall(r'"(\w+)"', table[table.index("kNames") : table.index("});")]))
     assert set(re.findall(r"`([a-z_]+)[`=]", texts)) <= known
     helps = "".join(
-        imf(name, "--help").stdout for name in ["export", "run", "serve", "index", "fixture"]
+        imf(name, "--help").stdout
+        for name in ["export", "run", "serve", "eval", "index", "fixture"]
     )
     flags = {flag.replace("-", "_") for flag in re.findall(r"--(?:no-)?([a-z0-9-]+)", helps)}
     assert known - flags == {"compression"}

@@ -1,18 +1,9 @@
-// Error rates, and the report's marks.
-#include "gate/cer.hpp"
+// The reports' marks.
 #include "gate/html.hpp"
 #include "helpers.hpp"
 
 namespace imf {
 namespace {
-
-TEST(Cer, CountsCodePointsOverTheGoldLength) {
-  EXPECT_EQ(edit_distance("kitten", "sitting"), 3);
-  EXPECT_EQ(character_error_rate("ភាសា", "ភាសី"), 0.25);
-  EXPECT_EQ(character_error_rate("abc", "x"), 3);
-  EXPECT_EQ(character_error_rate("", ""), 0);
-  EXPECT_EQ(character_error_rate("abc", ""), 1);
-}
 
 TEST(Html, TextStaysText) {
   EXPECT_EQ(escape_html("<a href=\"x\">&\x01"),

@@ -1,0 +1,56 @@
+// Scoring models, or their saved outputs, on test data.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "imf/common.hpp"
+#include "imf/inputs.hpp"
+#include "imf/model.hpp"
+#include "imf/scores.hpp"
+
+namespace imf {
+
+struct EvalOptions {
+  std::vector<std::string> models{};  ///< Zips, or ids from the model index.
+  /// Each of its files holds one model's outputs, in the order of the test data, and is scored
+  /// after `models`. Its `input_column` is that of the outputs.
+  DataFile predictions{};
+  DataFile test_data{};
+  std::size_t limit = 0;  ///< Use only the first rows. 0: all.
+  ScoreOptions scoring{};
+  ModelOptions load{};
+  TranslateOptions translate{};
+  std::filesystem::path report{};  ///< Where to write the HTML report, if anywhere.
+  Progress progress{};             ///< Takes the place of those in `load` and `translate`.
+};
+
+/// A paired bootstrap over the rows' rates, in percentage points.
+struct Comparison {
+  double delta = 0;                    ///< The mean of this model's minus the first model's.
+  double ci95_low = 0, ci95_high = 0;  ///< From 1000 resamples.
+  double p_leq0 = 0;                   ///< The share of resamples at or below zero.
+  std::size_t n = 0;                   ///< The rows that have the score on both sides.
+};
+
+struct EvalResult {
+  std::string name;  ///< The model or the file, as it was given.
+  std::size_t samples = 0;
+  std::size_t capped_rows = 0;  ///< Cut by the length cap, and scored as they are.
+  Scores scores;
+  std::string baseline;  ///< The first result's name; empty in that one.
+  std::map<Score, Comparison> comparisons;
+  std::vector<std::string> failures;  ///< Each limit that was missed.
+  std::vector<std::string> warnings;
+  [[nodiscard]] bool passed() const { return failures.empty(); }
+};
+
+IMF_API std::string to_json(const EvalResult& result);
+
+/// A result for each model, and then for each file of predictions.
+IMF_API std::vector<EvalResult> evaluate(const EvalOptions& options);
+
+}  // namespace imf

@@ -1,0 +1,147 @@
+#include "imf/eval.hpp"
+
+#include <algorithm>
+
+#include "gate/cut_outputs.hpp"
+#include "gate/eval_report.hpp"
+#include "gate/page.hpp"
+#include "gate/predictions.hpp"
+#include "os/process.hpp"
+#include "score/limits.hpp"
+#include "support/errors.hpp"
+#include "support/json.hpp"
+#include "support/output.hpp"
+#include "support/unicode.hpp"
+
+namespace imf {
+namespace {
+
+void check_eval_options(const EvalOptions& options) {
+  if (options.models.empty() && options.predictions.path.empty())
+    throw UsageError("name a zip to score, or a file of its outputs with `predictions`");
+  if (options.test_data.path.empty())
+    throw UsageError("name the pairs to score on with `test_data`");
+  if (options.translate.n_best != 1)
+    throw UsageError("only the best output is scored; leave out `n_best`");
+  check_limits(options.scoring);
+  check_input("", options.translate);
+  std::vector<fs::path> inputs = options.test_data.paths();
+  std::ranges::copy(options.predictions.paths(), std::back_inserter(inputs));
+  if (std::ranges::count(inputs, "-") > 1) throw UsageError("only one file can be standard input");
+  inputs.insert(inputs.end(), options.models.begin(), options.models.end());
+  require_no_overwrite({options.report}, inputs);
+}
+
+std::vector<std::string> checked_inputs(const TestData& data, const TranslateOptions& options) {
+  std::vector<std::string> inputs;
+  for (const Record& row : data.rows) {
+    try {
+      check_input(row.input, options);
+    } catch (const InputError& error) {
+      refuse(data.file_of(row), "line {}: {}", row.line, error.what());
+    }
+    inputs.push_back(row.input);
+  }
+  return inputs;
+}
+
+Outputs run_model(const std::string& name, const TestData& data, EvalOptions options) {
+  options.load.progress = options.translate.progress = options.progress;
+  const std::vector<std::string> inputs = checked_inputs(data, options.translate);
+  const Model model(name, options.load);
+  Outputs outputs{.texts = {}, .warnings = model.warnings()};
+  if (options.translate.beam > 1)
+    std::ranges::copy(model.score_warnings(), std::back_inserter(outputs.warnings));
+  CutOutputs cut;
+  for (Translation& translation : model.translate_batch(inputs, options.translate)) {
+    cut.add(translation);
+    outputs.capped += translation.truncated ? 1 : 0;
+    outputs.texts.push_back(std::move(translation.output));
+  }
+  std::ranges::copy(cut.warnings(), std::back_inserter(outputs.warnings));
+  return outputs;
+}
+
+void warn_of_normal_forms(const TestData& data, Outputs& outputs) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < data.rows.size(); ++i) {
+    const std::vector<std::string>& golds = data.rows[i].targets;
+    if (std::ranges::count(golds, outputs.texts[i]) > 0) continue;
+    count += std::ranges::count(golds, to_nfc(outputs.texts[i]), to_nfc) > 0 ? 1 : 0;
+  }
+  if (count == 0) return;
+  outputs.warnings.push_back(
+      fmt::format("{} outputs differ from their gold only in Unicode's normal form, and count as "
+                  "wrong; save the gold in the model's form",
+                  count));
+}
+
+Evaluation evaluation_of(const std::string& name, Outputs outputs, const TestData& data,
+                         const EvalOptions& options) {
+  warn_of_normal_forms(data, outputs);
+  ScoreSheet sheet = data.score(outputs.texts, options.progress);
+  EvalResult result;
+  result.name = name;
+  result.samples = data.rows.size();
+  result.capped_rows = outputs.capped;
+  result.scores = sheet.totals(options.scoring.convention);
+  result.failures = missed_limits(result.scores, options.scoring);
+  result.warnings = data.warnings;
+  std::ranges::move(outputs.warnings, std::back_inserter(result.warnings));
+  return {std::move(result), std::move(outputs.texts), std::move(sheet)};
+}
+
+}  // namespace
+
+std::vector<EvalResult> evaluate(const EvalOptions& options) {
+  check_eval_options(options);
+  std::optional<AtomicFile> report = open_report(options.report);
+  const TestData data(options.test_data, options.limit, {kMaxScoredBytes, kMaxScoredBytes},
+                      options.progress);
+  // Files come first, so that a slip in one shows before the long work.
+  std::vector<Evaluation> all;
+  for (const fs::path& path : options.predictions.paths()) {
+    if (!path.empty())
+      all.push_back(evaluation_of(path, read_predictions(path, data, options), data, options));
+  }
+  const std::size_t files = all.size();
+  for (const std::string& model : options.models) {
+    all.insert(all.end() - files,
+               evaluation_of(model, run_model(model, data, options), data, options));
+    trim_heap();
+  }
+
+  Meter meter(options.progress, "resampling", 0);
+  std::vector<EvalResult> results;
+  for (Evaluation& one : all) {
+    if (!results.empty()) {
+      one.result.baseline = all[0].result.name;
+      one.result.comparisons = one.sheet.compare_with(all[0].sheet, meter);
+    }
+    results.push_back(one.result);
+  }
+  if (report) {
+    report->write(eval_report(all, data, meter));
+    report->commit();
+  }
+  return results;
+}
+
+std::string to_json(const EvalResult& result) {
+  OrderedJson json{{"name", result.name}, {"samples", result.samples}};
+  json.update(scores_json(result.scores));
+  if (!result.baseline.empty()) json["vs"]["name"] = result.baseline;
+  for (const auto& [score, by] : result.comparisons) {
+    json["vs"][to_string(score)] = {{"delta", by.delta},
+                                    {"ci95", {by.ci95_low, by.ci95_high}},
+                                    {"p_leq0", by.p_leq0},
+                                    {"n", by.n}};
+  }
+  json.update({{"capped_rows", result.capped_rows},
+               {"passed", result.passed()},
+               {"failures", result.failures},
+               {"warnings", result.warnings}});
+  return dump_json(json);
+}
+
+}  // namespace imf

@@ -1,0 +1,81 @@
+#include "score/limits.hpp"
+
+#include <cmath>
+
+#include "support/errors.hpp"
+#include "support/json.hpp"
+
+namespace imf {
+namespace {
+
+const std::vector<std::string_view>& score_names() {
+  static const std::vector<std::string_view> names{
+      "cer", "wer", "per", "der", "exact_match", "sadeed_der", "sadeed_der_no_endings"};
+  return names;
+}
+
+}  // namespace
+
+std::string to_string(Score score) {
+  return std::string(score_names().at(static_cast<std::size_t>(score)));
+}
+
+Score parse_score(std::string_view name) {
+  return kScores.at(index_of_choice("score", name, score_names()));
+}
+
+std::string limit_name(Score score) {
+  return to_string(score) + (score == Score::exact_match ? "_min" : "_max");
+}
+
+std::string to_string(Convention convention) {
+  return convention == Convention::row_mean ? "row-mean" : "corpus-level";
+}
+
+Convention parse_convention(std::string_view name) {
+  return choose<Convention>(
+      "convention", name,
+      {{"row-mean", Convention::row_mean}, {"corpus-level", Convention::corpus_level}});
+}
+
+void check_limits(const ScoreOptions& options) {
+  for (const auto& [score, limit] : options.limits) {
+    if (std::isfinite(limit) && limit >= 0 && (score != Score::exact_match || limit <= 100))
+      continue;
+    throw UsageError(
+        fmt::format("`{}` is {}; give it a percentage, as in 2.5", limit_name(score), limit));
+  }
+}
+
+std::vector<std::string> missed_limits(const Scores& scores, const ScoreOptions& options) {
+  std::vector<std::string> failures;
+  for (const auto& [score, limit] : options.limits) {
+    if (!scores.contains(score)) {
+      failures.push_back(fmt::format(
+          "quality limit: no output has the Arabic letters of its gold, so `{}` cannot be met",
+          limit_name(score)));
+      continue;
+    }
+    const ScoreValue& value = scores.at(score);
+    const bool is_floor = score == Score::exact_match;
+    if (is_floor ? value.percent >= limit : value.percent <= limit) continue;
+    failures.push_back(fmt::format("quality limit: {} is {:.4f} % ({}), {} `{}={}`",
+                                   to_string(score), value.percent, to_string(value.convention),
+                                   is_floor ? "under" : "over", limit_name(score), limit));
+  }
+  return failures;
+}
+
+OrderedJson scores_json(const Scores& scores) {
+  OrderedJson json = OrderedJson::object(), conventions = json, units = json;
+  for (const auto& [score, value] : scores) {
+    json[to_string(score)] = value.percent;
+    conventions[to_string(score)] = to_string(value.convention);
+    units[to_string(score)] = value.units;
+  }
+  json["conventions"] = conventions;
+  json["units"] = units;
+  return json;
+}
+
+}  // namespace imf

@@ -1,0 +1,49 @@
+// Every score of one model's outputs, row by row.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "imf/eval.hpp"
+#include "score/error_rates.hpp"
+#include "support/meter.hpp"
+
+namespace imf {
+
+double four_decimals(double value);
+
+/// A row's right answers. There is at least one.
+using Golds = std::span<const std::string>;
+
+class ScoreSheet {
+ public:
+  /// Each score takes the answer on which it is best.
+  ScoreSheet(std::span<const std::string> outputs, std::span<const Golds> golds, Meter& meter);
+
+  /// The score in percent, unrounded. It must have a row.
+  [[nodiscard]] double total(Score score, Convention convention) const;
+  [[nodiscard]] Scores totals(Convention convention) const;
+  /// Empty if the score passes over that row. For exact match, the "error" is a match.
+  [[nodiscard]] const std::optional<ErrorCount>& at(Score score, std::size_t row) const {
+    return rows_[row].at(static_cast<std::size_t>(score));
+  }
+  /// Against another model's outputs for the same rows.
+  [[nodiscard]] std::map<Score, Comparison> compare_with(const ScoreSheet& baseline,
+                                                         Meter& meter) const;
+
+ private:
+  using RowScores = std::array<std::optional<ErrorCount>, kScores.size()>;
+
+  [[nodiscard]] RowScores score_row(std::u32string_view output, std::u32string_view gold) const;
+  [[nodiscard]] std::size_t rows_with(Score score) const;
+  [[nodiscard]] std::string units_of(Score score) const;
+
+  bool has_spaced_phonemes_ = false;
+  std::vector<RowScores> rows_;
+};
+
+}  // namespace imf
