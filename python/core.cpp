@@ -74,6 +74,14 @@ imf::GateOptions gate_of(const nb::dict& options) {
   read(options, "quotes", gate.test_data.quotes);
   read(options, "limit", gate.limit);
   read(options, "report", gate.report);
+  read(options, "mismatch_max", gate.mismatch_max);
+  gate.scoring.convention = imf::parse_convention(get<std::string>(options, "convention"));
+  for (const imf::Score score : imf::kScores) {
+    if (const auto limit = get<std::optional<double>>(options, imf::limit_name(score).c_str()))
+      gate.scoring.limits[score] = *limit;
+  }
+  for (const std::string& name : get<std::vector<std::string>>(options, "metrics"))
+    gate.metrics.push_back(imf::parse_score(name));
   return gate;
 }
 
@@ -151,7 +159,9 @@ std::string parity(const nb::dict& given) {
                                    .checkpoint = source_of(given),
                                    .gate = gate_of(given),
                                    .threads = get(given, "threads", 0),
-                                   .progress = progress_of(given)};
+                                   .progress = progress_of(given),
+                                   .reference = get<std::filesystem::path>(given, "reference"),
+                                   .check_only = get(given, "check_only", false)};
   return json_of(without_gil([&] { return imf::parity(options); })[0]);
 }
 

@@ -37,6 +37,8 @@ struct CheckpointSource {
   std::string prefix{};
   bool assume_bytes = false;  ///< The model takes UTF-8 bytes, whatever its tokenizer files say.
   std::string subfolder{};    ///< Where the model is, inside a hub repository or a folder.
+
+  bool operator==(const CheckpointSource&) const = default;
 };
 
 struct PlannedZip {

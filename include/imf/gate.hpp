@@ -3,12 +3,14 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "imf/checkpoint.hpp"
 #include "imf/common.hpp"
 #include "imf/inputs.hpp"
+#include "imf/scores.hpp"
 
 namespace imf {
 
@@ -17,6 +19,10 @@ struct GateOptions {
   std::size_t limit = 0;           ///< Use only the first rows. 0: all.
   int max_len = 256;               ///< The cap on output tokens, or kAutoMaxLen.
   std::filesystem::path report{};  ///< Where to write the HTML report, if anywhere.
+  ScoreOptions scoring{};          ///< A zip whose own scores miss a limit fails.
+  std::vector<Score> metrics{};    ///< The scores that a pass writes into the metadata.
+  /// The largest share of rows, in percent, whose tokens may differ from the reference's.
+  std::optional<double> mismatch_max{};
 };
 
 struct ParityOptions {
@@ -25,6 +31,8 @@ struct ParityOptions {
   GateOptions gate{};
   int threads = 0;
   Progress progress{};
+  std::filesystem::path reference{};  ///< An fp32 zip, in place of `checkpoint`.
+  bool check_only = false;            ///< Writes nothing but a report that is asked for.
 };
 
 /// The zip against the reference, with both fed the gold text. A flip is a position where their
@@ -51,6 +59,8 @@ struct ParityResult {
   std::vector<std::string> warnings;
   /// As `plain_confident_flip_rate`, for the KV graph stepping through its pasts.
   double stepped_confident_flip_rate = 0;
+  Scores scores{};              ///< Of the zip's greedy outputs.
+  std::size_t reused_rows = 0;  ///< Those that shares, or an interrupted gate, had finished.
   [[nodiscard]] bool passed() const { return failures.empty(); }
 };
 
@@ -59,6 +69,22 @@ IMF_API std::string to_json(const ParityResult& result);
 /// Gates each zip. One that passes gets `parity` in its metadata and a margin report beside it;
 /// one that fails is left untouched.
 IMF_API std::vector<ParityResult> parity(const ParityOptions& options);
+
+/// One of `count` shares of a gate's rows, counted from 1.
+struct Shard {
+  int index = 1, count = 1;
+};
+
+struct StoredShare {
+  std::filesystem::path zip;
+  std::size_t rows = 0;
+  std::vector<std::string> failures;  ///< Why nothing could be stored.
+  std::vector<std::string> warnings;
+};
+
+/// Does one share of the gate's work, and stores it beside each zip for `parity` to use. It gives
+/// no verdict, and changes no zip. Any number of shares may run at once.
+IMF_API std::vector<StoredShare> parity_share(const ParityOptions& options, Shard shard);
 
 struct GoldenOptions {
   std::filesystem::path zip{};

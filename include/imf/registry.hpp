@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "imf/common.hpp"
+#include "imf/gate.hpp"
 
 namespace imf {
 
@@ -17,14 +19,17 @@ struct BuildOptions {
   bool dry_run = false;
   int threads = 0;
   Progress progress{};
+  /// Only stores this share of each model's gate, for a later build to use.
+  std::optional<Shard> shard{};
 };
 
 enum class BuildStatus : std::uint8_t {
   built,
   up_to_date,
-  would_build,  ///< Only in a dry run.
-  failed,       ///< It will fail again until its inputs change.
-  retry,        ///< The disk, the network or memory failed.
+  would_build,   ///< Only in a dry run.
+  failed,        ///< It will fail again until its inputs change.
+  retry,         ///< The disk, the network or memory failed.
+  share_stored,  ///< Only with a shard.
 };
 
 IMF_API std::string to_string(BuildStatus status);

@@ -46,6 +46,7 @@ _Progress = Callable[[str, int, int], object] | None
 _MaxLen = int | Literal["auto"]
 _Format = Literal["auto", "json", "table"]
 _Normalize = Literal["nfc", "nfd"] | None
+_Convention = Literal["row-mean", "corpus-level"]
 _Head = Literal["auto", "tied", "untied", "tied-unscaled", "untied-scaled"]
 
 
@@ -62,6 +63,10 @@ def _paths(given: _Path | Iterable[_Path] | None) -> list[_Path] | None:
     if not (paths := list(given)):
         raise UsageError("test_data= is empty; name at least one file")
     return paths
+
+
+def _names(given: str | Iterable[str]) -> list[str]:
+    return given.split(",") if isinstance(given, str) else list(given)
 
 
 def export(
@@ -91,6 +96,16 @@ def export(
     limit: int | None = None,
     max_len: _MaxLen = 256,
     report: _Path | None = None,
+    convention: _Convention = "row-mean",
+    cer_max: float | None = None,
+    wer_max: float | None = None,
+    per_max: float | None = None,
+    der_max: float | None = None,
+    exact_match_min: float | None = None,
+    sadeed_der_max: float | None = None,
+    sadeed_der_no_endings_max: float | None = None,
+    mismatch_max: float | None = None,
+    metrics: str | Iterable[str] = (),
     revision: str | None = None,
     subfolder: _Path | None = None,
     base: _Path | None = None,
@@ -106,9 +121,7 @@ def export(
     options = locals() | {"test_data": _paths(test_data)}
     keys = ["id", "task", "source_script", "target", "license", "trained_from"]
     options["fields"] = {key: options[key] for key in keys if options[key] is not None}
-    options["precisions"] = (
-        precisions.split(",") if isinstance(precisions, str) else list(precisions)
-    )
+    options |= {"precisions": _names(precisions), "metrics": _names(metrics)}
     model_id, zips, release_needs, messages = _core.export(options)
     _warn(messages)
     if failures := [f"{path}: {failure}" for _, path, _, failed in zips for failure in failed]:
@@ -128,9 +141,11 @@ def validate(zip: _Path, *, strict: bool = False, progress: _Progress = None) ->
 
 def parity(
     zip: _Path,
-    checkpoint: _Path,
-    test_data: _Path | Iterable[_Path],
+    checkpoint: _Path | None = None,
+    test_data: _Path | Iterable[_Path] | None = None,
     *,
+    reference: _Path | None = None,
+    check_only: bool = False,
     input_column: str | None = None,
     target_column: str | None = None,
     target_separator: str | None = None,
@@ -142,6 +157,16 @@ def parity(
     limit: int | None = None,
     max_len: _MaxLen = 256,
     report: _Path | None = None,
+    convention: _Convention = "row-mean",
+    cer_max: float | None = None,
+    wer_max: float | None = None,
+    per_max: float | None = None,
+    der_max: float | None = None,
+    exact_match_min: float | None = None,
+    sadeed_der_max: float | None = None,
+    sadeed_der_no_endings_max: float | None = None,
+    mismatch_max: float | None = None,
+    metrics: str | Iterable[str] = (),
     revision: str | None = None,
     subfolder: _Path | None = None,
     base: _Path | None = None,
@@ -154,7 +179,9 @@ def parity(
     progress: _Progress = None,
 ) -> Parity:
     """Gates a zip, and records a pass in it. The result is true when it passed."""
-    return parse_parity(_core.parity(locals() | {"test_data": _paths(test_data)}))
+    return parse_parity(
+        _core.parity(locals() | {"test_data": _paths(test_data), "metrics": _names(metrics)})
+    )
 
 
 class Model:

@@ -1,5 +1,5 @@
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -36,6 +36,8 @@ class Parity:
     failures: list[str]
     warnings: list[str]
     stepped_confident_flip_rate: float = 0.0
+    scores: dict[str, float | dict[str, str]] = field(default_factory=dict)
+    reused_rows: int = 0
 
     def __bool__(self) -> bool:
         return self.passed

@@ -58,6 +58,7 @@ Action build_command(Command& command) {
   command.add({"--out", "DIR", "Results go to DIR/<name>/", Need::required}, options->out);
   command.add({"--model", "NAME", "Build only this model; may be repeated"}, options->models);
   command.add_switch("--dry-run", "Say what would be built", options->dry_run);
+  add_shard(command, options->shard);
   command.add_switch("--json", "Print JSON", *json);
   add_threads(command, options->threads);
   return [=] {

@@ -105,6 +105,10 @@ double parse_percent(const std::string& flag, const std::string& text) {
   return value;
 }
 
+std::vector<std::string> split_list(const std::string& text) {
+  return CLI::detail::split(text, ',');
+}
+
 int dispatch(int argc, char** argv, const std::vector<CommandEntry>& commands) {
   CLI::App app("Turns byte-level T5 checkpoints into IMF v1 zips, proves them and runs them.",
                "imf");

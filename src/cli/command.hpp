@@ -63,6 +63,9 @@ std::uint64_t parse_number(const std::string& flag, const std::string& text, std
 /// Throws UsageError, naming the flag, unless `text` is a number.
 double parse_percent(const std::string& flag, const std::string& text);
 
+/// The parts between commas.
+std::vector<std::string> split_list(const std::string& text);
+
 Action export_command(Command& command);
 Action inspect_command(Command& command);
 Action validate_command(Command& command);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <ranges>
 
 #include "flags.hpp"
 #include "terminal.hpp"
@@ -64,9 +63,8 @@ Action export_command(Command& command) {
   return [=] {
     if (!precisions->empty()) options->precisions.clear();
     for (const std::string& list : *precisions) {
-      for (const auto name : std::views::split(list, ',')) {
-        options->precisions.push_back(parse_precision({name.begin(), name.end()}));
-      }
+      for (const std::string& name : split_list(list))
+        options->precisions.push_back(parse_precision(name));
     }
     options->progress = progress_bar();
     unwind_on_signals();

@@ -4,11 +4,12 @@
 
 namespace imf::cli {
 
-void add_checkpoint(Command& command, const std::string& name, CheckpointSource& source) {
-  command.add({name, "CHECKPOINT",
-               "A checkpoint or LoRA adapter: a folder, a weight file, or ORG/NAME on the hub",
-               Need::required},
-              source.location);
+void add_checkpoint(Command& command, const std::string& name, CheckpointSource& source,
+                    Need need) {
+  command.add(
+      {name, "CHECKPOINT",
+       "A checkpoint or LoRA adapter: a folder, a weight file, or ORG/NAME on the hub", need},
+      source.location);
   command.add({"--revision", "REV", "The hub branch, tag or commit (default: main)"},
               source.revision);
   command.add({"--subfolder", "DIR", "Where the model is, inside the repository or the folder"},
@@ -36,6 +37,26 @@ void add_gate(Command& command, Need test_data, GateOptions& gate) {
   add_test_data(command, test_data, gate.test_data, gate.limit);
   add_max_len(command, gate.max_len);
   command.add({"--report", "FILE.html", "Write the gate's report"}, gate.report);
+  add_scoring(command, gate.scoring);
+  command.on(
+      {"--mismatch-max", "PERCENT", "Fail if more of the rows differ from the reference"},
+      [&](const std::string& text) { gate.mismatch_max = parse_percent("--mismatch-max", text); });
+  command.on_each(
+      {"--metrics", "LIST", "The scores to write into the metadata, as in cer,exact_match"},
+      [&](const std::string& list) {
+        for (const std::string& name : split_list(list)) gate.metrics.push_back(parse_score(name));
+      });
+}
+
+void add_shard(Command& command, std::optional<Shard>& shard) {
+  command.on({"--shard", "I/N", "Only do and store share I of the gate, for a later plain call"},
+             [&](const std::string& text) {
+               const std::size_t slash = text.find('/');
+               if (slash == std::string::npos) throw UsageError("--shard takes I/N, as in 1/4");
+               shard = {
+                   static_cast<int>(parse_number("--shard", text.substr(0, slash), INT32_MAX)),
+                   static_cast<int>(parse_number("--shard", text.substr(slash + 1), INT32_MAX))};
+             });
 }
 
 void add_test_data(Command& command, Need need, DataFile& data, std::size_t& limit) {

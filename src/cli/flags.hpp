@@ -10,8 +10,10 @@
 namespace imf::cli {
 
 /// `name` is "checkpoint" for a positional, or "--checkpoint".
-void add_checkpoint(Command& command, const std::string& name, CheckpointSource& source);
+void add_checkpoint(Command& command, const std::string& name, CheckpointSource& source,
+                    Need need = Need::required);
 void add_gate(Command& command, Need test_data, GateOptions& gate);
+void add_shard(Command& command, std::optional<Shard>& shard);
 void add_test_data(Command& command, Need need, DataFile& data, std::size_t& limit);
 void add_scoring(Command& command, ScoreOptions& scoring);
 /// `files` may be repeated. The flags that say how to read them come with it, and start with

@@ -161,6 +161,12 @@ void print_parity(const ParityResult& result) {
         "p50 {:.3g}; mean KL {:.1e}",
         margins.flipped_tokens, margins.tokens, 100 * result.confident_flip_rate, margins.margin_p1,
         margins.margin_p10, margins.margin_p50, margins.kld_mean));
+    std::vector<std::string> scores;
+    for (const auto& [score, value] : result.scores)
+      scores.push_back(fmt::format("{} {:.4f}", to_string(score), value.percent));
+    say(fmt::format("  scores: {}", fmt::join(scores, ", ")));
+    if (result.reused_rows > 0)
+      say(fmt::format("  {} rows were done earlier, and stored", result.reused_rows));
   }
   report_faults(zip, result.warnings, result.failures);
   say(fmt::format("{}: {} (parity)", zip, result.passed() ? "OK" : "FAILED"));

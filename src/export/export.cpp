@@ -7,6 +7,8 @@
 #include "export/plan.hpp"
 #include "format/metadata_rules.hpp"
 #include "gate/gate.hpp"
+#include "gate/pass_record.hpp"
+#include "os/scratch.hpp"
 #include "package/provenance.hpp"
 #include "package/readme.hpp"
 #include "support/errors.hpp"
@@ -32,7 +34,8 @@ std::string readme_for(const ExportInputs& inputs, const Metadata& metadata) {
 
 // Each zip is one stream on one thread, so the number of threads cannot change its bytes.
 std::vector<Staged> write_zips(const WeightSource& weights, const Survey& survey,
-                               const ExportInputs& inputs, const ExportOptions& options) {
+                               const ExportInputs& inputs, const ExportOptions& options,
+                               const fs::path& folder) {
   // Every graph is built before any file is made, since one may be too large.
   std::vector<Precision> precisions;
   std::vector<std::vector<NewMember>> graphs;
@@ -49,7 +52,7 @@ std::vector<Staged> write_zips(const WeightSource& weights, const Survey& survey
     ExportedZip zip;
     zip.precision = precision;
     zip.path = options.out / zip_name(metadata);
-    staged.push_back({zip, std::move(metadata), AtomicFile(zip.path)});
+    staged.push_back({zip, std::move(metadata), AtomicFile(folder / zip.path.filename())});
   }
   // By default all go at once, even on fewer cores: while one computes, another feeds the disk.
   const int threads = options.threads > 0 ? options.threads : static_cast<int>(staged.size());
@@ -67,28 +70,39 @@ std::vector<Staged> write_zips(const WeightSource& weights, const Survey& survey
   return staged;
 }
 
-void gate_zips(std::vector<Staged>& staged, const GateRun& run, const ExportInputs& inputs) {
-  std::deque<Package> packages;
+/// `packages` keeps them open.
+std::vector<Candidate> candidates_among(const std::vector<Staged>& staged,
+                                        std::deque<Package>& packages) {
   std::vector<Candidate> candidates;
   candidates.reserve(staged.size());
   for (const Staged& one : staged)
     candidates.push_back({&packages.emplace_back(one.file.temporary()), one.zip.path});
-  const std::vector<ParityResult> results = run_gate(candidates, run);
-  const bool measures_cer =
-      (inputs.metadata.shared.metrics.empty() || inputs.metadata.dropped_own_metric) &&
-      run.data.rows_over_cap(run.options.max_len) == 0;
+  return candidates;
+}
+
+/// Unasked, only a zip that would have no metric gets one, and never the score of cut outputs.
+std::vector<Score> scores_to_publish(const ExportMetadata& metadata, const GateRun& run) {
+  if (!run.options.metrics.empty()) return run.options.metrics;
+  if (run.data.rows_over_cap(run.options.max_len) > 0) return {};
+  const bool has_none = metadata.dropped_scores.empty() && metadata.shared.metrics.empty();
+  return has_none ? std::vector{Score::cer} : metadata.dropped_scores;
+}
+
+void gate_zips(std::vector<Staged>& staged, const GateRun& run, const ExportInputs& inputs) {
+  std::deque<Package> packages;
+  const std::vector<ParityResult> results = run_gate(candidates_among(staged, packages), run);
+  const std::vector<Score> scores = scores_to_publish(inputs.metadata, run);
   for (std::size_t i = 0; i < staged.size(); ++i, packages.pop_front()) {
     Staged& one = staged[i];
     one.zip.parity = results[i];
     one.zip.failures = results[i].failures;
     if (!results[i].passed()) continue;
-    if (measures_cer)
-      one.metadata = with_measured_cer(one.metadata, results[i], run.data.has_several_answers());
-    one.metadata = with_parity(one.metadata, results[i]);
-    // The measured CER cites the README's results, so the user's README must have them too.
-    const bool lacks_results = measures_cer && !inputs.readme.empty();
-    const std::string readme =
-        readme_for(inputs, one.metadata) + (lacks_results ? results_section(one.metadata) : "");
+    const Metadata before = one.metadata;
+    one.metadata =
+        with_parity(with_scores(before, results[i], scores, run), results[i], run.reference);
+    // A measured score cites the README's results, so the user's README must have them too.
+    std::string readme = readme_for(inputs, before);
+    if (!scores.empty()) readme = with_results(readme, before, one.metadata);
     Meter meter(run.progress, "recording the pass", one.file.size());
     packages.front().rewrite(one.file, one.metadata, readme, meter);
   }
@@ -124,12 +138,20 @@ std::vector<std::string> warnings_for(const WeightSource& weights, const ExportI
         "model's {} x {}; to run there, export with `any_past_shape=true`",
         config.num_heads, config.d_kv));
   }
-  if (inputs.metadata.dropped_own_metric && !inputs.test_data) {
+  if (!inputs.metadata.dropped_scores.empty() && !inputs.test_data) {
     warnings.push_back(options.metadata.string() +
                        ": a metric that imf measured on an earlier zip is dropped; measure it "
                        "again with `test_data`");
   }
   return warnings;
+}
+
+/// One that would do nothing without a gate; empty if none is given.
+std::string first_gate_option(const GateOptions& gate) {
+  if (!gate.scoring.limits.empty()) return limit_name(gate.scoring.limits.begin()->first);
+  if (gate.mismatch_max) return "mismatch_max";
+  if (!gate.metrics.empty()) return "metrics";
+  return gate.report.empty() ? "" : "report";
 }
 
 }  // namespace
@@ -144,8 +166,8 @@ ExportInputs::ExportInputs(const ExportOptions& options) : metadata(options) {
   }
   if (!options.gate.test_data.path.empty()) {
     test_data.emplace(options.gate, options.progress);
-  } else if (!options.gate.report.empty()) {
-    throw UsageError("`report` needs `test_data`");
+  } else if (const std::string option = first_gate_option(options.gate); !option.empty()) {
+    throw UsageError(fmt::format("`{}` needs `test_data`", option));
   }
 }
 
@@ -168,12 +190,12 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
   refuse_oversized(weights, options.precisions);
   const Survey survey = survey_weights(weights, options.threads, options.progress);
 
-  std::vector<Staged> staged = write_zips(weights, survey, inputs, options);
+  std::vector<Staged> staged = write_zips(weights, survey, inputs, options, options.out);
   weights.require_unchanged();
   if (inputs.test_data) {
     gate_zips(staged,
-              {weights, survey.digest, *inputs.test_data, options.gate, options.threads,
-               options.progress},
+              {reference_of(weights, survey.digest), *inputs.test_data, options.gate,
+               options.threads, options.progress},
               inputs);
   }
   for (Staged& one : staged) {
@@ -192,6 +214,22 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
     std::ranges::copy(release_faults(first->metadata), std::back_inserter(result.release_needs));
   }
   return result;
+}
+
+std::vector<StoredShare> store_export_share(const WeightSource& weights, const ExportInputs& inputs,
+                                            const ExportOptions& options, Shard shard) {
+  if (!inputs.test_data) return {};
+  refuse_oversized(weights, options.precisions);
+  const Survey survey = survey_weights(weights, options.threads, options.progress);
+  // Every export has the same graphs, so these need not travel to a shared disk.
+  const std::vector<Staged> staged =
+      write_zips(weights, survey, inputs, options, temporary_folder());
+  weights.require_unchanged();
+  std::deque<Package> packages;
+  return store_share(candidates_among(staged, packages),
+                     {reference_of(weights, survey.digest), *inputs.test_data, options.gate,
+                      options.threads, options.progress},
+                     shard);
 }
 
 ExportResult export_model(const ExportOptions& options) {

@@ -28,4 +28,9 @@ using LastCheck = std::function<std::vector<std::string>(const fs::path& zip)>;
 ExportResult export_weights(const WeightSource& weights, const ExportInputs& inputs,
                             const ExportOptions& options, const LastCheck& last_check = {});
 
+/// Does one share of the gate that `export_weights` will run, if there is one, and publishes
+/// nothing.
+std::vector<StoredShare> store_export_share(const WeightSource& weights, const ExportInputs& inputs,
+                                            const ExportOptions& options, Shard shard);
+
 }  // namespace imf

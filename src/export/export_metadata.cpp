@@ -35,6 +35,13 @@ std::string default_id(const std::string& name) {
   return (id.empty() ? "model-" : id) + "1.0";
 }
 
+/// One that its owner has renamed is taken for the CER.
+Score score_named(const std::string& name) {
+  const auto* found =
+      std::ranges::find(kScores, name, [](Score score) { return to_string(score); });
+  return found == kScores.end() ? Score::cer : *found;
+}
+
 }  // namespace
 
 ExportMetadata::ExportMetadata(const ExportOptions& options) {
@@ -82,7 +89,10 @@ ExportMetadata::ExportMetadata(const ExportOptions& options) {
   if (const std::vector<std::string> faults = metadata_faults(shared); !faults.empty()) {
     refuse(options.metadata, "{}", fmt::join(faults, "\n  "));
   }
-  dropped_own_metric = std::erase_if(shared.metrics, is_own_metric) > 0;
+  for (const Metric& metric : shared.metrics) {
+    if (is_own_metric(metric)) dropped_scores.push_back(score_named(metric.name));
+  }
+  std::erase_if(shared.metrics, is_own_metric);
   if (!options.checkpoint.prefix.empty()) {
     check_prefix(options.checkpoint.prefix);
     shared.exported.emplace().prefix = options.checkpoint.prefix;
@@ -97,20 +107,6 @@ ExportMetadata::ExportMetadata(const ExportOptions& options) {
 Metadata ExportMetadata::for_precision(Precision precision) const {
   Metadata metadata = shared;
   metadata.precision = precision;
-  return metadata;
-}
-
-Metadata with_measured_cer(Metadata metadata, const ParityResult& result,
-                           bool has_several_answers) {
-  metadata.metrics.push_back(
-      {.name = "cer",
-       .value = Number::decimal(result.cer_onnx),
-       .protocol =
-           fmt::format("{}{} test rows; 100 times the mean of per-row code-point CER{}",
-                       kOwnProtocol, result.samples,
-                       has_several_answers ? ", against the closest of each row's answers" : ""),
-       .source = "README.md#results",
-       .measured = graph_digests(metadata)});
   return metadata;
 }
 

@@ -12,13 +12,10 @@ namespace imf {
 struct ExportMetadata {
   Metadata shared;                    ///< By all precisions. It has no digests yet.
   std::vector<std::string> defaults;  ///< A note for each key that nobody gave.
-  bool dropped_own_metric = false;    ///< One that imf measured on an earlier zip.
+  std::vector<Score> dropped_scores;  ///< Those that imf measured on an earlier zip.
 
   explicit ExportMetadata(const ExportOptions& options);
   [[nodiscard]] Metadata for_precision(Precision precision) const;
 };
-
-/// Adds the CER that the gate measured.
-Metadata with_measured_cer(Metadata metadata, const ParityResult& result, bool has_several_answers);
 
 }  // namespace imf

@@ -24,6 +24,7 @@ void each_key(const ParityRecord* /*tag*/, const Visit& visit) {
   visit("samples", &ParityRecord::samples);
   visit("cer_delta", &ParityRecord::cer_delta);
   visit(kMeasuredKey, &ParityRecord::measured);
+  visit("reference_sha256", &ParityRecord::reference);
 }
 
 template <typename Visit>

@@ -56,6 +56,7 @@ struct Metric {
 struct ParityRecord {
   Number samples, cer_delta;
   std::optional<Digests> measured;
+  std::optional<Digests> reference;  ///< The graphs of a zip that stood in for the checkpoint.
   Yaml as_read;
   bool operator==(const ParityRecord&) const = default;
 };

@@ -49,21 +49,22 @@ std::vector<std::string> added_token_failures(const TestData& data, const Weight
   return failures;
 }
 
-std::vector<std::string> data_warnings(const TestData& data, const Config& config, int max_len,
-                                       double cer_reference) {
+std::vector<std::string> data_warnings(const TestData& data, const GateReference& reference,
+                                       const GateOptions& options, double cer_reference) {
   // Weak models reach the forties. Unrelated text in the same script scores 70 and more.
   constexpr double kSuspectCer = 60;
   const auto most_rows = [&](const auto& holds) {
     return 2 * std::ranges::count_if(data.rows, holds) > std::ssize(data.rows);
   };
   std::vector<std::string> warnings;
-  const std::size_t cut = data.rows_over_cap(max_len);
+  const std::size_t cut = data.rows_over_cap(options.max_len);
   if (cut > 0) {
     warnings.push_back(fmt::format(
-        "{} of {} gold texts are longer than the length cap, so the CER is that of cut outputs and "
-        "is not published as a metric; {}",
-        cut, data.rows.size(),
-        max_len == kAutoMaxLen ? "give `max_len` a number that fits them" : "use `max_len=auto`"));
+        "{} of {} gold texts are longer than the length cap, so the CER is that of cut outputs{}; "
+        "{}",
+        cut, data.rows.size(), options.metrics.empty() ? " and is not published as a metric" : "",
+        options.max_len == kAutoMaxLen ? "give `max_len` a number that fits them"
+                                       : "use `max_len=auto`"));
   }
   if (std::ranges::all_of(data.rows,
                           [](const Record& row) { return row.input == row.targets[0]; })) {
@@ -71,13 +72,13 @@ std::vector<std::string> data_warnings(const TestData& data, const Config& confi
         "{}: every target is its own input; check `input_column` and `target_column`", data.name));
   } else if (cer_reference >= kSuspectCer && 2 * cut < data.rows.size()) {
     warnings.push_back(fmt::format(
-        "the checkpoint itself has a CER of {:.1f} on {}; inputs and targets may be swapped or out "
+        "the {} itself has a CER of {:.1f} on {}; inputs and targets may be swapped or out "
         "of step, or be meant for another model or `prefix`; check `input_column` and "
         "`target_column`",
-        cer_reference, data.name));
+        reference.role, cer_reference, data.name));
   }
-  if (!config.prefix.empty() &&
-      most_rows([&](const Record& row) { return row.input.starts_with(config.prefix); })) {
+  if (!reference.prefix.empty() &&
+      most_rows([&](const Record& row) { return row.input.starts_with(reference.prefix); })) {
     warnings.push_back(fmt::format(
         "{}: its inputs start with the prefix, which the zip adds once more; cut it from them",
         data.name));

@@ -17,6 +17,8 @@ struct Output {
 struct Answer {
   Output greedy;
   std::vector<float> gold_logits;  ///< [gold tokens, vocab], with the gold text fed.
+  std::size_t vocab_size = 0;
+  float logit_correction = 1;  ///< As far as its graph shows one.
   // The best tokens at the first of those positions; empty unless the row is sampled.
   Tokens plain_choices;    ///< Of decoder.onnx.
   Tokens stepped_choices;  ///< Of the KV graph, fed its own pasts.

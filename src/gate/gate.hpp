@@ -3,9 +3,9 @@
 
 #include <vector>
 
+#include "gate/gate_reference.hpp"
 #include "gate/verdict.hpp"
 #include "package/package.hpp"
-#include "t5/weight_source.hpp"
 
 namespace imf {
 
@@ -15,18 +15,21 @@ struct Candidate {
 };
 
 struct GateRun {
-  const WeightSource& weights;
-  const std::string& weights_digest;
+  const GateReference& reference;
   const TestData& data;
   const GateOptions& options;
   int threads = 0;
   const Progress& progress;
+  bool is_read_only = false;  ///< Nothing beside the zips is changed.
 };
 
 /// Changes no zip. Writes the HTML report if the options ask for one.
 std::vector<ParityResult> run_gate(const std::vector<Candidate>& candidates, const GateRun& run);
 
-/// The metadata with the result's `parity` record in it.
-Metadata with_parity(Metadata metadata, const ParityResult& result);
+/// Throws UsageError unless it is one of its `count` shares.
+void check_shard(Shard shard);
+/// Stores the findings on one share of the rows, for `run_gate` to use.
+std::vector<StoredShare> store_share(const std::vector<Candidate>& candidates, const GateRun& run,
+                                     Shard shard);
 
 }  // namespace imf

@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "decode/logits.hpp"
 #include "decode/search.hpp"
@@ -72,7 +73,7 @@ std::vector<ReferenceRow> run_reference(const Engine& reference, const Chunk& ch
   const auto decode = [&] {
     return in_runs(
         feeds, [](const Feed& feed) { return feed.tokens.size(); },
-        [&](std::span<const Feed> run) { return reference.decode(run, meter); });
+        [&](std::span<const Feed> run) { return corrected_pass(reference, run, meter); });
   };
 
   for (std::size_t i = 0; i < chunk.size(); ++i)
@@ -85,6 +86,9 @@ std::vector<ReferenceRow> run_reference(const Engine& reference, const Chunk& ch
     sequences[i]->rewind(0);
     Tokens draft = drafts[i].greedy.tokens;
     if (!drafts[i].greedy.capped) draft.push_back(kEndToken);
+    // A zip of another model may have written ids that the reference lacks.
+    for (int& token : draft)
+      token = std::cmp_less(token, rows[i].gold_logits.vocab_size) ? token : kPadToken;
     feeds[i].tokens = shift_right(draft);
     open.push_back(i);
   }
@@ -106,7 +110,7 @@ std::vector<ReferenceRow> run_reference(const Engine& reference, const Chunk& ch
   return rows;
 }
 
-Finding compare(const Answer& answer, const ReferenceRow& row, std::int64_t d_model) {
+Finding compare(const Answer& answer, const ReferenceRow& row, double rescaling) {
   Finding finding;
   finding.greedy = answer.greedy;
   finding.reference = row.greedy;
@@ -122,8 +126,7 @@ Finding compare(const Answer& answer, const ReferenceRow& row, std::int64_t d_mo
     if (at < answer.stepped_choices.size())
       finding.stepped_flips.push_back(answer.stepped_choices[at] != best ? 1 : 0);
     finding.kld_sum += divergence(expected, actual, 1);
-    finding.rescaled_kld_sum +=
-        divergence(expected, actual, std::sqrt(static_cast<double>(d_model)));
+    finding.rescaled_kld_sum += divergence(expected, actual, rescaling);
   }
   finding.shared_steps = row.greedy_margins.size();
   if (answer.greedy.tokens != row.greedy.tokens) {

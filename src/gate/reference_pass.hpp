@@ -20,6 +20,7 @@ std::vector<ReferenceRow> run_reference(const Engine& reference, const Chunk& ch
                                         const std::vector<Answer>& drafts, int max_len,
                                         Meter& meter);
 
-Finding compare(const Answer& answer, const ReferenceRow& row, std::int64_t d_model);
+/// `rescaling` undoes the factor by which the zip's exporter may have shrunk its logits.
+Finding compare(const Answer& answer, const ReferenceRow& row, double rescaling);
 
 }  // namespace imf

@@ -54,7 +54,7 @@ std::string figures(const std::vector<Verdict>& verdicts) {
     return cell(fmt::format("{} <small>(min {})</small>", r.samples, kMinParitySamples),
                 r.samples < kMinParitySamples);
   });
-  row("CER of the checkpoint",
+  row("CER of the reference",
       [](Result r) { return cell(fmt::format("{:.4f} %", r.cer_reference)); });
   row("CER of the zip", [](Result r) { return cell(fmt::format("{:.4f} %", r.cer_onnx)); });
   row("Difference, in points", [](Result r) {
@@ -122,7 +122,7 @@ std::string worst_rows(const Verdict& verdict) {
   if (verdict.worst.empty()) return html;
   html +=
       "<table "
-      "class=\"rows\"><tr><th>Line</th><th>Input</th><th>Gold</th><th>Checkpoint</th><th>Zip</th></"
+      "class=\"rows\"><tr><th>Line</th><th>Input</th><th>Gold</th><th>Reference</th><th>Zip</th></"
       "tr>\n";
   for (const DifferingRow& row : verdict.worst) {
     const auto [reference, output] = mark_differences(row.reference, row.output);
@@ -135,7 +135,8 @@ std::string worst_rows(const Verdict& verdict) {
 
 }  // namespace
 
-std::string html_report(const std::vector<Verdict>& verdicts, const ReportSubject& subject) {
+std::string html_report(const std::vector<Verdict>& verdicts, const GateReference& reference,
+                        const std::string& test_data) {
   const auto failed =
       std::ranges::count_if(verdicts, [](const Verdict& v) { return !v.result.passed(); });
   std::string html = page_start("Release gate");
@@ -144,10 +145,11 @@ std::string html_report(const std::vector<Verdict>& verdicts, const ReportSubjec
               : fmt::format("<h1 class=\"fail\">Failed: {} of {} must not be released</h1>\n",
                             failed, verdicts.size());
   html += fmt::format(
-      "<p class=\"note\">Checkpoint: <bdi>{}</bdi> (weights {:.12}). Test data: <bdi>{}</bdi>. imf "
-      "{}.</p>\n",
-      escape_html(subject.checkpoint), subject.weights_digest, escape_html(subject.test_data),
-      version());
+      "<p class=\"note\">Against the {} <bdi>{}</bdi> (weights {:.12}). Test data: <bdi>{}</bdi>. "
+      "imf {}.</p>\n",
+      reference.role, escape_html(reference.name),
+      reference.weights_digest.empty() ? "not recorded" : reference.weights_digest,
+      escape_html(test_data), version());
   html += reasons(verdicts) + figures(verdicts);
 
   std::string plots;
@@ -158,12 +160,12 @@ std::string html_report(const std::vector<Verdict>& verdicts, const ReportSubjec
     rows += worst_rows(verdict);
   }
   return html + R"(<h2>Margins</h2>
-<p class="note">A margin is the checkpoint's best logit minus its second. Bars count positions by margin.
+<p class="note">A margin is the reference's best logit minus its second. Bars count positions by margin.
 Each stroke below is a flip, where the zip chose another token: short and amber for a near tie,
 long and red for a confident one.</p>
 <div class="plots">
 )" + plots +
-         "</div>\n<h2>Rows that differ from the checkpoint</h2>\n" + rows + "</body></html>\n";
+         "</div>\n<h2>Rows that differ from the reference</h2>\n" + rows + "</body></html>\n";
 }
 
 }  // namespace imf

@@ -3,15 +3,12 @@
 #include <string>
 #include <vector>
 
+#include "gate/gate_reference.hpp"
 #include "gate/verdict.hpp"
 
 namespace imf {
 
-struct ReportSubject {
-  std::string checkpoint, weights_digest, test_data;
-};
-
-/// One page with no scripts and no links out.
-std::string html_report(const std::vector<Verdict>& verdicts, const ReportSubject& subject);
+std::string html_report(const std::vector<Verdict>& verdicts, const GateReference& reference,
+                        const std::string& test_data);
 
 }  // namespace imf

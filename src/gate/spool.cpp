@@ -17,7 +17,8 @@ void serialize(Archive& fields, Output& output) {
 
 template <typename Archive>
 void serialize(Archive& fields, Answer& answer) {
-  fields(answer.greedy, answer.gold_logits, answer.plain_choices, answer.stepped_choices);
+  fields(answer.greedy, answer.gold_logits, answer.vocab_size, answer.logit_correction,
+         answer.plain_choices, answer.stepped_choices);
 }
 
 template <typename Archive>
@@ -56,41 +57,48 @@ std::optional<std::vector<T>> load(const fs::path& path) {
 
 }  // namespace
 
-Spool::Spool(const fs::path& zip, const std::string& key, Meter& waiting)
-    : folder_(folder_for(zip)),
-      key_(key.substr(0, 32)),
-      lock_(folder_ / kLockName, waiting.ticker()) {
+Spool::Spool(const fs::path& zip, const std::string& key, SpoolUse use, Meter& waiting)
+    : beside_zip_(folder_for(zip)), folder_(beside_zip_), key_(key.substr(0, 32)) {
+  if (use == SpoolUse::read) {
+    folder_ = scratch_.emplace().path();
+    return;
+  }
+  lock_.emplace(folder_ / kLockName, waiting.ticker(),
+                use == SpoolUse::share ? FileLock::Mode::shared : FileLock::Mode::exclusive);
+  if (use == SpoolUse::share) return;
   for (const fs::path& path : list_folder(folder_)) {
-    if (path.filename() != kLockName && !path.filename().native().starts_with(key_))
-      remove_file(path);
+    if (path.filename() == kLockName || path.filename().native().starts_with(key_)) continue;
+    dropped_findings_ |= path.extension() == ".findings";
+    remove_file(path);
   }
 }
 
-fs::path Spool::file(std::size_t chunk, std::string_view kind) const {
-  return folder_ / fmt::format("{}-{}.{}", key_, chunk, kind);
+std::string Spool::file_name(std::size_t chunk, std::string_view kind) const {
+  return fmt::format("{}-{}.{}", key_, chunk, kind);
 }
 
 bool Spool::has(std::size_t chunk) const {
-  return findings(chunk) || load<Answer>(file(chunk, "answers"));
+  return findings(chunk) || load<Answer>(folder_ / file_name(chunk, "answers"));
 }
 
 std::vector<Answer> Spool::answers(std::size_t chunk) const {
-  std::optional<std::vector<Answer>> answers = load<Answer>(file(chunk, "answers"));
+  std::optional<std::vector<Answer>> answers = load<Answer>(folder_ / file_name(chunk, "answers"));
   if (!answers) throw IoError(folder_.string(), "changed while the gate ran; run again");
   return std::move(*answers);
 }
 
 std::optional<std::vector<Finding>> Spool::findings(std::size_t chunk) const {
-  return load<Finding>(file(chunk, "findings"));
+  std::optional<std::vector<Finding>> own = load<Finding>(folder_ / file_name(chunk, "findings"));
+  return own || !scratch_ ? own : load<Finding>(beside_zip_ / file_name(chunk, "findings"));
 }
 
 void Spool::save(std::size_t chunk, const std::vector<Answer>& answers) const {
-  store(file(chunk, "answers"), answers);
+  store(folder_ / file_name(chunk, "answers"), answers);
 }
 
 void Spool::save(std::size_t chunk, const std::vector<Finding>& findings) const {
-  store(file(chunk, "findings"), findings);
-  remove_file(file(chunk, "answers"));
+  store(folder_ / file_name(chunk, "findings"), findings);
+  remove_file(folder_ / file_name(chunk, "answers"));
 }
 
 void Spool::remove() const {

@@ -1,4 +1,5 @@
-// One zip's finished chunks, on disk. That lets the gate hold one model at a time, and resume.
+// One zip's finished chunks, on disk. That lets the gate hold one model at a time, resume, and
+// divide its rows among machines.
 #pragma once
 
 #include <optional>
@@ -8,18 +9,28 @@
 #include "gate/evidence.hpp"
 #include "os/file.hpp"
 #include "os/file_lock.hpp"
+#include "os/scratch.hpp"
 #include "support/meter.hpp"
 
 namespace imf {
 
 /// Raise it with any change to what a chunk's files hold.
-inline constexpr int kSpoolRevision = 2;
+inline constexpr int kSpoolRevision = 3;
+
+/// What a gate may do with the hidden folder beside a zip.
+enum class SpoolUse : std::uint8_t {
+  own,    ///< It waits to be alone there, and drops what was stored under another key.
+  share,  ///< It adds to it, beside other shares.
+  read,   ///< It only takes findings from it, and works in a scratch folder.
+};
 
 class Spool {
  public:
-  /// Takes the hidden folder beside `zip`, and empties it unless it was filled under this `key`.
-  Spool(const fs::path& zip, const std::string& key, Meter& waiting);
+  /// Sees only what was stored under this `key`.
+  Spool(const fs::path& zip, const std::string& key, SpoolUse use, Meter& waiting);
 
+  /// Whether findings of another key were dropped.
+  [[nodiscard]] bool dropped_findings() const { return dropped_findings_; }
   /// Whether the chunk's answers or findings are there, and whole.
   [[nodiscard]] bool has(std::size_t chunk) const;
   [[nodiscard]] std::vector<Answer> answers(std::size_t chunk) const;
@@ -32,11 +43,13 @@ class Spool {
   void remove() const;
 
  private:
-  [[nodiscard]] fs::path file(std::size_t chunk, std::string_view kind) const;
+  [[nodiscard]] std::string file_name(std::size_t chunk, std::string_view kind) const;
 
-  fs::path folder_;
+  fs::path beside_zip_, folder_;  ///< The second is written to.
   std::string key_;
-  FileLock lock_;
+  std::optional<FileLock> lock_;
+  std::optional<ScratchFolder> scratch_;
+  bool dropped_findings_ = false;
 };
 
 }  // namespace imf

@@ -1,9 +1,11 @@
 #include "gate/test_data.hpp"
 
+#include <cmath>
 #include <set>
 
 #include "decode/batches.hpp"
 #include "decode/search.hpp"
+#include "score/limits.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
 
@@ -17,6 +19,10 @@ constexpr std::size_t kChunkOutputTokens = 32768;
 
 const GateOptions& checked(const GateOptions& options) {
   length_cap(options.max_len, 0);
+  check_limits(options.scoring);
+  if (const double share = options.mismatch_max.value_or(0);
+      std::isnan(share) || share < 0 || share > 100)
+    throw UsageError("`mismatch_max` must be a percentage, from 0 to 100");
   return options;
 }
 

@@ -8,6 +8,7 @@
 #include "format/metadata_rules.hpp"
 #include "format/precision.hpp"
 #include "package/provenance.hpp"
+#include "score/limits.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
 
@@ -86,7 +87,8 @@ void Tally::add(const Record& row, const Finding& finding) {
   worst.resize(std::min(worst.size(), kWorstRows));
 }
 
-Verdict Tally::conclude(ParityResult given, const Progress& progress) && {
+Verdict Tally::conclude(ParityResult given, const GateOptions& options,
+                        const Progress& progress) && {
   ParityResult& result = verdict_.result = std::move(given);
   result.samples = data_->rows.size();
   const ScoreSheet sheet = data_->score(outputs_, progress);
@@ -96,6 +98,7 @@ Verdict Tally::conclude(ParityResult given, const Progress& progress) && {
   result.cer_reference = four_decimals(reference_cer);
   result.cer_onnx = four_decimals(zip_cer);
   result.cer_delta = four_decimals(std::abs(zip_cer - reference_cer));
+  result.scores = sheet.totals(options.scoring.convention);
   result.token_mismatches = mismatches_;
   result.capped_rows = capped_;
 
@@ -125,6 +128,7 @@ Verdict Tally::conclude(ParityResult given, const Progress& progress) && {
   result.stepped_confident_flip_rate = stepped_.confident_rate(margins.margin_p10);
   result.greedy_confident_flip_rate = greedy_.confident_rate(margins.margin_p10);
   apply_limits();
+  apply_own_limits(options);
   return std::move(verdict_);
 }
 
@@ -164,6 +168,26 @@ void Tally::apply_limits() {
   result.warnings.insert(result.warnings.end(), data_->warnings.begin(), data_->warnings.end());
 }
 
+void Tally::apply_own_limits(const GateOptions& options) {
+  ParityResult& result = verdict_.result;
+  const double differing = share(100 * static_cast<double>(mismatches_), result.samples);
+  if (options.mismatch_max && differing > *options.mismatch_max) {
+    result.failures.push_back(
+        fmt::format("mismatch limit: {} of {} rows differ from the reference, which is {:.2f} %, "
+                    "over `mismatch_max={}`",
+                    mismatches_, result.samples, differing, *options.mismatch_max));
+  }
+  std::ranges::copy(missed_limits(result.scores, options.scoring),
+                    std::back_inserter(result.failures));
+  for (const Score score : options.metrics) {
+    if (result.scores.contains(score)) continue;
+    result.failures.push_back(
+        fmt::format("no score: no output has the Arabic letters of its gold, so there is no {}; "
+                    "take it out of `metrics`",
+                    to_string(score)));
+  }
+}
+
 std::string margins_json(const ParityResult& result, const Metadata& metadata) {
   OrderedJson margins = margins_object(result);
   OrderedJson& measured = margins[kMeasuredKey] = OrderedJson::object();
@@ -186,7 +210,9 @@ std::string to_json(const ParityResult& result) {
                     {"plain_confident_flip_rate", result.plain_confident_flip_rate},
                     {"greedy_confident_flip_rate", result.greedy_confident_flip_rate},
                     {"stepped_confident_flip_rate", result.stepped_confident_flip_rate},
+                    {"scores", scores_json(result.scores)},
                     {"capped_rows", result.capped_rows},
+                    {"reused_rows", result.reused_rows},
                     {"failures", result.failures},
                     {"warnings", result.warnings}});
 }

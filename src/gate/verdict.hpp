@@ -22,9 +22,9 @@ struct DifferingRow {
 
 struct Verdict {
   ParityResult result;
-  std::vector<float> margins;          ///< Of every gold position, sorted.
-  std::vector<float> flipped_margins;  ///< Of those that flipped.
-  std::vector<DifferingRow> worst;     ///< The few that differ most from the reference.
+  std::vector<float> margins{};          ///< Of every gold position, sorted.
+  std::vector<float> flipped_margins{};  ///< Of those that flipped.
+  std::vector<DifferingRow> worst{};     ///< The few that differ most from the reference.
 };
 
 /// Keeps a few bytes for each position, and no logits.
@@ -35,7 +35,7 @@ class Tally {
 
   void add(const Record& row, const Finding& finding);
   /// `result` holds the zip, its precision and any failure found so far.
-  Verdict conclude(ParityResult result, const Progress& progress) &&;
+  Verdict conclude(ParityResult result, const GateOptions& options, const Progress& progress) &&;
 
  private:
   /// The positions of one way to run a zip, and the reference's margin at those that flipped.
@@ -48,6 +48,7 @@ class Tally {
   };
 
   void apply_limits();
+  void apply_own_limits(const GateOptions& options);
 
   const TestData* data_;
   std::vector<std::string> outputs_, references_;  ///< By row.

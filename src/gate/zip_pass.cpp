@@ -72,7 +72,7 @@ class Forcing {
  private:
   std::vector<Logits> feed(const Engine& engine, const Feeding& feeding,
                            const std::vector<Tokens>& gold, Sequences sequences) {
-    std::vector<Logits> results(gold.size(), {.values = {}, .vocab_size = vocab_size_});
+    std::vector<Logits> results(gold.size(), Logits());
     for (std::size_t start = 0, call = 0;; ++call) {
       const std::size_t end = start + feeding.pieces[call % feeding.pieces.size()];
       std::vector<Feed> feeds;
@@ -91,6 +91,7 @@ class Forcing {
       for (auto destination = destinations.begin();
            const Logits& own : engine.decode(feeds, meter_)) {
         require_sound(own, engine.traits().name);
+        (*destination)->vocab_size = own.vocab_size;
         std::ranges::copy(own.values, std::back_inserter((*destination++)->values));
       }
       start = end;
@@ -98,12 +99,7 @@ class Forcing {
   }
 
   void require_sound(const Logits& logits, const std::string& name) const {
-    if (logits.vocab_size != vocab_size_) {
-      refuse(name,
-             "gave logits for {} ids, where the checkpoint has a vocabulary of {}; export it from "
-             "this checkpoint",
-             logits.vocab_size, vocab_size_);
-    }
+    if (vocab_size_ > 0) require_vocabulary(name, logits.vocab_size, vocab_size_);
     if (!std::ranges::all_of(logits.values, [](float logit) { return std::isfinite(logit); }))
       refuse(name, "gave NaN or infinite logits; re-export the model");
   }
@@ -115,6 +111,14 @@ class Forcing {
 };
 
 }  // namespace
+
+void require_vocabulary(const std::string& zip, std::size_t own, std::size_t of_reference) {
+  if (own == of_reference) return;
+  refuse(zip,
+         "gave logits for {} ids, where the reference has a vocabulary of {}; export it from the "
+         "same weights",
+         own, of_reference);
+}
 
 std::vector<Answer> answer_chunk(const Engine& engine, const Engine& plain, const Chunk& chunk,
                                  int max_len, std::int64_t vocab_size, Meter& meter) {
@@ -141,6 +145,8 @@ std::vector<Answer> answer_chunk(const Engine& engine, const Engine& plain, cons
     std::vector<Logits> logits = forcing.logits(engine, in_bulk(engine), all);
     for (const std::size_t row : all) {
       own[row].greedy = {std::move(outputs[row].tokens), outputs[row].truncated};
+      own[row].vocab_size = logits[row].vocab_size;
+      own[row].logit_correction = engine.traits().logit_correction.value_or(1);
       own[row].gold_logits = std::move(logits[row].values);
     }
     forcing.choose(plain, in_bulk(plain), sampled, own, &Answer::plain_choices);

@@ -7,6 +7,10 @@
 
 namespace imf {
 
+/// Throws unless the zip's logits are for as many ids as the reference's.
+void require_vocabulary(const std::string& zip, std::size_t own, std::size_t of_reference);
+
+/// `vocab_size` is the reference's, or 0 if that is not known yet.
 /// `plain` runs decoder.onnx on the sequences that `engine` encodes. `meter` counts rows.
 std::vector<Answer> answer_chunk(const Engine& engine, const Engine& plain, const Chunk& chunk,
                                  int max_len, std::int64_t vocab_size, Meter& meter);

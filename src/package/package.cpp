@@ -9,6 +9,7 @@
 #include "support/digest.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
+#include "support/transcoder.hpp"
 
 namespace imf {
 namespace {
@@ -108,6 +109,12 @@ std::vector<ZipEntry> Package::graphs() const {
   std::vector<ZipEntry> graphs;
   std::ranges::copy_if(zip_.entries(), std::back_inserter(graphs), is_graph);
   return graphs;
+}
+
+std::string Package::readme() const {
+  const ZipEntry* entry = zip_.find(kReadmeMember);
+  if (entry == nullptr) return {};
+  return text_of_file(zip_.read(*entry, kMaxReadmeBytes), zip_.name() + ": " + kReadmeMember);
 }
 
 void Package::check_size(const ZipEntry& graph) const {

@@ -34,6 +34,9 @@ class Package {
   /// Every member that is a graph, whether or not runtimes run it.
   [[nodiscard]] std::vector<ZipEntry> graphs() const;
 
+  /// Empty if it has none.
+  [[nodiscard]] std::string readme() const;
+
   [[nodiscard]] std::string read_graph(const ZipEntry& entry, Meter& meter) const;
   void verify_graph(const ZipEntry& entry, Meter& meter) const;
   /// What those two check, for a reader of its own. They throw.

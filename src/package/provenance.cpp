@@ -41,6 +41,13 @@ bool have_same_graphs(const Metadata& metadata, const Metadata& other) {
   return describes(other.sha256, metadata);
 }
 
+std::string identity_of_graphs(const Metadata& metadata) {
+  std::string identity = metadata.decoder == Decoder::kv ? "kv" : "plain";
+  for (const auto& [member, digest, is_quoted] : graph_digests(metadata).entries)
+    identity += fmt::format(" {} {}", member, digest.value_or(""));
+  return identity;
+}
+
 bool is_own_metric(const Metric& metric) {
   return metric.measured || metric.protocol.starts_with(kOwnProtocol);
 }

@@ -14,6 +14,8 @@ inline constexpr std::string_view kOwnProtocol = "this zip, greedy decoding, ";
 /// The entries of `sha256` for the graphs that runtimes run.
 Digests graph_digests(const Metadata& metadata);
 bool have_same_graphs(const Metadata& metadata, const Metadata& other);
+/// A text that differs whenever runtimes would run other graphs.
+std::string identity_of_graphs(const Metadata& metadata);
 bool is_own_metric(const Metric& metric);
 /// Whether the export's record gives this member another digest than it has.
 bool was_edited(const Metadata& metadata, const std::string& member);

@@ -34,6 +34,16 @@ bool shows(std::string_view row, const Metric& metric) {
   return Number{std::string(row.substr(start, end - start))}.value() == metric.value.value();
 }
 
+std::string results_section(const Metadata& metadata) {
+  if (metadata.metrics.empty()) return {};
+  std::string text(kResultsHead);
+  for (const Metric& metric : metadata.metrics) {
+    text += fmt::format("| {} | {} | {} |\n", literal(metric.name), literal(metric.value.text),
+                        literal(metric.protocol));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string generate_readme(const Metadata& metadata) {
@@ -66,14 +76,10 @@ with id 1. Decode greedily from id 0 until id 1.
   return text + results_section(metadata);
 }
 
-std::string results_section(const Metadata& metadata) {
-  if (metadata.metrics.empty()) return {};
-  std::string text(kResultsHead);
-  for (const Metric& metric : metadata.metrics) {
-    text += fmt::format("| {} | {} | {} |\n", literal(metric.name), literal(metric.value.text),
-                        literal(metric.protocol));
-  }
-  return text;
+std::string with_results(std::string readme, const Metadata& before, const Metadata& after) {
+  const std::string earlier = results_section(before);
+  if (readme.ends_with(earlier)) readme.resize(readme.size() - earlier.size());
+  return without_stale_results(readme, {}) + results_section(after);
 }
 
 std::string without_stale_results(std::string readme, const Metadata& metadata) {

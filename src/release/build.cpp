@@ -5,6 +5,7 @@
 #include "export/export.hpp"
 #include "format/names.hpp"
 #include "format/precision.hpp"
+#include "gate/gate.hpp"
 #include "gate/golden.hpp"
 #include "imf/registry.hpp"
 #include "os/atomic_file.hpp"
@@ -34,12 +35,13 @@ class ModelBuild {
         weights_(open_weights(options_.checkpoint, options_.progress)),
         result_(result) {}
 
-  void run(bool dry_run) {
+  void run(bool dry_run, std::optional<Shard> shard) {
     std::optional<FileLock> lock;
     if (!dry_run) {
       Meter waiting(options_.progress, "waiting for another build", 0);
-      lock.emplace(options_.out / ".imf-build.lock", waiting.ticker());
-      remove_leftovers(options_.out);
+      lock.emplace(options_.out / ".imf-build.lock", waiting.ticker(),
+                   shard ? FileLock::Mode::shared : FileLock::Mode::exclusive);
+      if (!shard) remove_leftovers(options_.out);
     }
     BuildState state(options_.out);
     const std::string inputs = inputs_digest();
@@ -62,6 +64,7 @@ class ModelBuild {
                      : dry_run ? BuildStatus::would_build
                                : BuildStatus::built;
     if (dry_run) return;
+    if (shard) return is_done ? void() : gate_share(*shard);
     if (is_done) return set_aside_superseded(state);
     require_no_overwrite({options_.out / golden}, files_read(*weights_, options_));
 
@@ -116,6 +119,14 @@ class ModelBuild {
       digest.add_field(probe.input);
       digest.add_field(probe.output ? "=" + *probe.output : "");
     }
+    // Only those that are given, so that a registry without them is not built again.
+    const GateOptions& gate = options_.gate;
+    for (const auto& [score, limit] : gate.scoring.limits)
+      digest.add_field(fmt::format("{} {}", limit_name(score), limit));
+    for (const Score score : gate.metrics) digest.add_field("metric " + to_string(score));
+    if (gate.scoring.convention != Convention::row_mean)
+      digest.add_field(to_string(gate.scoring.convention));
+    if (gate.mismatch_max) digest.add_field(fmt::format("mismatch_max {}", *gate.mismatch_max));
     return digest.hex();
   }
 
@@ -175,6 +186,16 @@ class ModelBuild {
     result_.error = fmt::to_string(fmt::join(errors, "\n  "));
     if (!failed.empty()) result_.status = BuildStatus::failed;
     return failed;
+  }
+
+  void gate_share(Shard shard) {
+    result_.status = BuildStatus::share_stored;
+    ExportOptions options = options_;
+    options.precisions = result_.precisions;
+    if (options.precisions.empty()) return;
+    for (const StoredShare& share : store_export_share(*weights_, inputs_, options, shard)) {
+      if (!share.failures.empty()) throw InputError(share.zip, share.failures[0]);
+    }
   }
 
   /// Empty if the zip is absent or damaged.
@@ -245,7 +266,7 @@ BuiltModel build_model(const RegistryModel& model, const BuildOptions& options) 
     };
   }
   try {
-    ModelBuild(model, watched, result).run(options.dry_run);
+    ModelBuild(model, watched, result).run(options.dry_run, options.shard);
   } catch (const IoError& error) {
     fail(BuildStatus::retry, error.what());
   } catch (const std::bad_alloc&) {
@@ -260,12 +281,14 @@ BuiltModel build_model(const RegistryModel& model, const BuildOptions& options) 
 }  // namespace
 
 std::string to_string(BuildStatus status) {
-  constexpr std::array kNames{"built", "up-to-date", "would-build", "failed", "retry"};
+  constexpr std::array kNames{"built",  "up-to-date", "would-build",
+                              "failed", "retry",      "share-stored"};
   return kNames.at(static_cast<std::size_t>(status));
 }
 
 std::vector<BuiltModel> build(const BuildOptions& options) {
   require_folder_name(options.out, "results");
+  if (options.shard) check_shard(*options.shard);
   const std::vector<RegistryModel> models = read_registry(options.registry);
   std::vector<std::string> names;
   names.reserve(models.size());

@@ -28,7 +28,7 @@ class RegistryReader {
   }
 
  private:
-  using Readers = std::vector<std::pair<std::string_view, std::function<void(const Yaml&)>>>;
+  using Readers = std::vector<std::pair<std::string, std::function<void(const Yaml&)>>>;
 
   [[noreturn]] void fail(const Yaml& at, std::string_view cause) const {
     refuse(path_, "line {}: {}", at.line, cause);
@@ -67,6 +67,12 @@ class RegistryReader {
     return std::stoi(value.scalar);
   }
 
+  [[nodiscard]] double percent(const Yaml& value) const {
+    const std::optional<double> number = value.number();
+    if (!number || *number < 0) fail(value, "expected a percentage, as in 2.5");
+    return *number;
+  }
+
   [[nodiscard]] bool flag(const Yaml& value) const {
     return choose<bool>("value", ascii_lower(text(value)),
                         {{"true", true}, {"false", false}, {"yes", true}, {"no", false}});
@@ -96,6 +102,22 @@ class RegistryReader {
     return list;
   }
 
+  /// The keys that hold a model to its maintainer's standards.
+  [[nodiscard]] Readers quality_readers(GateOptions& gate) const {
+    using V = const Yaml&;
+    Readers readers{
+        {"convention", [&](V v) { gate.scoring.convention = parse_convention(text(v)); }},
+        {"mismatch_max", [&](V v) { gate.mismatch_max = percent(v); }},
+        {"metrics", [&](V v) {
+           for (const Yaml& item : v.is_list() ? v.items : std::vector{v})
+             gate.metrics.push_back(parse_score(text(item)));
+         }}};
+    for (const Score score : kScores)
+      readers.emplace_back(limit_name(score),
+                           [&, score](V v) { gate.scoring.limits[score] = percent(v); });
+    return readers;
+  }
+
   [[nodiscard]] std::vector<Probe> probes(const Yaml& list) const {
     if (!list.is_list()) fail(list, "probes must be a list of {input, output}");
     std::vector<Probe> probes;
@@ -117,32 +139,34 @@ class RegistryReader {
     CheckpointSource& source = options.checkpoint;
     GateOptions& gate = options.gate;
     using V = const Yaml&;
-    read_keys(entry, {{"checkpoint", [&](V v) { source.location = location(v); }},
-                      {"metadata", [&](V v) { options.metadata = file(v); }},
-                      {"readme", [&](V v) { options.readme = file(v); }},
-                      {"test_data", [&](V v) { read_files(v, gate.test_data); }},
-                      {"precisions", [&](V v) { options.precisions = precisions(v); }},
-                      {"probes", [&](V v) { model.probes = probes(v); }},
-                      {"revision", [&](V v) { source.revision = text(v); }},
-                      {"subfolder", [&](V v) { source.subfolder = text(v); }},
-                      {"base", [&](V v) { source.base = location(v); }},
-                      {"head", [&](V v) { source.head = parse_head(text(v)); }},
-                      {"start_token", [&](V v) { source.start_token = number(v); }},
-                      {"input_eos", [&](V v) { source.input_eos = flag(v); }},
-                      {"prefix", [&](V v) { source.prefix = text(v); }},
-                      {"assume_bytes", [&](V v) { source.assume_bytes = flag(v); }},
-                      {"any_past_shape", [&](V v) { options.any_past_shape = flag(v); }},
-                      {"input_column", [&](V v) { gate.test_data.input_column = text(v); }},
-                      {"target_column", [&](V v) { gate.test_data.target_column = text(v); }},
-                      {"target_separator", [&](V v) { gate.test_data.target_separator = text(v); }},
-                      {"format", [&](V v) { gate.test_data.format = parse_data_format(text(v)); }},
-                      {"encoding", [&](V v) { gate.test_data.encoding = text(v); }},
-                      {"separator", [&](V v) { gate.test_data.separator = text(v); }},
-                      {"header", [&](V v) { gate.test_data.header = flag(v); }},
-                      {"quotes", [&](V v) { gate.test_data.quotes = flag(v); }},
-                      {"limit", [&](V v) { gate.limit = number(v); }},
-                      {"max_len",
-                       [&](V v) { gate.max_len = v.scalar == "auto" ? kAutoMaxLen : number(v); }}});
+    Readers readers{
+        {"checkpoint", [&](V v) { source.location = location(v); }},
+        {"metadata", [&](V v) { options.metadata = file(v); }},
+        {"readme", [&](V v) { options.readme = file(v); }},
+        {"test_data", [&](V v) { read_files(v, gate.test_data); }},
+        {"precisions", [&](V v) { options.precisions = precisions(v); }},
+        {"probes", [&](V v) { model.probes = probes(v); }},
+        {"revision", [&](V v) { source.revision = text(v); }},
+        {"subfolder", [&](V v) { source.subfolder = text(v); }},
+        {"base", [&](V v) { source.base = location(v); }},
+        {"head", [&](V v) { source.head = parse_head(text(v)); }},
+        {"start_token", [&](V v) { source.start_token = number(v); }},
+        {"input_eos", [&](V v) { source.input_eos = flag(v); }},
+        {"prefix", [&](V v) { source.prefix = text(v); }},
+        {"assume_bytes", [&](V v) { source.assume_bytes = flag(v); }},
+        {"any_past_shape", [&](V v) { options.any_past_shape = flag(v); }},
+        {"input_column", [&](V v) { gate.test_data.input_column = text(v); }},
+        {"target_column", [&](V v) { gate.test_data.target_column = text(v); }},
+        {"target_separator", [&](V v) { gate.test_data.target_separator = text(v); }},
+        {"format", [&](V v) { gate.test_data.format = parse_data_format(text(v)); }},
+        {"encoding", [&](V v) { gate.test_data.encoding = text(v); }},
+        {"separator", [&](V v) { gate.test_data.separator = text(v); }},
+        {"header", [&](V v) { gate.test_data.header = flag(v); }},
+        {"quotes", [&](V v) { gate.test_data.quotes = flag(v); }},
+        {"limit", [&](V v) { gate.limit = number(v); }},
+        {"max_len", [&](V v) { gate.max_len = v.scalar == "auto" ? kAutoMaxLen : number(v); }}};
+    std::ranges::move(quality_readers(gate), std::back_inserter(readers));
+    read_keys(entry, readers);
     if (source.location.empty() || options.metadata.empty()) {
       fail(name,
            fmt::format("the model '{}' needs both checkpoint and metadata", excerpt(name.scalar)));

@@ -1,14 +1,9 @@
 #include "support/output.hpp"
 
-#include "os/process.hpp"
+#include "os/scratch.hpp"
 #include "support/errors.hpp"
 
 namespace imf {
-namespace {
-
-fs::path scratch_path() { return fs::path(setting({"TMPDIR"}, "/tmp")) / "imf-output"; }
-
-}  // namespace
 
 void require_no_overwrite(const std::vector<fs::path>& outputs,
                           const std::vector<fs::path>& inputs) {
@@ -30,7 +25,7 @@ void require_folder_name(const fs::path& out, std::string_view contents) {
 
 OutputFile::OutputFile(fs::path destination)
     : destination_(std::move(destination)),
-      file_(is_stream(destination_) ? scratch_path() : destination_) {}
+      file_(is_stream(destination_) ? temporary_folder() / "imf-output" : destination_) {}
 
 void OutputFile::commit(const Progress& progress) {
   if (file_.destination() == destination_) return file_.commit();

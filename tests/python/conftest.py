@@ -4,7 +4,19 @@ import sys
 import pytest
 import torch
 from oracle import random_model
-from support import ALL_PRECISIONS, EXAMPLE, KHMER, PRECISIONS, ROOT, built, env_python, export, run
+from support import (
+    ALL_PRECISIONS,
+    EXAMPLE,
+    KHMER,
+    PRECISIONS,
+    ROOT,
+    built,
+    env_python,
+    export,
+    run,
+    short_pairs,
+    write_jsonl,
+)
 
 torch.set_num_threads(1)
 
@@ -21,6 +33,11 @@ def example(tmp_path_factory):
     out = tmp_path_factory.mktemp("example")
     flags = ["--metadata", EXAMPLE / "metadata.yaml"]
     return export(EXAMPLE / "checkpoint", out, *flags, precisions=ALL_PRECISIONS)
+
+
+@pytest.fixture(scope="session")
+def short_words(tmp_path_factory):
+    return write_jsonl(tmp_path_factory.mktemp("words") / "words.jsonl", short_pairs())
 
 
 @pytest.fixture(scope="session")

@@ -147,6 +147,13 @@ def in_oldest_runtime(path, texts, decoder="decoder-kv.onnx"):
     return json.loads(done.stdout)
 
 
+def short_pairs():
+    """600 words of three letters for the example model, on which a gate takes half the time."""
+    words = ["".join(word) for word in itertools.product("бвгдзклмнпрст", "аиоу", "бвдзклмнпрст")]
+    latin = str.maketrans("бвгдзклмнпрстаиоу", "bvgdzklmnprstaiou")
+    return [(word, word.translate(latin)) for word in words[:600]]
+
+
 def write_registry(folder):
     """Three models from the example checkpoint: two gated, and one without test data."""
     gated = {"test_data": "test.jsonl", "probes": [{"input": "мир", "output": "mir"}]}
@@ -159,10 +166,7 @@ def write_registry(folder):
         shutil.copytree(EXAMPLE / "checkpoint", folder / name)
         (folder / f"{name}.yaml").write_text(f"id: {name}-1.0\nlicense: MIT\n")
         models[name] = models[name] | {"checkpoint": name, "metadata": f"{name}.yaml"}
-    # Words of three letters, on which a gate takes half the time.
-    words = ["".join(word) for word in itertools.product("бвгдзклмнпрст", "аиоу", "бвдзклмнпрст")]
-    latin = str.maketrans("бвгдзклмнпрстаиоу", "bvgdzklmnprstaiou")
-    write_jsonl(folder / "test.jsonl", [(word, word.translate(latin)) for word in words[:600]])
+    write_jsonl(folder / "test.jsonl", short_pairs())
     (folder / "registry.yaml").write_text(yaml.safe_dump({"models": models}))
     return folder / "registry.yaml"
 

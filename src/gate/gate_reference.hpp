@@ -1,0 +1,30 @@
+// What zips are held against: a checkpoint's weights on the plain T5, or the graphs of an fp32 zip.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "engine/engine.hpp"
+#include "package/package.hpp"
+#include "t5/weight_source.hpp"
+
+namespace imf {
+
+struct GateReference {
+  std::string name;
+  std::string role;            ///< "checkpoint" or "reference zip", for messages.
+  std::string identity;        ///< Differs whenever its logits may.
+  std::string weights_digest;  ///< Empty for a zip that records none.
+  std::string prefix;
+  const WeightSource* weights = nullptr;  ///< Null for a zip.
+  std::optional<Digests> graphs{};        ///< A zip's.
+  std::function<std::shared_ptr<const Engine>(int threads, const Progress&)> load;
+};
+
+// What these two are given must outlive the result.
+GateReference reference_of(const WeightSource& weights, const std::string& digest);
+GateReference reference_of(const Package& package, const Progress& progress);
+
+}  // namespace imf

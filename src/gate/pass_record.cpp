@@ -1,0 +1,41 @@
+#include "gate/pass_record.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "package/provenance.hpp"
+
+namespace imf {
+
+Metadata with_parity(Metadata metadata, const ParityResult& result,
+                     const GateReference& reference) {
+  ParityRecord& parity = metadata.parity ? *metadata.parity : metadata.parity.emplace();
+  parity.samples = Number::integer(result.samples);
+  parity.cer_delta = Number::decimal(result.cer_delta);
+  parity.measured = graph_digests(metadata);
+  parity.reference = reference.graphs;
+  return metadata;
+}
+
+Metadata with_scores(Metadata metadata, const ParityResult& result,
+                     const std::vector<Score>& scores, const GateRun& run) {
+  std::string terms =
+      run.data.has_several_answers() ? ", against the closest of each row's answers" : "";
+  if (const std::size_t over = run.data.rows_over_cap(run.options.max_len); over > 0)
+    terms += fmt::format("; {} gold texts are longer than the length cap", over);
+  std::erase_if(metadata.metrics, is_own_metric);
+  for (const auto& [score, value] : result.scores) {
+    if (std::ranges::count(scores, score) == 0) continue;
+    metadata.metrics.push_back(
+        {.name = to_string(score),
+         .value = Number::decimal(value.percent),
+         .protocol = fmt::format("{}{} test rows; in percent, {}, over {}{}", kOwnProtocol,
+                                 result.samples, to_string(value.convention), value.units, terms),
+         .source = "README.md#results",
+         .measured = graph_digests(metadata)});
+  }
+  return metadata;
+}
+
+}  // namespace imf

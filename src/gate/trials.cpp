@@ -1,0 +1,205 @@
+#include "gate/trials.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "engine/onnx/onnx_engine.hpp"
+#include "format/names.hpp"
+#include "gate/data_checks.hpp"
+#include "gate/reference_pass.hpp"
+#include "gate/zip_pass.hpp"
+#include "os/process.hpp"
+#include "package/graph_record.hpp"
+#include "package/provenance.hpp"
+#include "support/digest.hpp"
+#include "support/errors.hpp"
+
+namespace imf {
+namespace {
+
+std::vector<Trial> trials_of(const std::vector<Candidate>& candidates) {
+  std::vector<Trial> trials;
+  for (const Candidate& candidate : candidates) {
+    const Package& package = *candidate.package;
+    const std::optional<Precision> precision = package.metadata().precision;
+    if (!precision)
+      refuse(package.zip().name(),
+             "names no known precision, so no limit applies; check it with imf validate");
+    const auto add = [&](bool is_of_unused_kv) {
+      Trial& trial = trials.emplace_back();
+      trial.candidate = &candidate;
+      trial.is_of_unused_kv = is_of_unused_kv;
+      trial.result.zip = candidate.name;
+      trial.result.precision = *precision;
+    };
+    add(false);
+    if (package.zip().find(kKvDecoderMember) != nullptr &&
+        package.metadata().decoder != Decoder::kv)
+      add(true);
+  }
+  return trials;
+}
+
+// Locks are taken in one order, so that two gates on the same zips cannot block each other.
+void open_spools(std::vector<Trial>& trials, const GateRun& run, SpoolUse use) {
+  std::map<fs::path, Trial*> by_path;
+  for (Trial& trial : trials) {
+    const fs::path path = real_path(trial.result.zip) += trial.is_of_unused_kv ? ".kv" : "";
+    if (!by_path.emplace(path, &trial).second)
+      throw UsageError(trial.result.zip.string() + " is named twice");
+  }
+  Meter waiting(run.progress, "waiting for another gate", 0);
+  for (const auto& [path, trial] : by_path) {
+    Digest key;
+    for (const std::string& input :
+         {version(), std::to_string(kSpoolRevision), run.reference.identity, run.data.digest(),
+          std::to_string(run.options.max_len),
+          identity_of_graphs(trial->candidate->package->metadata())}) {
+      key.add_field(input);
+    }
+    if (trial->spool.emplace(path, key.hex(), use, waiting).dropped_findings()) {
+      trial->result.warnings.emplace_back(
+          "work that was stored beside it is for other graphs, weights, rows or options, and was "
+          "not used");
+    }
+  }
+}
+
+// A zip that cannot run fails alone, and the others still get their verdicts.
+void disqualify(Trial& trial, const InputError& error) {
+  trial.runs = false;
+  trial.result.failures.push_back(fmt::format("does not run: {}", error.what()));
+}
+
+class Passes {
+ public:
+  Passes(const GateRun& run, const std::vector<Chunk>& chunks,
+         const std::vector<std::size_t>& wanted)
+      : run_(run), weights_(run.reference.weights), chunks_(chunks), wanted_(wanted) {
+    for (const std::size_t i : wanted) row_count_ += chunks[i].size();
+  }
+
+  void ask_zip(Trial& trial) const {
+    try {
+      check_origin(trial);
+      answer_chunks(trial);
+    } catch (const InputError& error) {
+      disqualify(trial, error);
+    }
+    trim_heap();  // Only one model is in memory at a time, if malloc lets go of the last.
+  }
+
+  void ask_reference(std::vector<Trial>& trials) const {
+    // The most precise zip comes first, since its outputs are the best drafts.
+    std::vector<Trial*> ranked(trials.size());
+    std::ranges::transform(trials, ranked.begin(), [](Trial& trial) { return &trial; });
+    std::ranges::stable_sort(ranked, {},
+                             [](const Trial* trial) { return trial->result.precision; });
+    std::shared_ptr<const Engine> reference;
+    Meter meter(run_.progress, "running the reference", row_count_);
+    for (const std::size_t i : wanted_) {
+      std::vector<ReferenceRow> rows;
+      for (Trial* trial : ranked) {
+        if (!trial->runs || trial->spool->findings(i)) continue;
+        const std::vector<Answer> answers = trial->spool->answers(i);
+        if (!reference) reference = run_.reference.load(run_.threads, run_.progress);
+        if (rows.empty())
+          rows = run_reference(*reference, chunks_[i], answers, run_.options.max_len, meter);
+        store_findings(*trial, i, answers, rows);
+      }
+      meter.advance(chunks_[i].size());
+    }
+  }
+
+ private:
+  void check_origin(Trial& trial) const {
+    const std::string& expected = run_.reference.weights_digest;
+    const ZipReader& zip = trial.candidate->package->zip();
+    Meter meter(run_.progress, "reading the graphs' records", 0);
+    for (const ZipEntry& entry : zip.entries()) {
+      if (expected.empty() || !is_graph(entry)) continue;
+      const std::string recorded = read_graph_record(zip, entry, meter).weights_sha256;
+      if (recorded.empty() || recorded == expected) continue;
+      trial.result.failures.push_back(
+          fmt::format("weights digest: {} was exported from other weights or with other options "
+                      "({:.12}, not {:.12})",
+                      excerpt(entry.name), recorded, expected));
+      return;
+    }
+  }
+
+  void answer_chunks(Trial& trial) const {
+    const Package& package = *trial.candidate->package;
+    std::vector<std::size_t> open;
+    std::size_t open_rows = 0;
+    for (const std::size_t i : wanted_) {
+      trial.result.reused_rows += trial.spool->findings(i) ? chunks_[i].size() : 0;
+      if (trial.spool->has(i)) continue;
+      open.push_back(i);
+      open_rows += chunks_[i].size();
+    }
+    if (open.empty()) {
+      // What is stored is for the graphs that the metadata names, and loading would have proved
+      // them.
+      Meter meter(run_.progress, "loading", total_size(package.graphs()));
+      for (const ZipEntry& graph : package.graphs()) package.verify_graph(graph, meter);
+      return;
+    }
+    const auto [engine, plain] = load_onnx_engines(
+        package, {.decoder = trial.is_of_unused_kv ? Decoder::kv : Decoder::automatic,
+                  .threads = run_.threads,
+                  .progress = run_.progress});
+    Meter meter(run_.progress, "running " + trial.result.zip.filename().string(), open_rows);
+    for (const std::size_t i : open) {
+      trial.spool->save(
+          i, answer_chunk(*engine, *plain, chunks_[i], run_.options.max_len,
+                          weights_ != nullptr ? weights_->config().vocab_size : 0, meter));
+    }
+  }
+
+  void store_findings(Trial& trial, std::size_t chunk, const std::vector<Answer>& answers,
+                      const std::vector<ReferenceRow>& rows) const {
+    try {
+      require_vocabulary(trial.result.zip, answers[0].vocab_size, rows[0].gold_logits.vocab_size);
+    } catch (const InputError& error) {
+      return disqualify(trial, error);
+    }
+    const double rescaling = weights_ != nullptr
+                                 ? std::sqrt(static_cast<double>(weights_->config().d_model))
+                                 : answers[0].logit_correction;
+    std::vector<Finding> findings;
+    findings.reserve(rows.size());
+    for (std::size_t row = 0; row < rows.size(); ++row)
+      findings.push_back(compare(answers[row], rows[row], rescaling));
+    trial.spool->save(chunk, findings);
+  }
+
+  const GateRun& run_;
+  const WeightSource* weights_;
+  const std::vector<Chunk>& chunks_;
+  const std::vector<std::size_t>& wanted_;
+  std::size_t row_count_ = 0;
+};
+
+}  // namespace
+
+std::vector<Trial> run_trials(const std::vector<Candidate>& candidates, const GateRun& run,
+                              const std::vector<Chunk>& chunks,
+                              const std::vector<std::size_t>& wanted, SpoolUse use) {
+  std::vector<Trial> trials = trials_of(candidates);
+  open_spools(trials, run, use);
+  std::vector<std::string> unfit;
+  if (run.reference.weights != nullptr)
+    unfit = added_token_failures(run.data, *run.reference.weights);
+  const Passes passes(run, chunks, wanted);
+  for (Trial& trial : trials) {
+    trial.result.failures = unfit;
+    trial.runs = unfit.empty();
+    if (trial.runs) passes.ask_zip(trial);
+  }
+  passes.ask_reference(trials);
+  return trials;
+}
+
+}  // namespace imf

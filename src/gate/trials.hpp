@@ -1,0 +1,28 @@
+// The gate's two passes over some of the chunks, for every zip, with the findings left on disk.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "gate/gate.hpp"
+#include "gate/spool.hpp"
+
+namespace imf {
+
+/// One way to run one zip.
+struct Trial {
+  const Candidate* candidate = nullptr;
+  /// A KV graph that the metadata tells runtimes to ignore. One edit would put it to use. Its trial
+  /// follows that of the zip's plain graph.
+  bool is_of_unused_kv = false;
+  ParityResult result;  ///< With what is known before any figure.
+  std::optional<Spool> spool;
+  bool runs = true;  ///< If so, its spool has the findings of each chunk that was asked for.
+};
+
+/// `wanted` are indices of `chunks`. What the spools already hold is not done again.
+std::vector<Trial> run_trials(const std::vector<Candidate>& candidates, const GateRun& run,
+                              const std::vector<Chunk>& chunks,
+                              const std::vector<std::size_t>& wanted, SpoolUse use);
+
+}  // namespace imf

@@ -1,0 +1,26 @@
+#include "os/scratch.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+#include "os/process.hpp"
+#include "os/system_error.hpp"
+
+namespace imf {
+
+fs::path temporary_folder() { return setting({"TMPDIR"}, "/tmp"); }
+
+ScratchFolder::ScratchFolder() {
+  std::string name = temporary_folder() / "imf-XXXXXX";
+  if (::mkdtemp(name.data()) == nullptr)
+    fail_system(temporary_folder(), "make a folder in it", errno);
+  path_ = {new fs::path(name), [](const fs::path* path) {
+             std::error_code ignored;
+             fs::remove_all(*path, ignored);
+             delete path;
+           }};
+}
+
+}  // namespace imf
