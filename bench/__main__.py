@@ -8,6 +8,7 @@ from collections.abc import Callable
 from bench import (
     cold,
     export,
+    from_zip,
     gate,
     graphs,
     letters,
@@ -23,6 +24,7 @@ from bench.measure import THREADS, WORK, note
 
 PARTS: dict[str, Callable[[int], None]] = {
     "export": export.export,
+    "zip": from_zip.from_zip,
     "step": step.step,
     "quality": quality.quality,
     "gate": gate.gate,

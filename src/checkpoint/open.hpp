@@ -7,6 +7,9 @@
 
 namespace imf {
 
+/// Whether it names an IMF zip. With a base, a file is one of weights, whatever its name.
+bool names_zip(const CheckpointSource& source);
+
 /// Tells which form of weights the user has named, and opens it.
 std::unique_ptr<const WeightSource> open_weights(const CheckpointSource& source,
                                                  const Progress& progress);

@@ -6,10 +6,11 @@ namespace imf::cli {
 
 void add_checkpoint(Command& command, const std::string& name, CheckpointSource& source,
                     Need need) {
-  command.add(
-      {name, "CHECKPOINT",
-       "A checkpoint or LoRA adapter: a folder, a weight file, or ORG/NAME on the hub", need},
-      source.location);
+  command.add({name, "CHECKPOINT",
+               "A checkpoint or LoRA adapter (a folder, a weight file, or ORG/NAME on the hub), or "
+               "an fp32 zip",
+               need},
+              source.location);
   command.add({"--revision", "REV", "The hub branch, tag or commit (default: main)"},
               source.revision);
   command.add({"--subfolder", "DIR", "Where the model is, inside the repository or the folder"},

@@ -9,6 +9,7 @@
 #include "gate/gate.hpp"
 #include "gate/pass_record.hpp"
 #include "os/scratch.hpp"
+#include "package/pack_source.hpp"
 #include "package/provenance.hpp"
 #include "package/readme.hpp"
 #include "support/errors.hpp"
@@ -43,7 +44,7 @@ std::vector<Staged> write_zips(const WeightSource& weights, const Survey& survey
   for (const Precision precision : options.precisions) {
     if (std::ranges::count(precisions, precision) > 0) continue;
     precisions.push_back(precision);
-    graphs.push_back(graph_members(weights, survey, {precision, options.any_past_shape}));
+    graphs.push_back(graph_members(weights, survey, {precision, inputs.any_past_shape}));
     for (const NewMember& graph : graphs.back()) total += graph.size;
   }
   std::vector<Staged> staged;
@@ -59,13 +60,17 @@ std::vector<Staged> write_zips(const WeightSource& weights, const Survey& survey
   Meter meter(options.progress, "writing zips", total);
   parallel_for(staged.size(), threads, meter, [&](std::size_t i) {
     Staged& one = staged[i];
-    one.metadata = write_package(one.file,
-                                 {.graphs = std::move(graphs[i]),
-                                  .metadata = one.metadata,
-                                  .readme = readme_for(inputs, one.metadata),
-                                  .compression = options.compression,
-                                  .is_export = true},
-                                 meter);
+    std::optional<PackSource> old;
+    if (inputs.old_zip) old.emplace(inputs.old_zip->name());
+    one.metadata =
+        write_package(one.file,
+                      {.graphs = std::move(graphs[i]),
+                       .metadata = one.metadata,
+                       .readme = readme_for(inputs, one.metadata),
+                       .compression = options.compression,
+                       .is_export = true,
+                       .others = old ? std::move(old->others) : std::vector<NewMember>()},
+                      meter);
   });
   return staged;
 }
@@ -127,11 +132,10 @@ void publish(std::vector<Staged>& staged) {
   for (AtomicFile& file : files) file.commit();
 }
 
-std::vector<std::string> warnings_for(const WeightSource& weights, const ExportInputs& inputs,
-                                      const ExportOptions& options) {
+std::vector<std::string> warnings_for(const WeightSource& weights, const ExportInputs& inputs) {
   std::vector<std::string> warnings = weights.warnings();
   const Config& config = weights.config();
-  if ((config.num_heads != 6 || config.d_kv != 64) && !options.any_past_shape &&
+  if ((config.num_heads != 6 || config.d_kv != 64) && !inputs.any_past_shape &&
       inputs.metadata.shared.decoder == Decoder::kv) {
     warnings.push_back(fmt::format(
         "in a browser, the TypeScript runtime feeds pasts of 6 heads x 64, and fails on this "
@@ -139,9 +143,14 @@ std::vector<std::string> warnings_for(const WeightSource& weights, const ExportI
         config.num_heads, config.d_kv));
   }
   if (!inputs.metadata.dropped_scores.empty() && !inputs.test_data) {
-    warnings.push_back(options.metadata.string() +
+    warnings.push_back(inputs.metadata.origin +
                        ": a metric that imf measured on an earlier zip is dropped; measure it "
                        "again with `test_data`");
+  }
+  if (inputs.old_zip && inputs.old_zip->metadata().parity && !inputs.test_data) {
+    warnings.push_back(inputs.old_zip->name() +
+                       ": its parity record is for its own graphs, and is dropped; gate the new "
+                       "zips with `test_data`");
   }
   return warnings;
 }
@@ -156,13 +165,20 @@ std::string first_gate_option(const GateOptions& gate) {
 
 }  // namespace
 
-ExportInputs::ExportInputs(const ExportOptions& options) : metadata(options) {
+ExportInputs::ExportInputs(const ExportOptions& options)
+    : old_zip(names_zip(options.checkpoint) ? std::make_unique<OldZip>(options.checkpoint.location)
+                                            : nullptr),
+      metadata(options, old_zip.get()),
+      any_past_shape(options.any_past_shape ||
+                     (old_zip && old_zip->takes_any_past_shape(options.progress))) {
   if (options.precisions.empty()) throw UsageError("name at least one precision");
   require_folder_name(options.out, "zips");
   if (!options.readme.empty()) {
     readme = read_text_file(options.readme, kMaxReadmeBytes);
     if (trim(readme).empty())
       refuse(options.readme, "is empty; write in it, or leave it out to have one generated");
+  } else if (old_zip) {
+    readme = old_zip->own_readme();
   }
   if (!options.gate.test_data.path.empty()) {
     test_data.emplace(options.gate, options.progress);
@@ -192,6 +208,13 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
 
   std::vector<Staged> staged = write_zips(weights, survey, inputs, options, options.out);
   weights.require_unchanged();
+  if (inputs.old_zip) {
+    const auto exact = std::ranges::find(staged, Precision::fp32,
+                                         [](const Staged& one) { return one.zip.precision; });
+    inputs.old_zip->require_same_model(weights,
+                                       exact == staged.end() ? fs::path() : exact->file.temporary(),
+                                       options.threads, options.progress);
+  }
   if (inputs.test_data) {
     gate_zips(staged,
               {reference_of(weights, survey.digest), *inputs.test_data, options.gate,
@@ -206,7 +229,7 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
   ExportResult result{.id = inputs.metadata.shared.id,
                       .zips = {},
                       .release_needs = inputs.metadata.defaults,
-                      .warnings = warnings_for(weights, inputs, options)};
+                      .warnings = warnings_for(weights, inputs)};
   for (const Staged& one : staged) result.zips.push_back(one.zip);
   if (const auto first =
           std::ranges::find_if(staged, [](const Staged& s) { return s.zip.published(); });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "export/export_metadata.hpp"
@@ -13,7 +14,9 @@ namespace imf {
 
 /// The small inputs of an export. They are read first, so that a slip in one shows at once.
 struct ExportInputs {
+  std::unique_ptr<const OldZip> old_zip;  ///< Null unless the source is one.
   ExportMetadata metadata;
+  bool any_past_shape = false;
   std::string readme;  ///< Empty: generate one.
   std::optional<TestData> test_data;
 

@@ -42,10 +42,22 @@ Score score_named(const std::string& name) {
   return found == kScores.end() ? Score::cer : *found;
 }
 
+Yaml overlaid(Yaml below, const Yaml& above) {
+  for (std::size_t i = 0; i < above.keys.size(); ++i)
+    below.set(above.keys[i].scalar, above.items[i]);
+  return below;
+}
+
 }  // namespace
 
-ExportMetadata::ExportMetadata(const ExportOptions& options) {
-  const Yaml given = options.metadata.empty() ? Yaml::map() : read_metadata_file(options.metadata);
+ExportMetadata::ExportMetadata(const ExportOptions& options, const OldZip* old)
+    : origin(options.metadata) {
+  Yaml given = options.metadata.empty() ? Yaml::map() : read_metadata_file(options.metadata);
+  if (old != nullptr) {
+    given = overlaid(old->given_keys(), given);
+    origin +=
+        fmt::format("{}{}: {}", origin.empty() ? "" : ", over ", old->name(), kMetadataMember);
+  }
   const std::string name = model_name(options.checkpoint.location);
   // Zyyy is ISO 15924's code for an undetermined script.
   const std::vector<std::pair<std::string, std::string>> fallbacks{
@@ -87,7 +99,8 @@ ExportMetadata::ExportMetadata(const ExportOptions& options) {
   }
   shared = parse_metadata(yaml);
   if (const std::vector<std::string> faults = metadata_faults(shared); !faults.empty()) {
-    refuse(options.metadata, "{}", fmt::join(faults, "\n  "));
+    refuse(origin, "{}{}", fmt::join(faults, "\n  "),
+           old != nullptr ? "\n  override such keys with `metadata`" : "");
   }
   for (const Metric& metric : shared.metrics) {
     if (is_own_metric(metric)) dropped_scores.push_back(score_named(metric.name));
@@ -96,6 +109,8 @@ ExportMetadata::ExportMetadata(const ExportOptions& options) {
   if (!options.checkpoint.prefix.empty()) {
     check_prefix(options.checkpoint.prefix);
     shared.exported.emplace().prefix = options.checkpoint.prefix;
+  } else if (old != nullptr && old->metadata().exported && old->metadata().exported->prefix) {
+    shared.exported.emplace().prefix = old->metadata().exported->prefix;
   }
   for (auto [key, fallback] : fallbacks) {
     if (options.fields.contains(key) || !given[key].is_null() || fallback.empty()) continue;

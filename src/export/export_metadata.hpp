@@ -4,17 +4,20 @@
 #include <string>
 #include <vector>
 
+#include "export/old_zip.hpp"
 #include "format/metadata.hpp"
 #include "imf/export.hpp"
 
 namespace imf {
 
 struct ExportMetadata {
+  std::string origin;                 ///< Its files, for messages.
   Metadata shared;                    ///< By all precisions. It has no digests yet.
   std::vector<std::string> defaults;  ///< A note for each key that nobody gave.
   std::vector<Score> dropped_scores;  ///< Those that imf measured on an earlier zip.
 
-  explicit ExportMetadata(const ExportOptions& options);
+  /// `old` may be null. The options' file overrides its keys.
+  ExportMetadata(const ExportOptions& options, const OldZip* old);
   [[nodiscard]] Metadata for_precision(Precision precision) const;
 };
 

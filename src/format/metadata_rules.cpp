@@ -78,8 +78,9 @@ bool is_model_id(std::string_view text) {
   return text.size() <= kLongestId && pattern.matches(text);
 }
 
-Yaml read_metadata_file(const fs::path& path) {
-  Yaml metadata = read_yaml_map(path);
+Yaml read_metadata_file(const fs::path& path) { return tidied_metadata(read_yaml_map(path)); }
+
+Yaml tidied_metadata(Yaml metadata) {
   tidy(metadata,
        {"format", "id", "task", "source_script", "target", "tokenizer", "decoder", "precision",
         "license", "trained_from"},

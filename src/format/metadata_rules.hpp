@@ -14,6 +14,7 @@ bool is_model_id(std::string_view text);
 
 /// Reads metadata as people write it: known keys in any letter case, and text such as `no` or
 /// `1.0` without its quotes.
+Yaml tidied_metadata(Yaml metadata);
 Yaml read_metadata_file(const fs::path& path);
 
 /// Every fault but those of the digests.

@@ -39,6 +39,19 @@ std::string Descriptor::read_some(const std::string& name) const {
   return bytes;
 }
 
+void Descriptor::read_at(std::uint64_t offset, std::span<char> out, const std::string& name) const {
+  while (!out.empty()) {
+    const ssize_t count = ::pread(fd_, out.data(), out.size(), static_cast<off_t>(offset));
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail_system(name, "read it", errno);
+    if (count == 0)
+      throw InputError(name,
+                       fmt::format("is cut off at byte {}; copy or download it again", offset));
+    offset += count;
+    out = out.subspan(count);
+  }
+}
+
 void Descriptor::write_at(std::uint64_t offset, std::string_view bytes,
                           const std::string& name) const {
   while (!bytes.empty()) {
@@ -67,16 +80,7 @@ InputFile::InputFile(fs::path path) : path_(std::move(path)), fd_(path_, O_RDONL
 }
 
 void InputFile::read(std::uint64_t offset, std::span<char> out) const {
-  while (!out.empty()) {
-    const ssize_t count = ::pread(fd_.get(), out.data(), out.size(), static_cast<off_t>(offset));
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) fail_system(path_, "read it", errno);
-    if (count == 0)
-      throw InputError(path_,
-                       fmt::format("is cut off at byte {}; copy or download it again", offset));
-    offset += count;
-    out = out.subspan(count);
-  }
+  fd_.read_at(offset, out, path_.native());
 }
 
 std::string InputFile::read(std::uint64_t offset, std::size_t length) const {

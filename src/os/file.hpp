@@ -50,6 +50,8 @@ class Descriptor {
   // In these, `name` is for errors.
   /// The next bytes. Empty at the end.
   [[nodiscard]] std::string read_some(const std::string& name) const;
+  /// Fills `out`, or throws if the file ends first.
+  void read_at(std::uint64_t offset, std::span<char> out, const std::string& name) const;
   void write_at(std::uint64_t offset, std::string_view bytes, const std::string& name) const;
   void resize(std::uint64_t size, const std::string& name) const;
   /// Waits until the bytes are on disk. A full disk shows here at the latest.

@@ -1,5 +1,6 @@
 #include "os/scratch.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -21,6 +22,15 @@ ScratchFolder::ScratchFolder() {
              fs::remove_all(*path, ignored);
              delete path;
            }};
+}
+
+ScratchFile::ScratchFile()
+    : name_("a scratch file in " + temporary_folder().string() + " (see $TMPDIR)"),
+      fd_(ScratchFolder().path() / "scratch", O_RDWR | O_CREAT) {}
+
+std::uint64_t ScratchFile::append(std::string_view bytes) {
+  fd_.write_at(size_, bytes, name_);
+  return std::exchange(size_, size_ + bytes.size());
 }
 
 }  // namespace imf

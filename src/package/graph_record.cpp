@@ -44,7 +44,8 @@ GraphRecord read_graph_record(MemberInput& input) {
 }
 
 GraphRecord read_graph_record(const ZipReader& zip, const ZipEntry& entry, Meter& meter) {
-  MemberInput input(zip.open(entry), [&](std::string_view) { meter.tick(); });
+  MemberInput input(zip.open(entry, ZipReader::Form::inflated_quickly),
+                    [&](std::string_view) { meter.tick(); });
   return read_graph_record(input);
 }
 

@@ -3,6 +3,8 @@
 #include <google/protobuf/wire_format_lite.h>
 #include <onnx/onnx_pb.h>
 
+#include <algorithm>
+
 #include "package/member_input.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
@@ -13,21 +15,31 @@ namespace {
 class InitializerReader {
  public:
   InitializerReader(MemberInput& input, std::string name, std::size_t size,
-                    const std::function<void(const Initializer&)>& visit)
-      : buffered_(&input, kPieceBytes), fields_(&buffered_), name_(std::move(name)), visit_(visit) {
+                    const std::function<void(const Initializer&)>& visit,
+                    const std::function<void(GraphNode)>& visit_node)
+      : buffered_(&input, kPieceBytes),
+        fields_(&buffered_),
+        name_(std::move(name)),
+        visit_(visit),
+        visit_node_(visit_node) {
     std::ignore = fields_.PushLimit(static_cast<int>(size));
   }
 
-  void read_model() {
-    each_message(onnx::ModelProto::kGraphFieldNumber, [&] {
-      each_message(onnx::GraphProto::kInitializerFieldNumber, [&] { read_tensor(); });
+  GraphRecord read_model() {
+    GraphRecord record;
+    each_message([&](int field) {
+      if (field == onnx::ModelProto::kGraphFieldNumber) read_graph();
+      if (field != onnx::ModelProto::kMetadataPropsFieldNumber || !visit_node_) return;
+      const auto property = read_whole<onnx::StringStringEntryProto>();
+      record.add(property.key(), property.value());
     });
+    return record;
   }
 
  private:
   using Wire = google::protobuf::internal::WireFormatLite;
   static constexpr int kPieceBytes = 1 << 17;
-  static constexpr int kLongestName = 1024, kMostAxes = 8;
+  static constexpr int kLongestName = 1024, kMostAxes = 8, kLargestMessage = 16 << 20;
 
   static constexpr std::uint32_t tag_of(int field, Wire::WireType type) {
     return Wire::MakeTag(field, type);
@@ -52,15 +64,51 @@ class InitializerReader {
     fields_.PopLimit(outer);
   }
 
+  /// `read` takes each one's field number. What it leaves is passed over.
   template <typename Read>
-  void each_message(int field, const Read& read) {
+  void each_message(const Read& read) {
     while (const std::uint32_t tag = fields_.ReadTag()) {
-      if (tag == tag_of(field, Wire::WIRETYPE_LENGTH_DELIMITED)) {
-        within_field(read);
+      if (Wire::GetTagWireType(tag) == Wire::WIRETYPE_LENGTH_DELIMITED) {
+        within_field([&] { read(Wire::GetTagFieldNumber(tag)); });
       } else {
         require(Wire::SkipField(&fields_, tag));
       }
     }
+  }
+
+  template <typename Message>
+  Message read_whole() {
+    Message message;
+    require(fields_.BytesUntilLimit() <= kLargestMessage && message.ParseFromCodedStream(&fields_));
+    return message;
+  }
+
+  void read_graph() {
+    each_message([&](int field) {
+      if (field == onnx::GraphProto::kInitializerFieldNumber) read_tensor();
+      if (field == onnx::GraphProto::kNodeFieldNumber && visit_node_) read_node();
+    });
+  }
+
+  void read_node() {
+    const auto node = read_whole<onnx::NodeProto>();
+    if (!node.op_type().starts_with("Constant") || node.attribute_size() != 1 ||
+        node.output_size() != 1) {
+      return visit_node_({.name = node.name(),
+                          .op = node.op_type(),
+                          .inputs = {node.input().begin(), node.input().end()},
+                          .outputs = {node.output().begin(), node.output().end()}});
+    }
+    const onnx::TensorProto& value = node.attribute(0).t();
+    std::string_view raw = value.raw_data();
+    visit_({.name = node.output(0),
+            .type = static_cast<ElementType>(std::clamp(value.data_type(), 0, UINT8_MAX)),
+            .shape = {value.dims().begin(), value.dims().end()},
+            .bytes = raw.size(),
+            .read = [&](std::span<std::byte> out) {
+              require(out.size() <= raw.size());
+              raw.remove_prefix(raw.copy(reinterpret_cast<char*>(out.data()), out.size()));
+            }});
   }
 
   void read_tensor() {
@@ -93,12 +141,19 @@ class InitializerReader {
   google::protobuf::io::CodedInputStream fields_;
   std::string name_;
   const std::function<void(const Initializer&)>& visit_;
+  const std::function<void(GraphNode)>& visit_node_;
 };
 
 }  // namespace
 
 void stream_initializers(const Package& package, const ZipEntry& graph, Meter& meter,
                          const std::function<void(const Initializer&)>& visit) {
+  stream_graph(package, graph, meter, visit, {});
+}
+
+GraphRecord stream_graph(const Package& package, const ZipEntry& graph, Meter& meter,
+                         const std::function<void(const Initializer&)>& visit,
+                         const std::function<void(GraphNode)>& visit_node) {
   package.check_size(graph);
   Digest digest;
   MemberInput input(package.zip().open(graph, ZipReader::Form::inflated_quickly),
@@ -107,15 +162,18 @@ void stream_initializers(const Package& package, const ZipEntry& graph, Meter& m
                       meter.advance(piece.size());
                     });
   std::exception_ptr fault;
+  GraphRecord record;
   try {
-    InitializerReader(input, package.zip().name() + ": " + graph.name, graph.size, visit)
-        .read_model();
+    record = InitializerReader(input, package.zip().name() + ": " + graph.name, graph.size, visit,
+                               visit_node)
+                 .read_model();
   } catch (const InputError&) {
     fault = std::current_exception();
   }
   input.finish();
   package.check_digest(graph, digest.hex());
   if (fault) std::rethrow_exception(fault);
+  return record;
 }
 
 }  // namespace imf

@@ -1,4 +1,4 @@
-// The weights of a graph that imf wrote, as they stream out of its zip.
+// The weights of a graph, and if need be its nodes, as they stream out of its zip.
 #pragma once
 
 #include <functional>
@@ -6,12 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "package/graph_record.hpp"
 #include "package/package.hpp"
 
 namespace imf {
 
 /// As ONNX numbers them.
-enum class ElementType : std::uint8_t { other = 0, f32 = 1, u8 = 2, i8 = 3, f16 = 10 };
+enum class ElementType : std::uint8_t { other = 0, f32 = 1, u8 = 2, i8 = 3, i64 = 7, f16 = 10 };
 
 struct Initializer {
   std::string name;
@@ -26,5 +27,16 @@ struct Initializer {
 /// digest is checked at the end, and its fault is thrown in place of any InputError before it.
 void stream_initializers(const Package& package, const ZipEntry& graph, Meter& meter,
                          const std::function<void(const Initializer&)>& visit);
+
+struct GraphNode {
+  std::string name, op;
+  std::vector<std::string> inputs, outputs;
+};
+
+/// The same, and it shows `visit_node` each node. The value of a Constant or a ConstantOfShape is
+/// shown as an initializer, under the name of the node's output.
+GraphRecord stream_graph(const Package& package, const ZipEntry& graph, Meter& meter,
+                         const std::function<void(const Initializer&)>& visit,
+                         const std::function<void(GraphNode)>& visit_node);
 
 }  // namespace imf

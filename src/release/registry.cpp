@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "checkpoint/folder.hpp"
+#include "checkpoint/open.hpp"
 #include "imf/model.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -140,7 +141,10 @@ class RegistryReader {
     GateOptions& gate = options.gate;
     using V = const Yaml&;
     Readers readers{
-        {"checkpoint", [&](V v) { source.location = location(v); }},
+        {"checkpoint",
+         [&](V v) {
+           source.location = names_zip({.location = text(v)}) ? file(v).string() : location(v);
+         }},
         {"metadata", [&](V v) { options.metadata = file(v); }},
         {"readme", [&](V v) { options.readme = file(v); }},
         {"test_data", [&](V v) { read_files(v, gate.test_data); }},
@@ -167,7 +171,7 @@ class RegistryReader {
         {"max_len", [&](V v) { gate.max_len = v.scalar == "auto" ? kAutoMaxLen : number(v); }}};
     std::ranges::move(quality_readers(gate), std::back_inserter(readers));
     read_keys(entry, readers);
-    if (source.location.empty() || options.metadata.empty()) {
+    if (source.location.empty() || (options.metadata.empty() && !names_zip(source))) {
       fail(name,
            fmt::format("the model '{}' needs both checkpoint and metadata", excerpt(name.scalar)));
     }

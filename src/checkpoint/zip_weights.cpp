@@ -1,0 +1,94 @@
+#include "checkpoint/zip_weights.hpp"
+
+#include "format/names.hpp"
+#include "format/tokens.hpp"
+#include "package/provenance.hpp"
+#include "support/parallel.hpp"
+
+namespace imf {
+namespace {
+
+void require_no_checkpoint_options(const CheckpointSource& source) {
+  for (const auto& [is_given, option] : {std::pair{!source.revision.empty(), "`revision`"},
+                                         {!source.subfolder.empty(), "`subfolder`"},
+                                         {source.start_token.has_value(), "`start_token`"},
+                                         {!source.input_eos, "`input_eos=false`"}}) {
+    if (is_given)
+      throw UsageError(source.location,
+                       fmt::format("is a zip, whose graphs settle all that; leave out {}", option));
+  }
+}
+
+}  // namespace
+
+ZipWeights::ZipWeights(const CheckpointSource& source, const Progress& progress)
+    : name_(source.location), files_{name_} {
+  require_no_checkpoint_options(source);
+  const Package package(name_);
+  const Metadata& metadata = package.metadata();
+  if (metadata.precision.value_or(Precision::fp32) != Precision::fp32)
+    refuse(name_, "is in {}, so its weights are rounded; name the model's fp32 zip",
+           to_string(*metadata.precision));
+
+  static constexpr std::array kMembers{kEncoderMember, kPlainDecoderMember};
+  Meter meter(progress, "reading the zip's weights",
+              package.zip().find(kMembers[0])->size + package.zip().find(kMembers[1])->size);
+  parallel_for(kMembers.size(), 0, meter, [&](std::size_t i) {
+    graphs_.at(i) = std::make_unique<const GraphContents>(package, kMembers.at(i), meter);
+  });
+  const GraphPair graphs{*graphs_[0], *graphs_[1]};
+  const std::string& recorded = graphs.encoder.record().weights_sha256;
+  model_ = recorded.empty() ? read_traced_model(graphs) : read_own_model(graphs);
+  file_form_ = recorded.empty() ? "traced IMF zip" : "IMF zip";
+  layout_ = Layout(model_.config);
+
+  const std::vector<float> embedding = model_.readers.at(layout_.decoder.embedding.name)();
+  shares_embedding_ = model_.readers.at(layout_.encoder.embedding.name)() == embedding;
+  model_.config.tied_head = model_.readers.at(layout_.head.name)() == embedding;
+  if (recorded.empty()) {
+    settle_scale(source.head);
+  } else if (source.head != Head::automatic) {
+    throw UsageError(name_, "was exported by imf, and has its true logits; leave out `head`");
+  }
+  // Our graphs lack the position buckets that no distance falls in, so the digest cannot be made
+  // again.
+  if (!was_edited(metadata, kEncoderMember) && !was_edited(metadata, kPlainDecoderMember))
+    inherited_digest_ = recorded;
+  name_prefix(source.prefix);
+}
+
+void ZipWeights::settle_scale(Head choice) {
+  Config& config = model_.config;
+  if (choice != Head::automatic) {
+    if ((choice == Head::tied || choice == Head::tied_unscaled) && !config.tied_head)
+      throw UsageError(name_,
+                       "has a head that is not its embedding; give `head=untied` or untied-scaled");
+    config.scaled_output = choice == Head::tied || choice == Head::untied_scaled;
+  } else if (config.scaled_output && !config.tied_head) {
+    config.scaled_output = false;
+    warnings_.push_back(name_ +
+                        ": its logits are scaled by d_model^-0.5, which is false for its untied "
+                        "head, and is undone; "
+                        "greedy text stays the same, and `head=untied-scaled` keeps the factor");
+  }
+}
+
+// A trace has only the prefix's id, so its owner may say what text that stands for.
+void ZipWeights::name_prefix(const std::string& prefix) {
+  Config& config = model_.config;
+  if (prefix.empty() || prefix == config.prefix) return;
+  if (config.prefix_ids.empty() || !config.prefix.empty())
+    throw UsageError(name_,
+                     "does not put that `prefix` before its inputs, and a zip's cannot be changed; "
+                     "export the checkpoint");
+  check_prefix(prefix);
+  config.prefix = prefix;
+}
+
+WeightSource::Storage ZipWeights::storage(const TensorSpec& spec) const {
+  const bool is_shared = (shares_embedding_ && spec.name == layout_.encoder.embedding.name) ||
+                         (model_.config.tied_head && spec.name == layout_.head.name);
+  return {.name = is_shared ? layout_.decoder.embedding.name : spec.name, .dtype = "F32"};
+}
+
+}  // namespace imf

@@ -1,0 +1,54 @@
+// The weights in an fp32 zip, traced or ours. Only running its graphs proves that they are a T5's.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "checkpoint/graph_model.hpp"
+#include "imf/checkpoint.hpp"
+#include "t5/weight_source.hpp"
+
+namespace imf {
+
+class ZipWeights final : public WeightSource {
+ public:
+  ZipWeights(const CheckpointSource& source, const Progress& progress);
+
+  [[nodiscard]] const std::string& name() const override { return name_; }
+  [[nodiscard]] const Config& config() const override { return model_.config; }
+  [[nodiscard]] const Layout& layout() const override { return layout_; }
+  [[nodiscard]] std::vector<float> read(const TensorSpec& spec) const override {
+    return model_.readers.at(spec.name)();
+  }
+
+  [[nodiscard]] std::string inherited_digest() const override { return inherited_digest_; }
+  [[nodiscard]] Storage storage(const TensorSpec& spec) const override;
+  [[nodiscard]] const std::string& file_form() const override { return file_form_; }
+  [[nodiscard]] const std::vector<fs::path>& files() const override { return files_; }
+  /// The weights were copied, and their digests checked, on opening.
+  void require_unchanged() const override {}
+
+  [[nodiscard]] const std::vector<std::string>& warnings() const override { return warnings_; }
+  /// A zip has no tokenizer, and its graphs have always been fed bytes.
+  [[nodiscard]] std::optional<Token> first_added_token(std::string_view /*text*/) const override {
+    return std::nullopt;
+  }
+
+ private:
+  void settle_scale(Head choice);
+  void name_prefix(const std::string& prefix);
+
+  std::string name_;
+  std::vector<fs::path> files_;
+  std::array<std::unique_ptr<const GraphContents>, 2> graphs_;
+  GraphModel model_;
+  Layout layout_{model_.config};
+  bool shares_embedding_ = false;
+  std::string inherited_digest_, file_form_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace imf

@@ -1,0 +1,32 @@
+// What an export takes from the zip that is its source, besides the weights.
+#pragma once
+
+#include <string>
+
+#include "package/package.hpp"
+#include "t5/weight_source.hpp"
+
+namespace imf {
+
+class OldZip {
+ public:
+  explicit OldZip(const fs::path& path) : package_(path) {}
+
+  [[nodiscard]] std::string name() const { return package_.zip().name(); }
+  [[nodiscard]] const Metadata& metadata() const { return package_.metadata(); }
+  /// Its metadata as the user could have written it for the new zips.
+  [[nodiscard]] Yaml given_keys() const;
+  /// Empty if it has none, or the one that imf generates, which names its precision.
+  [[nodiscard]] std::string own_readme() const;
+  [[nodiscard]] bool takes_any_past_shape(const Progress& progress) const;
+
+  /// Throws unless the new fp32 zip gives the logits of the old graphs, their scale aside. Without
+  /// one, `fresh` is empty, and the weights that were read must give them on the plain T5.
+  void require_same_model(const WeightSource& weights, const fs::path& fresh, int threads,
+                          const Progress& progress) const;
+
+ private:
+  Package package_;
+};
+
+}  // namespace imf
