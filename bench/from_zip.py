@@ -40,14 +40,14 @@ def inflating(path: Path) -> float:
 
 
 def peak_before_the_check(path: Path, out: Path) -> float:
-    """The check is the first to load a graph, which a terminal's progress bar shows."""
+    """As last seen before a terminal's progress bar names the check."""
     reader, terminal = os.openpty()
     with subprocess.Popen(
         [IMF, "export", path, "--out", out], stdout=terminal, stderr=terminal
     ) as export:
         os.close(terminal)
         peak_kib = 0
-        while b"loading" not in os.read(reader, 4096):
+        while b"comparing" not in os.read(reader, 4096):
             status = Path(f"/proc/{export.pid}/status").read_text()
             peak_kib = int(status.split("VmHWM:")[1].split()[0])
         export.terminate()

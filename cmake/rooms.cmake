@@ -56,7 +56,8 @@ endif()
 foreach(name t5 reference engine_kernels)
   target_compile_options(imf_${name} PRIVATE ${hot})
 endforeach()
-set_source_files_properties(src/checkpoint/stored_tensor.cpp src/graph/weight_nodes.cpp PROPERTIES
+set_source_files_properties(src/checkpoint/graph_contents.cpp src/checkpoint/stored_tensor.cpp
+                            src/graph/weight_nodes.cpp PROPERTIES
                             COMPILE_OPTIONS ${hot})
 # Highway includes kernels.cpp again for each instruction set. The portable one assumes none.
 set_source_files_properties(src/engine/kernels/kernels.cpp PROPERTIES

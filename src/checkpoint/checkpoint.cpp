@@ -99,26 +99,12 @@ Checkpoint::Checkpoint(const CheckpointSource& source, const Progress& progress)
   config_.prefix_ids = encode_prefix(source.prefix, tokenizer_, config_, name_);
   if (const std::string warning = added_tokens_warning(tokenizer_, config_); !warning.empty())
     warnings_.push_back(fmt::format("{}: {}", name_, warning));
-  opened_times_ = write_times();
+  watched_ = WatchedFiles(files_);
 }
 
 void Checkpoint::use_tokenizer(Folder& folder, const Json& config, const CheckpointSource& source) {
   if (auto own = read_byte_tokenizer(folder, config, source.assume_bytes, warnings_))
     tokenizer_ = std::move(*own);
-}
-
-std::vector<fs::file_time_type> Checkpoint::write_times() const {
-  std::vector<fs::file_time_type> times;
-  times.reserve(files_.size());
-  for (std::error_code gone; const fs::path& file : files_)
-    times.push_back(fs::last_write_time(file, gone));
-  return times;
-}
-
-void Checkpoint::require_unchanged() const {
-  if (write_times() != opened_times_) {
-    throw IoError(name_, "changed while it was being read; run again once it is saved");
-  }
 }
 
 void Checkpoint::open_model(Folder& folder, const CheckpointSource& source,

@@ -9,6 +9,7 @@
 #include "checkpoint/folder.hpp"
 #include "checkpoint/lora.hpp"
 #include "checkpoint/tokenizer.hpp"
+#include "checkpoint/watched_files.hpp"
 #include "imf/checkpoint.hpp"
 #include "t5/weight_source.hpp"
 
@@ -27,13 +28,12 @@ class Checkpoint final : public WeightSource {
   [[nodiscard]] Storage storage(const TensorSpec& spec) const override;
   [[nodiscard]] const std::string& file_form() const override { return file_form_; }
   [[nodiscard]] const std::vector<fs::path>& files() const override { return files_; }
-  void require_unchanged() const override;
+  void require_unchanged() const override { watched_.require_unchanged(name_); }
 
   [[nodiscard]] const std::vector<std::string>& warnings() const override { return warnings_; }
   [[nodiscard]] std::optional<Token> first_added_token(std::string_view text) const override;
 
  private:
-  [[nodiscard]] std::vector<fs::file_time_type> write_times() const;
   void use_tokenizer(Folder& folder, const Json& config, const CheckpointSource& source);
   /// The weights are those of `lone_file` if there is one, and else the folder's.
   void open_model(Folder& folder, const CheckpointSource& source, const fs::path& lone_file = {});
@@ -47,7 +47,7 @@ class Checkpoint final : public WeightSource {
   std::vector<std::string> warnings_;
   std::string file_form_;
   std::vector<fs::path> files_;
-  std::vector<fs::file_time_type> opened_times_;
+  WatchedFiles watched_;
   StoredTensors tensors_;  // By the layout's names.
   std::optional<Adapter> adapter_;
 };

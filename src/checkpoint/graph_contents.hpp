@@ -1,4 +1,4 @@
-// One graph of a zip: its nodes in memory, and its weights inflated into a scratch file.
+// Looking things up in an unpacked graph.
 #pragma once
 
 #include <map>
@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "os/scratch.hpp"
-#include "package/initializers.hpp"
+#include "package/unpacked_graph.hpp"
 #include "support/errors.hpp"
 
 namespace imf {
@@ -16,8 +15,8 @@ namespace imf {
 struct GraphTensor {
   std::string name;
   std::vector<std::int64_t> shape;
-  const ScratchFile* file = nullptr;
-  std::uint64_t offset = 0;
+  const UnpackedGraph* graph = nullptr;
+  const UnpackedTensor* stored = nullptr;
   bool is_stored_transposed = false;
 
   [[nodiscard]] std::int64_t count() const;
@@ -28,14 +27,11 @@ struct GraphTensor {
 
 class GraphContents {
  public:
-  /// Checks the graph's digest.
-  GraphContents(const Package& package, const char* member, Meter& meter);
-  GraphContents(const GraphContents&) = delete;
-  GraphContents& operator=(const GraphContents&) = delete;
+  /// The graph must outlive it, and any tensor that it gives.
+  explicit GraphContents(const UnpackedGraph& graph);
 
-  [[nodiscard]] const GraphRecord& record() const { return record_; }
-  /// Constants aside. Each has at least one input and one output.
-  [[nodiscard]] const std::vector<GraphNode>& nodes() const { return nodes_; }
+  [[nodiscard]] const GraphRecord& record() const { return graph_.record; }
+  [[nodiscard]] const std::vector<GraphNode>& nodes() const { return graph_.nodes; }
   [[nodiscard]] const std::map<std::string, GraphTensor>& tensors() const { return tensors_; }
   /// Null if there is none.
   [[nodiscard]] const GraphNode* first(std::string_view op) const;
@@ -50,20 +46,14 @@ class GraphContents {
 
   template <typename... Args>
   [[noreturn]] void disown(fmt::format_string<Args...> reason, Args&&... args) const {
-    refuse(name_, "is not a T5 that imf knows: {}; export its checkpoint instead",
+    refuse(graph_.name, "is not a T5 that imf knows: {}; export its checkpoint instead",
            fmt::format(reason, std::forward<Args>(args)...));
   }
 
  private:
-  void add(const Initializer& tensor, bool is_multiplied);
-
-  std::string name_;
-  ScratchFile file_;
-  GraphRecord record_;
-  std::vector<GraphNode> nodes_;
-  std::map<std::string, std::size_t> producers_;
+  const UnpackedGraph& graph_;
+  std::map<std::string_view, const GraphNode*> producers_;
   std::map<std::string, GraphTensor> tensors_;
-  std::map<std::string, double> numbers_;
 };
 
 }  // namespace imf

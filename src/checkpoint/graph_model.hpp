@@ -12,8 +12,7 @@
 namespace imf {
 
 struct GraphPair {
-  const GraphContents& encoder;
-  const GraphContents& decoder;
+  GraphContents encoder, decoder;
 
   /// The one that holds the layout's tensor of this name.
   [[nodiscard]] const GraphContents& holder(std::string_view tensor) const {

@@ -3,7 +3,6 @@
 #include "format/names.hpp"
 #include "format/tokens.hpp"
 #include "package/provenance.hpp"
-#include "support/parallel.hpp"
 
 namespace imf {
 namespace {
@@ -30,13 +29,8 @@ ZipWeights::ZipWeights(const CheckpointSource& source, const Progress& progress)
     refuse(name_, "is in {}, so its weights are rounded; name the model's fp32 zip",
            to_string(*metadata.precision));
 
-  static constexpr std::array kMembers{kEncoderMember, kPlainDecoderMember};
-  Meter meter(progress, "reading the zip's weights",
-              package.zip().find(kMembers[0])->size + package.zip().find(kMembers[1])->size);
-  parallel_for(kMembers.size(), 0, meter, [&](std::size_t i) {
-    graphs_.at(i) = std::make_unique<const GraphContents>(package, kMembers.at(i), meter);
-  });
-  const GraphPair graphs{*graphs_[0], *graphs_[1]};
+  graphs_ = unpack_graphs(package, progress);
+  const GraphPair graphs{GraphContents(graphs_[0]), GraphContents(graphs_[1])};
   const std::string& recorded = graphs.encoder.record().weights_sha256;
   model_ = recorded.empty() ? read_traced_model(graphs) : read_own_model(graphs);
   file_form_ = recorded.empty() ? "traced IMF zip" : "IMF zip";

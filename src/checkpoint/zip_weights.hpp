@@ -1,13 +1,12 @@
 // The weights in an fp32 zip, traced or ours. Only running its graphs proves that they are a T5's.
 #pragma once
 
-#include <array>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "checkpoint/graph_model.hpp"
+#include "checkpoint/watched_files.hpp"
 #include "imf/checkpoint.hpp"
 #include "t5/weight_source.hpp"
 
@@ -16,6 +15,8 @@ namespace imf {
 class ZipWeights final : public WeightSource {
  public:
   ZipWeights(const CheckpointSource& source, const Progress& progress);
+
+  [[nodiscard]] const std::vector<UnpackedGraph>& graphs() const { return graphs_; }
 
   [[nodiscard]] const std::string& name() const override { return name_; }
   [[nodiscard]] const Config& config() const override { return model_.config; }
@@ -28,8 +29,7 @@ class ZipWeights final : public WeightSource {
   [[nodiscard]] Storage storage(const TensorSpec& spec) const override;
   [[nodiscard]] const std::string& file_form() const override { return file_form_; }
   [[nodiscard]] const std::vector<fs::path>& files() const override { return files_; }
-  /// The weights were copied, and their digests checked, on opening.
-  void require_unchanged() const override {}
+  void require_unchanged() const override { watched_.require_unchanged(name_); }
 
   [[nodiscard]] const std::vector<std::string>& warnings() const override { return warnings_; }
   /// A zip has no tokenizer, and its graphs have always been fed bytes.
@@ -43,7 +43,8 @@ class ZipWeights final : public WeightSource {
 
   std::string name_;
   std::vector<fs::path> files_;
-  std::array<std::unique_ptr<const GraphContents>, 2> graphs_;
+  WatchedFiles watched_{files_};
+  std::vector<UnpackedGraph> graphs_;
   GraphModel model_;
   Layout layout_{model_.config};
   bool shares_embedding_ = false;

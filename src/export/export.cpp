@@ -5,6 +5,7 @@
 
 #include "checkpoint/open.hpp"
 #include "export/plan.hpp"
+#include "export/source_check.hpp"
 #include "format/metadata_rules.hpp"
 #include "gate/gate.hpp"
 #include "gate/pass_record.hpp"
@@ -208,12 +209,11 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
 
   std::vector<Staged> staged = write_zips(weights, survey, inputs, options, options.out);
   weights.require_unchanged();
-  if (inputs.old_zip) {
+  if (const auto* old = dynamic_cast<const ZipWeights*>(&weights)) {
     const auto exact = std::ranges::find(staged, Precision::fp32,
                                          [](const Staged& one) { return one.zip.precision; });
-    inputs.old_zip->require_same_model(weights,
-                                       exact == staged.end() ? fs::path() : exact->file.temporary(),
-                                       options.threads, options.progress);
+    require_same_model(*old, exact == staged.end() ? fs::path() : exact->file.temporary(),
+                       options.threads, options.progress);
   }
   if (inputs.test_data) {
     gate_zips(staged,

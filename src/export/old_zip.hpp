@@ -4,7 +4,6 @@
 #include <string>
 
 #include "package/package.hpp"
-#include "t5/weight_source.hpp"
 
 namespace imf {
 
@@ -19,11 +18,6 @@ class OldZip {
   /// Empty if it has none, or the one that imf generates, which names its precision.
   [[nodiscard]] std::string own_readme() const;
   [[nodiscard]] bool takes_any_past_shape(const Progress& progress) const;
-
-  /// Throws unless the new fp32 zip gives the logits of the old graphs, their scale aside. Without
-  /// one, `fresh` is empty, and the weights that were read must give them on the plain T5.
-  void require_same_model(const WeightSource& weights, const fs::path& fresh, int threads,
-                          const Progress& progress) const;
 
  private:
   Package package_;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -61,6 +62,18 @@ void Descriptor::write_at(std::uint64_t offset, std::string_view bytes,
     offset += count;
     bytes.remove_prefix(count);
   }
+}
+
+std::shared_ptr<const char> Descriptor::map(std::uint64_t size, const std::string& name) const {
+  void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd_, 0);
+  if (start == MAP_FAILED) fail_system(name, "read it", errno);
+  return {static_cast<const char*>(start), [start, size](const char*) { ::munmap(start, size); }};
+}
+
+Descriptor Descriptor::duplicate(const std::string& name) const {
+  Descriptor copy(::fcntl(fd_, F_DUPFD_CLOEXEC, 0));
+  if (copy.get() < 0) fail_system(name, "open it", errno);
+  return copy;
 }
 
 void Descriptor::resize(std::uint64_t size, const std::string& name) const {

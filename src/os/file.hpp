@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -53,6 +54,9 @@ class Descriptor {
   /// Fills `out`, or throws if the file ends first.
   void read_at(std::uint64_t offset, std::span<char> out, const std::string& name) const;
   void write_at(std::uint64_t offset, std::string_view bytes, const std::string& name) const;
+  /// Its first `size` bytes, as read-only memory.
+  [[nodiscard]] std::shared_ptr<const char> map(std::uint64_t size, const std::string& name) const;
+  [[nodiscard]] Descriptor duplicate(const std::string& name) const;
   void resize(std::uint64_t size, const std::string& name) const;
   /// Waits until the bytes are on disk. A full disk shows here at the latest.
   void sync(const std::string& name) const;

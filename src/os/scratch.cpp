@@ -24,13 +24,6 @@ ScratchFolder::ScratchFolder() {
            }};
 }
 
-ScratchFile::ScratchFile()
-    : name_("a scratch file in " + temporary_folder().string() + " (see $TMPDIR)"),
-      fd_(ScratchFolder().path() / "scratch", O_RDWR | O_CREAT) {}
-
-std::uint64_t ScratchFile::append(std::string_view bytes) {
-  fd_.write_at(size_, bytes, name_);
-  return std::exchange(size_, size_ + bytes.size());
-}
+Descriptor scratch_file() { return {ScratchFolder().path() / "scratch", O_RDWR | O_CREAT}; }
 
 }  // namespace imf

@@ -3,8 +3,6 @@
 #include <google/protobuf/wire_format_lite.h>
 #include <onnx/onnx_pb.h>
 
-#include <algorithm>
-
 #include "package/member_input.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
@@ -15,31 +13,38 @@ namespace {
 class InitializerReader {
  public:
   InitializerReader(MemberInput& input, std::string name, std::size_t size,
-                    const std::function<void(const Initializer&)>& visit,
-                    const std::function<void(GraphNode)>& visit_node)
-      : buffered_(&input, kPieceBytes),
-        fields_(&buffered_),
-        name_(std::move(name)),
-        visit_(visit),
-        visit_node_(visit_node) {
+                    const std::function<void(const Initializer&)>& visit)
+      : buffered_(&input, kPieceBytes), fields_(&buffered_), name_(std::move(name)), visit_(visit) {
     std::ignore = fields_.PushLimit(static_cast<int>(size));
   }
 
-  GraphRecord read_model() {
-    GraphRecord record;
-    each_message([&](int field) {
-      if (field == onnx::ModelProto::kGraphFieldNumber) read_graph();
-      if (field != onnx::ModelProto::kMetadataPropsFieldNumber || !visit_node_) return;
-      const auto property = read_whole<onnx::StringStringEntryProto>();
-      record.add(property.key(), property.value());
+  void read_model() {
+    each_message(onnx::ModelProto::kGraphFieldNumber, [&] {
+      each_message(onnx::GraphProto::kInitializerFieldNumber, [&] { read_tensor(); });
     });
-    return record;
+  }
+
+  /// Passes on only the large initializers, and copies all else.
+  std::string copy_model() {
+    using Out = google::protobuf::io::CodedOutputStream;
+    constexpr int kGraph = onnx::ModelProto::kGraphFieldNumber,
+                  kTensor = onnx::GraphProto::kInitializerFieldNumber;
+    const auto copy_tensor = [&](Out& out) {
+      if (fields_.BytesUntilLimit() > kLargestCopiedTensor) return read_tensor();
+      std::string tensor;
+      require(fields_.ReadString(&tensor, fields_.BytesUntilLimit()));
+      Wire::WriteBytes(kTensor, tensor, &out);
+    };
+    return copy_fields(kGraph, [&](Out& out) {
+      Wire::WriteBytes(kGraph, copy_fields(kTensor, copy_tensor), &out);
+    });
   }
 
  private:
   using Wire = google::protobuf::internal::WireFormatLite;
   static constexpr int kPieceBytes = 1 << 17;
-  static constexpr int kLongestName = 1024, kMostAxes = 8, kLargestMessage = 16 << 20;
+  static constexpr int kLongestName = 1024, kMostAxes = 8;
+  static constexpr int kLargestCopiedTensor = 1 << 13, kLargestCopy = 64 << 20;
 
   static constexpr std::uint32_t tag_of(int field, Wire::WireType type) {
     return Wire::MakeTag(field, type);
@@ -64,51 +69,34 @@ class InitializerReader {
     fields_.PopLimit(outer);
   }
 
-  /// `read` takes each one's field number. What it leaves is passed over.
   template <typename Read>
-  void each_message(const Read& read) {
+  void each_message(int field, const Read& read) {
     while (const std::uint32_t tag = fields_.ReadTag()) {
-      if (Wire::GetTagWireType(tag) == Wire::WIRETYPE_LENGTH_DELIMITED) {
-        within_field([&] { read(Wire::GetTagFieldNumber(tag)); });
+      if (tag == tag_of(field, Wire::WIRETYPE_LENGTH_DELIMITED)) {
+        within_field(read);
       } else {
         require(Wire::SkipField(&fields_, tag));
       }
     }
   }
 
-  template <typename Message>
-  Message read_whole() {
-    Message message;
-    require(fields_.BytesUntilLimit() <= kLargestMessage && message.ParseFromCodedStream(&fields_));
-    return message;
-  }
-
-  void read_graph() {
-    each_message([&](int field) {
-      if (field == onnx::GraphProto::kInitializerFieldNumber) read_tensor();
-      if (field == onnx::GraphProto::kNodeFieldNumber && visit_node_) read_node();
-    });
-  }
-
-  void read_node() {
-    const auto node = read_whole<onnx::NodeProto>();
-    if (!node.op_type().starts_with("Constant") || node.attribute_size() != 1 ||
-        node.output_size() != 1) {
-      return visit_node_({.name = node.name(),
-                          .op = node.op_type(),
-                          .inputs = {node.input().begin(), node.input().end()},
-                          .outputs = {node.output().begin(), node.output().end()}});
+  /// `rewrite` reads each field of that number, and writes what is to take its place.
+  template <typename Rewrite>
+  std::string copy_fields(int field, const Rewrite& rewrite) {
+    std::string bytes;
+    google::protobuf::io::StringOutputStream stream(&bytes);
+    google::protobuf::io::CodedOutputStream out(&stream);
+    while (const std::uint32_t tag = fields_.ReadTag()) {
+      if (tag == tag_of(field, Wire::WIRETYPE_LENGTH_DELIMITED)) {
+        within_field([&] { rewrite(out); });
+      } else {
+        require(Wire::SkipField(&fields_, tag, &out));
+      }
+      if (out.ByteCount() > kLargestCopy)
+        refuse(name_, "its nodes pass the limit of {} bytes; export the model again", kLargestCopy);
     }
-    const onnx::TensorProto& value = node.attribute(0).t();
-    std::string_view raw = value.raw_data();
-    visit_({.name = node.output(0),
-            .type = static_cast<ElementType>(std::clamp(value.data_type(), 0, UINT8_MAX)),
-            .shape = {value.dims().begin(), value.dims().end()},
-            .bytes = raw.size(),
-            .read = [&](std::span<std::byte> out) {
-              require(out.size() <= raw.size());
-              raw.remove_prefix(raw.copy(reinterpret_cast<char*>(out.data()), out.size()));
-            }});
+    out.Trim();
+    return {bytes};
   }
 
   void read_tensor() {
@@ -128,6 +116,7 @@ class InitializerReader {
         require(fields_.ReadString(&tensor.name, read_length(kLongestName)));
       } else if (tag == tag_of(Tensor::kRawDataFieldNumber, Wire::WIRETYPE_LENGTH_DELIMITED)) {
         return within_field([&] {
+          tensor.offset = fields_.CurrentPosition();
           tensor.bytes = fields_.BytesUntilLimit();
           visit_(tensor);
         });
@@ -141,19 +130,11 @@ class InitializerReader {
   google::protobuf::io::CodedInputStream fields_;
   std::string name_;
   const std::function<void(const Initializer&)>& visit_;
-  const std::function<void(GraphNode)>& visit_node_;
 };
 
-}  // namespace
-
-void stream_initializers(const Package& package, const ZipEntry& graph, Meter& meter,
-                         const std::function<void(const Initializer&)>& visit) {
-  stream_graph(package, graph, meter, visit, {});
-}
-
-GraphRecord stream_graph(const Package& package, const ZipEntry& graph, Meter& meter,
-                         const std::function<void(const Initializer&)>& visit,
-                         const std::function<void(GraphNode)>& visit_node) {
+/// The digest is checked at the end, and its fault is thrown in place of any InputError of `read`.
+void read_checked(const Package& package, const ZipEntry& graph, Meter& meter,
+                  const std::function<void(MemberInput&, std::string name)>& read) {
   package.check_size(graph);
   Digest digest;
   MemberInput input(package.zip().open(graph, ZipReader::Form::inflated_quickly),
@@ -162,18 +143,32 @@ GraphRecord stream_graph(const Package& package, const ZipEntry& graph, Meter& m
                       meter.advance(piece.size());
                     });
   std::exception_ptr fault;
-  GraphRecord record;
   try {
-    record = InitializerReader(input, package.zip().name() + ": " + graph.name, graph.size, visit,
-                               visit_node)
-                 .read_model();
+    read(input, package.zip().name() + ": " + graph.name);
   } catch (const InputError&) {
     fault = std::current_exception();
   }
   input.finish();
   package.check_digest(graph, digest.hex());
   if (fault) std::rethrow_exception(fault);
-  return record;
+}
+
+}  // namespace
+
+void stream_initializers(const Package& package, const ZipEntry& graph, Meter& meter,
+                         const std::function<void(const Initializer&)>& visit) {
+  read_checked(package, graph, meter, [&](MemberInput& input, std::string name) {
+    InitializerReader(input, std::move(name), graph.size, visit).read_model();
+  });
+}
+
+std::string stream_large_initializers(const Package& package, const ZipEntry& graph, Meter& meter,
+                                      const std::function<void(const Initializer&)>& visit) {
+  std::string rest;
+  read_checked(package, graph, meter, [&](MemberInput& input, std::string name) {
+    rest = InitializerReader(input, std::move(name), graph.size, visit).copy_model();
+  });
+  return rest;
 }
 
 }  // namespace imf

@@ -217,6 +217,12 @@ void ZipReader::stream(const ZipEntry& entry, const Sink& sink, Form form) const
   while (const std::size_t count = member.read(buffer)) sink({buffer.data(), count});
 }
 
+std::optional<std::uint64_t> ZipReader::stored_offset(const ZipEntry& entry) const {
+  const Stream member = open(entry, Form::inflated_quickly);
+  const std::optional<Stream::State::Stored>& stored = member.state_->stored;
+  return stored ? std::optional(stored->next) : std::nullopt;
+}
+
 std::string ZipReader::read(const ZipEntry& entry, std::size_t limit) const {
   if (entry.size > limit) {
     refuse(name(), "{} has {} bytes, over the limit of {}; check that it is the right file",

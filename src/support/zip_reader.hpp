@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -57,6 +58,8 @@ class ZipReader {
 
   [[nodiscard]] Stream open(const ZipEntry& entry, Form form = Form::inflated) const;
   void stream(const ZipEntry& entry, const Sink& sink, Form form = Form::inflated) const;
+  /// Where a member starts in the file, if it lies there as it is.
+  [[nodiscard]] std::optional<std::uint64_t> stored_offset(const ZipEntry& entry) const;
   /// A whole member of at most `limit` bytes.
   [[nodiscard]] std::string read(const ZipEntry& entry, std::size_t limit) const;
 

@@ -72,6 +72,17 @@ OnnxEngines load_engines(const Package& package, const ModelOptions& options, bo
   return engines;
 }
 
+Session session_on(const UnpackedGraph& graph, int threads) {
+  std::shared_ptr<const char> file;
+  LentWeights weights;
+  for (const auto& [name, tensor] : graph.tensors) {
+    if (!tensor.small_values.empty()) continue;
+    if (!file) file = graph.file.map(graph.file_size, graph.name);
+    weights[name] = borrowed_tensor({file.get() + tensor.offset, tensor.bytes}, tensor.shape, file);
+  }
+  return {graph.name, graph.onnx, thread_count(threads), std::move(weights)};
+}
+
 }  // namespace
 
 std::shared_ptr<const Engine> load_onnx_engine(const Package& package,
@@ -81,6 +92,17 @@ std::shared_ptr<const Engine> load_onnx_engine(const Package& package,
 
 OnnxEngines load_onnx_engines(const Package& package, const ModelOptions& options) {
   return load_engines(package, options, true);
+}
+
+OnnxEngines engines_on_unpacked(const std::vector<UnpackedGraph>& graphs, int threads) {
+  const auto encoder = std::make_shared<const EncoderGraph>(session_on(graphs[0], threads));
+  OnnxEngines engines;
+  for (const UnpackedGraph& decoder : std::span(graphs).subspan(1)) {
+    engines.chosen = std::make_shared<const BatchingEngine>(
+        encoder, DecoderGraph(session_on(decoder, threads)), false, std::nullopt);
+    if (!engines.plain) engines.plain = engines.chosen;
+  }
+  return engines;
 }
 
 }  // namespace imf

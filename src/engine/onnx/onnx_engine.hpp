@@ -6,6 +6,7 @@
 #include "engine/engine.hpp"
 #include "imf/model.hpp"
 #include "package/package.hpp"
+#include "package/unpacked_graph.hpp"
 
 namespace imf {
 
@@ -19,5 +20,9 @@ struct OnnxEngines {
 };
 
 OnnxEngines load_onnx_engines(const Package& package, const ModelOptions& options);
+
+/// For a few passes. The weights are neither copied nor packed, so these load at once, and run
+/// slower. Rows are not batched, and logits are not corrected.
+OnnxEngines engines_on_unpacked(const std::vector<UnpackedGraph>& graphs, int threads);
 
 }  // namespace imf

@@ -66,7 +66,17 @@ std::pair<Tensor, T*> new_tensor(const Shape& shape) {
 template std::pair<Tensor, float*> new_tensor(const Shape&);
 template std::pair<Tensor, std::int64_t*> new_tensor(const Shape&);
 
-Session::Session(std::string name, const std::string& graph, int threads) : name_(std::move(name)) {
+Tensor borrowed_tensor(std::string_view floats, const Shape& shape,
+                       std::shared_ptr<const void> owner) {
+  const auto place = Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault);
+  return {new Ort::Value(Ort::Value::CreateTensor(place, const_cast<char*>(floats.data()),
+                                                  floats.size(), shape.data(), shape.size(),
+                                                  ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT)),
+          [owner = std::move(owner)](const Ort::Value* value) { delete value; }};
+}
+
+Session::Session(std::string name, const std::string& graph, int threads, LentWeights lent)
+    : name_(std::move(name)), lent_(std::move(lent)) {
   try {
     const Ort::Env& env = runtime();
     Ort::SessionOptions options;
@@ -76,8 +86,10 @@ Session::Session(std::string name, const std::string& graph, int threads) : name
     // Threads would spin long after each run. Only a session's own pool can be told to stop.
     options.AddConfigEntry("session.force_spinning_stop", "1");
     session_ = {new Ort::Session(env, graph.data(), graph.size(), options), {process_id()}};
-    for (const std::string& input : session_->GetInputNames()) {
-      inputs_.push_back(describe(name_, input, session_->GetInputTypeInfo(inputs_.size())));
+    for (std::size_t i = 0; const std::string& input : session_->GetInputNames()) {
+      if (!lent_.contains(input))
+        inputs_.push_back(describe(name_, input, session_->GetInputTypeInfo(i)));
+      ++i;
     }
     for (const std::string& output : session_->GetOutputNames()) {
       outputs_.push_back(describe(name_, output, session_->GetOutputTypeInfo(outputs_.size())));
@@ -101,6 +113,11 @@ std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs, Scratch scra
   std::vector<const OrtValue*> fed;
   fed.reserve(inputs.size());
   for (const Tensor& input : inputs) fed.push_back(*input);
+  std::vector<const char*> fed_names = names_of(inputs_);
+  for (const auto& [name, weights] : lent_) {
+    fed_names.push_back(name.c_str());
+    fed.push_back(*weights);
+  }
   std::vector<OrtValue*> fetched(outputs_.size());
   try {
     Ort::RunOptions options(nullptr);
@@ -108,7 +125,7 @@ std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs, Scratch scra
       options = Ort::RunOptions();
       options.AddConfigEntry("memory.enable_memory_arena_shrinkage", "cpu:0");
     }
-    Ort::ThrowOnError(Ort::GetApi().Run(*session_, options, names_of(inputs_).data(), fed.data(),
+    Ort::ThrowOnError(Ort::GetApi().Run(*session_, options, fed_names.data(), fed.data(),
                                         fed.size(), names_of(outputs_).data(), fetched.size(),
                                         fetched.data()));
   } catch (const Ort::Exception& error) {

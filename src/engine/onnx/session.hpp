@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -25,6 +26,13 @@ std::span<const float> floats_of(const Tensor& tensor);
 template <typename T>
 std::pair<Tensor, T*> new_tensor(const Shape& shape);
 
+/// Weights that a graph takes as inputs, by their names.
+using LentWeights = std::map<std::string, Tensor>;
+
+/// An input on the caller's memory, which `owner` keeps alive.
+Tensor borrowed_tensor(std::string_view floats, const Shape& shape,
+                       std::shared_ptr<const void> owner);
+
 /// `run` is safe on any number of threads.
 class Session {
  public:
@@ -36,8 +44,8 @@ class Session {
   /// What becomes of a run's working memory. Keeping it saves the next run its page faults.
   enum class Scratch : std::uint8_t { keep, give_back };
 
-  /// `name` is for errors.
-  Session(std::string name, const std::string& graph, int threads);
+  /// `name` is for errors. `lent` are fed on every run, and are not among `inputs()`.
+  Session(std::string name, const std::string& graph, int threads, LentWeights lent = {});
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::vector<Port>& inputs() const { return inputs_; }
@@ -59,6 +67,7 @@ class Session {
   std::string name_;
   std::unique_ptr<Ort::Session, Releaser> session_;
   std::vector<Port> inputs_, outputs_;
+  LentWeights lent_;
 };
 
 }  // namespace imf
