@@ -1,4 +1,4 @@
-// Building a registry of models, and indexing the results.
+// Building a registry of models, indexing the results, and tracing their metrics.
 #pragma once
 
 #include <cstdint>
@@ -60,5 +60,23 @@ struct IndexResult {
 
 /// Writes or updates `folder`/models.yaml from the zips that pass strict validation.
 IMF_API IndexResult write_index(const IndexOptions& options);
+
+struct MetricsOptions {
+  /// Says where on its results page each model's metrics stand. Paths in it are relative to the
+  /// working directory.
+  std::filesystem::path mapping = "models/metrics-sources.yaml";
+  /// A page is read from <base_url>/<repo>/<ref>/<path>.
+  std::string base_url = "https://raw.githubusercontent.com";
+  Progress progress{};
+};
+
+struct MetricsResult {
+  std::size_t models = 0;
+  std::vector<std::string> failures;  ///< One for each model that does not quote its page.
+  [[nodiscard]] bool passed() const { return failures.empty(); }
+};
+
+/// Checks that each model's metadata has the names and the values that its results page gives.
+IMF_API MetricsResult check_metrics(const MetricsOptions& options);
 
 }  // namespace imf

@@ -1,6 +1,7 @@
 #include "support/unicode.hpp"
 
 #include <unicode/bytestream.h>
+#include <unicode/locid.h>
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
@@ -36,6 +37,10 @@ bool is_python_space(char32_t point) {
   return u_isUWhiteSpace(point) != 0 || (point >= 0x1c && point <= 0x1f);
 }
 
+bool is_letter_or_number(char32_t point) {
+  return (U_GET_GC_MASK(point) & (U_GC_L_MASK | U_GC_N_MASK)) != 0;
+}
+
 bool is_leading_vowel(char32_t point) {
   return u_hasBinaryProperty(point, UCHAR_LOGICAL_ORDER_EXCEPTION) != 0;
 }
@@ -59,6 +64,11 @@ std::u32string_view stripped(std::u32string_view text) {
   while (!text.empty() && is_python_space(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_python_space(text.back())) text.remove_suffix(1);
   return text;
+}
+
+std::string to_lower(std::string_view text) {
+  std::string lower;
+  return icu::UnicodeString::fromUTF8(text).toLower(icu::Locale::getRoot()).toUTF8String(lower);
 }
 
 std::string to_nfc(std::string_view text) {

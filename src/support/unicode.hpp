@@ -21,6 +21,8 @@ bool is_combining_mark(char32_t point);
 bool is_white_space(char32_t point);
 /// As Python's `str.split` and `str.strip` have it, which published scores rest on.
 bool is_python_space(char32_t point);
+/// Of the general categories L and N.
+bool is_letter_or_number(char32_t point);
 /// A vowel that is stored before the consonant that it is spoken after, as in Thai and Lao.
 bool is_leading_vowel(char32_t point);
 
@@ -31,6 +33,7 @@ SentenceRole sentence_role(char32_t point);
 /// Without Python's white space at either end.
 std::u32string_view stripped(std::u32string_view text);
 
+std::string to_lower(std::string_view text);
 std::string to_nfc(std::string_view text);
 std::string to_nfd(std::string_view text);
 
