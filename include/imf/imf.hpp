@@ -4,6 +4,7 @@
 #include "imf/archive.hpp"
 #include "imf/checkpoint.hpp"
 #include "imf/common.hpp"
+#include "imf/conformance.hpp"
 #include "imf/eval.hpp"
 #include "imf/export.hpp"
 #include "imf/gate.hpp"

@@ -76,6 +76,8 @@ Action serve_command(Command& command);
 Action parity_command(Command& command);
 Action eval_command(Command& command);
 Action golden_command(Command& command);
+Action conformance_command(Command& command);
+Action metrics_command(Command& command);
 Action build_command(Command& command);
 Action index_command(Command& command);
 Action fixture_command(Command& command);

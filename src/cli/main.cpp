@@ -20,6 +20,8 @@ int main(int argc, char** argv) {
                                  {"eval", eval_command},
                                  {"parity", parity_command},
                                  {"golden", golden_command},
+                                 {"conformance", conformance_command},
+                                 {"metrics", metrics_command},
                                  {"build", build_command},
                                  {"index", index_command},
                                  {"fixture", fixture_command}});

@@ -34,6 +34,7 @@ std::string_view known_option(std::string_view name) {
                                                                   "index",
                                                                   "input_column",
                                                                   "input_eos",
+                                                                  "inputs",
                                                                   "keep_letters",
                                                                   "license",
                                                                   "limit",

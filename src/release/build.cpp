@@ -5,6 +5,7 @@
 #include "export/export.hpp"
 #include "format/names.hpp"
 #include "format/precision.hpp"
+#include "gate/conformance.hpp"
 #include "gate/gate.hpp"
 #include "gate/golden.hpp"
 #include "imf/registry.hpp"
@@ -13,6 +14,7 @@
 #include "package/graph_record.hpp"
 #include "package/provenance.hpp"
 #include "release/build_state.hpp"
+#include "release/built_vectors.hpp"
 #include "release/registry.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
@@ -23,7 +25,7 @@ namespace imf {
 namespace {
 
 constexpr const char* kDefaultProbe = "word";
-constexpr std::size_t kGoldenTestRows = 100;
+constexpr std::size_t kSampledTestRows = 100;
 
 class ModelBuild {
  public:
@@ -59,13 +61,17 @@ class ModelBuild {
                                       [&](const std::string& file) { return is_current.at(file); });
         });
     const bool has_golden = state.check({golden}, golden_inputs, 1, {}).at(golden);
-    const bool is_done = result_.precisions.empty() && has_golden;
+    // Without a gate, no zip is indexed.
+    std::vector<Precision> indexed =
+        inputs_.test_data ? options_.precisions : std::vector<Precision>();
+    const BuiltVectors vectors(options_, inputs_.metadata, sample_inputs());
+    const bool is_done =
+        result_.precisions.empty() && has_golden && !vectors.are_stale(indexed, state);
     result_.status = is_done   ? BuildStatus::up_to_date
                      : dry_run ? BuildStatus::would_build
                                : BuildStatus::built;
     if (dry_run) return;
     if (shard) return is_done ? void() : gate_share(*shard);
-    if (is_done) return set_aside_superseded(state);
     require_no_overwrite({options_.out / golden}, files_read(*weights_, options_));
 
     const std::vector<Precision> failed =
@@ -76,6 +82,9 @@ class ModelBuild {
       state.record({golden}, golden_inputs, 1, {});
     }
     if (failed.empty()) set_aside_superseded(state);
+    std::erase_if(indexed,
+                  [&](Precision precision) { return std::ranges::count(failed, precision) > 0; });
+    std::ranges::move(vectors.write(indexed, state), std::back_inserter(result_.warnings));
   }
 
  private:
@@ -219,6 +228,8 @@ class ModelBuild {
       if (weights.empty() || weights == weights_of(options_.precisions.front())) continue;
       const fs::path aside = fmt::format("{}.superseded-{:.8}", zip.string(), weights);
       remove_file(margins_path(zip, inputs_.metadata.for_precision(precision)));
+      remove_file(options_.out /
+                  vectors_name(own_index_key(inputs_.metadata.for_precision(precision))));
       rename_file(zip, aside);
       result_.warnings.push_back(
           fmt::format("the {} zip of an earlier build has other weights, and is now {}",
@@ -226,12 +237,18 @@ class ModelBuild {
     }
   }
 
-  void write_golden_file(const fs::path& zip, const fs::path& out) const {
+  /// For the golden file and the conformance vectors.
+  [[nodiscard]] std::vector<std::string> sample_inputs() const {
     std::vector<std::string> texts = probe_inputs();
     for (std::size_t i = 0;
-         inputs_.test_data && i < std::min(kGoldenTestRows, inputs_.test_data->rows.size()); ++i) {
+         inputs_.test_data && i < std::min(kSampledTestRows, inputs_.test_data->rows.size()); ++i) {
       texts.push_back(inputs_.test_data->rows[i].input);
     }
+    return texts;
+  }
+
+  void write_golden_file(const fs::path& zip, const fs::path& out) const {
+    const std::vector<std::string> texts = sample_inputs();
     const std::vector<Translation> outputs = translate(zip, texts);
     std::string rows;
     for (std::size_t i = 0; i < texts.size(); ++i) rows += golden_row(texts[i], outputs[i]);

@@ -10,6 +10,7 @@ namespace {
 
 constexpr const char* kStateName = ".imf-build.json";
 constexpr int kStateVersion = 1;
+constexpr const char* kAbsent = "absent";
 
 }  // namespace
 
@@ -46,10 +47,9 @@ std::map<std::string, bool> BuildState::check(const std::vector<std::string>& fi
   std::map<std::string, bool> is_current;
   std::vector<fs::path> suspects;
   for (const std::string& file : files) {
-    is_current[file] = false;
-    if (entries_.contains(file) && entries_.at(file).inputs == inputs && is_file(folder_ / file)) {
-      suspects.push_back(folder_ / file);
-    }
+    const bool is_known = entries_.contains(file) && entries_.at(file).inputs == inputs;
+    is_current[file] = is_known && entries_.at(file).sha256 == kAbsent;
+    if (is_known && is_file(folder_ / file)) suspects.push_back(folder_ / file);
   }
   const std::vector<std::string> digests = sha256_of_files(suspects, threads, progress);
   for (std::size_t i = 0; i < suspects.size(); ++i) {
@@ -68,7 +68,19 @@ void BuildState::record(const std::vector<std::string>& files, const std::string
   const std::vector<std::string> digests = sha256_of_files(paths, threads, progress);
   for (std::size_t i = 0; i < files.size(); ++i)
     entries_[files[i]] = {.inputs = inputs, .sha256 = digests[i]};
+  save();
+}
 
+void BuildState::record_absence(const std::string& file, const std::string& inputs) {
+  entries_[file] = {.inputs = inputs, .sha256 = kAbsent};
+  save();
+}
+
+std::string BuildState::sha256_of(const std::string& file) const {
+  return has_made(file) ? entries_.at(file).sha256 : "";
+}
+
+void BuildState::save() const {
   const OrderedJson state{{"version", kStateVersion}, {"files", entries_}};
   write_file(folder_ / kStateName, dump_json(state, 2) + "\n");
 }

@@ -24,11 +24,17 @@ class BuildState {
                                                   const std::string& inputs, int threads,
                                                   const Progress& progress) const;
   [[nodiscard]] bool has_made(const std::string& file) const { return entries_.contains(file); }
+  /// As it was recorded; empty if it was not.
+  [[nodiscard]] std::string sha256_of(const std::string& file) const;
+  /// Notes that `inputs` give no such file, so that nobody tries again.
+  void record_absence(const std::string& file, const std::string& inputs);
   /// Notes `files` as they are now, and saves the state.
   void record(const std::vector<std::string>& files, const std::string& inputs, int threads,
               const Progress& progress);
 
  private:
+  void save() const;
+
   fs::path folder_;
   std::map<std::string, BuiltFile> entries_;  // By file name.
 };

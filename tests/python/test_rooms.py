@@ -68,7 +68,7 @@ def test_the_library_names_no_flags_and_each_option_that_it_names_is_one():
     assert set(re.findall(r"`([a-z_]+)[`=]", texts)) <= known
     helps = "".join(
         imf(name, "--help").stdout
-        for name in ["export", "run", "serve", "eval", "parity", "index", "fixture"]
+        for name in ["export", "run", "serve", "eval", "parity", "golden", "index", "fixture"]
     )
     flags = {flag.replace("-", "_") for flag in re.findall(r"--(?:no-)?([a-z0-9-]+)", helps)}
     assert known - flags == {"compression"}

@@ -12,6 +12,7 @@ import time
 
 import oracle
 import pytest
+import torch
 import yaml
 from servers import DIRECT, serve_folder
 from support import EXAMPLE, IMF, imf, json_lines, refusal, run, snapshot, write_registry
@@ -66,6 +67,29 @@ def test_what_is_published(undisturbed):
     )
 
 
+def test_each_indexed_id_has_its_vectors(out):
+    imf("index", out, "--base-url", "https://example.org")
+    entries = yaml.safe_load((out / "models.yaml").read_text())["models"]
+    files = {path.name.removesuffix("-vectors.json"): path for path in out.rglob("*-vectors.json")}
+    assert files.keys() == entries.keys() >= {"first-1.0-fp16", "second-1.0", "second-1.0-int8"}
+    for key, path in files.items():
+        file = json.loads(path.read_text())
+        assert (file["model"], file["candidate"]["zip_sha256"]) == (key, entries[key]["sha256"])
+        assert file["vectors"][0] == {"src": "мир", "out": "mir"}
+        imf("conformance", path.with_name(entries[key]["filename"]), "--check", path)
+
+
+def test_a_model_that_gives_no_safe_vector_is_built_once_with_a_warning(registry, tmp_path):
+    model = oracle.random_model(num_layers=1, num_decoder_layers=1)
+    model.lm_head.weight[:] = 0
+    model.lm_head.weight[300:302] = torch.randn(model.config.d_model) * torch.tensor([[1], [-1]])
+    model.save_pretrained(registry.parent / "first")
+    edit_registry(registry, "first", precisions="fp32", max_len=4, probes=None)
+    flags = ["build", registry, "--out", tmp_path / "out", "--model", "first"]
+    assert "no input gives a safe vector" in imf(*flags).stderr
+    assert "up-to-date" in imf(*flags).stdout and not list(tmp_path.rglob("*-vectors.json"))
+
+
 def test_finished_work_is_skipped_by_content(registry, out):
     stamps = {path: path.stat().st_mtime_ns for path in out.rglob("*")}
     assert build(registry, out) == dict.fromkeys(NAMES, ("up-to-date", []))
@@ -84,6 +108,7 @@ def test_damaged_outputs_are_replaced(registry, out, undisturbed):
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
     os.truncate(out / "second/second-1.0-int8.zip", 1000)
     (out / "third/third-1.0-golden.jsonl").unlink()
+    (out / "first/first-1.0-vectors.json").write_text("{}")
     damaged = snapshot(out)
     assert build(registry, out, "--dry-run")["first"] == ("would-build", ["int8"])
     assert snapshot(out) == damaged

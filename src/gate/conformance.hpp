@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gate/vector_file.hpp"
+#include "imf/conformance.hpp"
+#include "package/package.hpp"
+
+namespace imf {
+
+struct ChosenVectors {
+  VectorFile file;  ///< Without its model and its source. It may have no vector.
+  ConformanceResult result;
+};
+
+/// No text is over the limit of an input.
+ChosenVectors choose_vectors(const Package& package, const std::vector<std::string>& texts,
+                             int threads, const Progress& progress);
+
+/// The key that only this zip has in an index.
+std::string own_index_key(const Metadata& metadata);
+/// For when no vector was chosen.
+std::string why_no_vectors(const ConformanceResult& result);
+
+}  // namespace imf
