@@ -1,4 +1,4 @@
-"""What both runners share: `imf build` on one model, and retries of what is worth retrying."""
+"""What both runners have in common: `imf build` on one model or one share of its gate, and retries."""
 
 import json
 import os
@@ -13,6 +13,7 @@ Outcome = dict[str, str]
 """A model's name, its status as `imf build --json` gives it, and any error."""
 
 ROUNDS = 4
+SHARE_ROUNDS = 2
 EXIT_TRY_AGAIN = 75
 
 
@@ -30,6 +31,7 @@ def build_model(
     name: str,
     threads: int,
     env: dict[str, str] | None = None,
+    shard: str = "",
 ) -> Outcome:
     command = [
         program,
@@ -38,6 +40,7 @@ def build_model(
         f"--model={name}",
         f"--threads={threads}",
         "--json",
+        *([f"--shard={shard}"] if shard else []),
     ]
     try:
         done = subprocess.run(
@@ -56,6 +59,24 @@ def build_model(
     if done.returncode < 0:
         return {"name": name, "status": "retry", "error": f"killed by signal {-done.returncode}"}
     return {"name": name, "status": "failed", "error": done.stderr.strip()}
+
+
+def store_shares(
+    names: list[str],
+    count: int,
+    fan_out: Callable[[list[tuple[str, str]]], Iterable[Outcome | BaseException]],
+) -> None:
+    """`fan_out` does the given (model, shard) pairs at once. What stays undone, the build does."""
+    shards = [f"{index}/{count}" for index in range(1, count + 1)] if count > 1 else []
+    pending = [(name, shard) for name in dict.fromkeys(names) for shard in shards]
+    for _ in range(SHARE_ROUNDS):
+        if not pending:
+            break
+        pending = [
+            share
+            for share, outcome in zip(pending, fan_out(pending), strict=True)
+            if isinstance(outcome, BaseException) or outcome["status"] == "retry"
+        ]
 
 
 def build_all(

@@ -1,4 +1,4 @@
-"""Builds a registry on Modal, one CPU container per model.
+"""Builds a registry on Modal, with a CPU container for each model, and for each share of its gate.
 
     make package
     until modal run --detach runners/modal_export.py --model khm-latn; do sleep 60; done
@@ -9,7 +9,7 @@ IMF_MODAL_CONFIG names the settings; the default is examples/modal/config.yaml.
 import json
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
 from typing import Any, NoReturn
 
@@ -21,13 +21,22 @@ from modal.exception import AuthError, InvalidError, NotFoundError, PermissionDe
 HOUR = 3600
 # Modal's longest call is 24 hours. The rounds must leave some of them for queueing.
 DRIVER_SECONDS = 24 * HOUR
+SHARE_SECONDS = HOUR
 MODEL_SECONDS = (DRIVER_SECONDS - 4 * HOUR) // build_job.ROUNDS
-DEFAULTS = {"models_mount": "/models", "volumes": {}, "secrets": [], "cpus": 4, "memory_mb": 8192}
+DEFAULTS = {
+    "models_mount": "/models",
+    "volumes": {},
+    "secrets": [],
+    "cpus": 4,
+    "memory_mb": 8192,
+    "shards": 1,
+}
 KINDS: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(["registry", "models_volume", "models_mount"], str),
     "volumes": dict,
     "secrets": list,
     "cpus": int,
+    "shards": int,
     "memory_mb": (int, list),
 }
 
@@ -99,35 +108,55 @@ if modal.is_local() and "modal.cli.run" in sys.modules:
     check_before_launch([*sources.values(), *secrets])
 
 
-# No GPU, so that exports never wait behind training. The default time-out is only 300 s.
-# A preempted call starts again on the same input, and `imf build` then skips finished work.
-@app.function(
-    volumes=volumes,
-    secrets=secrets,
-    env=environment,
-    cpu=settings["cpus"],
-    memory=settings["memory_mb"],
-    timeout=MODEL_SECONDS,
-    single_use_containers=True,
-)
-def export_model(name: str) -> build_job.Outcome:
+def on_a_container(seconds: int) -> Callable[[Callable[..., build_job.Outcome]], Any]:
+    """No GPU, so that exports never wait behind training. The default time-out is only 300 s.
+
+    A preempted call starts again on the same input, and `imf build` then skips finished work. A new
+    container sees all that others have committed.
+    """
+    return app.function(
+        volumes=volumes,
+        secrets=secrets,
+        env=environment,
+        cpu=settings["cpus"],
+        memory=settings["memory_mb"],
+        timeout=seconds,
+        single_use_containers=True,
+    )
+
+
+def build_on_volume(name: str, **options: Any) -> build_job.Outcome:
     out = f"{settings['models_mount']}/imf"
-    outcome = build_job.build_model("imf", str(registry), out, name, settings["cpus"])
+    outcome = build_job.build_model("imf", str(registry), out, name, settings["cpus"], **options)
     if not modal.is_local():
         models.commit()  # Commits in the background give no word of success.
     return outcome
+
+
+@on_a_container(MODEL_SECONDS)
+def export_model(name: str) -> build_job.Outcome:
+    return build_on_volume(name)
+
+
+@on_a_container(SHARE_SECONDS)
+def gate_share(name: str, shard: str) -> build_job.Outcome:
+    return build_on_volume(name, shard=shard)
+
+
+def fan_out(
+    function: Any, calls: Iterable[tuple[str, ...]]
+) -> list[build_job.Outcome | BaseException]:
+    if modal.is_local():
+        return [function.local(*arguments) for arguments in calls]
+    return list(function.starmap(calls, return_exceptions=True))
 
 
 # A detached run keeps only its last call alive, so all models fan out from this one.
 # Preempting it would start every model's rounds again.
 @app.function(env=environment, timeout=DRIVER_SECONDS, nonpreemptible=True)
 def drive(names: list[str]) -> list[build_job.Outcome]:
-    def fan_out(pending: list[str]) -> Iterable[build_job.Outcome | BaseException]:
-        if modal.is_local():
-            return [export_model.local(name) for name in pending]
-        return export_model.map(pending, return_exceptions=True)
-
-    return build_job.build_all(names, fan_out)
+    build_job.store_shares(names, settings["shards"], lambda shares: fan_out(gate_share, shares))
+    return build_job.build_all(names, lambda pending: fan_out(export_model, zip(pending)))
 
 
 def exit_status(outcomes: list[build_job.Outcome], strict: bool) -> int:

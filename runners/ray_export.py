@@ -1,4 +1,4 @@
-"""Builds a registry on a Ray cluster, one task per model.
+"""Builds a registry on a Ray cluster, with a task for each model, and for each share of its gate.
 
 Every node needs the `imf` program and PyYAML, and must see REGISTRY and DIR at the same paths.
 """
@@ -14,6 +14,8 @@ import ray
 from ray.exceptions import RayError
 
 USUAL_MEMORY_MB = 8192
+# 600 sentences make about this many chunks, and a chunk is not divided.
+MOST_USEFUL_SHARES = 16
 HUB_VARIABLES = ["HF_TOKEN", "HF_ENDPOINT"]
 
 
@@ -33,7 +35,14 @@ def main() -> int:
         type=int,
         help=f"memory for each model (default: {USUAL_MEMORY_MB}, or all of the largest node's)",
     )
+    parser.add_argument(
+        "--shards",
+        type=int,
+        help="tasks for each model's gate (default: as many as keep the cluster busy)",
+    )
     args = parser.parse_args()
+    if min(args.cpus, 1 if args.shards is None else args.shards) < 1:
+        parser.error("--cpus and --shards must be at least 1")
     registry, out = str(args.registry.absolute()), str(args.out.absolute())
 
     ray.init(address=args.address)
@@ -56,8 +65,8 @@ def main() -> int:
     # As an argument, since Ray's dashboard shows a runtime_env.
     env = {name: os.environ[name] for name in HUB_VARIABLES if name in os.environ}
 
-    def fan_out(names: list[str]) -> Iterator[build_job.Outcome | BaseException]:
-        jobs = [(args.imf, registry, out, name, args.cpus, env) for name in names]
+    def fan_out(work: list[tuple[str, str]]) -> Iterator[build_job.Outcome | BaseException]:
+        jobs = [(args.imf, registry, out, name, args.cpus, env, shard) for name, shard in work]
         for future in [task.remote(*job) for job in jobs]:  # type: ignore[call-arg]
             try:
                 yield ray.get(future)
@@ -65,7 +74,12 @@ def main() -> int:
                 yield error
 
     names = args.model or build_job.model_names(args.registry)
-    return build_job.summarize(build_job.build_all(names, fan_out))
+    slots = sum(min(node["CPU"] // args.cpus, node.get("memory", 0) // memory) for node in nodes)
+    shards = args.shards or min(int(slots) // max(len(set(names)), 1), MOST_USEFUL_SHARES)
+    build_job.store_shares(names, shards, fan_out)
+    return build_job.summarize(
+        build_job.build_all(names, lambda pending: fan_out([(name, "") for name in pending]))
+    )
 
 
 if __name__ == "__main__":

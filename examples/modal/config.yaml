@@ -10,3 +10,4 @@ cpus: 4
 memory_mb: 8192
 # Modal secrets for the containers, such as one that holds HF_TOKEN.
 secrets: []
+shards: 8  # Containers for each model's gate.

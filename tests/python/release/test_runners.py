@@ -10,9 +10,21 @@ import yaml
 from support import IMF, ROOT, env_python, imf, run, snapshot, write_registry
 
 RUNNERS = ROOT / "runners"
+CHUNKS = "5\n"  # Of the registry's 600 words.
 
 
-def test_ray_finishes_although_a_worker_is_killed(tmp_path):
+def spy(folder):
+    """An `imf` that notes how many chunks each plain build finds stored."""
+    (folder / "imf").write_text(f"""#!/bin/bash
+name=${{3#--model=}}
+[[ $* = *--shard* ]] || ls "${{2#--out=}}/$name"/.*.gate/*.findings | wc -l > {folder}/$name.found
+exec {IMF} "$@"
+""")
+    (folder / "imf").chmod(0o755)
+    return folder / "imf"
+
+
+def test_ray_gates_in_shares_although_a_worker_is_killed(tmp_path):
     isolated = [
         "unshare",
         "--map-root-user",
@@ -26,7 +38,15 @@ def test_ray_finishes_although_a_worker_is_killed(tmp_path):
         pytest.skip("a network namespace cannot be made here")
     registry = write_registry(tmp_path / "source")
     env = {"RAY_USAGE_STATS_ENABLED": 0, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": 0}
-    runner = [RUNNERS / "ray_export.py", registry, "--out", tmp_path / "out", "--imf", IMF]
+    runner = [
+        RUNNERS / "ray_export.py",
+        registry,
+        "--out",
+        tmp_path / "out",
+        "--imf",
+        spy(tmp_path),
+    ]
+    runner += ["--model", "second", "--model", "third", "--shards", 3]
     done = run(
         *isolated,
         env_python("runners"),
@@ -35,12 +55,22 @@ def test_ray_finishes_although_a_worker_is_killed(tmp_path):
         env=env,
     )
     assert "killed a worker" in done.stdout
-    imf("build", registry, "--out", tmp_path / "undisturbed")
+    assert (tmp_path / "second.found").read_text() == CHUNKS
+    imf(
+        "build",
+        registry,
+        "--out",
+        tmp_path / "undisturbed",
+        "--model",
+        "second",
+        "--model",
+        "third",
+    )
     assert snapshot(tmp_path / "out") == snapshot(tmp_path / "undisturbed")
 
 
 def in_modal_app(script, **env):
-    env |= {"PYTHONPATH": RUNNERS, "PATH": f"{IMF.parent}:{os.environ['PATH']}"}
+    env = {"PYTHONPATH": RUNNERS, "PATH": f"{IMF.parent}:{os.environ['PATH']}"} | env
     done = run(env_python("runners"), "-c", f"from modal_export import *\n{script}", env=env)
     return json.loads(done.stdout.splitlines()[-1])
 
@@ -85,6 +115,19 @@ print(json.dumps([calls, [outcome["status"] for outcome in outcomes], *exits]))
     result = in_modal_app(script, IMF_MODAL_CONFIG=tmp_path / "config.yaml")
     assert result == [["first", "second", "second"], ["failed", "built"], 0, 1]
     imf("validate", tmp_path / "volume/imf/second/second-1.0-int8.zip", "--strict")
+
+
+def test_modal_fans_a_gate_out(tmp_path):
+    write_registry(tmp_path / "source")
+    (tmp_path / "config.yaml").write_text(
+        f"{GOOD_CONFIG}models_mount: {tmp_path}/volume\nshards: 2"
+    )
+    env = {
+        "IMF_MODAL_CONFIG": tmp_path / "config.yaml",
+        "PATH": f"{spy(tmp_path).parent}:{os.environ['PATH']}",
+    }
+    (outcome,) = in_modal_app('print(json.dumps(drive.local(["second"])))', **env)
+    assert (outcome["status"], (tmp_path / "second.found").read_text()) == ("built", CHUNKS)
 
 
 GOOD_CONFIG = "registry: source/registry.yaml\nmodels_volume: v\n"
@@ -142,12 +185,15 @@ import json, modal
 declared, declare = [], modal.App.function
 modal.App.function = lambda app, **options: declared.append(options) or declare(app, **options)
 import build_job, modal_export
-print(json.dumps([*declared, build_job.ROUNDS], default=repr, skipkeys=True))
+print(json.dumps([*declared, build_job.ROUNDS, build_job.SHARE_ROUNDS], default=repr, skipkeys=True))
 """
     env = {"PYTHONPATH": RUNNERS, "IMF_MODAL_CONFIG": tmp_path / "config.yaml"}
-    model, driver, rounds = json.loads(run(env_python("runners"), "-c", script, env=env).stdout)
+    model, share, driver, rounds, share_rounds = json.loads(
+        run(env_python("runners"), "-c", script, env=env).stdout
+    )
     assert "huggingface" in model["secrets"][0] and model["memory"] == 8192
-    assert driver["nonpreemptible"] and rounds * model["timeout"] < driver["timeout"] <= 24 * 3600
+    longest = rounds * model["timeout"] + share_rounds * share["timeout"]
+    assert driver["nonpreemptible"] and longest < driver["timeout"] <= 24 * 3600
 
 
 @pytest.mark.parametrize(
