@@ -3,8 +3,8 @@
 import pytest
 from support import (
     ARABIC,
-    EXAMPLE,
     ENGINES,
+    EXAMPLE,
     KHMER,
     export,
     imf,
