@@ -77,7 +77,7 @@ unit-tests: build
 
 PYTEST = $(ORACLE) -m pytest --numprocesses 2 --dist loadfile
 # These need no packages, no network and no other environment.
-QUICK := test_rooms.py catalog engine export records checkpoint/test_forms.py checkpoint/test_refusals.py \
+QUICK := test_rooms.py catalog engine export/test_export.py records checkpoint/test_forms.py checkpoint/test_refusals.py \
   decode/test_run.py graph/test_graphs.py package/test_evidence.py package/test_package.py
 check: unit-tests $(call ready,oracle)
 	$(PYTEST) $(QUICK:%=tests/python/%) -k 'not transformers_5' $(PYTEST_ARGS)
