@@ -11,6 +11,7 @@
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/output.hpp"
+#include "support/text.hpp"
 #include "support/unicode.hpp"
 
 namespace imf {
@@ -62,23 +63,28 @@ Outputs run_model(const std::string& name, const TestData& data, EvalOptions opt
   return outputs;
 }
 
-void warn_of_normal_forms(const TestData& data, Outputs& outputs) {
-  std::size_t count = 0;
-  for (std::size_t i = 0; i < data.rows.size(); ++i) {
-    const std::vector<std::string>& golds = data.rows[i].targets;
-    if (std::ranges::count(golds, outputs.texts[i]) > 0) continue;
-    count += std::ranges::count(golds, to_nfc(outputs.texts[i]), to_nfc) > 0 ? 1 : 0;
-  }
-  if (count == 0) return;
-  outputs.warnings.push_back(
-      fmt::format("{} outputs differ from their gold only in Unicode's normal form, and count as "
-                  "wrong; save the gold in the model's form",
-                  count));
+/// Of the outputs that are right but for what nobody sees.
+void warn_of_unseen_differences(const TestData& data, Outputs& outputs) {
+  const auto warn = [&](const auto& leveled, std::string_view difference) {
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < data.rows.size(); ++i) {
+      const std::vector<std::string>& golds = data.rows[i].targets;
+      if (std::ranges::count(golds, outputs.texts[i]) > 0) continue;
+      count += std::ranges::count(golds, leveled(outputs.texts[i]), leveled) > 0 ? 1 : 0;
+    }
+    if (count == 0) return;
+    outputs.warnings.push_back(
+        fmt::format("{} outputs differ from their gold only in {}, and count as wrong; make the "
+                    "two agree in that if it is not meant",
+                    count, difference));
+  };
+  warn(to_nfc, "Unicode's normal form");
+  warn(trim, "white space at an end");
 }
 
 Evaluation evaluation_of(const std::string& name, Outputs outputs, const TestData& data,
                          const EvalOptions& options) {
-  warn_of_normal_forms(data, outputs);
+  warn_of_unseen_differences(data, outputs);
   ScoreSheet sheet = data.score(outputs.texts, options.progress);
   EvalResult result;
   result.name = name;

@@ -27,7 +27,11 @@ std::vector<Record> read_rows(const DataFile& file, const EvalOptions& options,
     }
     rows.push_back(std::move(*row));
   }
-  std::ranges::transform(reader.warnings(), std::back_inserter(warnings), with_own_options);
+  // The result names the file already.
+  const std::string lead = reader.name() + ": ";
+  for (const std::string& warning : reader.warnings())
+    warnings.push_back(
+        with_own_options(warning.substr(warning.starts_with(lead) ? lead.size() : 0)));
   return rows;
 } catch (const InputError& error) {
   throw InputError(error.file(), with_own_options(error.cause()));
@@ -44,7 +48,8 @@ Outputs read_predictions(const fs::path& path, const TestData& data, const EvalO
   Outputs outputs;
   std::vector<Record> rows = read_rows(file, options, outputs.warnings);
   // An editor leaves blank lines at the end. Any that a row needs is an empty output.
-  while (rows.size() > data.rows.size() && rows.back().input.empty() && rows.back().targets.empty())
+  while (rows.size() > data.rows.size() && trim(rows.back().input).empty() &&
+         rows.back().targets.empty())
     rows.pop_back();
   if (rows.size() != data.rows.size()) {
     refuse(path,

@@ -215,9 +215,11 @@ def test_predictions_as_people_save_them(tmp_path):
     assert "--predictions" in refusal("eval", *data, status=2)
 
 
-def test_another_normal_form_gets_a_warning(tmp_path):
-    (result,) = scores(*saved(tmp_path, ["\u00e9", "a"], ["e\u0301", "b"]))
-    assert result["exact_match"] == 0 and result["warnings"][0].startswith("1 outputs differ")
+def test_differences_that_nobody_sees_get_a_warning(tmp_path):
+    (result,) = scores(*saved(tmp_path, ["\u00e9", "a", " c"], ["e\u0301", "b", "c"]))
+    form, space = result["warnings"]
+    assert result["exact_match"] == 0 and form.startswith("1 outputs") and "normal form" in form
+    assert space.startswith("1 outputs") and "white space" in space
 
 
 def test_the_report_ranks_confusions_and_rows_and_keeps_text_as_text(tmp_path):
