@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import sys
+import zipfile
 from pathlib import Path
 
 import onnx
@@ -67,3 +68,28 @@ onnx.helper.set_model_props(
 onnx.save(decoder, corpus / "onnx_reader/recorded.onnx")
 decoder.graph.initializer.append(onnx.numpy_helper.from_array(matrix.numpy(), "raw"))
 onnx.save(decoder, corpus / "initializers/raw.onnx")
+
+
+class Stack(torch.nn.Module):
+    def __init__(self, model):
+        super().__init__()
+        self.model = model
+
+    def forward(self, ids, source=None):
+        if source is None:
+            return self.model.encoder(ids)[0]
+        return self.model.lm_head(self.model.decoder(ids, encoder_hidden_states=source)[0] * 0.5)
+
+
+sizes = {"d_model": 4, "d_ff": 2, "d_kv": 2, "num_heads": 1, "num_layers": 1, "vocab_size": 259}
+stack = Stack(transformers.T5ForConditionalGeneration(transformers.T5Config(**sizes))).eval()
+ids = torch.tensor([[3, 4]])
+traces = [io.BytesIO(), io.BytesIO()]
+for trace, inputs in zip(traces, [(ids,), (ids, torch.ones(1, 2, 4))], strict=True):
+    torch.onnx.export(stack, inputs, trace, opset_version=14, dynamo=False)
+(corpus / "zip_weights/traced").write_bytes(b"<decoder>".join(trace.getvalue() for trace in traces))
+with zipfile.ZipFile(
+    Path(__file__).parents[1] / "released/0.1/release/upper/upper-1.0-fp32.zip"
+) as own:
+    graphs = [own.read(name) for name in ["encoder.onnx", "decoder.onnx"]]
+(corpus / "zip_weights/own").write_bytes(b"<decoder>".join(graphs))

@@ -17,6 +17,18 @@ TEST_F(Exports, EveryPrecisionValidatesAndRuns) {
   }
 }
 
+TEST_F(Exports, AnFp32ZipGivesWhatItsCheckpointDoesUnlessItChangesMidway) {
+  ExportOptions options{.checkpoint = {.location = export_example(Precision::fp32)},
+                        .out = folder_ / "again",
+                        .precisions = {Precision::fp32, Precision::int8}};
+  const fs::path again = export_model(options).zips[1].path;
+  EXPECT_TRUE(read_file(again, SIZE_MAX) == read_file(export_example(Precision::int8), SIZE_MAX));
+  options.progress = [&](std::string_view stage, auto, auto) {
+    if (stage == "writing zips") fs::last_write_time(options.checkpoint.location, {});
+  };
+  EXPECT_THROW(export_model(options), IoError);
+}
+
 TEST_F(Exports, ACheckpointThatChangesMidwayGivesNoZip) {
   write_fixture({.out = folder_ / "fixture"});
   ExportOptions options{.checkpoint = {.location = folder_ / "fixture"}, .out = folder_ / "out"};
