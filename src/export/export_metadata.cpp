@@ -48,6 +48,21 @@ Yaml overlaid(Yaml below, const Yaml& above) {
   return below;
 }
 
+void add_given_keys(const Yaml& given, const ExportOptions& options, Yaml& yaml) {
+  for (std::size_t i = 0; i < given.keys.size(); ++i) {
+    const std::string& key = given.keys[i].scalar;
+    const bool is_derived = key == "opset" || key == "precision" || key == "parity" ||
+                            key == "sha256" || key == kExportKey;
+    if (is_derived || options.fields.contains(key)) continue;
+    if (Yaml* known = yaml.find(key)) {
+      if (!given.items[i].is_null()) *known = given.items[i];
+    } else {
+      yaml.keys.push_back(given.keys[i]);
+      yaml.items.push_back(given.items[i]);
+    }
+  }
+}
+
 }  // namespace
 
 ExportMetadata::ExportMetadata(const ExportOptions& options, const OldZip* old)
@@ -85,18 +100,7 @@ ExportMetadata::ExportMetadata(const ExportOptions& options, const OldZip* old)
       !faults.empty())
     throw UsageError(faults[0]);
 
-  for (std::size_t i = 0; i < given.keys.size(); ++i) {
-    const std::string& key = given.keys[i].scalar;
-    const bool is_derived = key == "opset" || key == "precision" || key == "parity" ||
-                            key == "sha256" || key == kExportKey;
-    if (is_derived || options.fields.contains(key)) continue;
-    if (Yaml* known = yaml.find(key)) {
-      if (!given.items[i].is_null()) *known = given.items[i];
-    } else {
-      yaml.keys.push_back(given.keys[i]);
-      yaml.items.push_back(given.items[i]);
-    }
-  }
+  add_given_keys(given, options, yaml);
   shared = parse_metadata(yaml);
   if (const std::vector<std::string> faults = metadata_faults(shared); !faults.empty()) {
     refuse(origin, "{}{}", fmt::join(faults, "\n  "),

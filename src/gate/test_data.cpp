@@ -17,19 +17,19 @@ constexpr std::size_t kChunkRows = 128;
 constexpr std::size_t kChunkTextBytes = 16384;
 constexpr std::size_t kChunkOutputTokens = 32768;
 
-const GateOptions& checked(const GateOptions& options) {
+const DataFile& checked_data(const GateOptions& options) {
   length_cap(options.max_len, 0);
   check_limits(options.scoring);
   if (const double share = options.mismatch_max.value_or(0);
       std::isnan(share) || share < 0 || share > 100)
     throw UsageError("`mismatch_max` must be a percentage, from 0 to 100");
-  return options;
+  return options.test_data;
 }
 
 }  // namespace
 
 TestData::TestData(const GateOptions& options, const Progress& progress)
-    : TestData(checked(options).test_data, options.limit,
+    : TestData(checked_data(options), options.limit,
                {.input = kMaxInputBytes, .target = 2 * kMaxInputBytes}, progress) {}
 
 TestData::TestData(const DataFile& file, std::size_t limit, RowSizes most,

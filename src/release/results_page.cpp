@@ -73,7 +73,8 @@ ResultsSection::ResultsSection(std::string name, std::string_view markdown,
         line->find_first_not_of("|-: ") != std::string::npos)
       continue;
     const auto header = std::make_shared<const Cells>(cells_of(first));
-    while (++line != end && line->starts_with('|')) rows_.push_back({header, cells_of(*line)});
+    for (++line; line != end && line->starts_with('|'); ++line)
+      rows_.push_back({header, cells_of(*line)});
   }
   name_ += "#" + anchor;
   if (rows_.empty()) refuse(name_, "has no table; correct the mapping's anchor");
