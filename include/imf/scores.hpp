@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -52,6 +53,8 @@ struct ScoreValue {
   double percent = 0;  ///< To four decimals.
   Convention convention = Convention::row_mean;
   std::string units;  ///< What was counted, in words.
+  std::size_t rows = 0;
+  std::size_t rows_passed_over = 0;  ///< By Sadeed's rules, although their gold is Arabic.
 };
 
 /// Sadeed's are there only if they could score a row.

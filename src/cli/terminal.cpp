@@ -163,7 +163,9 @@ void print_parity(const ParityResult& result) {
         margins.margin_p10, margins.margin_p50, margins.kld_mean));
     std::vector<std::string> scores;
     for (const auto& [score, value] : result.scores)
-      scores.push_back(fmt::format("{} {:.4f}", to_string(score), value.percent));
+      scores.push_back(
+          fmt::format("{} {:.4f}{}", to_string(score), value.percent,
+                      value.rows < result.samples ? fmt::format(" ({} rows)", value.rows) : ""));
     say(fmt::format("  scores: {}", fmt::join(scores, ", ")));
     if (result.reused_rows > 0)
       say(fmt::format("  {} rows were done earlier, and stored", result.reused_rows));

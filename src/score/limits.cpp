@@ -57,6 +57,13 @@ std::vector<std::string> missed_limits(const Scores& scores, const ScoreOptions&
       continue;
     }
     const ScoreValue& value = scores.at(score);
+    if (value.rows_passed_over > value.rows) {
+      failures.push_back(
+          fmt::format("quality limit: {} outputs lack the letters of their gold, and the other {} "
+                      "are too few for `{}` to be met",
+                      value.rows_passed_over, value.rows, limit_name(score)));
+      continue;
+    }
     const bool is_floor = score == Score::exact_match;
     if (is_floor ? value.percent >= limit : value.percent <= limit) continue;
     failures.push_back(fmt::format("quality limit: {} is {:.4f} % ({}), {} `{}={}`",

@@ -39,6 +39,7 @@ ScoreSheet::ScoreSheet(std::span<const std::string> outputs, std::span<const Gol
         if (fresh && (!kept || sign * fresh->rate() < sign * kept->rate())) best.at(i) = fresh;
       }
     }
+    arabic_rows_ += has_arabic_letter(code_points(golds[row][0])) ? 1 : 0;
     meter.advance(1);
   }
 }
@@ -89,10 +90,13 @@ double ScoreSheet::total(Score score, Convention convention) const {
 Scores ScoreSheet::totals(Convention convention) const {
   Scores scores;
   for (const Score score : kScores) {
-    if (rows_with(score) == 0) continue;
+    const std::size_t rows = rows_with(score);
+    if (rows == 0) continue;
     scores[score] = {.percent = four_decimals(total(score, convention)),
                      .convention = convention_of(score, convention),
-                     .units = units_of(score)};
+                     .units = units_of(score),
+                     .rows = rows,
+                     .rows_passed_over = arabic_rows_ - std::min(rows, arabic_rows_)};
   }
   return scores;
 }

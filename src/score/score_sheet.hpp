@@ -43,6 +43,7 @@ class ScoreSheet {
   [[nodiscard]] std::string units_of(Score score) const;
 
   bool has_spaced_phonemes_ = false;
+  std::size_t arabic_rows_ = 0;
   std::vector<RowScores> rows_;
 };
 

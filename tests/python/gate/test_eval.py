@@ -71,40 +71,27 @@ def hold_against_the_oracles(folder, golds, outputs, baseline):
 
 
 def test_generated_arabic_scores_as_the_oracles_have_it(tmp_path):
+    """Whether a gold word counts as fully marked turns on its particles and its article."""
     rng = random.Random(1)
-    starts = [
-        "",
-        "",
-        "ال",
-        "الْ",
-        "الِا",
-        "لِل",
-        "لِلْ",
-        "لَلِا",
-        "وَالْ",
-        "بِال",
-        "كَلِلْ",
-        "أَفَلِلْ",
-        "و",
-        "ي",
-        "َ",
-    ]
-    marks = ["", "َ", "َ", "ُ", "ِ", "ْ", "ً", "ّ", "َّ", "َّ", "ُِّ"]
+    particles = [""] * 4 + "وَ فَ بِ كَ أَ أَفَ بَ و ي َ".split()
+    articles = [""] * 2 + "ال الْ الِا اَلْ لِل لِلْ لَلِا للْ".split()
+    marks = [*"ًََُِْ", "\u0651\u064e"] * 3 + ["", "\u0651", "\u064e\u0651", "\u0651\u0650\u064f"]
 
     def word():
-        letters = rng.choices("كتبلماويىآـٱپ", k=rng.randint(1, 4))
-        return rng.choice(starts) + "".join(letter + rng.choice(marks) for letter in letters)
+        letters = rng.choices("كتبلمكتبلماويىآـٱپ", k=rng.randint(1, 3))
+        stem = "".join(c + rng.choice([""] if c in "اويى" else marks) for c in letters)
+        return rng.choice(particles) + rng.choice(articles) + stem
 
     def spoiled(text):
-        changes = [""] * 40 + marks
-        text = "".join(c + rng.choice(changes) for c in text if c not in "َْ" or rng.random() < 0.9)
-        return rng.choice([text] * 8 + [text[1:], f" {text}.", text.replace("1", "x"), ""])
+        text = "".join(c + rng.choice(marks) * (c in "الوي" and rng.random() < 0.3) for c in text)
+        text = "".join(c for c in text if c not in marks or rng.random() < 0.95)
+        return rng.choice([text] * 20 + [text[1:], f" {text}.", text.replace("1", "x"), ""])
 
-    golds = [rng.choice([" ", "، ", " 1 "]).join(word() for _ in range(3)) for _ in range(400)]
+    golds = [rng.choice([" ", "، ", " 1 "]).join(word() for _ in range(5)) for _ in range(400)]
     ours = hold_against_the_oracles(
         tmp_path, golds, *([spoiled(gold) for gold in golds] for _ in "ab")
     )
-    assert 100 < ours["vs"]["sadeed_der"]["n"] < 350 and ours["sadeed_der"] > 5
+    assert 250 < ours["vs"]["sadeed_der"]["n"] < 390 and ours["sadeed_der"] > 5
 
 
 @pytest.mark.parametrize(
@@ -183,6 +170,13 @@ def test_limits_set_the_exit_status(tmp_path):
         assert said in refusal("eval", *flags, *limit)
     for bad in ["nan", "-1", "5%", "2,5", ""]:
         assert "percentage" in refusal("eval", *flags, f"--cer-max={bad}", status=2)
+
+
+def test_a_sadeed_limit_is_not_met_by_losing_most_rows(tmp_path):
+    word = "كَتَبَ"
+    assert scores(*saved(tmp_path, [word] * 4, [word, word, "", "x"]), "--sadeed-der-max", 1)
+    flags = saved(tmp_path, [word] * 4, [word, "", "", "x"])
+    assert "3 outputs lack the letters" in refusal("eval", *flags, "--sadeed-der-max", 1)
 
 
 def test_predictions_as_people_save_them(tmp_path):
