@@ -1,5 +1,7 @@
 #include "gate/predictions.hpp"
 
+#include <algorithm>
+
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -57,6 +59,14 @@ Outputs read_predictions(const fs::path& path, const TestData& data, const EvalO
            rows.size(), data.name, data.rows.size(), outputs.warnings.empty() ? "" : "\n  ",
            fmt::join(outputs.warnings, "\n  "));
   }
+  const auto is_gold = [](const Record& saved, const Record& pair) {
+    return saved.input == pair.targets[0];
+  };
+  if (real_path(path) == real_path(options.test_data.path) &&
+      std::ranges::equal(rows, data.rows, is_gold))
+    throw UsageError(
+        path,
+        "is the test data too, and its predictions are the gold itself; check `prediction_column`");
   std::vector<std::size_t> strays;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (!rows[i].targets.empty() && trim(rows[i].targets[0]) != trim(data.rows[i].input))

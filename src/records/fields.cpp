@@ -62,7 +62,7 @@ Fields Fields::of_predictions(const std::string& column) {
   fields.target = std::exchange(
       fields.input,
       make_field("prediction", column,
-                 {"output", "prediction", "pred", "hypothesis", "out", "student"}, 0));
+                 {"prediction", "pred", "hypothesis", "student", "output", "out"}, 0));
   fields.are_predictions = true;
   return fields;
 }

@@ -209,6 +209,13 @@ def test_predictions_as_people_save_them(tmp_path):
     assert "--predictions" in refusal("eval", *data, status=2)
 
 
+def test_the_gold_is_never_scored_against_itself(tmp_path):
+    both = write_jsonl(tmp_path / "both.jsonl", [{"input": "a", "output": "b", "prediction": "c"}])
+    flags = ["--predictions", both, "--test-data", both, "--target-column", "output"]
+    assert scores(*flags)[0]["cer"] == 100
+    assert "the gold itself" in refusal("eval", *flags, "--prediction-column", "output", status=2)
+
+
 def test_differences_that_nobody_sees_get_a_warning(tmp_path):
     (result,) = scores(*saved(tmp_path, ["\u00e9", "a", " c"], ["e\u0301", "b", "c"]))
     form, space = result["warnings"]
