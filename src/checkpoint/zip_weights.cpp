@@ -35,6 +35,8 @@ ZipWeights::ZipWeights(const CheckpointSource& source, const Progress& progress)
   model_ = recorded.empty() ? read_traced_model(graphs) : read_own_model(graphs);
   file_form_ = recorded.empty() ? "traced IMF zip" : "IMF zip";
   layout_ = Layout(model_.config);
+  graph_digests_ = imf::graph_digests(metadata);
+  graph_scale_ = model_.config.output_scale();
 
   const std::vector<float> embedding = model_.readers.at(layout_.decoder.embedding.name)();
   shares_embedding_ = model_.readers.at(layout_.encoder.embedding.name)() == embedding;

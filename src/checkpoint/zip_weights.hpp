@@ -17,6 +17,9 @@ class ZipWeights final : public WeightSource {
   ZipWeights(const CheckpointSource& source, const Progress& progress);
 
   [[nodiscard]] const std::vector<UnpackedGraph>& graphs() const { return graphs_; }
+  [[nodiscard]] const Digests& graph_digests() const { return graph_digests_; }
+  /// What turns the logits of those graphs into this model's.
+  [[nodiscard]] double logit_factor() const { return model_.config.output_scale() / graph_scale_; }
 
   [[nodiscard]] const std::string& name() const override { return name_; }
   [[nodiscard]] const Config& config() const override { return model_.config; }
@@ -47,6 +50,8 @@ class ZipWeights final : public WeightSource {
   std::vector<UnpackedGraph> graphs_;
   GraphModel model_;
   Layout layout_{model_.config};
+  Digests graph_digests_;
+  double graph_scale_ = 1;
   bool shares_embedding_ = false;
   std::string inherited_digest_, file_form_;
   std::vector<std::string> warnings_;

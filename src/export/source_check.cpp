@@ -67,9 +67,7 @@ void require_same_model(const ZipWeights& weights, const fs::path& fresh, int th
   const std::vector<float> after =
       probe_logits(engines_of_export(weights, fresh, threads, progress), progress);
   trim_heap();
-  const double root = std::sqrt(static_cast<double>(weights.config().d_model));
-  const double gap = std::min({largest_gap(after, before, 1), largest_gap(after, before, root),
-                               largest_gap(after, before, 1 / root)});
+  const double gap = largest_gap(after, before, weights.logit_factor());
   if (gap <= kLargestGap) return;
   refuse(weights.name(),
          "is not a T5 that imf knows: a T5 with its weights gives other logits than its graphs do, "

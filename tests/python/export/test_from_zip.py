@@ -127,7 +127,12 @@ def test_other_zips_that_cannot_be_the_source(old, example, tmp_path):
         for node in model.graph.node:
             node.name = ""
 
+    def hidden_scale(model):
+        (scale,) = [node for node in model.graph.node if node.name == "/Mul"]
+        scale.op_type = "Div"
+
     source = old / "tied/old.zip"
+    plain = rezip(source, tmp_path / "plain.zip", metadata={"decoder": "plain"})
     other_kv = {"decoder-kv.onnx": members(old / "folded/old.zip")["decoder.onnx"]}
     for path, reason in [
         (example["int8"], "name the model's fp32 zip"),
@@ -139,6 +144,7 @@ def test_other_zips_that_cannot_be_the_source(old, example, tmp_path):
         (rezip(source, tmp_path / "c.zip", {"decoder.onnx": b"x"}, digests=False), "has sha256"),
         (rezip(source, tmp_path / "d.zip", other_kv), "gives other logits"),
         (rezip(source, tmp_path / "e.zip", metadata={"task": "odd"}), "override such keys"),
+        (with_graph(plain, tmp_path / "f.zip", "decoder.onnx", hidden_scale), "gives other logits"),
         (tmp_path / "absent.zip", "absent.zip: cannot open it"),
     ]:
         assert reason in refusal("export", path, "--out", tmp_path / "out", "--precision", "fp32")
