@@ -1,5 +1,8 @@
 #include "checkpoint/zip_weights.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "format/names.hpp"
 #include "format/tokens.hpp"
 #include "package/provenance.hpp"
@@ -47,9 +50,12 @@ ZipWeights::ZipWeights(const CheckpointSource& source, const Progress& progress)
     throw UsageError(name_, "was exported by imf, and has its true logits; leave out `head`");
   }
   // Our graphs lack the position buckets that no distance falls in, so the digest cannot be made
-  // again.
-  if (!was_edited(metadata, kEncoderMember) && !was_edited(metadata, kPlainDecoderMember))
-    inherited_digest_ = recorded;
+  // again. Release 0.1 left no record by which an edit would show, and is taken at its word.
+  const bool is_as_exported =
+      std::ranges::all_of(std::array{kEncoderMember, kPlainDecoderMember}, [&](const char* member) {
+        return metadata.exported && metadata.exported->sha256[member] == metadata.sha256[member];
+      });
+  if (is_as_exported || graphs.encoder.record().layout.empty()) inherited_digest_ = recorded;
   name_prefix(source.prefix);
 }
 

@@ -217,8 +217,8 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
   }
   if (inputs.test_data) {
     gate_zips(staged,
-              {reference_of(weights, survey.digest), *inputs.test_data, options.gate,
-               options.threads, options.progress},
+              {reference_of(weights, survey), *inputs.test_data, options.gate, options.threads,
+               options.progress},
               inputs);
   }
   for (Staged& one : staged) {
@@ -250,7 +250,7 @@ std::vector<StoredShare> store_export_share(const WeightSource& weights, const E
   weights.require_unchanged();
   std::deque<Package> packages;
   return store_share(candidates_among(staged, packages),
-                     {reference_of(weights, survey.digest), *inputs.test_data, options.gate,
+                     {reference_of(weights, survey), *inputs.test_data, options.gate,
                       options.threads, options.progress},
                      shard);
 }

@@ -1,5 +1,6 @@
 #include "gate/gate_reference.hpp"
 
+#include "checkpoint/zip_weights.hpp"
 #include "engine/onnx/onnx_engine.hpp"
 #include "package/graph_record.hpp"
 #include "package/provenance.hpp"
@@ -8,13 +9,15 @@
 
 namespace imf {
 
-GateReference reference_of(const WeightSource& weights, const std::string& digest) {
+GateReference reference_of(const WeightSource& weights, const Survey& survey) {
+  const auto* zip = dynamic_cast<const ZipWeights*>(&weights);
   return {.name = weights.name(),
-          .role = "checkpoint",
-          .identity = digest,
-          .weights_digest = digest,
+          .role = zip != nullptr ? "reference zip" : "checkpoint",
+          .identity = survey.computed_digest,
+          .weights_digest = survey.digest,
           .prefix = weights.config().prefix,
           .weights = &weights,
+          .graphs = zip != nullptr ? std::optional(zip->graph_digests()) : std::nullopt,
           .load = [&weights](int threads, const Progress& progress) {
             std::shared_ptr<const Engine> engine = load_reference(weights, threads, progress);
             weights.require_unchanged();

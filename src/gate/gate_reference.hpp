@@ -8,7 +8,7 @@
 
 #include "engine/engine.hpp"
 #include "package/package.hpp"
-#include "t5/weight_source.hpp"
+#include "t5/survey.hpp"
 
 namespace imf {
 
@@ -18,13 +18,13 @@ struct GateReference {
   std::string identity;        ///< Differs whenever its logits may.
   std::string weights_digest;  ///< Empty for a zip that records none.
   std::string prefix;
-  const WeightSource* weights = nullptr;  ///< Null for a zip.
-  std::optional<Digests> graphs{};        ///< A zip's.
+  const WeightSource* weights = nullptr;  ///< Null if a zip's graphs run.
+  std::optional<Digests> graphs{};        ///< A zip's, whether they run or give the weights.
   std::function<std::shared_ptr<const Engine>(int threads, const Progress&)> load;
 };
 
 // What these two are given must outlive the result.
-GateReference reference_of(const WeightSource& weights, const std::string& digest);
+GateReference reference_of(const WeightSource& weights, const Survey& survey);
 GateReference reference_of(const Package& package, const Progress& progress);
 
 }  // namespace imf

@@ -95,10 +95,9 @@ struct ParityInputs {
     std::ranges::copy(options.gate.test_data.paths(), std::back_inserter(inputs));
     inputs.insert(inputs.end(), options.zips.begin(), options.zips.end());
     require_no_overwrite(outputs, inputs);
-    reference =
-        weights ? reference_of(*weights,
-                               survey_weights(*weights, options.threads, options.progress).digest)
-                : reference_of(reference_zip.emplace(options.reference), options.progress);
+    reference = weights ? reference_of(*weights,
+                                       survey_weights(*weights, options.threads, options.progress))
+                        : reference_of(reference_zip.emplace(options.reference), options.progress);
   }
 };
 

@@ -96,7 +96,9 @@ Survey survey_weights(const WeightSource& weights, int threads, const Progress& 
   Digest digest;
   digest.update(describe_settings(weights.config()));
   for (const auto& [name, line] : lines) digest.update(line);
-  survey.digest = weights.inherited_digest().empty() ? digest.hex() : weights.inherited_digest();
+  survey.computed_digest = digest.hex();
+  survey.digest =
+      weights.inherited_digest().empty() ? survey.computed_digest : weights.inherited_digest();
   for (std::size_t i = 0; i < specs.size(); ++i)
     survey.tensors[specs[i].name] = std::move(stats[i]);
   return survey;

@@ -159,6 +159,37 @@ def test_our_own_zip_gives_every_precision_byte_for_byte(example, tmp_path):
         assert path.read_bytes() == example[precision].read_bytes()
 
 
+def test_edited_weights_do_not_pass_for_the_original(example, short_words, tmp_path):
+    def tripled(model):
+        tensor = next(one for one in model.graph.initializer if one.name.endswith("wo.weight"))
+        tensor.raw_data = (3 * np.frombuffer(tensor.raw_data, np.float32)).tobytes()
+
+    edited = with_graph(example["fp32"], tmp_path / "edited.zip", "encoder.onnx", tripled)
+    repacked = rezip(edited, tmp_path / "repacked.zip", metadata={"imf_export": None})
+    for source in [edited, repacked]:
+        assert digest_of(export(source, tmp_path / "new")["fp32"]) != digest_of(example["fp32"])
+
+    for name in GRAPHS:
+        repacked = with_graph(repacked, tmp_path / f"{name}.zip", name, without_record)
+    gate = [
+        "parity",
+        shutil.copy(example["int8"], tmp_path),
+        "--test-data",
+        short_words,
+        "--limit",
+        20,
+    ]
+    imf(*gate, "--checkpoint", example["fp32"], "--shard", "1/1")
+    done = imf(*gate, "--checkpoint", repacked, "--json", status=1)
+    assert json.loads(done.stdout)["reused_rows"] == 0
+
+
+def test_a_zip_cannot_vouch_for_itself(example, short_words, tmp_path):
+    path = shutil.copy(example["fp32"], tmp_path)
+    said = imf("parity", path, "--checkpoint", path, "--test-data", short_words).stderr
+    assert "no parity is recorded" in said and "parity" not in metadata_of(path)
+
+
 def without_record(model):
     """As release 0.1 wrote it."""
     kept = [
