@@ -65,7 +65,8 @@ std::vector<ParityResult> run_gate(const std::vector<Candidate>& candidates, con
       verdicts.push_back(std::move(verdict));
     }
   }
-  for (const Trial& trial : trials) trial.spool->remove();
+  for (const Trial& trial : trials)
+    trial.spool->remove(verdicts[trial.candidate - candidates.data()].result.passed());
   if (report) {
     report->write(html_report(verdicts, run.reference, run.data.name));
     report->commit();

@@ -68,8 +68,9 @@ Spool::Spool(const fs::path& zip, const std::string& key, SpoolUse use, Meter& w
   if (use == SpoolUse::share) return;
   for (const fs::path& path : list_folder(folder_)) {
     if (path.filename() == kLockName || path.filename().native().starts_with(key_)) continue;
-    dropped_findings_ |= path.extension() == ".findings";
-    remove_file(path);
+    const bool holds_findings = path.extension() == ".findings";
+    has_other_findings_ |= holds_findings;
+    if (!holds_findings) remove_file(path);
   }
 }
 
@@ -101,9 +102,15 @@ void Spool::save(std::size_t chunk, const std::vector<Finding>& findings) const 
   remove_file(folder_ / file_name(chunk, "answers"));
 }
 
-void Spool::remove() const {
+void Spool::remove(bool has_passed) const {
   std::error_code ignored;
-  fs::remove_all(folder_, ignored);
+  if (has_passed || !has_other_findings_) {
+    fs::remove_all(folder_, ignored);
+    return;
+  }
+  for (const fs::path& path : list_folder(folder_)) {
+    if (path.filename().native().starts_with(key_)) fs::remove(path, ignored);
+  }
 }
 
 }  // namespace imf

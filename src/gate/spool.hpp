@@ -19,7 +19,7 @@ inline constexpr int kSpoolRevision = 3;
 
 /// What a gate may do with the hidden folder beside a zip.
 enum class SpoolUse : std::uint8_t {
-  own,    ///< It waits to be alone there, and drops what was stored under another key.
+  own,    ///< It waits to be alone there, and tidies up.
   share,  ///< It adds to it, beside other shares.
   read,   ///< It only takes findings from it, and works in a scratch folder.
 };
@@ -29,8 +29,7 @@ class Spool {
   /// Sees only what was stored under this `key`.
   Spool(const fs::path& zip, const std::string& key, SpoolUse use, Meter& waiting);
 
-  /// Whether findings of another key were dropped.
-  [[nodiscard]] bool dropped_findings() const { return dropped_findings_; }
+  [[nodiscard]] bool has_other_findings() const { return has_other_findings_; }
   /// Whether the chunk's answers or findings are there, and whole.
   [[nodiscard]] bool has(std::size_t chunk) const;
   [[nodiscard]] std::vector<Answer> answers(std::size_t chunk) const;
@@ -39,8 +38,9 @@ class Spool {
   void save(std::size_t chunk, const std::vector<Answer>& answers) const;
   /// Replaces the chunk's answers.
   void save(std::size_t chunk, const std::vector<Finding>& findings) const;
-  /// For when a verdict is reached.
-  void remove() const;
+  /// For when a verdict is reached. Findings of other keys may be hours of work that a mistyped
+  /// option missed, so only a pass removes those too.
+  void remove(bool has_passed) const;
 
  private:
   [[nodiscard]] std::string file_name(std::size_t chunk, std::string_view kind) const;
@@ -49,7 +49,7 @@ class Spool {
   std::string key_;
   std::optional<FileLock> lock_;
   std::optional<ScratchFolder> scratch_;
-  bool dropped_findings_ = false;
+  bool has_other_findings_ = false;
 };
 
 }  // namespace imf

@@ -58,7 +58,7 @@ void open_spools(std::vector<Trial>& trials, const GateRun& run, SpoolUse use) {
           identity_of_graphs(trial->candidate->package->metadata())}) {
       key.add_field(input);
     }
-    if (trial->spool.emplace(path, key.hex(), use, waiting).dropped_findings()) {
+    if (trial->spool.emplace(path, key.hex(), use, waiting).has_other_findings()) {
       trial->result.warnings.emplace_back(
           "work that was stored beside it is for other graphs, weights, rows or options, and was "
           "not used");

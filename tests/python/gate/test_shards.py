@@ -78,6 +78,8 @@ def test_shares_of_anything_else_are_never_used(example, tmp_path):
     assert reused() == 0
     gate([path], data, *one, "--cer-max", 50)
     assert reused() == 20
+    assert "was not used" in gate([path], data, "--limit", 3, status=1)[0]["warnings"][0]
+    assert reused() == 20
 
     rezip(example["fp32"], path, {"decoder.onnx": b"damaged"}, digests=False)
     (result,) = gate([path], data, status=1)
