@@ -26,7 +26,7 @@ struct BuildOptions {
 enum class BuildStatus : std::uint8_t {
   built,
   up_to_date,
-  would_build,   ///< Only in a dry run.
+  would_build,   ///< Only in a dry run, or with a shard and no gate.
   failed,        ///< It will fail again until its inputs change.
   retry,         ///< The disk, the network or memory failed.
   share_stored,  ///< Only with a shard.

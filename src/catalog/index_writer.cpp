@@ -8,6 +8,7 @@
 #include "os/file_lock.hpp"
 #include "package/graph_record.hpp"
 #include "package/package.hpp"
+#include "package/vector_file.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
 #include "support/http.hpp"
@@ -101,6 +102,7 @@ class IndexWriter {
           "has other weights than {}, under the same id; remove the older zip, or export it again",
           url_of(other));
     }
+    zips_[metadata.id][precision] = {path, metadata};
     precisions[precision] = describe(file, to_yaml(metadata));
     if (!weights.empty()) precisions[precision].set(kWeightsEntry, Yaml::text(weights));
   }
@@ -197,6 +199,18 @@ class IndexWriter {
     result_.keys.push_back(key);
   }
 
+  /// They would be published with it.
+  void check_vectors(const std::string& key, const std::pair<fs::path, Metadata>& zip) {
+    const fs::path path = zip.first.parent_path() / vectors_name(key);
+    try {
+      if (is_file(path) && !read_vector_file(path).other_graph(zip.second).empty())
+        refuse(path, "was made with other graphs than {}; write it again with imf conformance",
+               zip.first.filename().string());
+    } catch (const InputError& error) {
+      result_.warnings.emplace_back(error.what());
+    }
+  }
+
   /// Our entries for this id that are served from elsewhere stay only if they have these weights.
   void drop_superseded(Yaml& models, const std::string& id, const std::string& weights) {
     for (const Precision precision : std::span(kPrecisions).subspan(1)) {
@@ -218,9 +232,13 @@ class IndexWriter {
   // The bare id leads to the most precise zip, and every zip but fp32 has a key with its precision.
   Yaml merged(Yaml models) {
     for (const auto& [id, precisions] : entries_) {
-      put(models, id, precisions.begin()->second);
+      const auto put_zip = [&](const std::string& key, Precision precision) {
+        put(models, key, precisions.at(precision));
+        check_vectors(key, zips_.at(id).at(precision));
+      };
+      put_zip(id, precisions.begin()->first);
       for (const auto& [precision, entry] : precisions) {
-        if (precision != Precision::fp32) put(models, id + "-" + to_string(precision), entry);
+        if (precision != Precision::fp32) put_zip(id + "-" + to_string(precision), precision);
       }
       drop_superseded(models, id, precisions.begin()->second[kWeightsEntry].scalar);
     }
@@ -241,6 +259,7 @@ class IndexWriter {
   PartSizes sizes_;
   std::string base_url_;
   std::map<std::string, std::map<Precision, Yaml>> entries_;  // By id.
+  std::map<std::string, std::map<Precision, std::pair<fs::path, Metadata>>> zips_;
   IndexResult result_;
 };
 

@@ -57,12 +57,8 @@ std::vector<std::string> origin_warnings(const VectorFile& file, const Metadata&
   if (!file.model.starts_with(metadata.id))
     warnings.push_back(fmt::format("the vectors are for {}, and the zip is {}", excerpt(file.model),
                                    excerpt(metadata.id)));
-  const auto other = std::ranges::find_if(file.graphs.entries, [&](const Digests::Entry& graph) {
-    return metadata.sha256[graph.member] != graph.sha256;
-  });
-  if (other != file.graphs.entries.end())
-    warnings.push_back(
-        fmt::format("the vectors were made with another {}", excerpt(other->member)));
+  if (const std::string other = file.other_graph(metadata); !other.empty())
+    warnings.push_back("the vectors were made with another " + excerpt(other));
   return warnings;
 }
 
@@ -147,6 +143,8 @@ ConformanceCheck check_conformance(const ConformanceCheckOptions& options) {
   const Package package(options.zip);
   std::vector<std::string> texts(file.vectors.size());
   std::ranges::transform(file.vectors, texts.begin(), &TestVector::src);
+  if (std::ranges::max(texts, {}, &std::string::size).size() > kMaxInputBytes)
+    refuse(options.vectors, "has a 'src' over the limit of {} bytes; split it", kMaxInputBytes);
   const BothDecoders decoders(package, options.threads, options.progress);
   const std::vector<Agreement> agreements = decoders.decode(texts);
   const float safe_lead = decoders.safe_lead(agreements);

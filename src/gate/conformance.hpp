@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "gate/vector_file.hpp"
 #include "imf/conformance.hpp"
 #include "package/package.hpp"
+#include "package/vector_file.hpp"
 
 namespace imf {
 

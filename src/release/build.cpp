@@ -5,7 +5,6 @@
 #include "export/export.hpp"
 #include "format/names.hpp"
 #include "format/precision.hpp"
-#include "gate/conformance.hpp"
 #include "gate/gate.hpp"
 #include "gate/golden.hpp"
 #include "imf/registry.hpp"
@@ -61,12 +60,14 @@ class ModelBuild {
                                       [&](const std::string& file) { return is_current.at(file); });
         });
     const bool has_golden = state.check({golden}, golden_inputs, 1, {}).at(golden);
-    // Without a gate, no zip is indexed.
-    std::vector<Precision> indexed =
-        inputs_.test_data ? options_.precisions : std::vector<Precision>();
-    const BuiltVectors vectors(options_, inputs_.metadata, sample_inputs());
+    const auto vectors_but_for = [&](const std::vector<Precision>& failed) {
+      std::vector<Precision> current = options_.precisions;
+      std::erase_if(current,
+                    [&](Precision precision) { return std::ranges::count(failed, precision) > 0; });
+      return BuiltVectors(options_, inputs_.metadata, sample_inputs(), current, state);
+    };
     const bool is_done =
-        result_.precisions.empty() && has_golden && !vectors.are_stale(indexed, state);
+        result_.precisions.empty() && has_golden && vectors_but_for({}).are_current();
     result_.status = is_done   ? BuildStatus::up_to_date
                      : dry_run ? BuildStatus::would_build
                                : BuildStatus::built;
@@ -82,9 +83,7 @@ class ModelBuild {
       state.record({golden}, golden_inputs, 1, {});
     }
     if (failed.empty()) set_aside_superseded(state);
-    std::erase_if(indexed,
-                  [&](Precision precision) { return std::ranges::count(failed, precision) > 0; });
-    std::ranges::move(vectors.write(indexed, state), std::back_inserter(result_.warnings));
+    std::ranges::move(vectors_but_for(failed).update(), std::back_inserter(result_.warnings));
   }
 
  private:
@@ -198,7 +197,7 @@ class ModelBuild {
   }
 
   void gate_share(Shard shard) {
-    result_.status = BuildStatus::share_stored;
+    result_.status = inputs_.test_data ? BuildStatus::share_stored : BuildStatus::would_build;
     ExportOptions options = options_;
     options.precisions = result_.precisions;
     if (options.precisions.empty()) return;
@@ -228,8 +227,6 @@ class ModelBuild {
       if (weights.empty() || weights == weights_of(options_.precisions.front())) continue;
       const fs::path aside = fmt::format("{}.superseded-{:.8}", zip.string(), weights);
       remove_file(margins_path(zip, inputs_.metadata.for_precision(precision)));
-      remove_file(options_.out /
-                  vectors_name(own_index_key(inputs_.metadata.for_precision(precision))));
       rename_file(zip, aside);
       result_.warnings.push_back(
           fmt::format("the {} zip of an earlier build has other weights, and is now {}",

@@ -3,75 +3,85 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
+#include "format/metadata_rules.hpp"
 #include "format/precision.hpp"
 #include "gate/conformance.hpp"
 #include "support/digest.hpp"
 #include "support/output.hpp"
 
 namespace imf {
+namespace {
 
-std::string vectors_name(const std::string& key) { return key + "-vectors.json"; }
+/// A zip of this build that lacks only a licence or a metric counts too: its build has said so.
+bool is_for_the_index(const fs::path& zip, bool is_current) {
+  try {
+    const Metadata metadata = Package(zip).metadata();
+    return metadata.parity && (is_current || release_faults(metadata).empty());
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+}  // namespace
 
 BuiltVectors::BuiltVectors(const ExportOptions& options, const ExportMetadata& metadata,
-                           std::vector<std::string> texts)
+                           std::vector<std::string> texts, const std::vector<Precision>& current,
+                           BuildState& state)
     : options_(options),
-      metadata_(metadata),
       texts_(std::move(texts)),
-      source_(SourceSlice::of(options.gate.test_data.paths(), options.progress)) {}
+      state_(state),
+      source_(SourceSlice::of(options.gate.test_data.paths(), options.progress)) {
+  std::set<std::string> unused_keys;
+  for (const Precision precision : kPrecisions)
+    unused_keys.insert(own_index_key(metadata.for_precision(precision)));
+  for (const Precision precision : kPrecisions) {
+    const fs::path zip = options.out / zip_name(metadata.for_precision(precision));
+    const bool is_current = std::ranges::count(current, precision) > 0;
+    if (!is_file(zip) || !is_for_the_index(zip, is_current)) continue;
+    // As in the index, the bare id leads to the most precise zip.
+    Stale stale{.inputs = {},
+                .keys = {metadata.shared.id, own_index_key(metadata.for_precision(precision))}};
+    std::erase_if(stale.keys, [&](const std::string& key) { return unused_keys.erase(key) == 0; });
+    if (options.gate.test_data.path.empty()) continue;
 
-std::string BuiltVectors::inputs_of(Precision precision, const BuildState& state) const {
-  Digest digest;
-  for (const std::string& field : {state.sha256_of(zip_name(metadata_.for_precision(precision))),
-                                   source_.file, source_.sha256})
-    digest.add_field(field);
-  for (const std::string& text : texts_) digest.add_field(text);
-  return digest.hex();
+    Digest digest;
+    digest.add_field(is_current ? state.sha256_of(zip.filename())
+                                : sha256_of_files({zip}, 1, options.progress)[0]);
+    digest.add_field(source_.file + source_.sha256);
+    for (const std::string& text : texts_) digest.add_field(text);
+    stale.inputs = digest.hex();
+    std::erase_if(stale.keys, [&](const std::string& key) {
+      return state.check({vectors_name(key)}, stale.inputs, 1, {}).at(vectors_name(key));
+    });
+    if (!stale.keys.empty()) stale_[zip] = stale;
+  }
+  for (const std::string& key : unused_keys) {
+    const fs::path path = options.out / vectors_name(key);
+    if (state.has_made(path.filename()) && is_file(path)) orphans_.push_back(path);
+  }
 }
 
-// As in the index, the bare id leads to the most precise zip that is there.
-std::vector<std::string> BuiltVectors::stale_keys(Precision precision,
-                                                  const BuildState& state) const {
-  std::vector<std::string> keys{own_index_key(metadata_.for_precision(precision))};
-  const bool is_outdone = std::ranges::any_of(kPrecisions, [&](Precision other) {
-    return other < precision && is_file(options_.out / zip_name(metadata_.for_precision(other)));
-  });
-  if (!is_outdone && precision != Precision::fp32) keys.push_back(metadata_.shared.id);
-  std::erase_if(keys, [&](const std::string& key) {
-    return state.check({vectors_name(key)}, inputs_of(precision, state), 1, {})
-        .at(vectors_name(key));
-  });
-  return keys;
-}
-
-bool BuiltVectors::are_stale(const std::vector<Precision>& precisions,
-                             const BuildState& state) const {
-  return std::ranges::any_of(
-      precisions, [&](Precision precision) { return !stale_keys(precision, state).empty(); });
-}
-
-std::vector<std::string> BuiltVectors::write(const std::vector<Precision>& precisions,
-                                             BuildState& state) const {
+std::vector<std::string> BuiltVectors::update() {
+  std::ranges::for_each(orphans_, remove_file);
   std::vector<std::string> warnings;
-  for (const Precision precision : precisions) {
-    const std::vector<std::string> keys = stale_keys(precision, state);
-    if (keys.empty()) continue;
-    const Package package(options_.out / zip_name(metadata_.for_precision(precision)));
-    auto [file, result] = choose_vectors(package, texts_, options_.threads, options_.progress);
+  for (const auto& [zip, stale] : stale_) {
+    auto [file, result] = choose_vectors(Package(zip), texts_, options_.threads, options_.progress);
     if (file.vectors.empty())
       result.warnings.push_back(why_no_vectors(result) + "; add probes that the model is sure of");
     for (const std::string& warning : result.warnings)
-      warnings.push_back(fmt::format("{}: {}", to_string(precision), warning));
+      warnings.push_back(fmt::format("{}: {}", zip.filename().string(), warning));
     file.source = source_;
-    for (const std::string& key : keys) {
+    for (const std::string& key : stale.keys) {
       const fs::path path = options_.out / vectors_name(file.model = key);
       require_no_overwrite({path}, options_.gate.test_data.paths());
       if (file.vectors.empty()) {
         remove_file(path);
-        state.record_absence(path.filename(), inputs_of(precision, state));
+        state_.record_absence(path.filename(), stale.inputs);
       } else {
         write_file(path, vector_file_text(file, path));
-        state.record({path.filename()}, inputs_of(precision, state), 1, {});
+        state_.record({path.filename()}, stale.inputs, 1, {});
       }
     }
   }

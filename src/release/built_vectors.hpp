@@ -1,37 +1,40 @@
 // The conformance vectors in a model's folder: a file for each key that its zips get in an index.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "export/export_metadata.hpp"
-#include "gate/vector_file.hpp"
+#include "package/vector_file.hpp"
 #include "release/build_state.hpp"
 
 namespace imf {
 
 class BuiltVectors {
  public:
+  /// `current` are the precisions whose zips are as the state records them.
   BuiltVectors(const ExportOptions& options, const ExportMetadata& metadata,
-               std::vector<std::string> texts);
+               std::vector<std::string> texts, const std::vector<Precision>& current,
+               BuildState& state);
 
-  /// Whether the zip of one of these precisions lacks its vectors.
-  [[nodiscard]] bool are_stale(const std::vector<Precision>& precisions,
-                               const BuildState& state) const;
-  /// Writes those that are stale, and returns warnings.
-  std::vector<std::string> write(const std::vector<Precision>& precisions, BuildState& state) const;
+  [[nodiscard]] bool are_current() const { return stale_.empty() && orphans_.empty(); }
+  /// Writes those that are stale, removes those whose zip is no longer fit for an index, and
+  /// returns warnings.
+  std::vector<std::string> update();
 
  private:
-  [[nodiscard]] std::string inputs_of(Precision precision, const BuildState& state) const;
-  [[nodiscard]] std::vector<std::string> stale_keys(Precision precision,
-                                                    const BuildState& state) const;
+  struct Stale {
+    std::string inputs;
+    std::vector<std::string> keys;
+  };
 
   const ExportOptions& options_;
-  const ExportMetadata& metadata_;
   std::vector<std::string> texts_;
+  BuildState& state_;
   SourceSlice source_;
+  std::map<fs::path, Stale> stale_;  ///< By zip.
+  std::vector<fs::path> orphans_;
 };
-
-std::string vectors_name(const std::string& key);
 
 }  // namespace imf

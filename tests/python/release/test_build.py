@@ -15,7 +15,7 @@ import pytest
 import torch
 import yaml
 from servers import DIRECT, serve_folder
-from support import EXAMPLE, IMF, imf, json_lines, refusal, run, snapshot, write_registry
+from support import EXAMPLE, IMF, edit_json, imf, json_lines, refusal, run, snapshot, write_registry
 
 NAMES = ["first", "second", "third"]
 
@@ -77,6 +77,28 @@ def test_each_indexed_id_has_its_vectors(out):
         assert (file["model"], file["candidate"]["zip_sha256"]) == (key, entries[key]["sha256"])
         assert file["vectors"][0] == {"src": "мир", "out": "mir"}
         imf("conformance", path.with_name(entries[key]["filename"]), "--check", path)
+
+
+def test_vectors_follow_the_zip_that_the_index_will_choose(registry, out):
+    def vectors():
+        files = (out / "first").glob("*-vectors.json")
+        return {path.name: json.loads(path.read_text())["candidate"] for path in files}
+
+    before = vectors()
+    (out / "first/first-1.0-vectors.json").unlink()
+    edit_registry(registry, "first", precisions="int8")
+    build(registry, out, "--model", "first")
+    assert vectors() == before
+    edit_registry(registry, "first", precisions=["fp32", "fp16"], test_data=None)
+    build(registry, out, "--model", "first")
+    assert list(vectors()) == ["first-1.0-int8-vectors.json"]
+    edit_registry(registry, "first", precisions="int8", test_data="test.jsonl")
+    build(registry, out, "--model", "first")
+    assert list(vectors().values()) == [before["first-1.0-int8-vectors.json"]] * 2
+
+    edit_json(out / "second/second-1.0-vectors.json", candidate=before["first-1.0-vectors.json"])
+    said = imf("index", out, "--base-url", "https://example.org").stderr
+    assert said.count("other graphs") == said.count("second-1.0-vectors.json: was made with") == 1
 
 
 def test_a_model_that_gives_no_safe_vector_is_built_once_with_a_warning(registry, tmp_path):

@@ -25,7 +25,13 @@ struct VectorFile {
   std::string zip_sha256;
   Digests graphs;
   std::vector<TestVector> vectors;
+
+  /// A graph that it was made with and that this zip lacks; empty if there is none.
+  [[nodiscard]] std::string other_graph(const Metadata& metadata) const;
 };
+
+/// For a key of the index.
+std::string vectors_name(const std::string& key);
 
 /// `name` is for errors.
 std::string vector_file_text(const VectorFile& file, const std::string& name);

@@ -1,6 +1,5 @@
-#include "gate/vector_file.hpp"
+#include "package/vector_file.hpp"
 
-#include "decode/search.hpp"
 #include "os/stream.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
@@ -18,6 +17,15 @@ constexpr const char* kVectorMode = "single-row-greedy";
 constexpr std::size_t kMaxVectorFileBytes = 64 << 20;
 
 }  // namespace
+
+std::string vectors_name(const std::string& key) { return key + "-vectors.json"; }
+
+std::string VectorFile::other_graph(const Metadata& metadata) const {
+  for (const auto& [member, digest, is_quoted] : graphs.entries) {
+    if (metadata.sha256[member] != digest) return member;
+  }
+  return {};
+}
 
 SourceSlice SourceSlice::of(const std::vector<fs::path>& paths, const Progress& progress) {
   if (paths.size() != 1 || paths[0].empty() || is_stream(paths[0])) return {};
@@ -57,8 +65,6 @@ VectorFile read_vector_file(const fs::path& path) {
         file.vectors.emplace_back(TestVector{text_member(row, "src"), text_member(row, "out")});
     require(!vector.src.empty() && member(row, "out").is_string(),
             place + " needs a 'src' that is not empty, and an 'out', both as text");
-    require(vector.src.size() <= kMaxInputBytes,
-            fmt::format("{} passes the limit of {} bytes of input", place, kMaxInputBytes));
   }
   for (const auto& [graph, digest] :
        member(member(json, "candidate"), "onnx_member_sha256").items()) {
