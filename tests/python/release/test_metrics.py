@@ -24,6 +24,7 @@ Some prose with a 7.
 | Old ByT5-small @ep3 | none | 31.5% | 1,204.5 |
 | **ÉLÈVE** | n/a | **-2.25 %** (±0.1) | none |
 | Short |
+| Unscored | n/a % | 2.5 | 1 |
 
 ### Still in that section
 
@@ -57,6 +58,7 @@ BAD = {
     "heading": ([ROW | {"column": "cer"}], [], {}, "use one of Model, Note, CER, EM"),
     "cell": ([{"row": "élève", "column": "EM"}], [], {}, "has no number under EM"),
     "short": ([{"row": "Short", "column": "EM"}], [], {}, "has no number"),
+    "gap": ([{"row": "Unscored"}], [("Unscored", 2.5)], {}, "has no number"),
     "anchor": ([ROW], [], {"anchor": "still-in-that-section"}, "has no '## ' heading"),
     "table": ([ROW], [], {"anchor": "empty"}, "has no table"),
     "page": ([ROW], [], {"ref": "gone"}, "HTTP 404"),
