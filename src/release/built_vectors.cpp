@@ -24,6 +24,14 @@ bool is_for_the_index(const fs::path& zip, bool is_current) {
   }
 }
 
+bool are_vectors_of(const fs::path& zip, const fs::path& file) {
+  try {
+    return read_vector_file(file).other_graph(Package(zip).metadata()).empty();
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 BuiltVectors::BuiltVectors(const ExportOptions& options, const ExportMetadata& metadata,
@@ -44,7 +52,12 @@ BuiltVectors::BuiltVectors(const ExportOptions& options, const ExportMetadata& m
     Stale stale{.inputs = {},
                 .keys = {metadata.shared.id, own_index_key(metadata.for_precision(precision))}};
     std::erase_if(stale.keys, [&](const std::string& key) { return unused_keys.erase(key) == 0; });
-    if (options.gate.test_data.path.empty()) continue;
+    if (options.gate.test_data.path.empty()) {
+      for (const std::string& key : stale.keys) {
+        if (!are_vectors_of(zip, options.out / vectors_name(key))) drop(key);
+      }
+      continue;
+    }
 
     Digest digest;
     digest.add_field(is_current ? state.sha256_of(zip.filename())
@@ -57,10 +70,12 @@ BuiltVectors::BuiltVectors(const ExportOptions& options, const ExportMetadata& m
     });
     if (!stale.keys.empty()) stale_[zip] = stale;
   }
-  for (const std::string& key : unused_keys) {
-    const fs::path path = options.out / vectors_name(key);
-    if (state.has_made(path.filename()) && is_file(path)) orphans_.push_back(path);
-  }
+  for (const std::string& key : unused_keys) drop(key);
+}
+
+void BuiltVectors::drop(const std::string& key) {
+  const fs::path path = options_.out / vectors_name(key);
+  if (state_.has_made(path.filename()) && is_file(path)) orphans_.push_back(path);
 }
 
 std::vector<std::string> BuiltVectors::update() {

@@ -29,6 +29,9 @@ class BuiltVectors {
     std::vector<std::string> keys;
   };
 
+  /// Only if a build wrote them.
+  void drop(const std::string& key);
+
   const ExportOptions& options_;
   std::vector<std::string> texts_;
   BuildState& state_;
