@@ -1,6 +1,7 @@
 """`imf eval`, against jiwer and the Python tool."""
 
 import csv
+import itertools
 import json
 import random
 import re
@@ -87,11 +88,16 @@ def test_generated_arabic_scores_as_the_oracles_have_it(tmp_path):
         text = "".join(c for c in text if c not in marks or rng.random() < 0.95)
         return rng.choice([text] * 20 + [text[1:], f" {text}.", text.replace("1", "x"), ""])
 
-    golds = [rng.choice([" ", "، ", " 1 "]).join(word() for _ in range(5)) for _ in range(400)]
-    ours = hold_against_the_oracles(
-        tmp_path, golds, *([spoiled(gold) for gold in golds] for _ in "ab")
-    )
-    assert 250 < ours["vs"]["sadeed_der"]["n"] < 390 and ours["sadeed_der"] > 5
+    golds = [rng.choice([" ", "، ", " 1 "]).join(word() for _ in range(5)) for _ in range(200)]
+    outputs, baseline = ([spoiled(gold) for gold in golds] for _ in "ab")
+    doubled = "ت\u0651\u064e"  # In the other order, the benchmark does not see the shadda.
+    stems = [doubled + "ابَ", doubled + "ا", doubled, "تَابَ", "ابْنَ"]
+    for start in itertools.product(dict.fromkeys(particles), dict.fromkeys(articles)):
+        golds.append(" ".join("".join(start) + stem for stem in stems))
+        outputs.append(re.sub("([الوي])", "\\1\u064f", golds[-1]))
+        baseline.append(golds[-1])
+    ours = hold_against_the_oracles(tmp_path, golds, outputs, baseline)
+    assert 200 < ours["vs"]["sadeed_der"]["n"] < 290 and ours["sadeed_der"] > 5
 
 
 @pytest.mark.parametrize(
