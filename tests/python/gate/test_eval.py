@@ -74,8 +74,8 @@ def hold_against_the_oracles(folder, golds, outputs, baseline):
 def test_generated_arabic_scores_as_the_oracles_have_it(tmp_path):
     """Whether a gold word counts as fully marked turns on its particles and its article."""
     rng = random.Random(1)
-    particles = [""] * 4 + "وَ فَ بِ كَ أَ أَفَ بَ و ي َ".split()
-    articles = [""] * 2 + "ال الْ الِا اَلْ لِل لِلْ لَلِا للْ".split()
+    particles = [""] * 4 + ["وَ", "فَ", "بِ", "كَ", "أَ", "أَفَ", "بَ", "و", "ي", "َ"]
+    articles = [""] * 2 + ["ال", "الْ", "الِا", "اَلْ", "لِل", "لِلْ", "لَلِا", "للْ"]
     marks = [*"ًََُِْ", "\u0651\u064e"] * 3 + ["", "\u0651", "\u064e\u0651", "\u0651\u0650\u064f"]
 
     def word():
