@@ -130,16 +130,9 @@ class IndexWriter {
   [[nodiscard]] Yaml locate(const InputFile& file, const fs::path& path, std::uint64_t offset,
                             std::uint64_t length) const {
     Meter meter(options_.progress, "hashing " + path.filename().string(), length);
-    Digest digest;
-    file.stream(
-        [&](std::string_view piece) {
-          digest.update(piece);
-          meter.advance(piece.size());
-        },
-        offset, length);
     Yaml location = Yaml::map();
     location.set("url", Yaml::text(url_for(path)));
-    location.set("sha256", Yaml::text(digest.hex()));
+    location.set("sha256", Yaml::text(sha256_of_file(file, meter, offset, length)));
     location.set("size", Yaml::integer(length));
     return location;
   }

@@ -17,17 +17,6 @@
 namespace imf {
 namespace {
 
-std::string digest_of_zip(const Package& package, const Progress& progress) {
-  const InputFile& file = package.zip().file();
-  Meter meter(progress, "hashing", file.size());
-  Digest digest;
-  file.stream([&](std::string_view piece) {
-    digest.update(piece);
-    meter.advance(piece.size());
-  });
-  return digest.hex();
-}
-
 /// Runtimes disagree on what the other ids are as text.
 bool has_only_bytes(const Tokens& tokens) {
   return std::ranges::all_of(tokens,
@@ -107,7 +96,8 @@ ChosenVectors choose_vectors(const Package& package, const std::vector<std::stri
   result.vectors = chosen.file.vectors.size();
   result.repeats = texts.size() - distinct.size();
   result.runaways = distinct.size() - result.vectors - result.near_ties;
-  chosen.file.zip_sha256 = digest_of_zip(package, progress);
+  Meter hashing(progress, "hashing", package.zip().file().size());
+  chosen.file.zip_sha256 = sha256_of_file(package.zip().file(), hashing);
   chosen.file.graphs = graph_digests(package.metadata());
   return chosen;
 }

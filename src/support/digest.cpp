@@ -37,13 +37,20 @@ std::string sha256(std::string_view bytes) {
   return digest.hex();
 }
 
-std::string sha256_of_file(const fs::path& path, Meter& meter) {
+std::string sha256_of_file(const InputFile& file, Meter& meter, std::uint64_t offset,
+                           std::uint64_t length) {
   Digest digest;
-  InputFile(path).stream([&](std::string_view piece) {
-    digest.update(piece);
-    meter.advance(piece.size());
-  });
+  file.stream(
+      [&](std::string_view piece) {
+        digest.update(piece);
+        meter.advance(piece.size());
+      },
+      offset, length);
   return digest.hex();
+}
+
+std::string sha256_of_file(const fs::path& path, Meter& meter) {
+  return sha256_of_file(InputFile(path), meter);
 }
 
 }  // namespace imf

@@ -30,6 +30,8 @@ class Digest {
 inline constexpr std::size_t kSha256Digits = 64;
 
 std::string sha256(std::string_view bytes);
+std::string sha256_of_file(const InputFile& file, Meter& meter, std::uint64_t offset = 0,
+                           std::uint64_t length = UINT64_MAX);
 std::string sha256_of_file(const fs::path& path, Meter& meter);
 
 }  // namespace imf
