@@ -207,7 +207,7 @@ class IndexWriter {
   /// Our entries for this id that are served from elsewhere stay only if they have these weights.
   void drop_superseded(Yaml& models, const std::string& id, const std::string& weights) {
     for (const Precision precision : std::span(kPrecisions).subspan(1)) {
-      const std::string key = id + "-" + to_string(precision);
+      const std::string key = index_key(id, precision);
       const Yaml& entry = models[key];
       if (entry[kOwnerKey].scalar != kOwner || url_of(entry).starts_with(base_url_)) continue;
       if (has_other_weights(entry, weights)) {
@@ -231,7 +231,7 @@ class IndexWriter {
       };
       put_zip(id, precisions.begin()->first);
       for (const auto& [precision, entry] : precisions) {
-        if (precision != Precision::fp32) put_zip(id + "-" + to_string(precision), precision);
+        if (precision != Precision::fp32) put_zip(index_key(id, precision), precision);
       }
       drop_superseded(models, id, precisions.begin()->second[kWeightsEntry].scalar);
     }

@@ -158,4 +158,8 @@ std::string zip_name(const Metadata& metadata) {
   return metadata.id + "-" + (metadata.precision ? to_string(*metadata.precision) : "") + ".zip";
 }
 
+std::string index_key(const std::string& id, Precision precision) {
+  return precision == Precision::fp32 ? id : id + "-" + to_string(precision);
+}
+
 }  // namespace imf

@@ -89,5 +89,7 @@ Yaml to_yaml(const Metadata& metadata);
 
 /// `<id>-<precision>.zip`.
 std::string zip_name(const Metadata& metadata);
+/// The key that only this zip has in an index: the id, followed by any precision but fp32.
+std::string index_key(const std::string& id, Precision precision);
 
 }  // namespace imf

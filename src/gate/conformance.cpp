@@ -53,11 +53,6 @@ std::vector<std::string> origin_warnings(const VectorFile& file, const Metadata&
 
 }  // namespace
 
-std::string own_index_key(const Metadata& metadata) {
-  const Precision precision = metadata.precision.value_or(Precision::fp32);
-  return metadata.id + (precision == Precision::fp32 ? "" : "-" + to_string(precision));
-}
-
 std::string why_no_vectors(const ConformanceResult& result) {
   return fmt::format(
       "no input gives a safe vector: {} have a token that leads by less than {:.3g}, and {} give "
@@ -120,7 +115,10 @@ ConformanceResult write_conformance(const ConformanceOptions& options) {
   if (file.vectors.empty())
     refuse(options.zip, "{}; give it more inputs of the kind that it was trained on",
            why_no_vectors(result));
-  file.model = options.id.empty() ? own_index_key(package.metadata()) : options.id;
+  file.model =
+      options.id.empty()
+          ? index_key(package.metadata().id, package.metadata().precision.value_or(Precision::fp32))
+          : options.id;
   file.source = SourceSlice::of(options.inputs.paths(), options.progress);
   out.file().write(vector_file_text(file, options.out));
   out.commit(options.progress);

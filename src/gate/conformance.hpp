@@ -18,8 +18,6 @@ struct ChosenVectors {
 ChosenVectors choose_vectors(const Package& package, const std::vector<std::string>& texts,
                              int threads, const Progress& progress);
 
-/// The key that only this zip has in an index.
-std::string own_index_key(const Metadata& metadata);
 /// For when no vector was chosen.
 std::string why_no_vectors(const ConformanceResult& result);
 

@@ -43,14 +43,14 @@ BuiltVectors::BuiltVectors(const ExportOptions& options, const ExportMetadata& m
       source_(SourceSlice::of(options.gate.test_data.paths(), options.progress)) {
   std::set<std::string> unused_keys;
   for (const Precision precision : kPrecisions)
-    unused_keys.insert(own_index_key(metadata.for_precision(precision)));
+    unused_keys.insert(index_key(metadata.shared.id, precision));
   for (const Precision precision : kPrecisions) {
     const fs::path zip = options.out / zip_name(metadata.for_precision(precision));
     const bool is_current = std::ranges::count(current, precision) > 0;
     if (!is_file(zip) || !is_for_the_index(zip, is_current)) continue;
     // As in the index, the bare id leads to the most precise zip.
     Stale stale{.inputs = {},
-                .keys = {metadata.shared.id, own_index_key(metadata.for_precision(precision))}};
+                .keys = {metadata.shared.id, index_key(metadata.shared.id, precision)}};
     std::erase_if(stale.keys, [&](const std::string& key) { return unused_keys.erase(key) == 0; });
     if (options.gate.test_data.path.empty()) {
       for (const std::string& key : stale.keys) {
