@@ -32,8 +32,7 @@ GateReference reference_of(const Package& package, const Progress& progress) {
            "the fp32 zip");
   }
   // Stored shares name these digests, and may be all that is read of the zip.
-  Meter meter(progress, "checking the reference", total_size(package.graphs()));
-  for (const ZipEntry& graph : package.graphs()) package.verify_graph(graph, meter);
+  package.verify_graphs(progress, "checking the reference");
   const GraphRecord record = read_encoder_record(package, progress);
   return {.name = package.zip().name(),
           .role = "reference zip",

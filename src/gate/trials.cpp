@@ -34,9 +34,7 @@ std::vector<Trial> trials_of(const std::vector<Candidate>& candidates) {
       trial.result.precision = *precision;
     };
     add(false);
-    if (package.zip().find(kKvDecoderMember) != nullptr &&
-        package.metadata().decoder != Decoder::kv)
-      add(true);
+    if (package.zip().find(kKvDecoderMember) != nullptr && !package.runs_kv()) add(true);
   }
   return trials;
 }
@@ -142,9 +140,7 @@ class Passes {
     if (open.empty()) {
       // What is stored is for the graphs that the metadata names, and loading would have proved
       // them.
-      Meter meter(run_.progress, "loading", total_size(package.graphs()));
-      for (const ZipEntry& graph : package.graphs()) package.verify_graph(graph, meter);
-      return;
+      return package.verify_graphs(run_.progress, "loading");
     }
     const auto [engine, plain] = load_onnx_engines(
         package, {.decoder = trial.is_of_unused_kv ? Decoder::kv : Decoder::automatic,

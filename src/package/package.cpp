@@ -111,6 +111,10 @@ std::vector<ZipEntry> Package::graphs() const {
   return graphs;
 }
 
+bool Package::runs_kv() const {
+  return zip_.find(kKvDecoderMember) != nullptr && metadata_.decoder == Decoder::kv;
+}
+
 std::string Package::readme() const {
   const ZipEntry* entry = zip_.find(kReadmeMember);
   if (entry == nullptr) return {};
@@ -153,6 +157,11 @@ std::string Package::read_graph(const ZipEntry& entry, Meter& meter) const {
 
 void Package::verify_graph(const ZipEntry& entry, Meter& meter) const {
   stream_graph(entry, meter, [](std::string_view) {});
+}
+
+void Package::verify_graphs(const Progress& progress, const std::string& stage) const {
+  Meter meter(progress, stage, total_size(graphs()));
+  for (const ZipEntry& graph : graphs()) verify_graph(graph, meter);
 }
 
 void Package::rewrite(AtomicFile& file, const Metadata& metadata, const std::string& readme,

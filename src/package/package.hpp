@@ -34,6 +34,8 @@ class Package {
   /// Every member that is a graph, whether or not runtimes run it.
   [[nodiscard]] std::vector<ZipEntry> graphs() const;
 
+  /// Whether runtimes decode with decoder-kv.onnx.
+  [[nodiscard]] bool runs_kv() const;
   /// Empty if it has none.
   [[nodiscard]] std::string readme() const;
 
@@ -42,6 +44,9 @@ class Package {
   /// What those two check, for a reader of its own. They throw.
   void check_size(const ZipEntry& graph) const;
   void check_digest(const ZipEntry& graph, const std::string& actual) const;
+
+  /// Verifies every graph, as a stage of this name.
+  void verify_graphs(const Progress& progress, const std::string& stage) const;
 
   /// Writes the zip with other metadata, and another README unless that is empty. `file` may be the
   /// one that this package is open on, whose graphs then stay where they are.

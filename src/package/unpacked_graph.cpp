@@ -124,9 +124,7 @@ void UnpackedGraph::read(const UnpackedTensor& tensor, std::size_t first,
 std::vector<UnpackedGraph> unpack_graphs(const Package& package, const Progress& progress) {
   const ZipReader& zip = package.zip();
   std::vector<ZipEntry> entries{*zip.find(kEncoderMember), *zip.find(kPlainDecoderMember)};
-  if (const ZipEntry* kv = zip.find(kKvDecoderMember);
-      kv != nullptr && package.metadata().decoder == Decoder::kv)
-    entries.push_back(*kv);
+  if (package.runs_kv()) entries.push_back(*zip.find(kKvDecoderMember));
   Meter meter(progress, "unpacking the graphs", total_size(entries));
   std::vector<UnpackedGraph> graphs(entries.size());
   parallel_for(entries.size(), 0, meter,

@@ -19,7 +19,7 @@ bool wants_kv(const Package& package, Decoder choice) {
     refuse(package.zip().name(), "has no decoder-kv.onnx; run it with `decoder=plain`");
   }
   if (choice != Decoder::automatic) return choice == Decoder::kv;
-  return has_kv && package.metadata().decoder == Decoder::kv;
+  return package.runs_kv();
 }
 
 /// The bytes of the wanted graphs, in that order. The others are only verified.
