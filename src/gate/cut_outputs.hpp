@@ -11,6 +11,7 @@ namespace imf {
 class CutOutputs {
  public:
   void add(const Hypothesis& output);
+  [[nodiscard]] std::size_t capped() const { return capped_; }
   [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:

@@ -56,9 +56,9 @@ Outputs run_model(const std::string& name, const TestData& data, EvalOptions opt
   CutOutputs cut;
   for (Translation& translation : model.translate_batch(inputs, options.translate)) {
     cut.add(translation);
-    outputs.capped += translation.truncated ? 1 : 0;
     outputs.texts.push_back(std::move(translation.output));
   }
+  outputs.capped = cut.capped();
   std::ranges::copy(cut.warnings(), std::back_inserter(outputs.warnings));
   return outputs;
 }
