@@ -11,9 +11,9 @@ bool names_zip(const CheckpointSource& source) {
          !is_folder(source.location);
 }
 
-std::unique_ptr<const WeightSource> open_weights(const CheckpointSource& source,
+std::unique_ptr<const WeightSource> open_weights(const CheckpointSource& source, int threads,
                                                  const Progress& progress) {
-  if (names_zip(source)) return std::make_unique<ZipWeights>(source, progress);
+  if (names_zip(source)) return std::make_unique<ZipWeights>(source, threads, progress);
   return std::make_unique<Checkpoint>(source, progress);
 }
 

@@ -11,7 +11,7 @@ namespace imf {
 bool names_zip(const CheckpointSource& source);
 
 /// Tells which form of weights the user has named, and opens it.
-std::unique_ptr<const WeightSource> open_weights(const CheckpointSource& source,
+std::unique_ptr<const WeightSource> open_weights(const CheckpointSource& source, int threads,
                                                  const Progress& progress);
 
 }  // namespace imf

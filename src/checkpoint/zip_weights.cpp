@@ -23,7 +23,7 @@ void require_no_checkpoint_options(const CheckpointSource& source) {
 
 }  // namespace
 
-ZipWeights::ZipWeights(const CheckpointSource& source, const Progress& progress)
+ZipWeights::ZipWeights(const CheckpointSource& source, int threads, const Progress& progress)
     : name_(source.location), files_{name_} {
   require_no_checkpoint_options(source);
   const Package package(name_);
@@ -32,7 +32,7 @@ ZipWeights::ZipWeights(const CheckpointSource& source, const Progress& progress)
     refuse(name_, "is in {}, so its weights are rounded; name the model's fp32 zip",
            to_string(*metadata.precision));
 
-  graphs_ = unpack_graphs(package, progress);
+  graphs_ = unpack_graphs(package, threads, progress);
   const GraphPair graphs{GraphContents(graphs_[0]), GraphContents(graphs_[1])};
   const std::string& recorded = graphs.encoder.record().weights_sha256;
   model_ = recorded.empty() ? read_traced_model(graphs) : read_own_model(graphs);

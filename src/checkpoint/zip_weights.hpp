@@ -14,7 +14,7 @@ namespace imf {
 
 class ZipWeights final : public WeightSource {
  public:
-  ZipWeights(const CheckpointSource& source, const Progress& progress);
+  ZipWeights(const CheckpointSource& source, int threads, const Progress& progress);
 
   [[nodiscard]] const std::vector<UnpackedGraph>& graphs() const { return graphs_; }
   [[nodiscard]] const Digests& graph_digests() const { return graph_digests_; }

@@ -257,7 +257,8 @@ std::vector<StoredShare> store_export_share(const WeightSource& weights, const E
 
 ExportResult export_model(const ExportOptions& options) {
   const ExportInputs inputs(options);
-  return export_weights(*open_weights(options.checkpoint, options.progress), inputs, options);
+  return export_weights(*open_weights(options.checkpoint, options.threads, options.progress),
+                        inputs, options);
 }
 
 }  // namespace imf

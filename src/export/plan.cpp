@@ -92,7 +92,7 @@ std::vector<NewMember> graph_members(const WeightSource& weights, const Survey& 
 }
 
 CheckpointInfo inspect(const CheckpointSource& source, const Progress& progress) {
-  const std::unique_ptr<const WeightSource> opened = open_weights(source, progress);
+  const std::unique_ptr<const WeightSource> opened = open_weights(source, 0, progress);
   const WeightSource& weights = *opened;
   const Config& config = weights.config();
   std::set<std::string> dtypes;

@@ -36,7 +36,8 @@ std::vector<float> probe_logits(const OnnxEngines& engines, const Progress& prog
 
 OnnxEngines engines_of_export(const WeightSource& weights, const fs::path& fresh, int threads,
                               const Progress& progress) {
-  if (!fresh.empty()) return engines_on_unpacked(unpack_graphs(Package(fresh), progress), threads);
+  if (!fresh.empty())
+    return engines_on_unpacked(unpack_graphs(Package(fresh), threads, progress), threads);
   const std::shared_ptr<const Engine> reference = load_reference(weights, threads, progress);
   return {reference, reference};
 }

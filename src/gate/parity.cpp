@@ -86,7 +86,8 @@ struct ParityInputs {
       candidates.push_back({&packages.emplace_back(zip), zip});
     std::vector<fs::path> inputs{options.reference};
     if (options.reference.empty()) {
-      weights = open_weights(with_recorded_prefix(options, packages), options.progress);
+      weights =
+          open_weights(with_recorded_prefix(options, packages), options.threads, options.progress);
       inputs = weights->files();
     }
     std::vector<fs::path> outputs{options.gate.report};

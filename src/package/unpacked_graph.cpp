@@ -121,13 +121,14 @@ void UnpackedGraph::read(const UnpackedTensor& tensor, std::size_t first,
   tensor.small_values.copy(bytes.data(), bytes.size(), first * sizeof(float));
 }
 
-std::vector<UnpackedGraph> unpack_graphs(const Package& package, const Progress& progress) {
+std::vector<UnpackedGraph> unpack_graphs(const Package& package, int threads,
+                                         const Progress& progress) {
   const ZipReader& zip = package.zip();
   std::vector<ZipEntry> entries{*zip.find(kEncoderMember), *zip.find(kPlainDecoderMember)};
   if (package.runs_kv()) entries.push_back(*zip.find(kKvDecoderMember));
   Meter meter(progress, "unpacking the graphs", total_size(entries));
   std::vector<UnpackedGraph> graphs(entries.size());
-  parallel_for(entries.size(), 0, meter,
+  parallel_for(entries.size(), threads, meter,
                [&](std::size_t i) { unpack(package, entries[i], meter, graphs[i]); });
   return graphs;
 }

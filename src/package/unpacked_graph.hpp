@@ -38,6 +38,7 @@ struct UnpackedGraph {
 };
 
 /// The encoder, decoder.onnx, and the KV graph if runtimes use it. Checks their digests.
-std::vector<UnpackedGraph> unpack_graphs(const Package& package, const Progress& progress);
+std::vector<UnpackedGraph> unpack_graphs(const Package& package, int threads,
+                                         const Progress& progress);
 
 }  // namespace imf

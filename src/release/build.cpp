@@ -33,7 +33,7 @@ class ModelBuild {
         probes_(model.probes.empty() ? std::vector<Probe>{{kDefaultProbe, std::nullopt}}
                                      : model.probes),
         inputs_(options_),
-        weights_(open_weights(options_.checkpoint, options_.progress)),
+        weights_(open_weights(options_.checkpoint, options_.threads, options_.progress)),
         result_(result) {}
 
   void run(bool dry_run, std::optional<Shard> shard) {

@@ -21,7 +21,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
        .readme = "# Fuzzed"},
       meter);
   try {
-    const ZipWeights weights({.location = file.temporary()}, {});
+    const ZipWeights weights({.location = file.temporary()}, 1, {});
     for (const TensorSpec& spec : weights.layout().tensors) {
       if (std::ssize(weights.read(spec)) != spec.count()) std::abort();
     }

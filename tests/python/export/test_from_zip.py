@@ -1,6 +1,7 @@
 """Exporting from an fp32 zip: one that the Python tool traced, or one of ours."""
 
 import json
+import resource
 import shutil
 
 import numpy as np
@@ -157,6 +158,20 @@ def test_other_zips_that_cannot_be_the_source(old, example, tmp_path):
 def test_our_own_zip_gives_every_precision_byte_for_byte(example, tmp_path):
     for precision, path in export(example["fp32"], tmp_path, precisions=list(example)).items():
         assert path.read_bytes() == example[precision].read_bytes()
+
+
+@pytest.mark.skipif(
+    resource.getrlimit(resource.RLIMIT_STACK)[1] != resource.RLIM_INFINITY,
+    reason="the limit on stacks cannot be raised",
+)
+def test_one_thread_starts_no_other(example, tmp_path):
+    def forbid_threads():
+        # A new thread gets a stack of this size, for which no address space has room.
+        resource.setrlimit(resource.RLIMIT_STACK, (1 << 47, resource.RLIM_INFINITY))
+
+    command = ["export", example["fp32"], "--out", tmp_path, "--precision", "fp32", "--threads"]
+    refusal(*command, 2, preexec_fn=forbid_threads)
+    imf(*command, 1, preexec_fn=forbid_threads)
 
 
 def test_edited_weights_do_not_pass_for_the_original(example, short_words, tmp_path):

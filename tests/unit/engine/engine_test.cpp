@@ -40,7 +40,7 @@ class Engines : public WithExample, public testing::WithParamInterface<EngineKin
   }
 
   std::unique_ptr<const WeightSource> weights_ =
-      open_weights({.location = IMF_EXAMPLE "/checkpoint"}, {});
+      open_weights({.location = IMF_EXAMPLE "/checkpoint"}, 0, {});
   std::shared_ptr<const Engine> engine_, oracle_ = load_reference(*weights_, 1, {});
   Meter meter_;
 };

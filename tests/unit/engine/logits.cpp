@@ -13,7 +13,7 @@ int main(int argc, char** argv) try {
   const fs::path model = argv[1];
   const auto weights = model.extension() == ".zip"
                            ? nullptr
-                           : open_weights({.location = model, .input_eos = argc < 3}, {});
+                           : open_weights({.location = model, .input_eos = argc < 3}, 0, {});
   const auto engine = weights ? load_reference(*weights, 2, {})
                               : load_native_engine(Package(model), {.threads = 2});
   const auto rows = Json::parse(std::cin).get<std::vector<std::pair<Tokens, Tokens>>>();
