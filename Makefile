@@ -18,7 +18,7 @@ LINT := .envs/lint/bin
 ORACLE := .envs/oracle/bin/python
 IMF := build/bin/imf
 EXAMPLE := examples/cyrl-grek-latn
-CPP = $(shell find include src python tests examples bench -name '*.[ch]pp' -not -path '*/node_modules/*')
+CPP = $(shell find cmake include src python tests examples bench -name '*.[ch]pp' -not -path '*/node_modules/*')
 ready = $(foreach name,$(1),.envs/$(name)/.ready)
 
 define create_env

@@ -5,6 +5,10 @@ find_package(Iconv REQUIRED)
 foreach(package cereal CLI11 Eigen3 fmt hwy indicators nlohmann_json ONNX onnxruntime yaml-cpp)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
+if(IMF_SANITIZE)
+  target_compile_options(protobuf::libprotobuf INTERFACE
+                         "-include${CMAKE_CURRENT_LIST_DIR}/unsanitized_protobuf.hpp")
+endif()
 
 # The package files of these C libraries are missing, or ask for packages that we do not need.
 function(find_c_library name header)
