@@ -39,7 +39,7 @@ struct ZipMember {
 };
 
 struct ZipInfo {
-  std::string metadata_yaml;
+  std::string metadata_yaml;  ///< The digests are under `sha256`, a plane zip's too.
   std::string metadata_json;  ///< The same, as a JSON object.
   std::vector<ZipMember> members;
   std::vector<std::string> damage{};  ///< Each member that fails its CRC or its digest, or is gone.

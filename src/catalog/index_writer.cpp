@@ -21,6 +21,7 @@ constexpr const char* kIndexName = "models.yaml";
 constexpr const char* kOwnerKey = "indexed_by";
 constexpr const char* kOwner = "imf";
 constexpr const char* kWeightsEntry = "weights_sha256";
+constexpr const char* kKindEntry = "kind";
 
 std::vector<fs::path> find_zips(const fs::path& folder) {
   std::vector<fs::path> zips;
@@ -104,6 +105,8 @@ class IndexWriter {
     }
     zips_[metadata.id][precision] = {path, metadata};
     precisions[precision] = describe(file, to_yaml(metadata));
+    if (metadata.kind->is_named_in_index)
+      precisions[precision].set(kKindEntry, Yaml::text(std::string(metadata.kind->name)));
     if (!weights.empty()) precisions[precision].set(kWeightsEntry, Yaml::text(weights));
   }
 
@@ -186,6 +189,7 @@ class IndexWriter {
     }
     entry.erase(fresh["url"].is_null() ? "url" : "parts");
     if (fresh[kWeightsEntry].is_null()) entry.erase(kWeightsEntry);
+    if (entry[kKindEntry].scalar == plane_kind().name) entry.erase(kKindEntry);
     for (std::size_t i = 0; i < fresh.keys.size(); ++i)
       entry.set(fresh.keys[i].scalar, fresh.items[i]);
     models.set(key, entry);

@@ -1,7 +1,6 @@
 #include "catalog/resolve.hpp"
 
 #include "catalog/index_reader.hpp"
-#include "format/kind.hpp"
 #include "os/atomic_file.hpp"
 #include "os/file_lock.hpp"
 #include "support/digest.hpp"
@@ -107,8 +106,6 @@ struct Entry {
       : key(find_key(index, id, source)),
         where(fmt::format("{}: the entry {}", source, excerpt(key))),
         fields(index["models"][key]) {
-    if (const ModelKind& kind = kind_named(fields["kind"].scalar); kind.graphs.empty())
-      refuse(where, "is a {} model, which imf cannot run", kind.name);
     filename = fields["filename"].scalar;
     if (!is_plain_file_name(filename)) refuse(where, "has no plain filename; fix the index");
     sha256 = parse_download(fields, where).sha256;

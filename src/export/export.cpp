@@ -62,7 +62,7 @@ std::vector<Staged> write_zips(const WeightSource& weights, const Survey& survey
   parallel_for(staged.size(), threads, meter, [&](std::size_t i) {
     Staged& one = staged[i];
     std::optional<PackSource> old;
-    if (inputs.old_zip) old.emplace(inputs.old_zip->name());
+    if (inputs.old_zip) old.emplace(inputs.old_zip->name(), *one.metadata.kind);
     one.metadata =
         write_package(one.file,
                       {.graphs = std::move(graphs[i]),

@@ -1,9 +1,15 @@
-// One table for each kind of model: the graphs that its zip holds, and their ports.
+// One table for each kind of model: what its zip holds, what its metadata says, and how it is
+// gated.
 #pragma once
 
+#include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
+
+#include "imf/scores.hpp"
 
 namespace imf {
 
@@ -13,19 +19,77 @@ struct GraphContract {
   std::vector<std::string> inputs, outputs;
   /// A key and a value for each layer follow: pasts among the inputs, presents among the outputs.
   bool has_cache = false;
+  /// Other exporters may store it under any name that ends in .onnx.
+  bool has_any_name = false;
+};
+
+enum class KeyNeed : std::uint8_t {
+  fixed,    ///< Without its one value, the zip does not load.
+  valid,    ///< Without it, the zip is not valid.
+  release,  ///< Only strict validation asks for it.
+  none,
+};
+
+struct MetadataKey {
+  const char* name = "";
+  KeyNeed need = KeyNeed::valid;
+  const char* value = "";  ///< What an export writes, unless it is told otherwise.
 };
 
 struct ModelKind {
   std::string_view name;
-  /// Those that runtimes run. Empty for a kind that imf knows by name only.
+  std::string_view description;  ///< For a README.
+  std::string_view usage;        ///< The same. {0} is the zip's name.
+
+  /// Those that runtimes run. The first holds the encoder.
   std::vector<GraphContract> graphs;
+  std::vector<const char*> data_members{};  ///< What else they read, and verify.
+  bool needs_readme = true;                 ///< To be valid. A release always does.
+  int newest_opset = 0;
+
+  std::vector<MetadataKey> keys;  ///< In the order in which an export writes them.
+  const char* digests_key = "";
+  bool is_named_in_index = false;
+
+  Score gated_score = Score::cer;
+  /// How far that may rise above the reference's, in points. Empty: it may differ from it either
+  /// way, by the precision's limit.
+  std::optional<double> rise_limit{};
+
+  std::size_t window = 0;  ///< Longer text is cut at white space, unasked. 0: it is refused.
+  /// Those of other kinds, by the names that messages give them.
+  std::vector<std::string_view> foreign_options;
 
   /// Null for any other member.
   [[nodiscard]] const GraphContract* graph(std::string_view member) const;
+  /// The graphs and the data members.
+  [[nodiscard]] std::vector<const char*> members() const;
+  /// If so, it has passes too.
+  [[nodiscard]] bool has_classes() const { return !data_members.empty(); }
+  /// Null for a key that this kind does not have.
+  [[nodiscard]] const MetadataKey* key(std::string_view key_name) const;
+  /// As the parity record names its figure, such as "cer_delta".
+  [[nodiscard]] std::string delta_name() const;
+  [[nodiscard]] double delta_limit(Precision precision) const;
+
+  [[nodiscard]] bool takes(std::string_view option) const;
+  /// Takes options, with whether each is given. Throws UsageError for one that is foreign.
+  void refuse_foreign(const std::string& file,
+                      std::initializer_list<std::pair<std::string_view, bool>> options) const;
+
+  /// For the places where each kind has code of its own.
+  template <typename T>
+  [[nodiscard]] T pick(T for_seq2seq, T for_plane) const;
 };
 
+/// IMF v1: an encoder, and a decoder that writes the output byte by byte.
 const ModelKind& seq2seq_kind();
-/// By the `kind` of an index entry. One that names no other is seq2seq.
-const ModelKind& kind_named(std::string_view name);
+/// An encoder that gives each byte of the input one of a few classes, each a cluster of marks.
+const ModelKind& plane_kind();
+
+template <typename T>
+T ModelKind::pick(T for_seq2seq, T for_plane) const {
+  return this == &plane_kind() ? for_plane : for_seq2seq;
+}
 
 }  // namespace imf

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <concepts>
 
+#include "format/names.hpp"
 #include "format/precision.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 namespace {
@@ -17,12 +19,15 @@ void each_key(const Metric* /*tag*/, const Visit& visit) {
   visit("protocol", &Metric::protocol);
   visit("source", &Metric::source);
   visit(kMeasuredKey, &Metric::measured);
+  visit(kPassesKey, &Metric::passes);
 }
 
 template <typename Visit>
 void each_key(const ParityRecord* /*tag*/, const Visit& visit) {
   visit("samples", &ParityRecord::samples);
   visit("cer_delta", &ParityRecord::cer_delta);
+  visit("der_delta", &ParityRecord::der_delta);
+  visit(kPassesKey, &ParityRecord::passes);
   visit(kMeasuredKey, &ParityRecord::measured);
   visit("reference_sha256", &ParityRecord::reference);
 }
@@ -34,7 +39,7 @@ void each_key(const ExportRecord* /*tag*/, const Visit& visit) {
 }
 
 template <typename Visit>
-void each_key(const Metadata* /*tag*/, const Visit& visit) {
+void each_key(const Metadata* metadata, const Visit& visit) {
   visit("format", &Metadata::format);
   visit("id", &Metadata::id);
   visit("task", &Metadata::task);
@@ -46,14 +51,25 @@ void each_key(const Metadata* /*tag*/, const Visit& visit) {
   visit("decoder", &Metadata::decoder);
   visit("opset", &Metadata::opset);
   visit("precision", &Metadata::precision);
+  visit(kPassesKey, &Metadata::passes);
   visit(kExportKey, &Metadata::exported);
-  visit("sha256", &Metadata::sha256);
+  visit(metadata->digests_key.c_str(), &Metadata::sha256);
   visit("metrics", &Metadata::metrics);
   visit("parity", &Metadata::parity);
 }
 
 Yaml scalar_of(const std::string& text, bool is_quoted) {
   return {.kind = is_quoted ? Yaml::Kind::quoted : Yaml::Kind::plain, .scalar = text};
+}
+
+/// Settles what decides the other keys.
+void settle_kind(const Yaml& yaml, Metadata& metadata) {
+  // IMF v1 keeps unknown keys, so one of its zips may have a `kind` of any value.
+  const bool is_plane =
+      yaml["kind"].scalar == plane_kind().name && yaml[kDigestsKey][kPlainDecoderMember].is_null();
+  metadata.kind = is_plane ? &plane_kind() : &seq2seq_kind();
+  const char* own = metadata.kind->digests_key;
+  metadata.digests_key = !yaml[own].is_map() && yaml[kDigestsKey].is_map() ? kDigestsKey : own;
 }
 
 template <typename T>
@@ -120,6 +136,7 @@ struct Codec {
 
   template <Keyed T>
   static void read(const Yaml& yaml, T& record) {
+    if constexpr (std::same_as<T, Metadata>) settle_kind(yaml, record);
     each_key(&record, [&](const char* key, auto field) { read(yaml[key], record.*field); });
     record.as_read = yaml;
   }
@@ -146,6 +163,24 @@ std::optional<std::string> Digests::operator[](std::string_view member) const {
   return found == entries.end() ? std::nullopt : found->sha256;
 }
 
+std::string Metadata::stored_name(const std::string& member) const {
+  const GraphContract* graph = kind->graph(member);
+  if (graph == nullptr || graph->member != member || sha256[member]) return member;
+  const auto other = std::ranges::find(sha256.entries, graph, [&](const Digests::Entry& entry) {
+    return kind->graph(entry.member);
+  });
+  return other == sha256.entries.end() ? member : other->member;
+}
+
+std::optional<int> Metadata::pass_count() const {
+  const MetadataKey* key = kind->key(kPassesKey);
+  if (key == nullptr) return std::nullopt;
+  const Number count = as_read[kPassesKey].is_null() ? Number{key->value} : passes;
+  if (!is_digits(count.text) || count.value() < 1 || count.value() > kMostPasses)
+    return std::nullopt;
+  return std::stoi(count.text);
+}
+
 Metadata parse_metadata(const Yaml& yaml) {
   Metadata metadata;
   Codec::read(yaml, metadata);
@@ -153,6 +188,16 @@ Metadata parse_metadata(const Yaml& yaml) {
 }
 
 Yaml to_yaml(const Metadata& metadata) { return Codec::write(metadata); }
+
+Metadata with_digests_key(const Metadata& metadata, const std::string& key) {
+  if (key == metadata.digests_key) return metadata;
+  Yaml yaml = to_yaml(metadata);
+  yaml.erase(key);
+  for (Yaml& name : yaml.keys) {
+    if (name.scalar == metadata.digests_key) name.scalar = key;
+  }
+  return parse_metadata(yaml);
+}
 
 std::string zip_name(const Metadata& metadata) {
   return metadata.id + "-" + (metadata.precision ? to_string(*metadata.precision) : "") + ".zip";

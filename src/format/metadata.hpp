@@ -49,12 +49,13 @@ struct Metric {
   Number value;
   std::string protocol, source;
   std::optional<Digests> measured{};
+  Number passes{};  ///< That a plane model was measured with.
   Yaml as_read{};
   bool operator==(const Metric&) const = default;
 };
 
 struct ParityRecord {
-  Number samples, cer_delta;
+  Number samples, cer_delta, der_delta, passes;
   std::optional<Digests> measured;
   std::optional<Digests> reference;  ///< The graphs of a zip that stood in for the checkpoint.
   Yaml as_read;
@@ -77,15 +78,28 @@ struct Metadata {
   Number opset;
   std::optional<Precision> precision;
   std::optional<ExportRecord> exported;
+  Number passes;
   Digests sha256;
+  std::string digests_key = kind->digests_key;  ///< Which key holds `sha256`.
   std::vector<Metric> metrics;
   std::optional<ParityRecord> parity;
   Yaml as_read;
+
+  /// The zip's name for a member of its kind. Any other name is returned as it is.
+  [[nodiscard]] std::string stored_name(const std::string& member) const;
+  /// Of that member.
+  [[nodiscard]] std::optional<std::string> digest_of(const std::string& member) const {
+    return sha256[stored_name(member)];
+  }
+  /// Empty if its kind has no passes, or `passes` is out of range.
+  [[nodiscard]] std::optional<int> pass_count() const;
 };
 
 Metadata parse_metadata(const Yaml& yaml);
 /// The document that was parsed, with each value that has been changed since. New keys come last.
 Yaml to_yaml(const Metadata& metadata);
+/// The same metadata, with its digests under this key.
+Metadata with_digests_key(const Metadata& metadata, const std::string& key);
 
 /// `<id>-<precision>.zip`.
 std::string zip_name(const Metadata& metadata);

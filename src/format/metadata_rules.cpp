@@ -71,6 +71,31 @@ void check_metrics(const Yaml& metrics, Checker& check) {
   }
 }
 
+void check_key(const MetadataKey& key, const Metadata& parsed, const Yaml& metadata,
+               Checker& check) {
+  const std::string_view name = key.name;
+  const Yaml& value = metadata[name];
+  if (key.need == KeyNeed::fixed) return check.one_of(metadata, name, {key.value});
+  if (name == "task") return check.one_of(metadata, name, {"g2p", "diacritization", "translit"});
+  if (name == "decoder") return check.one_of(metadata, name, {"kv", "plain"});
+  if (name == "precision") return check.one_of(metadata, name, precision_names());
+  if (name == "license") return check.require(value.reads_as_text(), name, value, "text");
+  if (name == "id") {
+    return check.require(is_model_id(parsed.id), name, value,
+                         "lowercase letters and digits in hyphen-joined parts, ending "
+                         "-MAJOR.MINOR, as in khm-latn-1.0");
+  }
+  if (name == "opset") {
+    return check.require(is_digits(value.scalar) && value.number() >= 7 && value.number() <= kOpset,
+                         name, value, "from 7 to 14");
+  }
+  if (name == kPassesKey) {
+    return check.require(parsed.pass_count().has_value(), name, value,
+                         fmt::format("a whole number from 1 to {}", kMostPasses));
+  }
+  check.text(metadata, name);
+}
+
 }  // namespace
 
 bool is_model_id(std::string_view text) {
@@ -84,7 +109,7 @@ Yaml tidied_metadata(Yaml metadata) {
   tidy(metadata,
        {"format", "id", "task", "source_script", "target", "tokenizer", "decoder", "precision",
         "license", "trained_from"},
-       {"opset", "metrics", "parity", "sha256"});
+       {"kind", "opset", kPassesKey, "metrics", "parity", kDigestsKey});
   // What `imf info` prints after the metadata describes that one zip.
   if (metadata.find("members") != nullptr && metadata.find("weights_sha256") != nullptr) {
     metadata.erase("members");
@@ -101,32 +126,29 @@ std::vector<std::string> metadata_faults(const Metadata& parsed) {
   const Yaml metadata = to_yaml(parsed);
   std::vector<std::string> faults;
   Checker check(faults);
-  check.one_of(metadata, "format", {kFormatName});
-  check.require(is_model_id(parsed.id), "id", metadata["id"],
-                "lowercase letters and digits in hyphen-joined parts, ending -MAJOR.MINOR, as in "
-                "khm-latn-1.0");
-  check.one_of(metadata, "task", {"g2p", "diacritization", "translit"});
-  for (const char* key : {"source_script", "target", "trained_from"}) check.text(metadata, key);
-  check.one_of(metadata, "tokenizer", {kTokenizerName});
-  const Yaml& opset = metadata["opset"];
-  check.require(is_digits(opset.scalar) && opset.number() >= 7 && opset.number() <= kOpset, "opset",
-                opset, "from 7 to 14");
-  check.one_of(metadata, "decoder", {"kv", "plain"});
-  check.one_of(metadata, "precision", precision_names());
-  const Yaml& license = metadata["license"];
-  check.require(license.is_null() || license.reads_as_text(), "license", license, "text");
+  for (const MetadataKey& key : parsed.kind->keys) {
+    if (key.need <= KeyNeed::valid || !metadata[key.name].is_null())
+      check_key(key, parsed, metadata, check);
+  }
   check_metrics(metadata["metrics"], check);
   if (const Yaml& parity = metadata["parity"]; !parity.is_null()) {
     check.require(is_digits(parity["samples"].scalar), "parity.samples", parity["samples"],
                   "a whole number");
-    check.require(parity["cer_delta"].number() >= 0, "parity.cer_delta", parity["cer_delta"],
-                  "a number, at least 0");
+    const std::string key = parsed.kind->delta_name();
+    const bool has_sign = parsed.kind->rise_limit.has_value();
+    check.require(has_sign ? parity[key].number().has_value() : parity[key].number() >= 0,
+                  "parity." + key, parity[key], has_sign ? "a number" : "a number, at least 0");
   }
   return faults;
 }
 
 std::vector<std::string> release_faults(const Metadata& metadata) {
+  const ModelKind& kind = *metadata.kind;
   std::vector<std::string> faults;
+  for (const MetadataKey& key : kind.keys) {
+    if (key.need == KeyNeed::release && metadata.as_read[key.name].is_null())
+      faults.push_back(fmt::format("no {0}; give one in the metadata or with `{0}`", key.name));
+  }
   if (trim(metadata.license).empty()) {
     faults.emplace_back("no license; give one in the metadata or with `license`");
   }
@@ -152,10 +174,11 @@ std::vector<std::string> release_faults(const Metadata& metadata) {
                                  excerpt(parity.samples.text), kMinParitySamples));
   }
   const std::optional<Precision> precision = metadata.precision;
-  if (precision && parity.cer_delta.value() > traits_of(*precision).cer_delta_limit) {
-    faults.push_back(fmt::format("parity cer_delta {} is over the {} limit of {}; export it again",
-                                 parity.cer_delta.text, to_string(*precision),
-                                 traits_of(*precision).cer_delta_limit));
+  const Number& delta = kind.gated_score == Score::der ? parity.der_delta : parity.cer_delta;
+  if (precision && delta.value() > kind.delta_limit(*precision)) {
+    faults.push_back(fmt::format("parity {} {} is over the {} limit of {}; export it again",
+                                 kind.delta_name(), delta.text, to_string(*precision),
+                                 kind.delta_limit(*precision)));
   }
   return faults;
 }

@@ -1,4 +1,4 @@
-// The names and numbers of IMF v1, which writers and readers must agree on.
+// The names and numbers of IMF v1 and of plane zips, which writers and readers must agree on.
 #pragma once
 
 #include <cstdint>
@@ -12,13 +12,21 @@ inline constexpr const char* kTokenizerName = "bytes";
 inline constexpr const char* kEncoderMember = "encoder.onnx";
 inline constexpr const char* kPlainDecoderMember = "decoder.onnx";
 inline constexpr const char* kKvDecoderMember = "decoder-kv.onnx";
+inline constexpr const char* kPlaneMember = "plane.onnx";
+inline constexpr const char* kClassesMember = "classes.json";
 inline constexpr const char* kMetadataMember = "metadata.yaml";
 inline constexpr const char* kReadmeMember = "README.md";
+
+inline constexpr const char* kDigestsKey = "sha256";
+inline constexpr const char* kPassesKey = "k_passes";
+inline constexpr int kMostPasses = 64;
 
 inline constexpr const char* kIdsInput = "input_ids";
 inline constexpr const char* kSourceInput = "encoder_hidden_states";
 inline constexpr const char* kEncoderOutput = "last_hidden_state";
 inline constexpr const char* kLogitsOutput = "logits";
+inline constexpr const char* kPlanesInput = "plane_ids";
+inline constexpr const char* kClassLogitsOutput = "class_logits";
 
 /// The name of the index-th cache tensor. `tense` is "past" or "present".
 inline std::string cache_name(const std::string& tense, std::size_t index) {

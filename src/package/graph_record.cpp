@@ -51,7 +51,7 @@ GraphRecord read_graph_record(const ZipReader& zip, const ZipEntry& entry, Meter
 
 GraphRecord read_encoder_record(const Package& package, const Progress& progress) {
   Meter meter(progress, "reading the encoder's record", 0);
-  return read_graph_record(package.zip(), *package.zip().find(kEncoderMember), meter);
+  return read_graph_record(package.zip(), package.encoder(), meter);
 }
 
 }  // namespace imf

@@ -1,3 +1,4 @@
+#include "format/names.hpp"
 #include "package/graph_record.hpp"
 #include "package/member_input.hpp"
 #include "package/package.hpp"
@@ -19,7 +20,7 @@ std::string examine(const ZipReader& zip, const ZipEntry& entry, const Metadata&
     });
     if (is_graph(entry)) member.weights_sha256 = read_graph_record(input).weights_sha256;
     input.finish();
-    return is_graph(entry) ? digest_fault(metadata, entry.name, digest.hex()) : "";
+    return needs_digest(entry, metadata) ? digest_fault(metadata, entry.name, digest.hex()) : "";
   } catch (const InputError& error) {
     return cause_of(error, zip.name());
   }
@@ -30,7 +31,8 @@ std::string examine(const ZipReader& zip, const ZipEntry& entry, const Metadata&
 ZipInfo info(const fs::path& path, const Progress& progress) {
   const ZipReader zip(path);
   const Metadata metadata = read_zip_metadata(zip);
-  const Yaml yaml = to_yaml(metadata);
+  // To those who print this, `members` is the list that follows it.
+  const Yaml yaml = to_yaml(with_digests_key(metadata, kDigestsKey));
   ZipInfo result{
       .metadata_yaml = emit_yaml(yaml), .metadata_json = yaml_to_json(yaml), .members = {}};
   std::uint64_t total = 0;

@@ -65,6 +65,10 @@ class GraphChecker {
       if (is_default_domain(opset.domain()) && declared && declared != opset.version()) {
         fault("has opset {}, but metadata.yaml says {}; make them agree", opset.version(),
               *declared);
+      } else if (is_default_domain(opset.domain()) && !declared &&
+                 opset.version() > metadata_.kind->newest_opset) {
+        fault("has opset {}, but runtimes read at most {}; export it again", opset.version(),
+              metadata_.kind->newest_opset);
       }
     }
   }
@@ -105,7 +109,7 @@ class GraphChecker {
   void check_port(const onnx::ValueInfoProto& port) {
     const std::string name = excerpt(port.name());
     const auto& tensor = port.type().tensor_type();
-    const bool is_ids = name == kIdsInput;
+    const bool is_ids = name == kIdsInput || name == kPlanesInput;
     const bool is_past = name.starts_with("past_");
     if (tensor.elem_type() == TensorProto::FLOAT16) {
       fault("has the fp16 input or output {}; runtimes feed fp32, so cast inside the graph", name);
@@ -119,6 +123,8 @@ class GraphChecker {
     } else if (is_past && !review_.record.any_past_shape &&
                (shape.dim(1).dim_value() <= 0 || shape.dim(3).dim_value() <= 0)) {
       fault("does not declare the heads and d_kv of {} as numbers; runtimes need them", name);
+    } else if (name == kClassLogitsOutput && tensor.has_shape()) {
+      review_.class_count = shape.dim(2).dim_value();
     }
   }
 

@@ -57,7 +57,7 @@ std::vector<std::string> pack(const PackOptions& options) {
   if (const std::vector<std::string> faults = metadata_faults(metadata); !faults.empty()) {
     refuse(options.metadata, "{}", fmt::join(faults, "\n  "));
   }
-  PackSource source(options.source);
+  PackSource source(options.source, *metadata.kind);
   std::vector<fs::path> inputs = source.files;
   inputs.insert(inputs.end(), {options.metadata, options.readme});
   if (is_stream(options.out)) inputs.push_back(options.source);  // Only a rename can work in place.

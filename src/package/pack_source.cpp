@@ -26,11 +26,12 @@ bool is_licence(const fs::path& path) {
 }
 
 /// The folder in the zip that holds the graphs, with its slash; empty for the top level.
-std::string graph_folder(const ZipReader& zip) {
-  if (zip.find(kEncoderMember) != nullptr) return {};
+std::string graph_folder(const ZipReader& zip, const ModelKind& kind) {
+  const char* landmark = kind.data_members.empty() ? kind.graphs[0].member : kind.data_members[0];
+  if (zip.find(landmark) != nullptr) return {};
   std::vector<std::string> folders;
   for (const ZipEntry& entry : zip.entries()) {
-    if (!is_litter(entry.name) && fs::path(entry.name).filename() == kEncoderMember)
+    if (!is_litter(entry.name) && fs::path(entry.name).filename() == landmark)
       folders.push_back(entry.name.substr(0, entry.name.rfind('/') + 1));
   }
   if (folders.size() > 1) {
@@ -52,7 +53,7 @@ NewMember member_of_file(const fs::path& path) {
 
 }  // namespace
 
-PackSource::PackSource(const fs::path& path) {
+PackSource::PackSource(const fs::path& path, const ModelKind& kind) : kind_(kind) {
   if (is_folder(path)) {
     read_folder(path);
   } else {
@@ -60,10 +61,27 @@ PackSource::PackSource(const fs::path& path) {
   }
   if (graphs.empty()) refuse(path, "holds no .onnx files; name the folder or zip with the graphs");
   std::ranges::sort(graphs, std::greater(), &NewMember::name);
+  name_graphs(path);
+  std::ranges::move(data_, std::back_inserter(graphs));
+}
+
+// Every runtime reads the kind's own name.
+void PackSource::name_graphs(const fs::path& path) {
+  const GraphContract& first = kind_.graphs[0];
+  if (!first.has_any_name) return;
+  if (graphs.size() > 1) {
+    refuse(path, "holds both {} and {}, but a {} model has one graph; leave only that one",
+           excerpt(graphs[0].name), excerpt(graphs[1].name), kind_.name);
+  }
+  graphs[0].name = first.member;
+}
+
+bool PackSource::is_data(const std::string& name) const {
+  return std::ranges::count(kind_.data_members, name) > 0;
 }
 
 void PackSource::read_zip(const ZipReader& zip) {
-  const std::string folder = graph_folder(zip);
+  const std::string folder = graph_folder(zip, kind_);
   for (const ZipEntry& entry : zip.entries()) {
     const bool is_inside = entry.name.starts_with(folder);
     const std::string name = entry.name.substr(is_inside ? folder.size() : 0);
@@ -75,6 +93,8 @@ void PackSource::read_zip(const ZipReader& zip) {
     }
     if (name == kReadmeMember) {
       readme = text_of_file(zip.read(entry, kMaxReadmeBytes), zip.name() + ": " + name);
+    } else if (is_data(name)) {
+      data_.push_back(member_of_text(name, zip.read(entry, kMaxClassesBytes)));
     } else if (name == kMetadataMember) {
       try {
         metadata = parse_metadata(parse_yaml(zip.read(entry, kMaxYamlBytes), name));
@@ -95,6 +115,8 @@ void PackSource::read_folder(const fs::path& folder) {
       readme = read_text_file(path, kMaxReadmeBytes);
     } else if (path.extension() == ".onnx" && !path.filename().native().starts_with('.')) {
       graphs.push_back(member_of_file(path));
+    } else if (is_data(path.filename())) {
+      data_.push_back(member_of_text(path.filename(), read_text_file(path, kMaxClassesBytes)));
     } else if (is_licence(path)) {
       others.push_back(member_of_file(path));
     } else {

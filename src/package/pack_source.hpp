@@ -13,9 +13,9 @@ namespace imf {
 /// It must outlive the writing of its members.
 class PackSource {
  public:
-  explicit PackSource(const fs::path& path);
+  PackSource(const fs::path& path, const ModelKind& kind);
 
-  std::vector<NewMember> graphs;
+  std::vector<NewMember> graphs;  ///< Then the kind's data members.
   std::vector<NewMember> others;  ///< A zip's further members, or a folder's licence files.
   std::string readme;
   Metadata metadata;            ///< A zip's own, if it can be read.
@@ -24,7 +24,11 @@ class PackSource {
  private:
   void read_zip(const ZipReader& zip);
   void read_folder(const fs::path& folder);
+  void name_graphs(const fs::path& path);
+  [[nodiscard]] bool is_data(const std::string& name) const;
 
+  const ModelKind& kind_;
+  std::vector<NewMember> data_;
   std::optional<ZipReader> zip_;
 };
 

@@ -86,6 +86,29 @@ std::vector<std::string> absent_member_faults(const ZipReader& zip, const Metada
   return faults;
 }
 
+std::vector<std::string> missing_members(const ZipReader& zip, const Metadata& metadata) {
+  std::vector<std::string> missing;
+  for (const char* member : metadata.kind->members()) {
+    const GraphContract* graph = metadata.kind->graph(member);
+    const std::string name = metadata.stored_name(member);
+    if ((graph == nullptr || graph->is_required) && zip.find(name) == nullptr)
+      missing.push_back(name);
+  }
+  return missing;
+}
+
+bool needs_digest(const ZipEntry& entry, const Metadata& metadata) {
+  return is_graph(entry) || std::ranges::count(metadata.kind->data_members, entry.name) > 0;
+}
+
+Classes read_classes(const ZipReader& zip, const Metadata& metadata) {
+  const std::string json = zip.read(*zip.find(kClassesMember), kMaxClassesBytes);
+  if (const std::string fault = digest_fault(metadata, kClassesMember, sha256(json));
+      !fault.empty())
+    refuse(zip.name(), "{}", fault);
+  return parse_classes(json, zip.name() + ": " + kClassesMember);
+}
+
 std::string cause_of(const InputError& error, const fs::path& zip) {
   const std::string message = error.what();
   const std::string prefix = zip.string() + ": ";
@@ -93,16 +116,27 @@ std::string cause_of(const InputError& error, const fs::path& zip) {
 }
 
 Package::Package(const fs::path& path) : zip_(path), metadata_(read_zip_metadata(zip_)) {
-  for (const auto& [key, value, wanted] : {std::tuple{"format", metadata_.format, kFormatName},
-                                           {"tokenizer", metadata_.tokenizer, kTokenizerName}}) {
-    if (value == wanted) continue;
+  const ModelKind& kind = *metadata_.kind;
+  for (const auto& [key, need, wanted] : kind.keys) {
+    const std::string& value = metadata_.as_read[key].scalar;
+    if (need != KeyNeed::fixed || value == wanted) continue;
     refuse(path, "its {} is '{}', but imf runs only '{}'; re-export the model", key, excerpt(value),
            wanted);
   }
-  for (const GraphContract& graph : metadata_.kind->graphs) {
-    if (graph.is_required && zip_.find(graph.member) == nullptr)
-      refuse(path, "has no {}; re-export the model", graph.member);
-  }
+  if (const std::vector<std::string> missing = missing_members(zip_, metadata_); !missing.empty())
+    refuse(path, "has no {}; re-export the model", excerpt(missing[0]));
+}
+
+const ZipEntry* Package::member(const std::string& name) const {
+  return zip_.find(metadata_.stored_name(name));
+}
+
+Classes Package::classes() const { return read_classes(zip_, metadata_); }
+
+int Package::passes() const {
+  if (const std::optional<int> count = metadata_.pass_count()) return *count;
+  refuse(zip_.name(), "its {} is '{}'; pack it again, with a whole number from 1 to {}", kPassesKey,
+         excerpt(metadata_.passes.text), kMostPasses);
 }
 
 std::vector<ZipEntry> Package::graphs() const {
@@ -173,7 +207,7 @@ void Package::rewrite(AtomicFile& file, const Metadata& metadata, const std::str
 }
 
 Metadata write_package(AtomicFile& file, NewPackage package, Meter& meter) {
-  Metadata metadata = std::move(package.metadata);
+  Metadata metadata = with_digests_key(package.metadata, package.metadata.kind->digests_key);
   std::vector<NewMember> graphs = std::move(package.graphs);
   const bool is_quantized = metadata.precision && traits_of(*metadata.precision).is_quantized;
   std::vector<std::string> names;

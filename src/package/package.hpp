@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "format/classes.hpp"
 #include "format/metadata.hpp"
 #include "imf/archive.hpp"
 #include "support/zip_writer.hpp"
@@ -21,6 +22,11 @@ std::string digest_fault(const Metadata& metadata, const std::string& member,
                          const std::string& actual);
 /// A fault for each digest whose member is absent.
 std::vector<std::string> absent_member_faults(const ZipReader& zip, const Metadata& metadata);
+/// Those that runtimes need.
+std::vector<std::string> missing_members(const ZipReader& zip, const Metadata& metadata);
+bool needs_digest(const ZipEntry& entry, const Metadata& metadata);
+/// From a zip that has classes.json, whose digest it checks.
+Classes read_classes(const ZipReader& zip, const Metadata& metadata);
 /// The error without the zip's name, for a caller that knows it.
 std::string cause_of(const InputError& error, const fs::path& zip);
 
@@ -33,6 +39,15 @@ class Package {
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
   /// Every member that is a graph, whether or not runtimes run it.
   [[nodiscard]] std::vector<ZipEntry> graphs() const;
+  /// A member of its kind, under whichever name it is stored. Null if it is absent.
+  [[nodiscard]] const ZipEntry* member(const std::string& name) const;
+  [[nodiscard]] const ZipEntry& encoder() const {
+    return *member(metadata_.kind->graphs[0].member);
+  }
+
+  /// These two are for a plane model, and throw if they are not sound.
+  [[nodiscard]] Classes classes() const;
+  [[nodiscard]] int passes() const;
 
   /// Whether runtimes decode with decoder-kv.onnx.
   [[nodiscard]] bool runs_kv() const;
@@ -61,7 +76,7 @@ class Package {
 };
 
 struct NewPackage {
-  std::vector<NewMember> graphs;
+  std::vector<NewMember> graphs;  ///< And any other member that needs a digest.
   Metadata metadata;
   std::string readme;
   Compression compression = Compression::automatic;

@@ -3,25 +3,34 @@
 #include <algorithm>
 
 #include "format/metadata_rules.hpp"
+#include "format/names.hpp"
 #include "support/errors.hpp"
 
 namespace imf {
 namespace {
 
-/// Whether these are the digests that the metadata gives the graphs that runtimes run.
+/// Whether these are the digests that the metadata gives the members that runtimes run.
 bool describes(const Digests& digests, const Metadata& metadata) {
-  return std::ranges::all_of(metadata.kind->graphs, [&](const GraphContract& graph) {
-    return digests[graph.member].value_or("") == metadata.sha256[graph.member].value_or("");
+  return std::ranges::all_of(metadata.kind->members(), [&](const char* member) {
+    return digests[member].value_or("") == metadata.digest_of(member).value_or("");
   });
 }
 
-/// Each record that claims something of the graphs: its name for messages, and the graphs it names.
-std::vector<std::pair<std::string, std::optional<Digests>>> evidence_in(const Metadata& metadata) {
-  std::vector<std::pair<std::string, std::optional<Digests>>> records;
-  if (metadata.parity) records.emplace_back("parity record", metadata.parity->measured);
+/// A record that claims something of the graphs.
+struct Evidence {
+  std::string name;  ///< For messages.
+  std::optional<Digests> measured;
+  Number passes;
+};
+
+std::vector<Evidence> evidence_in(const Metadata& metadata) {
+  std::vector<Evidence> records;
+  if (metadata.parity)
+    records.push_back({"parity record", metadata.parity->measured, metadata.parity->passes});
   for (const Metric& metric : metadata.metrics) {
-    if (is_own_metric(metric))
-      records.emplace_back(fmt::format("metric '{}'", excerpt(metric.name)), metric.measured);
+    if (!is_own_metric(metric)) continue;
+    records.push_back(
+        {fmt::format("metric '{}'", excerpt(metric.name)), metric.measured, metric.passes});
   }
   return records;
 }
@@ -30,21 +39,23 @@ std::vector<std::pair<std::string, std::optional<Digests>>> evidence_in(const Me
 
 Digests graph_digests(const Metadata& metadata) {
   Digests digests;
-  for (const GraphContract& graph : metadata.kind->graphs) {
-    if (const std::optional<std::string> digest = metadata.sha256[graph.member])
-      digests.entries.push_back({graph.member, digest});
+  for (const char* member : metadata.kind->members()) {
+    if (const std::optional<std::string> digest = metadata.digest_of(member))
+      digests.entries.push_back({member, digest});
   }
   return digests;
 }
 
 bool have_same_graphs(const Metadata& metadata, const Metadata& other) {
-  return describes(other.sha256, metadata);
+  return describes(graph_digests(other), metadata) && metadata.pass_count() == other.pass_count();
 }
 
 std::string identity_of_graphs(const Metadata& metadata) {
   std::string identity = metadata.decoder == Decoder::kv ? "kv" : "plain";
   for (const auto& [member, digest, is_quoted] : graph_digests(metadata).entries)
     identity += fmt::format(" {} {}", member, digest.value_or(""));
+  if (const std::optional<int> passes = metadata.pass_count())
+    identity += fmt::format(" {} {}", kPassesKey, *passes);
   return identity;
 }
 
@@ -55,12 +66,19 @@ bool is_own_metric(const Metric& metric) {
 bool was_edited(const Metadata& metadata, const std::string& member) {
   const std::optional<std::string> exported =
       metadata.exported ? metadata.exported->sha256[member] : std::nullopt;
-  return exported && *exported != metadata.sha256[member].value_or("");
+  return exported && *exported != metadata.digest_of(member).value_or("");
 }
 
 std::vector<std::string> stale_evidence(const Metadata& metadata) {
   std::vector<std::string> faults;
-  for (const auto& [name, measured] : evidence_in(metadata)) {
+  const std::optional<int> own_passes = metadata.pass_count();
+  for (const auto& [name, measured, passes] : evidence_in(metadata)) {
+    if (own_passes && passes.value() && passes.value() != *own_passes) {
+      faults.push_back(fmt::format(
+          "its {} is for {} passes, but {} is {}; remove it, and measure again with imf "
+          "parity",
+          name, excerpt(passes.text), kPassesKey, *own_passes));
+    }
     if (!measured || describes(*measured, metadata)) continue;
     faults.push_back(
         fmt::format("its {} belongs to other graphs, as its {} shows; remove it, and measure again "
@@ -72,7 +90,7 @@ std::vector<std::string> stale_evidence(const Metadata& metadata) {
 
 std::vector<std::string> unbound_evidence(const Metadata& metadata) {
   std::vector<std::string> names;
-  for (const auto& [name, measured] : evidence_in(metadata)) {
+  for (const auto& [name, measured, passes] : evidence_in(metadata)) {
     if (!measured) names.push_back(name);
   }
   return names;

@@ -11,7 +11,7 @@ namespace imf {
 /// How the protocol of a metric that imf measured starts.
 inline constexpr std::string_view kOwnProtocol = "this zip, greedy decoding, ";
 
-/// The entries of `sha256` for the graphs that runtimes run.
+/// The entries of `sha256` for the members that runtimes run, under their kind's names for them.
 Digests graph_digests(const Metadata& metadata);
 bool have_same_graphs(const Metadata& metadata, const Metadata& other);
 /// A text that differs whenever runtimes would run other graphs.
@@ -20,7 +20,7 @@ bool is_own_metric(const Metric& metric);
 /// Whether the export's record gives this member another digest than it has.
 bool was_edited(const Metadata& metadata, const std::string& member);
 
-/// A fault for each record that names other graphs than `sha256` does.
+/// A fault for each record that names other graphs than `sha256` does, or other passes.
 std::vector<std::string> stale_evidence(const Metadata& metadata);
 /// The parity record and imf's own metrics, as far as they name no graphs.
 std::vector<std::string> unbound_evidence(const Metadata& metadata);

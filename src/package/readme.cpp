@@ -47,9 +47,8 @@ std::string results_section(const Metadata& metadata) {
 }  // namespace
 
 std::string generate_readme(const Metadata& metadata) {
-  std::string text =
-      fmt::format("# {}\n\nA byte-level model in the IMF v1 format.\n\n| | |\n|---|---|\n",
-                  literal(metadata.id));
+  std::string text = fmt::format("# {}\n\n{}\n\n| | |\n|---|---|\n", literal(metadata.id),
+                                 metadata.kind->description);
   for (const auto& [label, value] :
        {std::pair{"Task", metadata.task},
         {"From", metadata.source_script},
@@ -66,13 +65,9 @@ std::string generate_readme(const Metadata& metadata) {
 
 With the `secryst` runtime for Python:
 
-    from secryst import Model
-    print(Model.load("{0}").translate("your text"))
-
-In any other ONNX Runtime program: byte `b` of the UTF-8 text is id `b + 3`, and the input ends
-with id 1. Decode greedily from id 0 until id 1.
 )",
                       zip_name(metadata));
+  text += fmt::format(fmt::runtime(metadata.kind->usage), zip_name(metadata));
   return text + results_section(metadata);
 }
 

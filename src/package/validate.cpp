@@ -20,16 +20,21 @@ const Metadata& or_empty(const MaybeMetadata& metadata) {
   return metadata ? *metadata : empty;
 }
 
-void check_member_list(const ZipReader& zip, const MaybeMetadata& read, Validation& result) {
+void check_member_list(const ZipReader& zip, const MaybeMetadata& read, bool strict,
+                       Validation& result) {
   const Metadata& metadata = or_empty(read);
-  const auto require = [&](const char* member) {
-    if (zip.find(member) == nullptr)
-      result.errors.push_back(fmt::format("{} is missing; add it", member));
-  };
-  for (const GraphContract& graph : metadata.kind->graphs) {
-    if (graph.is_required) require(graph.member);
+  const ModelKind& kind = *metadata.kind;
+  std::vector<std::string> missing = missing_members(zip, metadata);
+  if ((strict || kind.needs_readme) && zip.find(kReadmeMember) == nullptr)
+    missing.emplace_back(kReadmeMember);
+  for (const std::string& member : missing)
+    result.errors.push_back(fmt::format("{} is missing; add it", excerpt(member)));
+  const std::string encoder = kind.graphs[0].member;
+  if (metadata.digests_key != kind.digests_key || metadata.stored_name(encoder) != encoder) {
+    result.warnings.push_back(fmt::format(
+        "not every runtime reads a zip without {} and its digest under '{}'; imf pack writes it so",
+        encoder, kind.digests_key));
   }
-  require(kReadmeMember);
   const bool has_kv = zip.find(kKvDecoderMember) != nullptr;
   if (metadata.decoder == Decoder::kv && !has_kv) {
     result.errors.emplace_back("decoder-kv.onnx is missing; add it, or say 'decoder: plain'");
@@ -48,9 +53,9 @@ void check_member_list(const ZipReader& zip, const MaybeMetadata& read, Validati
 void check_provenance(const Metadata& metadata, bool strict, Validation& result) {
   for (const std::string& fault : stale_evidence(metadata))
     result.errors.push_back("metadata.yaml: " + fault);
-  for (const GraphContract& graph : metadata.kind->graphs) {
-    if (was_edited(metadata, graph.member))
-      result.warnings.push_back(fmt::format("{} was edited after imf exported it", graph.member));
+  for (const char* member : metadata.kind->members()) {
+    if (was_edited(metadata, member))
+      result.warnings.push_back(fmt::format("{} was edited after imf exported it", member));
   }
   if (strict && metadata.parity && !metadata.parity->measured) {
     result.warnings.emplace_back(
@@ -109,6 +114,20 @@ void check_claims(const Metadata& metadata, const std::vector<ZipEntry>& entries
   }
 }
 
+void check_class_list(const ZipReader& zip, const Metadata& metadata,
+                      const std::vector<GraphReview>& reviews, Validation& result) try {
+  const ZipEntry* entry = zip.find(kClassesMember);
+  if (entry == nullptr || !needs_digest(*entry, metadata) ||
+      !reviews[entry - zip.entries().data()].faults.empty())
+    return;
+  const Classes classes = read_classes(zip, metadata);
+  for (const GraphReview& review : reviews) {
+    if (review.class_count > 0) require_class_count(classes, review.class_count, zip.name());
+  }
+} catch (const InputError& error) {
+  result.errors.push_back(cause_of(error, zip.name()));
+}
+
 void check_contents(const ZipReader& zip, const MaybeMetadata& metadata, const Progress& progress,
                     Validation& result) {
   const std::vector<ZipEntry>& entries = zip.entries();
@@ -122,6 +141,7 @@ void check_contents(const ZipReader& zip, const MaybeMetadata& metadata, const P
   for (const GraphReview& review : reviews)
     result.errors.insert(result.errors.end(), review.faults.begin(), review.faults.end());
   check_claims(or_empty(metadata), entries, reviews, result);
+  check_class_list(zip, or_empty(metadata), reviews, result);
 }
 
 }  // namespace
@@ -142,7 +162,7 @@ Validation validate(const fs::path& path, bool strict, const Progress& progress)
     }
     check_provenance(*metadata, strict, result);
   }
-  check_member_list(*zip, metadata, result);
+  check_member_list(*zip, metadata, strict, result);
   check_contents(*zip, metadata, progress, result);
   if (strict && metadata) {
     std::ranges::copy(release_faults(*metadata), std::back_inserter(result.errors));

@@ -22,7 +22,7 @@ std::string vectors_name(const std::string& key) { return key + "-vectors.json";
 
 std::string VectorFile::other_graph(const Metadata& metadata) const {
   for (const auto& [member, digest, is_quoted] : graphs.entries) {
-    if (metadata.sha256[member] != digest) return member;
+    if (metadata.digest_of(member) != digest) return member;
   }
   return {};
 }

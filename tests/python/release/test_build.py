@@ -325,7 +325,7 @@ def test_parts_renames_and_bad_entries(served, out, tmp_path):
         ("swapped", "do not join"),
         ("wrong", "does not have the sha256"),
         ("escape", "no plain filename"),
-        ("plane", "plane model"),
+        ("plane", "no plain filename"),
         ("loop", "known ids are"),
         ("unknown", "first-1.0, first-1.0-fp16"),
     ]:
