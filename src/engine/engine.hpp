@@ -32,6 +32,8 @@ using Sequences = std::vector<std::unique_ptr<Sequence>>;
 struct Feed {
   Sequence* sequence = nullptr;
   Tokens tokens;
+  /// For each token, whether nobody will read its logits, which may then be zeros. Empty: none is.
+  std::span<const std::uint8_t> is_unread{};
 };
 
 /// The logits that follow each token of a feed.

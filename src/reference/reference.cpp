@@ -6,6 +6,7 @@
 #include <map>
 #include <numbers>
 
+#include "engine/classifier.hpp"
 #include "support/parallel.hpp"
 
 namespace imf {
@@ -75,21 +76,12 @@ struct Caches final : Sequence {
   void rewind(std::size_t length) override { positions = static_cast<Index>(length); }
 };
 
-class Reference final : public Engine {
+/// The weights, and what both kinds of model compute with them.
+class Equations {
  public:
-  Reference(const WeightSource& weights, int threads, const Progress& progress);
+  Equations(const WeightSource& weights, int threads, const Progress& progress);
 
-  [[nodiscard]] const EngineTraits& traits() const override { return traits_; }
-  [[nodiscard]] std::size_t batch_limit(std::size_t source_length,
-                                        std::size_t output_length) const override {
-    return sequences_in_budget(2 * config_.num_decoder_layers * config_.d_inner() *
-                               (source_length + output_length));
-  }
-  [[nodiscard]] Sequences encode(std::span<const Tokens> rows, Meter& meter) const override;
-  [[nodiscard]] std::vector<Logits> decode(std::span<const Feed> feeds,
-                                           Meter& meter) const override;
-
- private:
+ protected:
   using Weight = Eigen::Map<const Matrix>;
   /// Where one sequence's rows are, among the stacked rows of all.
   struct Span {
@@ -110,18 +102,50 @@ class Reference final : public Engine {
   [[nodiscard]] Matrix attend(const Matrix& queries, const std::vector<Span>& spans,
                               const std::vector<Attended>& attended, const TensorSpec* bias,
                               bool causal) const;
-  void add_bias(Matrix& scores, Index first_query, const TensorSpec& table, Index head,
-                bool causal) const;
-  void in_parallel(Index count, Index work, const std::function<void(Index)>& task) const;
+  /// The encoder's layers and its final norm.
+  Matrix run_encoder(Matrix x, const std::vector<Span>& spans, Meter& meter) const;
+  static std::vector<Logits> logits_of(const Matrix& stacked, const std::vector<Span>& spans);
 
   EngineTraits traits_;
   const Config& config_;
   const Layout& layout_;
+
+ private:
+  void add_bias(Matrix& scores, Index first_query, const TensorSpec& table, Index head,
+                bool causal) const;
+  void in_parallel(Index count, Index work, const std::function<void(Index)>& task) const;
+
   int threads_;
   std::map<std::string, std::vector<float>> weights_;
 };
 
-Reference::Reference(const WeightSource& weights, int threads, const Progress& progress)
+class Reference final : public Engine, Equations {
+ public:
+  using Equations::Equations;
+
+  [[nodiscard]] const EngineTraits& traits() const override { return traits_; }
+  [[nodiscard]] std::size_t batch_limit(std::size_t source_length,
+                                        std::size_t output_length) const override {
+    return sequences_in_budget(2 * config_.num_decoder_layers * config_.d_inner() *
+                               (source_length + output_length));
+  }
+  [[nodiscard]] Sequences encode(std::span<const Tokens> rows, Meter& meter) const override;
+  [[nodiscard]] std::vector<Logits> decode(std::span<const Feed> feeds,
+                                           Meter& meter) const override;
+};
+
+class ReferenceClassifier final : public Classifier, Equations {
+ public:
+  using Equations::Equations;
+
+  [[nodiscard]] const EngineTraits& traits() const override { return traits_; }
+
+ private:
+  [[nodiscard]] std::vector<Logits> classify(std::span<const PlaneRow> rows,
+                                             Meter& meter) const override;
+};
+
+Equations::Equations(const WeightSource& weights, int threads, const Progress& progress)
     : traits_{.name = weights.name()},
       config_(weights.config()),
       layout_(weights.layout()),
@@ -134,20 +158,20 @@ Reference::Reference(const WeightSource& weights, int threads, const Progress& p
   });
 }
 
-Reference::Weight Reference::weight(const TensorSpec& spec) const {
+Equations::Weight Equations::weight(const TensorSpec& spec) const {
   return {weights_.at(spec.name).data(), spec.rows(), spec.columns()};
 }
 
 // `work` is in multiplications. Below about a millisecond's worth, threads cost more than they
 // save.
-void Reference::in_parallel(Index count, Index work, const std::function<void(Index)>& task) const {
+void Equations::in_parallel(Index count, Index work, const std::function<void(Index)>& task) const {
   constexpr Index kWorthThreads = 1 << 24;
   Meter silent;
   parallel_for(count, work < kWorthThreads ? 1 : threads_, silent,
                [&](std::size_t i) { task(static_cast<Index>(i)); });
 }
 
-Matrix Reference::embed(const TensorSpec& table, const std::vector<Tokens>& rows,
+Matrix Equations::embed(const TensorSpec& table, const std::vector<Tokens>& rows,
                         std::vector<Span>& spans) const {
   Tokens stacked;
   for (const Tokens& row : rows) {
@@ -157,7 +181,7 @@ Matrix Reference::embed(const TensorSpec& table, const std::vector<Tokens>& rows
   return weight(table)(stacked, Eigen::placeholders::all);
 }
 
-Matrix Reference::norm(const Matrix& x, const TensorSpec& spec) const {
+Matrix Equations::norm(const Matrix& x, const TensorSpec& spec) const {
   const Weight gain = weight(spec);
   Matrix result(x.rows(), x.cols());
   for (Index row = 0; row < x.rows(); ++row) {
@@ -167,7 +191,7 @@ Matrix Reference::norm(const Matrix& x, const TensorSpec& spec) const {
   return result;
 }
 
-Matrix Reference::project(const Matrix& x, const TensorSpec& spec) const {
+Matrix Equations::project(const Matrix& x, const TensorSpec& spec) const {
   // Fixed blocks, so that the sums do not depend on the number of threads.
   constexpr Index kRows = 1024;
   constexpr Index kOutputs = 192;
@@ -187,7 +211,7 @@ Matrix Reference::project(const Matrix& x, const TensorSpec& spec) const {
   return result;
 }
 
-Matrix Reference::feed_forward(const Matrix& x, const FeedForwardLayout& layer) const {
+Matrix Equations::feed_forward(const Matrix& x, const FeedForwardLayout& layer) const {
   const Matrix normed = norm(x, layer.norm);
   Matrix hidden = project(normed, layer.activated);
   in_parallel(hidden.rows(), 32 * hidden.size(),
@@ -196,7 +220,7 @@ Matrix Reference::feed_forward(const Matrix& x, const FeedForwardLayout& layer) 
   return project(hidden, layer.down);
 }
 
-void Reference::add_bias(Matrix& scores, Index first_query, const TensorSpec& table, Index head,
+void Equations::add_bias(Matrix& scores, Index first_query, const TensorSpec& table, Index head,
                          bool causal) const {
   const Weight biases = weight(table);
   const Index keys = scores.cols();
@@ -212,7 +236,7 @@ void Reference::add_bias(Matrix& scores, Index first_query, const TensorSpec& ta
   }
 }
 
-Matrix Reference::attend(const Matrix& queries, const std::vector<Span>& spans,
+Matrix Equations::attend(const Matrix& queries, const std::vector<Span>& spans,
                          const std::vector<Attended>& attended, const TensorSpec* bias,
                          bool causal) const {
   Matrix context(queries.rows(), queries.cols());
@@ -245,15 +269,7 @@ Matrix Reference::attend(const Matrix& queries, const std::vector<Span>& spans,
   return context;
 }
 
-Sequences Reference::encode(std::span<const Tokens> rows, Meter& meter) const {
-  if (rows.empty()) return {};
-  std::vector<Tokens> seen(rows.begin(), rows.end());
-  for (Tokens& row : seen) {
-    if (!config_.input_eos) row.pop_back();
-    row.insert(row.begin(), config_.prefix_ids.begin(), config_.prefix_ids.end());
-  }
-  std::vector<Span> spans;
-  Matrix x = embed(layout_.encoder.embedding, seen, spans);
+Matrix Equations::run_encoder(Matrix x, const std::vector<Span>& spans, Meter& meter) const {
   const TensorSpec* bias = nullptr;
   for (const LayerLayout& layer : layout_.encoder.layers) {
     if (layer.position_bias) bias = &*layer.position_bias;
@@ -269,7 +285,29 @@ Sequences Reference::encode(std::span<const Tokens> rows, Meter& meter) const {
     x += feed_forward(x, layer.feed_forward);
     meter.tick();
   }
-  x = norm(x, layout_.encoder.final_norm);
+  return norm(x, layout_.encoder.final_norm);
+}
+
+std::vector<Logits> Equations::logits_of(const Matrix& stacked, const std::vector<Span>& spans) {
+  std::vector<Logits> logits;
+  for (const auto& [start, count] : spans) {
+    const float* first = stacked.row(start).data();
+    logits.push_back({.values = {first, first + count * stacked.cols()},
+                      .vocab_size = static_cast<std::size_t>(stacked.cols())});
+  }
+  return logits;
+}
+
+Sequences Reference::encode(std::span<const Tokens> rows, Meter& meter) const {
+  if (rows.empty()) return {};
+  std::vector<Tokens> seen(rows.begin(), rows.end());
+  for (Tokens& row : seen) {
+    if (!config_.input_eos) row.pop_back();
+    row.insert(row.begin(), config_.prefix_ids.begin(), config_.prefix_ids.end());
+  }
+  std::vector<Span> spans;
+  Matrix x = embed(layout_.encoder.embedding, seen, spans);
+  x = run_encoder(std::move(x), spans, meter);
 
   std::vector<std::vector<KeysAndValues>> sources(rows.size());
   for (const LayerLayout& layer : layout_.decoder.layers) {
@@ -329,21 +367,31 @@ std::vector<Logits> Reference::decode(std::span<const Feed> feeds, Meter& meter)
   x = norm(x, layout_.decoder.final_norm);
   if (config_.scaled_output) x /= std::sqrt(static_cast<float>(config_.d_model));
 
-  const Matrix stacked = project(x, layout_.head);
-  std::vector<Logits> logits;
-  for (std::size_t i = 0; i < spans.size(); ++i) {
-    const float* first = stacked.row(spans[i].start).data();
-    logits.push_back({.values = {first, first + spans[i].count * stacked.cols()},
-                      .vocab_size = static_cast<std::size_t>(stacked.cols())});
-    sequences[i]->positions += spans[i].count;
+  for (std::size_t i = 0; i < spans.size(); ++i) sequences[i]->positions += spans[i].count;
+  return logits_of(project(x, layout_.head), spans);
+}
+
+std::vector<Logits> ReferenceClassifier::classify(std::span<const PlaneRow> rows,
+                                                  Meter& meter) const {
+  std::vector<Tokens> ids, planes;
+  for (const PlaneRow& row : rows) {
+    ids.emplace_back(row.ids.begin(), row.ids.end());
+    planes.emplace_back(row.planes.begin(), row.planes.end());
   }
-  return logits;
+  std::vector<Span> spans, same_spans;
+  Matrix x = embed(layout_.encoder.embedding, ids, spans);
+  x += embed(layout_.classifier->embedding, planes, same_spans);
+  Matrix logits = project(run_encoder(std::move(x), spans, meter), layout_.head);
+  logits.rowwise() += weight(layout_.classifier->bias).row(0);
+  return logits_of(logits, spans);
 }
 
 }  // namespace
 
 std::unique_ptr<const Engine> load_reference(const WeightSource& weights, int threads,
                                              const Progress& progress) {
+  if (weights.layout().classifier)
+    return std::make_unique<ReferenceClassifier>(weights, threads, progress);
   return std::make_unique<Reference>(weights, threads, progress);
 }
 

@@ -30,6 +30,8 @@ struct Config {
   bool input_eos = true;
   std::string prefix;
   std::vector<int> prefix_ids;
+  /// Of a classifier on each byte, which takes the decoder's place. 0: there is none.
+  std::int64_t num_classes = 0;
 
   [[nodiscard]] std::int64_t d_inner() const { return num_heads * d_kv; }
   [[nodiscard]] bool has_bias_per_layer() const { return family == "umt5"; }

@@ -6,6 +6,12 @@ namespace imf {
 
 Layout::Layout(const Config& config) {
   encoder = add_stack(config, "encoder", config.num_layers);
+  if (const std::int64_t classes = config.num_classes; classes > 0) {
+    head = add("head", {classes, config.d_model});
+    classifier = {.embedding = add("plane_emb", {classes + 1, config.d_model}),
+                  .bias = tensors.emplace_back(TensorSpec{"head.bias", {classes}})};
+    return;
+  }
   decoder = add_stack(config, "decoder", config.num_decoder_layers);
   head = add("lm_head", {config.vocab_size, config.d_model});
 }

@@ -33,6 +33,9 @@ class WeightSource {
   /// The values as fp32, row by row. Nothing is kept, so a model of any size streams through.
   [[nodiscard]] virtual std::vector<float> read(const TensorSpec& spec) const = 0;
 
+  /// The marks of each class, if it is a classifier.
+  [[nodiscard]] virtual std::vector<std::string> classes() const { return {}; }
+
   /// The digest of the weights that these were exported from, if they cannot give it themselves.
   [[nodiscard]] virtual std::string inherited_digest() const { return {}; }
   [[nodiscard]] virtual Storage storage(const TensorSpec& spec) const = 0;

@@ -1,10 +1,10 @@
 #include "engine/native/native_engine.hpp"
 
 #include <algorithm>
-#include <atomic>
 
-#include "engine/native/pass.hpp"
+#include "engine/native/native_classifier.hpp"
 #include "engine/native/recognize.hpp"
+#include "engine/native/runner.hpp"
 #include "os/process.hpp"
 #include "support/errors.hpp"
 
@@ -52,15 +52,10 @@ double token_cost_of(const Weights& weights, const Kernels& kernels) {
 class NativeEngine final : public Engine {
  public:
   NativeEngine(std::string name, Weights weights, const Kernels& kernels, int threads)
-      : weights_(std::move(weights)),
-        kernels_(kernels),
+      : runner_(std::move(weights), kernels, threads),
         traits_{.name = std::move(name),
                 .instruction_set = std::string(kernels.name),
-                .token_cost = token_cost_of(weights_, kernels)},
-        threads_(threads) {}
-  NativeEngine(const NativeEngine&) = delete;
-  NativeEngine& operator=(const NativeEngine&) = delete;
-  ~NativeEngine() override { delete spare_.load(); }
+                .token_cost = token_cost_of(runner_.weights(), kernels)} {}
 
   [[nodiscard]] const EngineTraits& traits() const override { return traits_; }
 
@@ -127,30 +122,27 @@ class NativeEngine final : public Engine {
   }
 
  private:
-  [[nodiscard]] const Config& config() const { return weights_.config; }
+  [[nodiscard]] const Config& config() const { return runner_.weights().config; }
   [[nodiscard]] std::size_t decoder_heads() const {
     return config().num_decoder_layers * config().num_heads;
   }
   [[nodiscard]] Cache decoder_cache() const { return Cache(decoder_heads(), config().d_kv); }
 
-  // No lock is held, since the meter's callback may itself use the engine, or fork.
   template <typename Work>
   void with_pass(const Tokens& tokens, Meter& meter, const Work& work) const {
     constexpr std::size_t kMostRowsKept = 1024;
-    if (tokens.empty()) return;
-    std::unique_ptr<Workspace> workspace(spare_.exchange(nullptr));
-    if (!workspace) workspace = std::make_unique<Workspace>();
-    Pass pass(weights_, Operations(kernels_, threads_, *workspace, meter), *workspace);
-    work(pass);
-    if (tokens.size() <= kMostRowsKept) workspace.reset(spare_.exchange(workspace.release()));
+    if (!tokens.empty()) runner_.with_pass(tokens.size() <= kMostRowsKept, meter, work);
   }
 
-  Weights weights_;
-  const Kernels& kernels_;
+  Runner runner_;
   EngineTraits traits_;
-  mutable ThreadPool threads_;
-  mutable std::atomic<Workspace*> spare_ = nullptr;
 };
+
+template <typename Kind>
+std::shared_ptr<const Engine> make_engine(std::string name, Weights weights, const Kernels& kernels,
+                                          int threads) {
+  return std::make_shared<const Kind>(std::move(name), std::move(weights), kernels, threads);
+}
 
 const Kernels& chosen_kernels() {
   const std::string wanted = environment("IMF_INSTRUCTION_SET");
@@ -181,10 +173,13 @@ std::shared_ptr<const Engine> load_native_engine(const Package& package,
            *obstacle);
   }
   const auto& [config, precision] = std::get<native::KnownModel>(recognized);
-  return std::make_shared<const native::NativeEngine>(
-      package.zip().name(),
-      native::load_weights(package, config, precision, options.threads, options.progress), kernels,
-      options.threads);
+  if (config.num_classes > 0)
+    require_class_count(package.classes(), config.num_classes, package.zip().name());
+  const auto make = package.metadata().kind->pick(native::make_engine<native::NativeEngine>,
+                                                  native::make_engine<native::NativeClassifier>);
+  return make(package.zip().name(),
+              native::load_weights(package, config, precision, options.threads, options.progress),
+              kernels, options.threads);
 } catch (const std::bad_alloc&) {
   fail_for_memory(package.zip().name());
 }

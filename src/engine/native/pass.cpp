@@ -3,9 +3,19 @@
 #include <algorithm>
 
 namespace imf::native {
+namespace {
+
+Rows keep_only(std::span<const std::size_t> wanted, const Rows& x) {
+  for (std::size_t row = 0; row < wanted.size(); ++row) {
+    if (wanted[row] != row) std::copy_n(x[wanted[row]], x.width, x[row]);
+  }
+  return x.slice(0, wanted.size());
+}
+
+}  // namespace
 
 Rows Pass::encode(const Tokens& tokens, std::span<const Span> spans) {
-  const Rows x = stack(weights_.encoder, tokens, spans, {});
+  const Rows x = stack(weights_.encoder, embed(weights_.encoder, tokens), spans, {});
   ops_.normalize(x, weights_.encoder.final_norm, config_.epsilon);
   return x;
 }
@@ -23,18 +33,37 @@ void Pass::project_source(const Rows& encoded, std::span<const Span> sources) {
 }
 
 Rows Pass::decode(const Tokens& tokens, std::span<const Span> own, std::span<const Span> sources) {
-  const Rows x = stack(weights_.decoder, tokens, own, sources);
+  const Rows x = stack(weights_.decoder, embed(weights_.decoder, tokens), own, sources);
   return linear(normed(x, weights_.decoder.final_norm, weights_.head), weights_.head,
                 workspace_.projected);
 }
 
-Rows Pass::stack(const StackWeights& stack, const Tokens& tokens, std::span<const Span> own,
-                 std::span<const Span> sources) {
+Rows Pass::classify(const Tokens& tokens, const Tokens& planes, std::span<const Span> spans,
+                    std::span<const std::size_t> wanted) {
+  const auto add = [](const float* values, const Rows& to, std::size_t row) {
+    std::transform(values, values + to.width, to[row], to[row], std::plus());
+  };
+  Rows x = embed(weights_.encoder, tokens);
+  for (std::size_t row = 0; row < x.count; ++row)
+    add(&weights_.plane_embedding[planes[row] * x.width], x, row);
+  x = stack(weights_.encoder, x, spans, {}, wanted);
+  const Rows logits = linear(normed(x, weights_.encoder.final_norm, weights_.head), weights_.head,
+                             workspace_.projected);
+  for (std::size_t row = 0; row < x.count; ++row) add(weights_.head_bias.data(), logits, row);
+  return logits;
+}
+
+Rows Pass::embed(const StackWeights& stack, const Tokens& tokens) {
   const Rows x(workspace_.stream, tokens.size(), config_.d_model);
   for (std::size_t row = 0; row < x.count; ++row) {
     std::fill(std::copy_n(&stack.embedding[tokens[row] * x.width], x.width, x[row]),
               x[row] + padded(x.width), 0.0F);
   }
+  return x;
+}
+
+Rows Pass::stack(const StackWeights& stack, Rows x, std::span<const Span> own,
+                 std::span<const Span> sources, std::span<const std::size_t> wanted) {
   const bool is_decoder = !sources.empty();
   std::span<const float> bias;
   for (std::size_t depth = 0; const LayerWeights& layer : stack.layers) {
@@ -45,8 +74,9 @@ Rows Pass::stack(const StackWeights& stack, const Tokens& tokens, std::span<cons
     heads.zero_distance = kPagePositions + config_.max_distance;
     self_attention(layer.self, x, own, heads);
     if (is_decoder) cross_attention(*layer.cross, x, sources, heads_of(depth));
+    // After the last attention, no row reads another.
+    if (++depth == stack.layers.size() && !wanted.empty()) x = keep_only(wanted, x);
     feed_forward(layer.feed_forward, x);
-    ++depth;
   }
   return x;
 }

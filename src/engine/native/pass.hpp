@@ -19,11 +19,15 @@ class Pass {
   void project_source(const Rows& encoded, std::span<const Span> sources);
   /// The logits. Both lists have the same rows.
   Rows decode(const Tokens& tokens, std::span<const Span> own, std::span<const Span> sources);
+  /// A classifier's logits for the `wanted` rows, of which there is at least one, in rising order.
+  Rows classify(const Tokens& tokens, const Tokens& planes, std::span<const Span> spans,
+                std::span<const std::size_t> wanted);
 
  private:
-  /// The decoder is the stack with sources.
-  Rows stack(const StackWeights& stack, const Tokens& tokens, std::span<const Span> own,
-             std::span<const Span> sources);
+  Rows embed(const StackWeights& stack, const Tokens& tokens);
+  /// In place. The decoder is the stack with sources. With `wanted`, only those rows are returned.
+  Rows stack(const StackWeights& stack, Rows x, std::span<const Span> own,
+             std::span<const Span> sources, std::span<const std::size_t> wanted = {});
   void self_attention(const SelfAttentionWeights& layer, const Rows& x, std::span<const Span> spans,
                       const Heads& heads);
   void cross_attention(const CrossAttentionWeights& layer, const Rows& x,

@@ -15,7 +15,7 @@ std::variant<KnownModel, std::string> recognize(const Package& package) {
   if (!metadata.exported) return "it has no record of an export by this release of imf";
   std::optional<GraphRecord> first;
   for (const GraphContract& graph : metadata.kind->graphs) {
-    const ZipEntry* entry = package.zip().find(graph.member);
+    const ZipEntry* entry = package.member(graph.member);
     if (entry == nullptr) continue;
     if (!metadata.exported->sha256[graph.member] || was_edited(metadata, graph.member))
       return fmt::format("its {} is not as imf exported it", graph.member);
@@ -31,7 +31,8 @@ std::variant<KnownModel, std::string> recognize(const Package& package) {
   const Json record = Json::parse(first->config, nullptr, /*allow_exceptions=*/false);
   const std::optional<Config> config = config_from_record(record);
   const std::optional<Precision> precision = find_precision(text_member(record, "precision"));
-  if (!config || !precision || config->vocab_size < kByteVocabulary)
+  if (!config || !precision || config->vocab_size < kByteVocabulary ||
+      (config->num_classes > 0) != metadata.kind->has_classes())
     return "its graphs' record of their config cannot be read";
   return KnownModel{.config = *config, .precision = *precision};
 }

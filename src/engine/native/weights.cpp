@@ -38,11 +38,15 @@ class StackLoader {
   StackLoader(const Config& config, Precision precision, const StackLayout& layout,
               StackWeights& stack)
       : config_(config), precision_(precision), memory_(stack.memory) {
-    expect(layout.embedding.name, float_types(), layout.embedding.shape,
-           [&stack](const Initializer& tensor) { stack.embedding = read_floats(tensor); });
+    table(layout.embedding, stack.embedding);
     stack.layers.resize(layout.layers.size());
     for (std::size_t i = 0; i < stack.layers.size(); ++i) layer(layout.layers[i], stack.layers[i]);
     gains(layout.final_norm.name, stack.final_norm);
+  }
+
+  void table(const TensorSpec& spec, std::vector<float>& values) {
+    expect(spec.name, float_types(), spec.shape,
+           [&values](const Initializer& tensor) { values = read_floats(tensor); });
   }
 
   void floats(const TensorSpec& spec, Matrix& matrix) {
@@ -193,17 +197,28 @@ Weights load_weights(const Package& package, const Config& config, Precision pre
                      const Progress& progress) {
   const Layout layout(config);
   Weights weights{.config = config, .encoder = {}, .decoder = {}, .head = {}};
-  StackLoader encoder(config, precision, layout.encoder, weights.encoder);
-  StackLoader decoder(config, precision, layout.decoder, weights.decoder);
-  decoder.floats(layout.head, weights.head);
+  std::map<std::string, StackLoader> loaders;  // By member.
+  const auto add_loader = [&](const std::string& member, const StackLayout& stack,
+                              StackWeights& into) -> StackLoader& {
+    return loaders.try_emplace(member, config, precision, stack, into).first->second;
+  };
+  StackLoader& encoder = add_loader(package.encoder().name, layout.encoder, weights.encoder);
+  if (layout.classifier) {
+    encoder.table(layout.classifier->embedding, weights.plane_embedding);
+    encoder.table(layout.classifier->bias, weights.head_bias);
+    encoder.floats(layout.head, weights.head);
+  } else {
+    // The other decoder folds cross-attention, and so stores it in pieces.
+    add_loader(kPlainDecoderMember, layout.decoder, weights.decoder)
+        .floats(layout.head, weights.head);
+  }
 
   const std::vector<ZipEntry> graphs = package.graphs();
   Meter meter(progress, "loading", total_size(graphs));
   parallel_for(graphs.size(), threads, meter, [&](std::size_t i) {
-    if (graphs[i].name == kEncoderMember) return encoder.load(package, graphs[i], meter);
-    // The other decoder folds cross-attention, and so stores it in pieces.
-    if (graphs[i].name == kPlainDecoderMember) return decoder.load(package, graphs[i], meter);
-    package.verify_graph(graphs[i], meter);
+    const auto loader = loaders.find(graphs[i].name);
+    if (loader == loaders.end()) return package.verify_graph(graphs[i], meter);
+    loader->second.load(package, graphs[i], meter);
   });
   return weights;
 }

@@ -53,6 +53,7 @@ struct Weights {
   Config config;
   StackWeights encoder, decoder;
   Matrix head;
+  std::vector<float> plane_embedding{}, head_bias{};  ///< A classifier's.
 };
 
 /// Inflates, hashes and packs in one stream for each graph, and verifies the other graphs too.

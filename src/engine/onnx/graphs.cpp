@@ -11,15 +11,9 @@ namespace {
 
 // Enough rows for matrix products to run at full speed, and few enough to pad little.
 constexpr std::size_t kEncoderTokens = 768;
-constexpr std::size_t kLongRowTokens = 2000;
 
 std::size_t longest(std::span<const Tokens> rows) {
   return std::ranges::max_element(rows, {}, &Tokens::size)->size();
-}
-
-// Attention within such rows takes hundreds of megabytes, which no other graph could use again.
-Session::Scratch scratch_for(std::span<const Tokens> rows) {
-  return longest(rows) > kLongRowTokens ? Session::Scratch::give_back : Session::Scratch::keep;
 }
 
 Tensor padded_ids(std::span<const Tokens> rows) {
@@ -90,7 +84,7 @@ DecoderGraph::Result DecoderGraph::run(std::span<const Tokens> ids, const Tensor
         pasts.empty() ? new_tensor<float>({std::ssize(ids), declared[1], 0, declared[3]}).first
                       : pasts[i];
   }
-  const std::vector<Tensor> outputs = session_.run(inputs, scratch_for(ids));
+  const std::vector<Tensor> outputs = session_.run(inputs, Session::scratch_for(longest(ids)));
   Result result{.logits = outputs.at(logits_output_), .presents = {}};
   for (const std::size_t output : present_outputs_) result.presents.push_back(outputs[output]);
   const Shape shape = shape_of(result.logits);
@@ -107,7 +101,7 @@ EncoderGraph::EncoderGraph(Session session) : session_(std::move(session)) {
 }
 
 Tensor EncoderGraph::run_together(std::span<const Tokens> rows) const {
-  return session_.run({padded_ids(rows)}, scratch_for(rows)).at(0);
+  return session_.run({padded_ids(rows)}, Session::scratch_for(longest(rows))).at(0);
 }
 
 Tensor EncoderGraph::run(std::span<const Tokens> rows, Meter& meter) const {

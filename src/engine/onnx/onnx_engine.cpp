@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/onnx/batching_engine.hpp"
+#include "engine/onnx/onnx_classifier.hpp"
 #include "format/names.hpp"
 #include "format/precision.hpp"
 #include "os/process.hpp"
@@ -72,6 +73,23 @@ OnnxEngines load_engines(const Package& package, const ModelOptions& options, bo
   return engines;
 }
 
+std::shared_ptr<const Engine> load_decoding_engine(const Package& package,
+                                                   const ModelOptions& options) {
+  return load_engines(package, options, false).chosen;
+}
+
+std::shared_ptr<const Engine> load_classifier(const Package& package, const ModelOptions& options) {
+  const Classes classes = package.classes();
+  const std::string& member = package.encoder().name;
+  Meter meter(options.progress, "loading", total_size(package.graphs()));
+  auto classifier = std::make_shared<const OnnxClassifier>(Session(
+      package.zip().name() + ": " + member,
+      read_graphs(package, {member}, options.threads, meter)[0], thread_count(options.threads)));
+  trim_heap();
+  require_class_count(classes, classifier->class_count(), package.zip().name());
+  return classifier;
+}
+
 Session session_on(const UnpackedGraph& graph, int threads) {
   std::shared_ptr<const char> file;
   LentWeights weights;
@@ -87,7 +105,7 @@ Session session_on(const UnpackedGraph& graph, int threads) {
 
 std::shared_ptr<const Engine> load_onnx_engine(const Package& package,
                                                const ModelOptions& options) {
-  return load_engines(package, options, false).chosen;
+  return package.metadata().kind->pick(load_decoding_engine, load_classifier)(package, options);
 }
 
 OnnxEngines load_onnx_engines(const Package& package, const ModelOptions& options) {

@@ -43,6 +43,10 @@ class Session {
 
   /// What becomes of a run's working memory. Keeping it saves the next run its page faults.
   enum class Scratch : std::uint8_t { keep, give_back };
+  /// Attention within long rows takes hundreds of megabytes, which no other graph could use again.
+  static Scratch scratch_for(std::size_t longest_row) {
+    return longest_row > 2000 ? Scratch::give_back : Scratch::keep;
+  }
 
   /// `name` is for errors. `lent` are fed on every run, and are not among `inputs()`.
   Session(std::string name, const std::string& graph, int threads, LentWeights lent = {});
