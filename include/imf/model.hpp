@@ -1,4 +1,4 @@
-// Running an IMF zip.
+// Running a zip, of IMF v1 or of a plane model.
 #pragma once
 
 #include <cstddef>
@@ -45,12 +45,14 @@ enum class Normalization : std::uint8_t { none, nfc, nfd };
 /// Takes none, nfc or nfd. Throws UsageError otherwise.
 IMF_API Normalization parse_normalization(std::string_view name);
 
+/// A model throws UsageError for an option that has no meaning for its kind.
 struct TranslateOptions {
-  int max_len = 256;       ///< The cap on output tokens, or kAutoMaxLen.
-  int batch_size = 0;      ///< 0: as many rows as the memory budget allows.
-  int beam = 1;            ///< 1 is greedy.
-  int n_best = 1;          ///< At most `beam`.
-  std::size_t window = 0;  ///< Splits longer text into pieces of this many bytes. 0: never.
+  int max_len = 256;   ///< The cap on output tokens, or kAutoMaxLen.
+  int batch_size = 0;  ///< 0: as many rows as the memory budget allows.
+  int beam = 1;        ///< 1 is greedy.
+  int n_best = 1;      ///< At most `beam`.
+  /// Splits longer text into pieces of this many bytes. 0: never, or for a plane model 1400.
+  std::size_t window = 0;
   Progress progress{};
   std::string prefix{};  ///< Plain text, put before each input and each window that is not empty.
   bool draft = true;     ///< Speculative decoding, which changes nothing but the speed.
@@ -62,6 +64,8 @@ struct TranslateOptions {
   bool copy_blank = true;
   /// Stops an output that repeats itself, as the TypeScript runtime does. For greedy decoding only.
   bool loop_guard = false;
+  /// A plane model leaves each character that has marks as it is, and is guided by them.
+  bool keep_marks = false;
 };
 
 struct Hypothesis {
@@ -80,7 +84,8 @@ struct Translation : Hypothesis {
 };
 
 /// Throws UsageError for bad options, and InputError for text that is not UTF-8 or is too long.
-/// `Model::translate` makes the same checks; this lets a caller say which line is at fault.
+/// `Model::translate` makes the same checks, with its own `window` if it has one; this lets a
+/// caller say which line is at fault.
 IMF_API void check_input(std::string_view text, const TranslateOptions& options);
 
 /// Answers any number of texts in their order, each as soon as it is finished. The work is done
@@ -117,6 +122,8 @@ class IMF_API Model {
   explicit Model(const std::string& path_or_id, const ModelOptions& options = {});
 
   [[nodiscard]] std::string id() const;
+  /// "seq2seq" or "plane".
+  [[nodiscard]] std::string kind() const;
   /// These two are as the metadata has them.
   [[nodiscard]] std::string task() const;
   [[nodiscard]] std::string source_script() const;

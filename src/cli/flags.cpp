@@ -16,7 +16,8 @@ void add_checkpoint(Command& command, const std::string& name, CheckpointSource&
   command.add({"--subfolder", "DIR", "Where the model is, inside the repository or the folder"},
               source.subfolder);
   command.add({"--base", "CHECKPOINT",
-               "A LoRA adapter's base, or the model whose config fits a weight file"},
+               "A LoRA adapter's base, a plane model's backbone, or the model whose config fits a "
+               "weight file"},
               source.base);
   command.on({"--head", "KIND",
               "Settles an ambiguous config: tied, untied, tied-unscaled or untied-scaled"},
@@ -128,6 +129,8 @@ void add_decoding(Command& command, TranslateOptions& translate) {
              [&](const std::string& text) { translate.normalize = parse_normalization(text); });
   command.add_switch("--keep-letters", "The output is the input, with only combining marks added",
                      translate.keep_letters);
+  command.add_switch("--keep-marks", "A plane model keeps the input's marks, and adds the rest",
+                     translate.keep_marks);
   command.add_switch("--valid-utf8", "Write only whole characters", translate.valid_utf8);
   add_loop_guard(command, translate.loop_guard);
   command.add({"--beam", "N", "The beam's width (default: greedy decoding)"}, translate.beam);

@@ -37,7 +37,7 @@ struct SearchOptions {
   int batch_size = 0;  ///< 0: by the memory budget.
   bool draft = true;
   std::size_t prefix_bytes = 0;
-  bool keep_letters = false, valid_utf8 = false, loop_guard = false;
+  bool keep_letters = false, valid_utf8 = false, loop_guard = false, keep_marks = false;
 };
 
 struct Caller {

@@ -6,6 +6,43 @@
 #include "support/unicode.hpp"
 
 namespace imf {
+namespace {
+
+/// Those that only one kind of model takes.
+template <typename Visit>
+void each_kind_option(const Visit& visit) {
+  visit("n_best", &TranslateOptions::n_best);  // Front ends set the beam from it.
+  visit("beam", &TranslateOptions::beam);
+  visit("max_len", &TranslateOptions::max_len);
+  visit("prefix", &TranslateOptions::prefix);
+  visit("draft=false", &TranslateOptions::draft);
+  visit("keep_letters", &TranslateOptions::keep_letters);
+  visit("valid_utf8", &TranslateOptions::valid_utf8);
+  visit("loop_guard", &TranslateOptions::loop_guard);
+  visit("keep_marks", &TranslateOptions::keep_marks);
+}
+
+}  // namespace
+
+bool is_own_cap(int max_len) {
+  return max_len != kAutoMaxLen && max_len != TranslateOptions().max_len;
+}
+
+void refuse_foreign_options(const ModelKind& kind, const TranslateOptions& options,
+                            const std::string& name) {
+  TranslateOptions usual;
+  if (!is_own_cap(options.max_len)) usual.max_len = options.max_len;
+  each_kind_option([&](std::string_view option, auto field) {
+    kind.refuse_foreign(name, {{option, options.*field != usual.*field}});
+  });
+}
+
+TranslateOptions without_foreign_options(const ModelKind& kind, TranslateOptions options) {
+  each_kind_option([&](std::string_view option, auto field) {
+    if (!kind.takes(option)) options.*field = TranslateOptions().*field;
+  });
+  return options;
+}
 
 void check_options(const TranslateOptions& options) {
   constexpr int kWidestBeam = 128;

@@ -4,12 +4,21 @@
 #include <string>
 #include <string_view>
 
+#include "format/kind.hpp"
 #include "imf/model.hpp"
 
 namespace imf {
 
 /// Throws UsageError.
 void check_options(const TranslateOptions& options);
+/// Whether the user chose a number. With `auto`, they ask that no output be cut.
+bool is_own_cap(int max_len);
+/// Throws UsageError for one that means nothing to this kind. `name` is the model's.
+void refuse_foreign_options(const ModelKind& kind, const TranslateOptions& options,
+                            const std::string& name);
+/// With the defaults in place of those.
+TranslateOptions without_foreign_options(const ModelKind& kind, TranslateOptions options);
+
 /// The text as the model gets it. Throws as `check_input` does.
 std::string checked_input(std::string_view text, const TranslateOptions& options);
 

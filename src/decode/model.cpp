@@ -2,6 +2,7 @@
 
 #include "catalog/resolve.hpp"
 #include "decode/input_checks.hpp"
+#include "decode/plane_decoding.hpp"
 #include "decode/stream.hpp"
 #include "engine/native/native_engine.hpp"
 #include "engine/onnx/onnx_engine.hpp"
@@ -21,6 +22,14 @@ std::shared_ptr<const Engine> load_engine(const Package& package, ModelOptions o
        native_obstacle(package).empty());
   if (!is_native) return load_onnx_engine(package, options);
   return load_native_engine(package, {.threads = options.threads, .progress = options.progress});
+}
+
+std::shared_ptr<const Decoding> decoding_of_tokens(const Package& /*package*/) {
+  return token_decoding();
+}
+
+std::shared_ptr<const Decoding> decoding_of_planes(const Package& package) {
+  return std::make_shared<const PlaneDecoding>(package.classes(), package.passes());
 }
 
 }  // namespace
@@ -49,6 +58,7 @@ void check_input(std::string_view text, const TranslateOptions& options) {
 
 struct Model::State {
   std::string name, id, task, source_script;
+  const ModelKind& kind;
   Scheduler scheduler;
   std::vector<std::string> warnings;
 };
@@ -58,18 +68,24 @@ Model::Model(const std::string& path_or_id, const ModelOptions& options) {
     throw UsageError("`decoder` chooses a graph, and `engine=native` runs none; leave one out");
   const ResolvedModel resolved = resolve_model(path_or_id, options.index, options.progress);
   const Package package(resolved.path);
+  const ModelKind& kind = *package.metadata().kind;
+  kind.refuse_foreign(package.zip().name(), {{"decoder", options.decoder != Decoder::automatic}});
+  const auto decoding = kind.pick(decoding_of_tokens, decoding_of_planes)(package);
   state_ = std::make_shared<const State>(
       State{.name = package.zip().name(),
             .id = package.metadata().id,
             .task = package.metadata().task,
             .source_script = package.metadata().source_script,
-            .scheduler = Scheduler(load_engine(package, options), options.share_batches),
+            .kind = kind,
+            .scheduler = Scheduler(load_engine(package, options), options.share_batches, decoding),
             .warnings = resolved.warnings});
 }
 
 std::vector<std::string> Model::warnings() const { return state_->warnings; }
 
 std::string Model::id() const { return state_->id; }
+
+std::string Model::kind() const { return std::string(state_->kind.name); }
 
 std::string Model::task() const { return state_->task; }
 
@@ -113,8 +129,11 @@ std::vector<Translation> Model::translate_batch(const std::vector<std::string>& 
 }
 
 TranslationStream Model::stream(const TranslateOptions& options) const {
-  check_options(options);
-  return TranslationStream(std::make_unique<TranslationStream::State>(state_->scheduler, options));
+  refuse_foreign_options(state_->kind, options, state_->name);
+  TranslateOptions settled = options;
+  if (settled.window == 0) settled.window = state_->kind.window;
+  check_options(settled);
+  return TranslationStream(std::make_unique<TranslationStream::State>(state_->scheduler, settled));
 }
 
 }  // namespace imf

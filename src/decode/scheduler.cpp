@@ -7,7 +7,6 @@
 #include <thread>
 #include <utility>
 
-#include "decode/letter_search.hpp"
 #include "decode/loops.hpp"
 #include "os/file.hpp"
 #include "os/process.hpp"
@@ -18,8 +17,11 @@ namespace imf {
 /// to the leader, or to the mutex while there is none.
 class Scheduler::Loop {
  public:
-  Loop(std::shared_ptr<const Engine> engine, bool share_batches)
-      : engine(std::move(engine)), is_shared_(share_batches || is_ragged()) {}
+  Loop(std::shared_ptr<const Engine> engine, bool share_batches,
+       std::shared_ptr<const Decoding> decoding)
+      : engine(std::move(engine)),
+        decoding(std::move(decoding)),
+        is_shared_(share_batches || is_ragged()) {}
 
   /// The leader cannot be waited for by its own progress callback, or by a forked child.
   [[nodiscard]] bool can_be_joined() {
@@ -97,7 +99,11 @@ class Scheduler::Loop {
     return true;
   }
 
+  /// Another for the same model, with no callers.
+  [[nodiscard]] Scheduler twin() const { return Scheduler(engine, false, decoding); }
+
   const std::shared_ptr<const Engine> engine;
+  const std::shared_ptr<const Decoding> decoding;
 
  private:
   /// Each is woken alone. With many callers, waking all for every row would take the engine's CPUs.
@@ -130,30 +136,14 @@ class Scheduler::Loop {
   void encode_new_rows(Meter& meter) {
     std::vector<Tokens> inputs;
     for (const auto& row : running_) {
-      if (!row->search) inputs.push_back(tokenize(row->text));
+      if (!row->search) inputs.push_back(decoding->input_of(*row));
     }
     if (inputs.empty()) return;
     Sequences sequences = engine->encode(inputs, meter);
     for (auto sequence = sequences.begin(); const auto& row : running_) {
-      if (!row->search) row->search = start_search(*row, std::move(*sequence++));
+      if (!row->search)
+        row->search = decoding->start(*row, *engine, std::move(*sequence++), drafts_);
     }
-  }
-
-  std::unique_ptr<Search> start_search(const Row& row, std::unique_ptr<Sequence> sequence) {
-    const SearchOptions& options = row.caller->options;
-    const std::string_view source = std::string_view(row.text).substr(options.prefix_bytes);
-    const OutputRules rules{
-        .cap = row.cap, .valid_utf8 = options.valid_utf8, .loop_guard = options.loop_guard};
-    if (options.beam > 1) {
-      return options.keep_letters
-                 ? start_letter_beam(*engine, std::move(sequence), source, options.beam)
-                 : start_beam(*engine, std::move(sequence), rules, options.beam);
-    }
-    std::optional<Drafter> drafter;
-    if (options.draft && is_ragged() && drafts_.takes_row()) drafter.emplace(drafts_, source);
-    return options.keep_letters
-               ? start_letter_greedy(*engine, std::move(sequence), source, std::move(drafter))
-               : start_greedy(*engine, std::move(sequence), rules, std::move(drafter));
   }
 
   void decode(Meter& meter) {
@@ -225,14 +215,16 @@ class Scheduler::Loop {
   std::size_t most_tokens_ = 0;
 };
 
-Scheduler::Scheduler(std::shared_ptr<const Engine> engine, bool share_batches)
-    : loop_(std::make_shared<Loop>(std::move(engine), share_batches)) {}
+Scheduler::Scheduler(std::shared_ptr<const Engine> engine, bool share_batches,
+                     std::shared_ptr<const Decoding> decoding)
+    : loop_(std::make_shared<Loop>(std::move(engine), share_batches, std::move(decoding))) {}
+
+const std::shared_ptr<const Decoding>& Scheduler::decoding() const { return loop_->decoding; }
 
 const Engine& Scheduler::engine() const { return *loop_->engine; }
 
 RowQueue::RowQueue(const Scheduler& scheduler, const SearchOptions& options)
-    : loop_(scheduler.loop_->can_be_joined() ? scheduler.loop_
-                                             : Scheduler(scheduler.loop_->engine).loop_),
+    : loop_(scheduler.loop_->can_be_joined() ? scheduler.loop_ : scheduler.loop_->twin().loop_),
       caller_(std::make_shared<Caller>()) {
   caller_->options = options;
   loop_->join(caller_);
@@ -254,7 +246,7 @@ std::shared_ptr<Row> RowQueue::submit(std::string text) {
 
 // Unfinished rows start again, and give the same bits.
 void RowQueue::go_on_alone() {
-  RowQueue alone(Scheduler(loop_->engine), caller_->options);
+  RowQueue alone(loop_->twin(), caller_->options);
   for (std::shared_ptr<Row>& row : rows_) {
     if (!loop_->are_done(std::span(&row, 1))) row = alone.submit(row->text);
   }

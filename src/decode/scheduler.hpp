@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "decode/admission.hpp"
+#include "decode/decoding.hpp"
 
 namespace imf {
 
@@ -15,9 +15,11 @@ namespace imf {
 class Scheduler {
  public:
   /// Callers always share a ragged engine's passes, and with `share_batches` any other's.
-  explicit Scheduler(std::shared_ptr<const Engine> engine, bool share_batches = false);
+  explicit Scheduler(std::shared_ptr<const Engine> engine, bool share_batches = false,
+                     std::shared_ptr<const Decoding> decoding = token_decoding());
 
   [[nodiscard]] const Engine& engine() const;
+  [[nodiscard]] const std::shared_ptr<const Decoding>& decoding() const;
 
  private:
   friend class RowQueue;

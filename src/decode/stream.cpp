@@ -27,6 +27,7 @@ Hypothesis verbatim(std::string_view text) {
 
 TranslationStream::State::State(const Scheduler& scheduler, const TranslateOptions& options)
     : options(options),
+      decoding(scheduler.decoding()),
       queue(std::in_place, scheduler,
             // With its letters kept an output has no cap, but the memory budget needs a length.
             SearchOptions{.max_len = options.keep_letters ? kAutoMaxLen : options.max_len,
@@ -36,7 +37,8 @@ TranslationStream::State::State(const Scheduler& scheduler, const TranslateOptio
                           .prefix_bytes = options.prefix.size(),
                           .keep_letters = options.keep_letters,
                           .valid_utf8 = options.valid_utf8,
-                          .loop_guard = options.loop_guard}) {}
+                          .loop_guard = options.loop_guard,
+                          .keep_marks = options.keep_marks}) {}
 
 Translation TranslationStream::State::join(const Text& text) {
   Translation translation;
@@ -68,8 +70,7 @@ void TranslationStream::add(std::string_view text) {
   const TranslateOptions& options = state.options;
   const std::string input = checked_input(text, options);
   State::Text& added = state.texts.emplace_back();
-  for (const Window& window :
-       split_windows(input, options.window > 0 ? options.window : kMaxInputBytes)) {
+  for (const Window& window : state.decoding->windows(input, options)) {
     const bool is_copied = window.text.empty() || (options.copy_blank && is_blank(window.text));
     added.pieces.push_back(
         {!is_copied, std::string(is_copied ? window.text : "") += window.separator});

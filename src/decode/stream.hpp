@@ -24,6 +24,7 @@ struct TranslationStream::State {
   Translation join(const Text& text);
 
   TranslateOptions options;
+  std::shared_ptr<const Decoding> decoding;
   std::optional<RowQueue> queue;  ///< Empty after a failure.
   std::optional<Meter> meter;     ///< From the first wait on.
   std::deque<Text> texts;

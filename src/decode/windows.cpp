@@ -28,7 +28,7 @@ Ending ending_of(char32_t point) {
 }
 
 /// How many bytes of `text`, which is longer than `limit`, the first window takes.
-std::size_t first_cut(std::string_view text, std::size_t limit) {
+std::size_t first_cut(std::string_view text, std::size_t limit, Cuts cuts) {
   std::size_t sentence = 0, word = 0, grapheme = 0, point = 0;
   char32_t previous = 0;
   Ending ending = Ending::none;
@@ -53,7 +53,8 @@ std::size_t first_cut(std::string_view text, std::size_t limit) {
     if (!is_closing) ending = ending_of(next);
     at += bytes;
   }
-  return sentence > 0 ? sentence : word > 0 ? word : grapheme > 0 ? grapheme : point;
+  if (sentence > 0 && cuts == Cuts::at_sentences) return sentence;
+  return word > 0 ? word : grapheme > 0 ? grapheme : point;
 }
 
 /// Where the characters from `at` on stop being of a kind.
@@ -65,10 +66,11 @@ std::size_t end_of_run(std::string_view text, std::size_t at, bool (*is_of_kind)
 
 }  // namespace
 
-std::vector<Window> split_windows(std::string_view text, std::size_t limit) {
+std::vector<Window> split_windows(std::string_view text, std::size_t limit, Cuts cuts) {
   std::vector<Window> windows;
   while (text.size() > limit) {
-    const std::size_t cut = parts_words(first_character(text).point) ? 0 : first_cut(text, limit);
+    const std::size_t cut =
+        parts_words(first_character(text).point) ? 0 : first_cut(text, limit, cuts);
     const std::size_t end = end_of_run(text, cut, parts_words);
     windows.push_back({.text = text.substr(0, cut), .separator = text.substr(cut, end - cut)});
     text.remove_prefix(end);

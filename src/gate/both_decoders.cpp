@@ -18,13 +18,6 @@ struct Step {
   float lead = 0;
 };
 
-int best_besides(int token, std::span<const float> logits) {
-  int best = token == 0 ? 1 : 0;
-  for (int id = 0; id < std::ssize(logits); ++id)
-    best = id != token && logits[id] > logits[best] ? id : best;
-  return best;
-}
-
 /// Each row's greedy steps, that of the end token included.
 std::vector<std::vector<Step>> step_through(const Engine& engine, const Sequences& encoded,
                                             Meter& meter) {

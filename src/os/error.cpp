@@ -23,6 +23,7 @@ std::string_view known_option(std::string_view name) {
                                                                   "convention",
                                                                   "decoder",
                                                                   "der_max",
+                                                                  "draft",
                                                                   "encoding",
                                                                   "engine",
                                                                   "exact_match_min",
@@ -36,6 +37,7 @@ std::string_view known_option(std::string_view name) {
                                                                   "input_eos",
                                                                   "inputs",
                                                                   "keep_letters",
+                                                                  "keep_marks",
                                                                   "license",
                                                                   "limit",
                                                                   "loop_guard",
@@ -76,6 +78,7 @@ std::string_view known_option(std::string_view name) {
                                                                   "test_data",
                                                                   "threads",
                                                                   "trained_from",
+                                                                  "valid_utf8",
                                                                   "wer_max",
                                                                   "window"});
   const auto* found = std::ranges::find(kNames, name);

@@ -73,6 +73,7 @@ void read_member(const Member& member, Job& job) {
       {"prefix", [](M m, Job& j) { j.options.prefix = m.text(); }},
       {"normalize", [](M m, Job& j) { j.options.normalize = parse_normalization(m.text()); }},
       {"keep_letters", [](M m, Job& j) { j.options.keep_letters = m.flag(); }},
+      {"keep_marks", [](M m, Job& j) { j.options.keep_marks = m.flag(); }},
       {"valid_utf8", [](M m, Job& j) { j.options.valid_utf8 = m.flag(); }},
       {"draft", [](M m, Job& j) { j.options.draft = m.flag(); }}};
   const auto reader = kReaders.find(member.key);
@@ -81,12 +82,6 @@ void read_member(const Member& member, Job& job) {
                                    fmt::join(std::views::keys(kReaders), ", ")));
   }
   if (!member.value.is_null()) reader->second(member, job);
-}
-
-std::string with_keys(const Error& error) {
-  return spell_options(error.what(), [](const NamedOption& option) {
-    return fmt::format("\"{}\"{}{}", option.name, option.value.empty() ? "" : ": ", option.value);
-  });
 }
 
 void check_inputs(const Job& job) {
@@ -102,12 +97,18 @@ void check_inputs(const Job& job) {
     try {
       check_input(job.inputs[i], job.options);
     } catch (const InputError& error) {  // It has grown by being normalized.
-      throw Refusal(413, fmt::format("{}: {}", which, with_keys(error)));
+      throw Refusal(413, fmt::format("{}: {}", which, with_keys(error.what())));
     }
   }
 }
 
 }  // namespace
+
+std::string with_keys(std::string_view message) {
+  return spell_options(message, [](const NamedOption& option) {
+    return fmt::format("\"{}\"{}{}", option.name, option.value.empty() ? "" : ": ", option.value);
+  });
+}
 
 Job parse_job(const std::string& body) {
   const Value object = parse_object(body);
@@ -122,7 +123,7 @@ Job parse_job(const std::string& body) {
     check_inputs(job);
     return job;
   } catch (const UsageError& error) {
-    throw Refusal(400, with_keys(error));
+    throw Refusal(400, with_keys(error.what()));
   }
 }
 

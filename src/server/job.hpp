@@ -15,6 +15,9 @@ struct Job {
   TranslateOptions options{.max_len = kAutoMaxLen};
 };
 
+/// A message of the library, with the options that it names as keys of a request.
+std::string with_keys(std::string_view message);
+
 /// Throws Refusal for anything that is wrong or over a limit, so that no work is done in vain.
 Job parse_job(const std::string& body);
 

@@ -120,6 +120,8 @@ Response Service::infer(const Request& request) {
     return as_response(run_job(*served, job));
   } catch (const Refusal&) {
     throw;
+  } catch (const UsageError& error) {  // Its file is the server's business.
+    throw Refusal(400, fmt::format("{} {}", served->name, with_keys(error.cause())));
   } catch (const std::exception& error) {
     log_(fmt::format("{}: {}", served->name, error.what()));
     throw Refusal(500, "the model failed; the server's log says why");

@@ -40,4 +40,5 @@ def test_the_page_by_keyboard_on_a_phone(example, tmp_path):
         assert seen[step]["isAtRight"] == (step == "arabic")
     for step, cause in [("locked", "key"), ("tooLong", "4000"), ("gone", "cannot be reached")]:
         assert seen[step]["output"] == "" and cause in seen[step]["error"]
+    assert '"keep_marks" has no meaning' in seen["marks"]["error"]
     assert "another site" in seen["fromOtherSite"]
