@@ -27,7 +27,8 @@ IMF_API Head parse_head(std::string_view name);
 struct CheckpointSource {
   std::string location{};  ///< A folder, a file of weights, an fp32 zip, or ORG/NAME on the hub.
   std::string revision{};  ///< A hub branch, tag or commit. Empty means main.
-  /// A LoRA adapter's base, in place of the one it names; or the model whose config fits a file.
+  /// A LoRA adapter's base, in place of the one it names; or the model whose config fits a file,
+  /// such as a plane model's backbone.
   std::string base{};
   Head head = Head::automatic;
   std::optional<int> start_token{};  ///< Overrides decoder_start_token_id.
@@ -43,7 +44,7 @@ struct CheckpointSource {
 
 struct PlannedZip {
   Precision precision = Precision::fp32;
-  std::uint64_t bytes = 0;  ///< The three graphs, before any compression.
+  std::uint64_t bytes = 0;  ///< The graphs, before any compression.
   std::string refusal;      ///< Why the zip cannot be made; empty if it can.
 };
 
@@ -60,6 +61,8 @@ struct CheckpointInfo {
   std::int64_t num_layers = 0, num_decoder_layers = 0, parameters = 0;
   std::vector<PlannedZip> zips;
   std::vector<std::string> warnings{};
+  std::string kind = "seq2seq";        ///< Or plane, which has no decoder.
+  std::vector<std::string> classes{};  ///< A plane model's: the marks that each adds.
 };
 
 /// What the exporter sees, from the config and the tensor headers.

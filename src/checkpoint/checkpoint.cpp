@@ -127,7 +127,7 @@ void Checkpoint::open_model(Folder& folder, const CheckpointSource& source,
   }
   layout_ = Layout(config_);
 
-  auto [form, stored] =
+  auto [form, stored, classes] =
       lone_file.empty() ? read_model_weights(folder) : read_lone_weights(lone_file, warnings_);
   const std::string where = lone_file.empty() ? folder.name() : lone_file.string();
   file_form_ = form;

@@ -26,11 +26,13 @@ std::int64_t parse_integer(const Json& json, const std::string& key, std::int64_
   return static_cast<std::int64_t>(number);
 }
 
+std::string architecture_of(const Json& json) {
+  const Json& list = member(json, "architectures");
+  return list.is_array() && !list.empty() && list[0].is_string() ? list[0].get<std::string>() : "";
+}
+
 std::string parse_family(const Json& json, const std::string& name) {
-  std::string architecture;
-  if (const Json& list = member(json, "architectures"); list.is_array() && !list.empty()) {
-    architecture = list[0].is_string() ? list[0].get<std::string>() : "";
-  }
+  const std::string architecture = architecture_of(json);
   std::string family = text_member(json, "model_type");
   for (const auto& [prefix, type] : {std::pair{"T5", "t5"}, {"MT5", "mt5"}, {"UMT5", "umt5"}}) {
     if (family.empty() && architecture.starts_with(prefix)) family = type;
@@ -44,6 +46,11 @@ std::string parse_family(const Json& json, const std::string& name) {
     refuse(name, "is a {} model{}; {}", excerpt(family),
            architecture.empty() ? "" : " (" + excerpt(architecture) + ")", kSupported);
   }
+  return family;
+}
+
+void require_decoder(const Json& json, const std::string& name) {
+  const std::string architecture = architecture_of(json);
   if (architecture.ends_with("EncoderModel") ||
       !parse_flag(json, "is_encoder_decoder", true, name)) {
     refuse(name, "is an encoder-only model; export the checkpoint that has the decoder too");
@@ -52,7 +59,6 @@ std::string parse_family(const Json& json, const std::string& name) {
     refuse(name, "is a {}, which generates no text; export a ForConditionalGeneration checkpoint",
            excerpt(architecture));
   }
-  return family;
 }
 
 void parse_feed_forward(const Json& json, const std::string& name, Config& config) {
@@ -117,6 +123,12 @@ bool parse_flag(const Json& json, const std::string& key, bool fallback, const s
 }
 
 Config parse_config(const Json& json, const std::string& name) {
+  parse_family(json, name);
+  require_decoder(json, name);
+  return parse_backbone_config(json, name);
+}
+
+Config parse_backbone_config(const Json& json, const std::string& name) {
   Config config;
   config.family = parse_family(json, name);
   const bool is_t5 = config.family == "t5";

@@ -1,6 +1,7 @@
 #include "checkpoint/open.hpp"
 
 #include "checkpoint/checkpoint.hpp"
+#include "checkpoint/plane_checkpoint.hpp"
 #include "checkpoint/zip_weights.hpp"
 #include "support/text.hpp"
 
@@ -11,9 +12,19 @@ bool names_zip(const CheckpointSource& source) {
          !is_folder(source.location);
 }
 
+const ModelKind& kind_of(const CheckpointSource& source) {
+  return !names_zip(source) && find_plane_file(source) ? plane_kind() : seq2seq_kind();
+}
+
+const ModelKind& kind_of(const WeightSource& weights) {
+  return weights.layout().classifier ? plane_kind() : seq2seq_kind();
+}
+
 std::unique_ptr<const WeightSource> open_weights(const CheckpointSource& source, int threads,
                                                  const Progress& progress) {
   if (names_zip(source)) return std::make_unique<ZipWeights>(source, threads, progress);
+  if (const std::optional<fs::path> file = find_plane_file(source))
+    return std::make_unique<PlaneCheckpoint>(*file, source, progress);
   return std::make_unique<Checkpoint>(source, progress);
 }
 

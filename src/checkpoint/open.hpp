@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "format/kind.hpp"
 #include "imf/checkpoint.hpp"
 #include "t5/weight_source.hpp"
 
@@ -9,6 +10,10 @@ namespace imf {
 
 /// Whether it names an IMF zip. With a base, a file is one of weights, whatever its name.
 bool names_zip(const CheckpointSource& source);
+
+/// Before it is opened, from the tensors' names alone.
+const ModelKind& kind_of(const CheckpointSource& source);
+const ModelKind& kind_of(const WeightSource& weights);
 
 /// Tells which form of weights the user has named, and opens it.
 std::unique_ptr<const WeightSource> open_weights(const CheckpointSource& source, int threads,

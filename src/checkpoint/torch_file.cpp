@@ -55,24 +55,60 @@ class Objects {
 
   [[nodiscard]] std::vector<View> views() const {
     const Value& state = state_dict();
-    if (state.items.size() > 2 * kMaxTensors) {
-      refuse(file_, "holds more than the limit of {} tensors; save the model alone", kMaxTensors);
-    }
     std::vector<View> views;
-    for (std::size_t i = 0; i < state.items.size(); i += 2) {
-      const Value& value = pickle_[state.items[i + 1]];
-      if (value.kind != Kind::call) continue;
-      if (value.text.starts_with("torch._utils._rebuild_tensor") || value.text == kParameter) {
-        views.push_back(view(text(state, i), value));
-      } else if (pickle_[state.items[i]].text.ends_with("weight")) {
-        needs_code(value);
+    add_views(state, "", views);
+    if (dict_under(state, "encoder") != nullptr) {
+      for (std::size_t i = 0; i < state.items.size(); i += 2) {
+        const Value& module = pickle_[state.items[i + 1]];
+        if (module.kind == Kind::dict && pickle_[state.items[i]].kind == Kind::text)
+          add_views(module, text(state, i) + ".", views);
       }
     }
     if (views.empty()) malformed();
     return views;
   }
 
+  [[nodiscard]] std::optional<Classes> classes() const {
+    const Value& root = pickle_[pickle_.root];
+    for (std::size_t i = 0; root.kind == Kind::dict && i < root.items.size(); i += 2) {
+      const Value& list = pickle_[root.items[i + 1]];
+      const auto is_text = [&](Pickle::Ref ref) { return pickle_[ref].kind == Kind::text; };
+      if (pickle_[root.items[i]].text != "classes" || list.kind != Kind::sequence ||
+          list.items.size() > kMostClasses || !std::ranges::all_of(list.items, is_text))
+        continue;
+      Classes classes;
+      for (const Pickle::Ref ref : list.items)
+        classes.emplace_back(pickle_[ref].text.substr(0, kMaxNameBytes));
+      return classes;
+    }
+    return std::nullopt;
+  }
+
  private:
+  void add_views(const Value& state, const std::string& prefix, std::vector<View>& views) const {
+    if (views.size() + state.items.size() / 2 > kMaxTensors) {
+      refuse(file_, "holds more than the limit of {} tensors; save the model alone", kMaxTensors);
+    }
+    for (std::size_t i = 0; i < state.items.size(); i += 2) {
+      const Value& value = pickle_[state.items[i + 1]];
+      if (value.kind != Kind::call) continue;
+      if (value.text.starts_with("torch._utils._rebuild_tensor") || value.text == kParameter) {
+        views.push_back(view(prefix + text(state, i), value));
+      } else if (pickle_[state.items[i]].text.ends_with("weight")) {
+        needs_code(value);
+      }
+    }
+  }
+
+  /// Null if there is none.
+  [[nodiscard]] const Value* dict_under(const Value& parent, std::string_view key) const {
+    for (std::size_t i = 0; i < parent.items.size(); i += 2) {
+      const Value& value = pickle_[parent.items[i + 1]];
+      if (pickle_[parent.items[i]].text == key && value.kind == Kind::dict) return &value;
+    }
+    return nullptr;
+  }
+
   [[noreturn]] void needs_code(const Value& call) const {
     refuse(file_,
            "in place of weights, its pickle refers to {}; imf runs no pickled code, so save the "
@@ -86,10 +122,7 @@ class Objects {
     if (root.kind == Kind::call) needs_code(root);
     if (root.kind != Kind::dict) malformed();
     for (const std::string_view key : {"state_dict", "model_state_dict", "model", "module"}) {
-      for (std::size_t i = 0; i < root.items.size(); i += 2) {
-        const Value& value = pickle_[root.items[i + 1]];
-        if (pickle_[root.items[i]].text == key && value.kind == Kind::dict) return value;
-      }
+      if (const Value* state = dict_under(root, key)) return *state;
     }
     return root;
   }
@@ -155,7 +188,7 @@ void read_member(const ZipReader& zip, const ZipEntry& entry, std::uint64_t star
   stream.read(out);
 }
 
-StoredTensors read_zip_form(const fs::path& path) {
+TorchFile read_zip_form(const fs::path& path) {
   const auto zip = std::make_shared<const ZipReader>(path);
   const auto index = std::ranges::find_if(
       zip->entries(), [](const ZipEntry& entry) { return entry.name.ends_with("/data.pkl"); });
@@ -174,9 +207,10 @@ StoredTensors read_zip_form(const fs::path& path) {
   std::string bytes(index->size, '\0');
   read_member(*zip, *index, 0, bytes);
   const Pickle pickle = parse_pickle(bytes, path);
+  const Objects objects(pickle, path);
 
   StoredTensors tensors;
-  for (View& view : Objects(pickle, path).views()) {
+  for (View& view : objects.views()) {
     const ZipEntry* entry = zip->find(folder + "data/" + view.storage);
     if (entry == nullptr) missing_storage(view);
     view.tensor.read_bytes = [zip, entry, start = first_byte(view, entry->size)](auto out) {
@@ -184,12 +218,12 @@ StoredTensors read_zip_form(const fs::path& path) {
     };
     tensors[view.tensor.name] = view.tensor;
   }
-  return tensors;
+  return {.tensors = std::move(tensors), .classes = objects.classes()};
 }
 
 // Five pickles (magic, version, system, the object, storage keys), then each storage's element
 // count and bytes.
-StoredTensors read_legacy_form(const std::shared_ptr<const InputFile>& file) {
+TorchFile read_legacy_form(const std::shared_ptr<const InputFile>& file) {
   const std::string name = file->path();
   const std::string head = file->read(0, kMaxPickleBytes);
   std::uint64_t position = 0;
@@ -232,14 +266,16 @@ StoredTensors read_legacy_form(const std::shared_ptr<const InputFile>& file) {
     };
     tensors[view.tensor.name] = view.tensor;
   }
-  return tensors;
+  return {.tensors = std::move(tensors), .classes = objects.classes()};
 }
 
 }  // namespace
 
-StoredTensors read_torch_file(const fs::path& path) {
+TorchFile read_torch_save(const fs::path& path) {
   const auto file = std::make_shared<const InputFile>(path);
   return file->read(0, 2) == "PK" ? read_zip_form(path) : read_legacy_form(file);
 }
+
+StoredTensors read_torch_file(const fs::path& path) { return read_torch_save(path).tensors; }
 
 }  // namespace imf

@@ -1,11 +1,23 @@
 #pragma once
 
+#include <optional>
+
 #include "checkpoint/stored_tensor.hpp"
+#include "format/classes.hpp"
 #include "os/file.hpp"
 
 namespace imf {
 
-/// Reads the state dict that torch.save wrote, as a zip or in the form from before PyTorch 1.6.
+struct TorchFile {
+  /// Those of several modules that are saved side by side, `encoder` among them, have their
+  /// module's key and a dot before their names.
+  StoredTensors tensors;
+  std::optional<Classes> classes{};  ///< If a list of strings is saved under that key.
+};
+
+/// Reads what torch.save wrote, as a zip or in the form from before PyTorch 1.6.
+TorchFile read_torch_save(const fs::path& path);
+/// Its tensors alone.
 StoredTensors read_torch_file(const fs::path& path);
 
 }  // namespace imf

@@ -1,6 +1,7 @@
 #include "checkpoint/weight_files.hpp"
 
 #include <set>
+#include <utility>
 
 #include "checkpoint/safetensors.hpp"
 #include "checkpoint/torch_file.hpp"
@@ -15,28 +16,9 @@ constexpr const char* kSafetensorsFile = "model.safetensors";
 constexpr const char* kTorchFile = "pytorch_model.bin";
 constexpr const char* kIndexSuffix = ".index.json";
 
-std::string without_prefixes(std::string name) {
-  for (bool stripped = true; stripped;) {
-    stripped = false;
-    for (const std::string_view prefix : {"_orig_mod.", "module.", "model.", "base_model."}) {
-      if (name.starts_with(prefix)) {
-        name.erase(0, prefix.size());
-        stripped = true;
-      }
-    }
-  }
-  return name;
-}
-
 bool is_safetensors(const fs::path& path) { return path.extension() == ".safetensors"; }
 
-StoredTensors read_tensors(const fs::path& path) {
-  const std::string head = InputFile(path).read(0, 64);
-  if (head.starts_with("version https://git-lfs")) {
-    refuse(path, "is a Git LFS pointer, not the weights; run 'git lfs pull' in its repository");
-  }
-  return is_safetensors(path) ? read_safetensors(path) : read_torch_file(path);
-}
+StoredTensors read_tensors(const fs::path& path) { return read_weight_file(path).tensors; }
 
 void add_file(const fs::path& path, StoredTensors& tensors) {
   for (auto& [name, tensor] : read_tensors(path)) {
@@ -96,6 +78,29 @@ WeightFiles read_weights(Folder& folder, const std::string& safetensors, const s
 
 }  // namespace
 
+std::string without_prefixes(std::string name) {
+  for (bool stripped = true; stripped;) {
+    stripped = false;
+    for (const std::string_view prefix : {"_orig_mod.", "module.", "model.", "base_model."}) {
+      if (name.starts_with(prefix)) {
+        name.erase(0, prefix.size());
+        stripped = true;
+      }
+    }
+  }
+  return name;
+}
+
+WeightFiles read_weight_file(const fs::path& path) {
+  const std::string head = InputFile(path).read(0, 64);
+  if (head.starts_with("version https://git-lfs")) {
+    refuse(path, "is a Git LFS pointer, not the weights; run 'git lfs pull' in its repository");
+  }
+  if (is_safetensors(path)) return {.form = "safetensors", .tensors = read_safetensors(path)};
+  auto [tensors, classes] = read_torch_save(path);
+  return {.form = "PyTorch", .tensors = std::move(tensors), .classes = std::move(classes)};
+}
+
 bool has_model_weights(Folder& folder) {
   const auto has = [&](const std::string& file) {
     return folder.has(file) || folder.has(file + kIndexSuffix);
@@ -110,7 +115,8 @@ WeightFiles read_model_weights(Folder& folder) {
 WeightFiles read_lone_weights(const fs::path& path, std::vector<std::string>& warnings) {
   // A training module holds the model under an attribute of any name, beside its losses' buffers.
   constexpr std::string_view kLandmark = "encoder.final_layer_norm.weight";
-  const StoredTensors all = read_tensors(path);
+  WeightFiles weights = read_weight_file(path);
+  const StoredTensors all = std::exchange(weights.tensors, {});
   std::vector<std::string> prefixes;
   for (const auto& [name, tensor] : all) {
     if (name.ends_with(kLandmark))
@@ -120,7 +126,6 @@ WeightFiles read_lone_weights(const fs::path& path, std::vector<std::string>& wa
     refuse(path, "holds the weights of {} T5 models; save the state_dict of one alone",
            prefixes.size());
   }
-  WeightFiles weights{.form = is_safetensors(path) ? "safetensors" : "PyTorch", .tensors = {}};
   std::vector<std::string> others;
   for (const auto& [name, tensor] : all) {
     if (name.starts_with(prefixes[0])) {

@@ -6,14 +6,21 @@
 
 #include "checkpoint/folder.hpp"
 #include "checkpoint/stored_tensor.hpp"
+#include "format/classes.hpp"
 
 namespace imf {
 
 struct WeightFiles {
   std::string form;
   StoredTensors tensors;  ///< Without the prefixes that wrappers add.
+  std::optional<Classes> classes{};
 };
 
+/// Without those that torch.compile, DataParallel and PEFT put before a tensor's name.
+std::string without_prefixes(std::string name);
+
+/// One file, with its tensors' names as they are.
+WeightFiles read_weight_file(const fs::path& path);
 bool has_model_weights(Folder& folder);
 WeightFiles read_model_weights(Folder& folder);
 /// A file that a trainer saved, with no folder around it.

@@ -23,10 +23,20 @@ void require_no_checkpoint_options(const CheckpointSource& source) {
 
 }  // namespace
 
+void require_readable_kind(const Package& package) {
+  const ModelKind& kind = *package.metadata().kind;
+  if (&kind == &seq2seq_kind()) return;
+  refuse(package.zip().name(),
+         "is a {} model's zip, from which imf reads no weights; name its checkpoint, or for imf "
+         "parity give it as `reference`",
+         kind.name);
+}
+
 ZipWeights::ZipWeights(const CheckpointSource& source, int threads, const Progress& progress)
     : name_(source.location), files_{name_} {
   require_no_checkpoint_options(source);
   const Package package(name_);
+  require_readable_kind(package);
   const Metadata& metadata = package.metadata();
   if (metadata.precision.value_or(Precision::fp32) != Precision::fp32)
     refuse(name_, "is in {}, so its weights are rounded; name the model's fp32 zip",

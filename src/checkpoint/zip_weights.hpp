@@ -12,6 +12,9 @@
 
 namespace imf {
 
+/// Throws unless it is an IMF v1 zip.
+void require_readable_kind(const Package& package);
+
 class ZipWeights final : public WeightSource {
  public:
   ZipWeights(const CheckpointSource& source, int threads, const Progress& progress);

@@ -3,13 +3,14 @@
 
 #include <string>
 
+#include "checkpoint/zip_weights.hpp"
 #include "package/package.hpp"
 
 namespace imf {
 
 class OldZip {
  public:
-  explicit OldZip(const fs::path& path) : package_(path) {}
+  explicit OldZip(const fs::path& path) : package_(path) { require_readable_kind(package_); }
 
   [[nodiscard]] std::string name() const { return package_.zip().name(); }
   [[nodiscard]] const Metadata& metadata() const { return package_.metadata(); }

@@ -1,10 +1,10 @@
 #include "export/plan.hpp"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "checkpoint/open.hpp"
+#include "format/classes.hpp"
 #include "format/names.hpp"
 #include "format/precision.hpp"
 #include "graph/serialize.hpp"
@@ -15,30 +15,28 @@ namespace imf {
 namespace {
 
 using graph::GraphStream;
-using graph::Role;
 
-constexpr std::array kGraphs{std::pair{kEncoderMember, Role::encoder},
-                             std::pair{kPlainDecoderMember, Role::plain_decoder},
-                             std::pair{kKvDecoderMember, Role::kv_decoder}};
-
-using Streams = std::vector<std::shared_ptr<GraphStream>>;
+/// Each with its member's name.
+using Streams = std::vector<std::pair<const char*, std::shared_ptr<GraphStream>>>;
 
 Streams build_graphs(const WeightSource& weights, const Survey& survey,
                      const graph::GraphOptions& options) {
   Streams streams;
-  for (const auto& [name, role] : kGraphs)
-    streams.push_back(std::make_shared<GraphStream>(build_graph(role, weights, survey, options)));
+  for (const GraphContract& graph : kind_of(weights).graphs) {
+    streams.emplace_back(graph.member, std::make_shared<GraphStream>(
+                                           build_graph(graph.member, weights, survey, options)));
+  }
   return streams;
 }
 
 PlannedZip plan_zip(const Streams& streams, Precision precision) {
   PlannedZip zip{.precision = precision, .bytes = 0, .refusal = {}};
-  for (std::size_t i = 0; i < streams.size(); ++i) {
-    const std::uint64_t size = streams[i]->size();
+  for (const auto& [member, stream] : streams) {
+    const std::uint64_t size = stream->size();
     zip.bytes += size;
     if (size > kMaxGraphBytes && zip.refusal.empty()) {
-      zip.refusal = fmt::format("{} would take {:.2f} GiB, over ONNX's limit of 2 GiB",
-                                kGraphs.at(i).first, static_cast<double>(size) / (1 << 30));
+      zip.refusal = fmt::format("{} would take {:.2f} GiB, over ONNX's limit of 2 GiB", member,
+                                static_cast<double>(size) / (1 << 30));
     }
   }
   return zip;
@@ -62,7 +60,7 @@ Streams build_within_limit(const WeightSource& weights, const Survey& survey,
     if (other.refusal.empty()) fitting.push_back(to_string(other.precision));
   }
   refuse(weights.name(), "in {}, {}; {}", to_string(options.precision), refusal,
-         fitting.empty() ? "no precision fits, so IMF v1 cannot hold this model"
+         fitting.empty() ? "no precision fits, so no zip can hold this model"
                          : fmt::format("these fit: `precision={}`", fmt::join(fitting, ",")));
 }
 
@@ -82,12 +80,13 @@ void refuse_oversized(const WeightSource& weights, const std::vector<Precision>&
 std::vector<NewMember> graph_members(const WeightSource& weights, const Survey& survey,
                                      const graph::GraphOptions& options) {
   std::vector<NewMember> members;
-  for (const std::shared_ptr<GraphStream>& stream : build_within_limit(weights, survey, options)) {
+  for (const auto& [member, stream] : build_within_limit(weights, survey, options)) {
     stream->check();
-    members.push_back({.name = kGraphs.at(members.size()).first,
-                       .size = stream->size(),
-                       .next = [stream] { return stream->next(); }});
+    members.push_back(
+        {.name = member, .size = stream->size(), .next = [stream] { return stream->next(); }});
   }
+  if (const Classes classes = weights.classes(); !classes.empty())
+    members.push_back(member_of_text(kClassesMember, classes_json(classes)));
   return members;
 }
 
@@ -119,7 +118,9 @@ CheckpointInfo inspect(const CheckpointSource& source, const Progress& progress)
           .num_decoder_layers = config.num_decoder_layers,
           .parameters = parameters,
           .zips = plan_every_precision(weights, blank_survey(weights.layout())),
-          .warnings = weights.warnings()};
+          .warnings = weights.warnings(),
+          .kind = std::string(kind_of(weights).name),
+          .classes = weights.classes()};
 }
 
 }  // namespace imf

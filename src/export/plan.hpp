@@ -1,4 +1,4 @@
-// The three graphs of one zip, sized before any weight is read.
+// The graphs of one zip, sized before any weight is read.
 #pragma once
 
 #include <vector>
@@ -12,8 +12,9 @@ namespace imf {
 /// Throws, before any weight is read, for a model that is plainly too large for a precision.
 void refuse_oversized(const WeightSource& weights, const std::vector<Precision>& precisions);
 
-/// The graphs as zip members, each passed by ONNX's checker. Throws if one would pass 2 GiB, naming
-/// the precisions that fit. The weights and the survey must outlive them.
+/// The graphs as zip members, each passed by ONNX's checker, and then any list of classes. Throws
+/// if one would pass 2 GiB, naming the precisions that fit. The weights and the survey must outlive
+/// them.
 std::vector<NewMember> graph_members(const WeightSource& weights, const Survey& survey,
                                      const graph::GraphOptions& options);
 

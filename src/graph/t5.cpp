@@ -1,4 +1,4 @@
-// T5's equations, once, for all three graphs and every precision. The order of operations in the
+// T5's equations, once, for every graph and every precision. The order of operations in the
 // norm and the GELUs is the one that ONNX Runtime fuses.
 #include "graph/t5.hpp"
 
@@ -32,10 +32,8 @@ Value mask_where(const Value& is_padding) { return cast(is_padding, Type::f32) *
 
 class T5 {
  public:
-  T5(Graph& graph, Role role, const WeightSource& weights, const Survey& survey,
-     const GraphOptions& options)
+  T5(Graph& graph, const WeightSource& weights, const Survey& survey, const GraphOptions& options)
       : graph_(graph),
-        role_(role),
         any_past_shape_(options.any_past_shape),
         weights_(weights),
         config_(weights.config()),
@@ -45,22 +43,30 @@ class T5 {
 
   void encoder() {
     const Value ids = after_prefix(graph_.input(kIdsInput, Type::i64, {"batch", "seq"}));
-    const Value is_padding =
-        op("LessOrEqual", {ids, integer(ids, config_.input_eos ? kPadToken : kEndToken)});
-    self_mask_ = unsqueeze(mask_where(is_padding), {1, 2});
-    place(integer(ids, 0), length(ids, 1));
-
-    const Value hidden = rms_norm(stack(layout_.encoder, ids), layout_.encoder.final_norm);
+    const Value is_padding = mask_padding(ids);
+    const Value hidden = stack(layout_.encoder, embed(layout_.encoder.embedding, ids));
     // Zero rows tell the decoder where the padding is.
     const Value keep = unsqueeze(cast(op("Not", {is_padding}), Type::f32), {2});
     graph_.output(kEncoderOutput, hidden * keep,
                   {"batch", config_.prefix_ids.empty() ? "seq" : "source_seq", config_.d_model});
   }
 
-  void decoder() {
+  void classifier() {
+    const Value ids = graph_.input(kIdsInput, Type::i64, {"batch", "seq"});
+    const Value planes = graph_.input(kPlanesInput, Type::i64, {"batch", "seq"});
+    mask_padding(ids);
+    const Value of_bytes = embed(layout_.encoder.embedding, ids);
+    const Value x = of_bytes + embed(layout_.classifier->embedding, planes);
+    const Value logits = nodes_.head(stack(layout_.encoder, x), layout_.head);
+    graph_.output(kClassLogitsOutput, logits + nodes_.vector(layout_.classifier->bias),
+                  {"batch", "seq", config_.num_classes});
+  }
+
+  void decoder(bool has_cache) {
+    is_causal_ = true;
     Value ids = graph_.input(kIdsInput, Type::i64, {"batch", "seq"});
     source_ = graph_.input(kSourceInput, Type::f32, {"batch", "source_seq", config_.d_model});
-    const std::size_t cached = role_ == Role::kv_decoder ? 2 * layout_.decoder.layers.size() : 0;
+    const std::size_t cached = has_cache ? 2 * layout_.decoder.layers.size() : 0;
     for (std::size_t i = 0; i < cached; ++i) pasts_.push_back(past(cache_name("past", i), ids));
     source_mask_ = mask_where(zero_rows(source_));
     const Value positions =
@@ -71,7 +77,7 @@ class T5 {
     }
 
     const Value hidden =
-        rms_norm(stack(layout_.decoder, ids), layout_.decoder.final_norm, config_.output_scale());
+        stack(layout_.decoder, embed(layout_.decoder.embedding, ids), config_.output_scale());
     graph_.output(kLogitsOutput, nodes_.head(hidden, layout_.head),
                   {"batch", "seq", config_.vocab_size});
     for (std::size_t i = 0; i < cached; ++i) {
@@ -101,9 +107,21 @@ class T5 {
     return op("Reshape", {given, past_shape_}, {{"allowzero", 1}});
   }
 
-  Value stack(const StackLayout& stack,
-              const Value& ids) {  // [batch, seq] to [batch, seq, d_model]
-    Value x = gather(nodes_.embedding(stack.embedding), ids);
+  /// Readies the encoder's self-attention, and returns which ids are padding.
+  Value mask_padding(const Value& ids) {
+    Value is_padding =
+        op("LessOrEqual", {ids, integer(ids, config_.input_eos ? kPadToken : kEndToken)});
+    self_mask_ = unsqueeze(mask_where(is_padding), {1, 2});
+    place(integer(ids, 0), length(ids, 1));
+    return is_padding;
+  }
+
+  Value embed(const TensorSpec& table, const Value& ids) {
+    return gather(nodes_.embedding(table), ids);
+  }
+
+  /// On [batch, seq, d_model], with its final norm times `factor`.
+  Value stack(const StackLayout& stack, Value x, float factor = 1) {
     Value bias;
     for (const LayerLayout& layer : stack.layers) {
       if (layer.position_bias) bias = position_bias(*layer.position_bias);
@@ -111,12 +129,12 @@ class T5 {
       if (layer.cross) x = x + cross_attention(*layer.cross, x);
       x = x + feed_forward(layer.feed_forward, x);
     }
-    return x;
+    return rms_norm(x, stack.final_norm, factor);
   }
 
   Value rms_norm(const Value& x, const TensorSpec& weight, float factor = 1) {
     const Value normed = x / op("Sqrt", {reduce("ReduceMean", pow(x, 2)) + config_.epsilon});
-    return normed * nodes_.norm(weight, factor);
+    return normed * nodes_.vector(weight, factor);
   }
 
   Value feed_forward(const FeedForwardLayout& layer, const Value& x) {
@@ -137,7 +155,7 @@ class T5 {
 
   Value cross_attention(const AttentionLayout& layer, const Value& x) {
     const Value q = split_heads(nodes_.linear(rms_norm(x, layer.norm), layer.q));
-    if (role_ == Role::kv_decoder) return join_heads(attend_folded(layer, q), layer.o);
+    if (!pasts_.empty()) return join_heads(attend_folded(layer, q), layer.o);
     // With a whole prefix of queries, projecting the source once is the cheaper way.
     const Value k = split_heads(nodes_.linear(source_, layer.k));
     const Value v = split_heads(nodes_.linear(source_, layer.v));
@@ -175,28 +193,26 @@ class T5 {
     return presents_.emplace_back(concat({pasts_[presents_.size()], fresh}, 2));
   }
 
-  [[nodiscard]] bool is_causal() const { return role_ != Role::encoder; }
-
   /// Sets the distances between `count` new tokens and all tokens, and returns their positions.
   Value place(const Value& past, const Value& count) {
     const Value total = past + count;
     const Value queries = range(past, total);
     const Value keys = range(integer(past, 0), total);
     const Value ahead = keys - unsqueeze(queries, {1});
-    const Value clipped = clip(ahead, -config_.max_distance, farthest_ahead(config_, is_causal()));
+    const Value clipped = clip(ahead, -config_.max_distance, farthest_ahead(config_, is_causal_));
     distances_ = clipped + integer(past, config_.max_distance);
     return queries;
   }
 
   Value position_bias(const TensorSpec& spec) {  // [heads, seq, total_seq], with the masks
     const Ints shape{config_.num_heads,
-                     config_.max_distance + 1 + farthest_ahead(config_, is_causal())};
+                     config_.max_distance + 1 + farthest_ahead(config_, is_causal_)};
     const Value table = graph_.weights(
-        {{{spec.name, Type::f32, shape}}, [&weights = weights_, spec, causal = is_causal()] {
+        {{{spec.name, Type::f32, shape}}, [&weights = weights_, spec, causal = is_causal_] {
            return std::vector{Blob(position_table(weights.config(), weights.read(spec), causal))};
          }})[0];
     const Value bias = gather(table, distances_, 1);
-    return is_causal() ? bias : bias + self_mask_;
+    return is_causal_ ? bias : bias + self_mask_;
   }
 
   /// [batch, 1, source_seq]. It tests only the few neighbouring columns that are least likely to
@@ -220,8 +236,8 @@ class T5 {
   }
 
   Graph& graph_;
-  Role role_;
   bool any_past_shape_;
+  bool is_causal_ = false;
   const WeightSource& weights_;
   const Config& config_;
   const Layout& layout_;
@@ -237,12 +253,10 @@ class T5 {
 
 }  // namespace
 
-Graph build_graph(Role role, const WeightSource& weights, const Survey& survey,
+Graph build_graph(std::string_view member, const WeightSource& weights, const Survey& survey,
                   const GraphOptions& options) {
   Graph graph;
-  graph.name = role == Role::encoder      ? "encoder"
-               : role == Role::kv_decoder ? "decoder-kv"
-                                          : "decoder";
+  graph.name = member.substr(0, member.find('.'));
   OrderedJson config = to_json(weights.config());
   config["precision"] = to_string(options.precision);
   config["any_past_shape"] = options.any_past_shape;
@@ -250,11 +264,13 @@ Graph build_graph(Role role, const WeightSource& weights, const Survey& survey,
                     {kPaddingKey, kPaddingValue},
                     {kConfigKey, dump_json(config)},
                     {kLayoutKey, std::to_string(kLayoutRevision)}};
-  T5 model(graph, role, weights, survey, options);
-  if (role == Role::encoder) {
+  T5 model(graph, weights, survey, options);
+  if (member == kEncoderMember) {
     model.encoder();
+  } else if (member == kPlaneMember) {
+    model.classifier();
   } else {
-    model.decoder();
+    model.decoder(member == kKvDecoderMember);
   }
   return graph;
 }

@@ -72,7 +72,7 @@ bool WeightNodes::stores_half(float largest) const {
   return precision_ == Precision::fp16 && largest <= kLargestHalf;
 }
 
-Value WeightNodes::norm(const TensorSpec& spec, float factor) {
+Value WeightNodes::vector(const TensorSpec& spec, float factor) {
   return graph_.weights({{{spec.name, Type::f32, spec.shape}}, [load = whole(spec).load, factor] {
                            std::vector<float> values = load();
                            for (float& value : values) value *= factor;

@@ -14,8 +14,8 @@ class WeightNodes {
  public:
   WeightNodes(Graph& graph, const WeightSource& weights, const Survey& survey, Precision precision);
 
-  /// A norm's weight times `factor`, in fp32.
-  Value norm(const TensorSpec& spec, float factor = 1);
+  /// A norm's weight or a bias, times `factor`, in fp32.
+  Value vector(const TensorSpec& spec, float factor = 1);
   /// A [vocab, d_model] table, never quantized.
   Value embedding(const TensorSpec& spec);
   /// x W^T, never quantized.

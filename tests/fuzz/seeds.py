@@ -31,6 +31,7 @@ for is_zip in [False, True]:
             pickle_protocol=protocol,
             _use_new_zipfile_serialization=is_zip,
         )
+torch.save({"encoder": state, "head": state, "classes": ["", "a"]}, corpus / "pickle/plane")
 for family in ["t5", "mt5", "umt5"]:
     transformers.AutoConfig.for_model(family, vocab_size=384).to_json_file(
         corpus / "config" / family
