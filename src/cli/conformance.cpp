@@ -12,10 +12,15 @@ int write_vectors(const ConformanceOptions& options) {
   const ConformanceResult result = write_conformance(options);
   warn(result.warnings);
   say_wrote(options.out, fmt::format(" ({} vectors)", result.vectors));
-  report("note", fmt::format("left out {} of {} inputs: {} with a token that leads by less than "
-                             "{:.3g}, {} whose output runs away, {} empty or repeated",
-                             result.left_out(), result.left_out() + result.vectors,
-                             result.near_ties, result.margin, result.runaways, result.repeats));
+  std::string note = fmt::format(
+      "left out {} of {} inputs: {} with a token that leads by less than {:.3g}, {} whose output "
+      "runs away, {} empty or repeated",
+      result.left_out(), result.left_out() + result.vectors, result.near_ties, result.margin,
+      result.runaways, result.repeats);
+  if (result.tied_votes > 0)
+    note += fmt::format(", {} with a character whose bytes tie", result.tied_votes);
+  if (result.too_long > 0) note += fmt::format(", {} longer than a window", result.too_long);
+  report("note", note);
   return 0;
 }
 

@@ -1,17 +1,21 @@
-#include "gate/both_decoders.hpp"
-
 #include <algorithm>
 #include <array>
 
 #include "decode/batches.hpp"
 #include "decode/logits.hpp"
+#include "decode/loop_guard.hpp"
 #include "decode/search.hpp"
+#include "engine/onnx/onnx_engine.hpp"
 #include "format/names.hpp"
 #include "format/precision.hpp"
+#include "gate/witness.hpp"
 #include "package/graph_record.hpp"
 
 namespace imf {
 namespace {
+
+/// The steps that the runtimes' conformance tests allow.
+constexpr int kConformanceSteps = 512;
 
 struct Step {
   int token = 0, second = 0;
@@ -51,6 +55,7 @@ Agreement agreement_of(const std::vector<Step>& steps) {
     if (step.token != kEndToken) agreement.output.tokens.push_back(step.token);
     agreement.least_lead = std::min(agreement.least_lead, step.lead);
   }
+  agreement.runs_away = agreement.output.capped || loop_guard_cuts(agreement.output.tokens);
   return agreement;
 }
 
@@ -77,7 +82,25 @@ void hold_against_plain(const Engine& plain, Sequence& fresh, const std::vector<
   }
 }
 
-}  // namespace
+class BothDecoders final : public Witness {
+ public:
+  BothDecoders(const Package& package, int threads, const Progress& progress);
+
+  [[nodiscard]] std::vector<Agreement> decode(const std::vector<std::string>& texts) const override;
+  [[nodiscard]] std::string graph() const override {
+    return has_kv() ? kKvDecoderMember : kPlainDecoderMember;
+  }
+  /// With decoder.onnx, a step at a time, as the publishing script's checker does.
+  [[nodiscard]] std::optional<Testimony> second_opinion(const std::string& text) const override;
+
+ private:
+  [[nodiscard]] bool has_kv() const { return engines_.chosen != engines_.plain; }
+
+  OnnxEngines engines_;
+  const Progress& progress_;
+  /// Other exporters quantize all positions of a call together, so later ones change earlier ones.
+  bool needs_steps_;
+};
 
 BothDecoders::BothDecoders(const Package& package, int threads, const Progress& progress)
     : engines_(load_onnx_engines(
@@ -86,9 +109,8 @@ BothDecoders::BothDecoders(const Package& package, int threads, const Progress& 
                     .threads = threads,
                     .progress = progress})),
       progress_(progress),
-      is_quantized_(traits_of(package.metadata().precision.value_or(Precision::int8)).is_quantized),
-      needs_steps_(is_quantized_ && read_encoder_record(package, progress).weights_sha256.empty()) {
-}
+      needs_steps_(traits_of(package.metadata().precision.value_or(Precision::int8)).is_quantized &&
+                   read_encoder_record(package, progress).weights_sha256.empty()) {}
 
 std::vector<Agreement> BothDecoders::decode(const std::vector<std::string>& texts) const {
   constexpr std::size_t kMostRowsAtOnce = 128;
@@ -117,22 +139,21 @@ std::vector<Agreement> BothDecoders::decode(const std::vector<std::string>& text
   return agreements;
 }
 
-float BothDecoders::safe_lead(const std::vector<Agreement>& agreements) const {
-  // Another engine differs from the KV graph about as much as the plain graph does. The floors are
-  // for when a few rows, or a single graph, show too little of that.
-  constexpr float kHeadroom = 1.5F, kFloatFloor = 1e-3F, kQuantizedFloor = 0.1F;
-  float lead = is_quantized_ ? kQuantizedFloor : kFloatFloor;
-  for (const Agreement& agreement : agreements)
-    lead = std::max(lead, kHeadroom * agreement.largest_shift);
-  return lead;
-}
-
-std::string BothDecoders::plain_output(const std::string& text) const {
+std::optional<Testimony> BothDecoders::second_opinion(const std::string& text) const {
+  if (!has_kv()) return std::nullopt;
   Meter meter(progress_, "decoding with the plain graph", 1);
   const Engine& plain = *engines_.plain;
-  return greedy_search(plain, plain.encode(std::array{tokenize(text)}, meter),
-                       std::array{kConformanceSteps}, meter)[0]
-      .output;
+  return Testimony{kPlainDecoderMember,
+                   greedy_search(plain, plain.encode(std::array{tokenize(text)}, meter),
+                                 std::array{kConformanceSteps}, meter)[0]
+                       .output};
+}
+
+}  // namespace
+
+std::unique_ptr<const Witness> decoders_witness(const Package& package, int threads,
+                                                const Progress& progress) {
+  return std::make_unique<BothDecoders>(package, threads, progress);
 }
 
 }  // namespace imf

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "decode/loop_guard.hpp"
 #include "decode/search.hpp"
-#include "format/names.hpp"
-#include "gate/both_decoders.hpp"
+#include "format/precision.hpp"
+#include "gate/witness.hpp"
 #include "package/provenance.hpp"
 #include "records/records.hpp"
 #include "support/digest.hpp"
@@ -21,6 +20,23 @@ namespace {
 bool has_only_bytes(const Tokens& tokens) {
   return std::ranges::all_of(tokens,
                              [](int id) { return id >= kFirstByteToken && id < kByteVocabulary; });
+}
+
+std::unique_ptr<const Witness> witness_of(const Package& package, int threads,
+                                          const Progress& progress) {
+  return package.metadata().kind->pick(decoders_witness, plane_witness)(package, threads, progress);
+}
+
+/// The lead that makes an output safe on other CPUs and runtimes too, by what these show.
+float safe_lead(const std::vector<Agreement>& agreements, const Metadata& metadata) {
+  // Another engine differs about as much as the witness's two ways do. The floors are for when a
+  // few rows, or a single way, show too little of that.
+  constexpr float kHeadroom = 1.5F, kFloatFloor = 1e-3F, kQuantizedFloor = 0.1F;
+  const bool is_quantized = traits_of(metadata.precision.value_or(Precision::int8)).is_quantized;
+  float lead = is_quantized ? kQuantizedFloor : kFloatFloor;
+  for (const Agreement& agreement : agreements)
+    lead = std::max(lead, kHeadroom * agreement.largest_shift);
+  return lead;
 }
 
 std::vector<std::string> read_vector_inputs(const ConformanceOptions& options,
@@ -55,9 +71,12 @@ std::vector<std::string> origin_warnings(const VectorFile& file, const Metadata&
 
 std::string why_no_vectors(const ConformanceResult& result) {
   return fmt::format(
-      "no input gives a safe vector: {} have a token that leads by less than {:.3g}, and {} give "
-      "ids that are no bytes",
-      result.near_ties, result.margin, result.runaways);
+      "no input gives a safe vector: {} have a token that leads by less than {:.3g}, and {}",
+      result.near_ties, result.margin,
+      result.tied_votes + result.too_long > 0
+          ? fmt::format("{} have a character whose bytes tie, or pass a window",
+                        result.tied_votes + result.too_long)
+          : fmt::format("{} give ids that are no bytes", result.runaways));
 }
 
 ChosenVectors choose_vectors(const Package& package, const std::vector<std::string>& texts,
@@ -66,20 +85,27 @@ ChosenVectors choose_vectors(const Package& package, const std::vector<std::stri
   std::vector<std::string> distinct;
   std::ranges::copy_if(texts, std::back_inserter(distinct),
                        [&](const std::string& text) { return seen.insert(text).second; });
-  const BothDecoders decoders(package, threads, progress);
-  const std::vector<Agreement> agreements = decoders.decode(distinct);
-
   ChosenVectors chosen;
   ConformanceResult& result = chosen.result;
-  result.margin = decoders.safe_lead(agreements);
+  result.repeats = texts.size() - distinct.size();
+  const Metadata& metadata = package.metadata();
+  if (const std::size_t window = metadata.kind->window; window > 0)
+    result.too_long =
+        std::erase_if(distinct, [&](const std::string& text) { return text.size() > window; });
+
+  const std::vector<Agreement> agreements =
+      witness_of(package, threads, progress)->decode(distinct);
+  result.margin = safe_lead(agreements, metadata);
   std::vector<TestVector> endless;
   for (std::size_t i = 0; i < distinct.size(); ++i) {
     const Output& output = agreements[i].output;
-    if (agreements[i].least_lead < result.margin) {
+    if (agreements[i].has_tied_vote) {
+      ++result.tied_votes;
+    } else if (agreements[i].least_lead < result.margin) {
       ++result.near_ties;
     } else if (has_only_bytes(output.tokens)) {
-      const bool ends = !output.capped && !loop_guard_cuts(output.tokens);
-      (ends ? chosen.file.vectors : endless).push_back({distinct[i], detokenize(output.tokens)});
+      (agreements[i].runs_away ? endless : chosen.file.vectors)
+          .push_back({distinct[i], detokenize(output.tokens)});
     }
   }
   if (chosen.file.vectors.empty() && !endless.empty()) {
@@ -89,11 +115,12 @@ ChosenVectors choose_vectors(const Package& package, const std::vector<std::stri
         "these vectors");
   }
   result.vectors = chosen.file.vectors.size();
-  result.repeats = texts.size() - distinct.size();
-  result.runaways = distinct.size() - result.vectors - result.near_ties;
+  result.runaways = distinct.size() - result.vectors - result.near_ties - result.tied_votes;
   Meter hashing(progress, "hashing", package.zip().file().size());
   chosen.file.zip_sha256 = sha256_of_file(package.zip().file(), hashing);
-  chosen.file.graphs = graph_digests(package.metadata());
+  chosen.file.graphs = graph_digests(metadata);
+  for (Digests::Entry& entry : chosen.file.graphs.entries)
+    entry.member = metadata.stored_name(entry.member);
   return chosen;
 }
 
@@ -133,26 +160,23 @@ ConformanceCheck check_conformance(const ConformanceCheckOptions& options) {
   std::ranges::transform(file.vectors, texts.begin(), &TestVector::src);
   if (std::ranges::max(texts, {}, &std::string::size).size() > kMaxInputBytes)
     refuse(options.vectors, "has a 'src' over the limit of {} bytes; split it", kMaxInputBytes);
-  const BothDecoders decoders(package, options.threads, options.progress);
-  const std::vector<Agreement> agreements = decoders.decode(texts);
-  const float safe_lead = decoders.safe_lead(agreements);
+  const auto witness = witness_of(package, options.threads, options.progress);
+  const std::vector<Agreement> agreements = witness->decode(texts);
+  const float least_safe = safe_lead(agreements, package.metadata());
 
   ConformanceCheck check{.vectors = texts.size(),
                          .failures = {},
                          .warnings = origin_warnings(file, package.metadata())};
   for (std::size_t i = 0; i < texts.size(); ++i) {
     const std::string& expected = file.vectors[i].out;
-    std::string output = detokenize(agreements[i].output.tokens);
-    const char* graph = decoders.has_kv() ? kKvDecoderMember : kPlainDecoderMember;
+    Testimony given{witness->graph(), detokenize(agreements[i].output.tokens)};
     // Stepping through the plain graph takes the square of the length, so only doubt is worth it.
-    if (output == expected && decoders.has_kv() && agreements[i].least_lead < safe_lead) {
-      output = decoders.plain_output(texts[i]);
-      graph = kPlainDecoderMember;
-    }
-    if (output == expected) continue;
+    if (given.output == expected && agreements[i].least_lead < least_safe)
+      given = witness->second_opinion(texts[i]).value_or(given);
+    if (given.output == expected) continue;
     check.failures.push_back(fmt::format("vectors[{}]: for '{}', {} gives '{}', not '{}'", i,
-                                         excerpt(texts[i]), graph, excerpt(output),
-                                         excerpt(expected)));
+                                         excerpt(texts[i]), excerpt(given.graph),
+                                         excerpt(given.output), excerpt(expected)));
   }
   return check;
 }

@@ -13,7 +13,13 @@ struct Output {
   bool capped = false;
 };
 
-/// From a zip alone.
+inline Output output_of(std::string_view text) {
+  Output output{.tokens = tokenize(text)};
+  output.tokens.pop_back();
+  return output;
+}
+
+/// From a zip alone. A plane model has the bytes of each pass in place of gold tokens.
 struct Answer {
   Output greedy;
   std::vector<float> gold_logits;  ///< [gold tokens, vocab], with the gold text fed.

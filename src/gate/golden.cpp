@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "decode/loop_guard.hpp"
+#include "format/kind.hpp"
 #include "format/tokens.hpp"
 #include "gate/cut_outputs.hpp"
 #include "imf/gate.hpp"
@@ -58,6 +59,7 @@ GoldenResult write_golden(const GoldenOptions& options) {
 
   OutputFile out(options.out);
   GoldenResult result{.rows = 0, .warnings = model.warnings()};
+  const bool has_guard = model.kind() == seq2seq_kind().name;
   CutOutputs cut;
   std::size_t unguarded = 0, with_special_ids = 0;
   for (; !texts.empty(); texts = next_texts(reader, translate)) {
@@ -66,7 +68,7 @@ GoldenResult write_golden(const GoldenOptions& options) {
       out.file().write(golden_row(texts[i], outputs[i]));
       cut.add(outputs[i]);
       const Tokens& tokens = outputs[i].tokens;
-      unguarded += loop_guard_cuts(tokens) ? 1 : 0;
+      unguarded += has_guard && loop_guard_cuts(tokens) ? 1 : 0;
       with_special_ids +=
           std::ranges::any_of(tokens, [](int id) { return id < kFirstByteToken; }) ? 1 : 0;
     }
