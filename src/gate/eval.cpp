@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "catalog/resolve.hpp"
+#include "decode/input_checks.hpp"
 #include "gate/cut_outputs.hpp"
 #include "gate/eval_report.hpp"
 #include "gate/page.hpp"
 #include "gate/predictions.hpp"
 #include "os/process.hpp"
+#include "package/package.hpp"
 #include "score/limits.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
@@ -33,28 +36,40 @@ void check_eval_options(const EvalOptions& options) {
   require_no_overwrite({options.report}, inputs);
 }
 
-std::vector<std::string> checked_inputs(const TestData& data, const TranslateOptions& options) {
-  std::vector<std::string> inputs;
-  for (const Record& row : data.rows) {
-    try {
-      check_input(row.input, options);
-    } catch (const InputError& error) {
-      refuse(data.file_of(row), "line {}: {}", row.line, error.what());
-    }
-    inputs.push_back(row.input);
+/// Models of both kinds may be compared, and each then takes the options that it has a use for.
+std::vector<EvalOptions> options_by_model(const EvalOptions& options) {
+  std::vector<EvalOptions> all(options.models.size(), options);
+  if (all.size() < 2) return all;
+  std::vector<const ModelKind*> kinds;
+  for (const std::string& model : options.models) {
+    const Package package(resolve_model(model, options.load.index, options.progress).path);
+    kinds.push_back(package.metadata().kind);
   }
-  return inputs;
+  if (std::ranges::adjacent_find(kinds, std::not_equal_to()) == kinds.end()) return all;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    all[i].translate = without_foreign_options(*kinds[i], options.translate);
+    if (!kinds[i]->takes("decoder")) all[i].load.decoder = Decoder::automatic;
+  }
+  return all;
 }
 
 Outputs run_model(const std::string& name, const TestData& data, EvalOptions options) {
   options.load.progress = options.translate.progress = options.progress;
-  const std::vector<std::string> inputs = checked_inputs(data, options.translate);
   const Model model(name, options.load);
+  TranslationStream stream = model.stream(options.translate);
+  for (const Record& row : data.rows) {
+    try {
+      stream.add(row.input);
+    } catch (const InputError& error) {
+      refuse(data.file_of(row), "line {}: {}", row.line, error.what());
+    }
+  }
   Outputs outputs{.texts = {}, .warnings = model.warnings()};
   if (options.translate.beam > 1)
     std::ranges::copy(model.score_warnings(), std::back_inserter(outputs.warnings));
   CutOutputs cut;
-  for (Translation& translation : model.translate_batch(inputs, options.translate)) {
+  while (stream.size() > 0) {
+    Translation translation = stream.next();
     cut.add(translation);
     outputs.texts.push_back(std::move(translation.output));
   }
@@ -111,9 +126,9 @@ std::vector<EvalResult> evaluate(const EvalOptions& options) {
       all.push_back(evaluation_of(path, read_predictions(path, data, options), data, options));
   }
   const std::size_t files = all.size();
-  for (const std::string& model : options.models) {
-    all.insert(all.end() - files,
-               evaluation_of(model, run_model(model, data, options), data, options));
+  for (std::size_t i = 0; const EvalOptions& own : options_by_model(options)) {
+    const std::string& model = options.models[i++];
+    all.insert(all.end() - files, evaluation_of(model, run_model(model, data, own), data, options));
     trim_heap();
   }
 
