@@ -29,6 +29,8 @@ struct ExportOptions {
   Progress progress{};
   /// Lets an empty past have any heads and d_kv, for callers that do not read them from the graph.
   bool any_past_shape = false;
+  /// A plane model's `k_passes`. Empty: as the metadata says, or else 2.
+  std::optional<int> passes{};
 };
 
 struct ExportedZip {

@@ -61,6 +61,9 @@ struct ParityResult {
   double stepped_confident_flip_rate = 0;
   Scores scores{};              ///< Of the zip's greedy outputs.
   std::size_t reused_rows = 0;  ///< Those that shares, or an interrupted gate, had finished.
+  /// In percent. The difference is the zip's minus the reference's, and limits a plane model.
+  double der_reference = 0, der_onnx = 0, der_delta = 0;
+  Score gated_score = Score::cer;  ///< Whose difference is limited.
   [[nodiscard]] bool passed() const { return failures.empty(); }
 };
 

@@ -46,6 +46,10 @@ Action export_command(Command& command) {
       "--any-past-shape",
       "Take an empty past of any shape, as the TypeScript runtime needs in a browser",
       options->any_past_shape);
+  command.on({"--passes", "K", "How often runtimes run a plane model on each text (default: 2)"},
+             [=](const std::string& text) {
+               options->passes = static_cast<int>(parse_number("--passes", text, INT32_MAX));
+             });
   for (const auto& [name, help] : {std::pair{"id", "The model's id, as in khm-latn-1.0"},
                                    {"task", "g2p, diacritization or translit"},
                                    {"source-script", "The input's script, as in Khmr"},

@@ -152,10 +152,14 @@ void print_parity(const ParityResult& result) {
   const std::string zip = result.zip.string();
   const Margins& margins = result.margins;
   if (result.samples > 0) {
-    say(fmt::format(
-        "{}: {} samples, cer_reference {:.4f}, cer_onnx {:.4f}, cer_delta {:.4f}, {} rows differ",
-        zip, result.samples, result.cer_reference, result.cer_onnx, result.cer_delta,
-        result.token_mismatches));
+    const bool is_der = result.gated_score == Score::der;
+    say(
+        fmt::format("{0}: {1} samples, {2}_reference {3:.4f}, {2}_onnx {4:.4f}, {2}_delta {5:.4f}, "
+                    "{6} rows differ",
+                    zip, result.samples, to_string(result.gated_score),
+                    is_der ? result.der_reference : result.cer_reference,
+                    is_der ? result.der_onnx : result.cer_onnx,
+                    is_der ? result.der_delta : result.cer_delta, result.token_mismatches));
     say(fmt::format(
         "  margins: {} of {} positions flip, {:.2f} % at or above p10; p1 {:.3g}, p10 {:.3g}, "
         "p50 {:.3g}; mean KL {:.1e}",

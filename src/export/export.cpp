@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "checkpoint/open.hpp"
+#include "decode/input_checks.hpp"
 #include "export/plan.hpp"
 #include "export/source_check.hpp"
 #include "format/metadata_rules.hpp"
@@ -89,9 +90,9 @@ std::vector<Candidate> candidates_among(const std::vector<Staged>& staged,
 /// Unasked, only a zip that would have no metric gets one, and never the score of cut outputs.
 std::vector<Score> scores_to_publish(const ExportMetadata& metadata, const GateRun& run) {
   if (!run.options.metrics.empty()) return run.options.metrics;
-  if (run.data.rows_over_cap(run.options.max_len) > 0) return {};
+  if (run.rows_over_cap() > 0) return {};
   const bool has_none = metadata.dropped_scores.empty() && metadata.shared.metrics.empty();
-  return has_none ? std::vector{Score::cer} : metadata.dropped_scores;
+  return has_none ? std::vector{metadata.shared.kind->gated_score} : metadata.dropped_scores;
 }
 
 void gate_zips(std::vector<Staged>& staged, const GateRun& run, const ExportInputs& inputs) {
@@ -164,6 +165,13 @@ std::string first_gate_option(const GateOptions& gate) {
   return gate.report.empty() ? "" : "report";
 }
 
+void require_exportable(const WeightSource& weights, const ExportOptions& options) {
+  kind_of(weights).refuse_foreign(weights.name(), {{"any_past_shape", options.any_past_shape},
+                                                   {"max_len", is_own_cap(options.gate.max_len)},
+                                                   {"passes", options.passes.has_value()}});
+  refuse_oversized(weights, options.precisions);
+}
+
 }  // namespace
 
 ExportInputs::ExportInputs(const ExportOptions& options)
@@ -204,7 +212,7 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
     outputs.push_back(margins_path(outputs.back(), metadata));
   }
   require_no_overwrite(outputs, files_read(weights, options));
-  refuse_oversized(weights, options.precisions);
+  require_exportable(weights, options);
   const Survey survey = survey_weights(weights, options.threads, options.progress);
 
   std::vector<Staged> staged = write_zips(weights, survey, inputs, options, options.out);
@@ -217,8 +225,8 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
   }
   if (inputs.test_data) {
     gate_zips(staged,
-              {reference_of(weights, survey), *inputs.test_data, options.gate, options.threads,
-               options.progress},
+              {reference_of(weights, survey, inputs.metadata.shared.pass_count()),
+               *inputs.test_data, options.gate, options.threads, options.progress},
               inputs);
   }
   for (Staged& one : staged) {
@@ -242,7 +250,7 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
 std::vector<StoredShare> store_export_share(const WeightSource& weights, const ExportInputs& inputs,
                                             const ExportOptions& options, Shard shard) {
   if (!inputs.test_data) return {};
-  refuse_oversized(weights, options.precisions);
+  require_exportable(weights, options);
   const Survey survey = survey_weights(weights, options.threads, options.progress);
   // Every export has the same graphs, so these need not travel to a shared disk.
   const std::vector<Staged> staged =
@@ -250,8 +258,8 @@ std::vector<StoredShare> store_export_share(const WeightSource& weights, const E
   weights.require_unchanged();
   std::deque<Package> packages;
   return store_share(candidates_among(staged, packages),
-                     {reference_of(weights, survey), *inputs.test_data, options.gate,
-                      options.threads, options.progress},
+                     {reference_of(weights, survey, inputs.metadata.shared.pass_count()),
+                      *inputs.test_data, options.gate, options.threads, options.progress},
                      shard);
 }
 

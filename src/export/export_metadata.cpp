@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "checkpoint/folder.hpp"
+#include "checkpoint/open.hpp"
 #include "format/metadata_rules.hpp"
 #include "format/names.hpp"
 #include "format/tokens.hpp"
@@ -35,11 +36,11 @@ std::string default_id(const std::string& name) {
   return (id.empty() ? "model-" : id) + "1.0";
 }
 
-/// One that its owner has renamed is taken for the CER.
-Score score_named(const std::string& name) {
+/// One that its owner has renamed is taken for the kind's own.
+Score score_named(const std::string& name, const ModelKind& kind) {
   const auto* found =
       std::ranges::find(kScores, name, [](Score score) { return to_string(score); });
-  return found == kScores.end() ? Score::cer : *found;
+  return found == kScores.end() ? kind.gated_score : *found;
 }
 
 Yaml overlaid(Yaml below, const Yaml& above) {
@@ -48,12 +49,21 @@ Yaml overlaid(Yaml below, const Yaml& above) {
   return below;
 }
 
-void add_given_keys(const Yaml& given, const ExportOptions& options, Yaml& yaml) {
+/// A key that says how to run the other kind's zips, and would mislead in one of this kind.
+bool is_of_other_kind(const ModelKind& kind, std::string_view key) {
+  return kind.key(key) == nullptr && seq2seq_kind().key(key) != nullptr;
+}
+
+void add_given_keys(const Yaml& given, const ExportOptions& options, const ModelKind& kind,
+                    Yaml& yaml) {
   for (std::size_t i = 0; i < given.keys.size(); ++i) {
     const std::string& key = given.keys[i].scalar;
+    // These describe the graphs, so what the file says of an earlier export does not carry over.
     const bool is_derived = key == "opset" || key == "precision" || key == "parity" ||
-                            key == "sha256" || key == kExportKey;
-    if (is_derived || options.fields.contains(key)) continue;
+                            key == kDigestsKey || key == kind.digests_key || key == kExportKey;
+    const bool is_overridden =
+        options.fields.contains(key) || (key == kPassesKey && options.passes);
+    if (is_derived || is_overridden || is_of_other_kind(kind, key)) continue;
     if (Yaml* known = yaml.find(key)) {
       if (!given.items[i].is_null()) *known = given.items[i];
     } else {
@@ -74,21 +84,23 @@ ExportMetadata::ExportMetadata(const ExportOptions& options, const OldZip* old)
         fmt::format("{}{}: {}", origin.empty() ? "" : ", over ", old->name(), kMetadataMember);
   }
   const std::string name = model_name(options.checkpoint.location);
-  // Zyyy is ISO 15924's code for an undetermined script.
+  const ModelKind& kind = kind_of(options.checkpoint);
+  const auto usual = [&](const char* key) { return std::pair{key, kind.key(key)->value}; };
   const std::vector<std::pair<std::string, std::string>> fallbacks{
-      {"id", default_id(name)},  {"task", "translit"},
-      {"source_script", "Zyyy"}, {"target", "Zyyy"},
-      {"license", ""},           {"trained_from", name.empty() ? "unknown" : name}};
+      {"id", default_id(name)}, usual("task"),
+      usual("source_script"),   usual("target"),
+      usual("license"),         {"trained_from", name.empty() ? "unknown" : name}};
 
   // The keys are merged as they are written, so that each fault has its line.
   Yaml yaml = Yaml::map();
-  yaml.set("format", Yaml::text(kFormatName));
+  for (const auto& [key, need, value] : kind.keys)
+    yaml.set(key, is_digits(value) ? Yaml::integer(std::stoul(value)) : Yaml::text(value));
   for (const auto& [key, fallback] : fallbacks) yaml.set(key, Yaml::text(fallback));
-  yaml.set("tokenizer", Yaml::text(kTokenizerName));
-  yaml.set("decoder", Yaml::text("kv"));
-  // These describe the graphs, so what the file says of an earlier export does not carry over.
-  yaml.set("opset", Yaml::integer(kOpset));
-  yaml.set("precision", Yaml::text("fp32"));
+  if (options.passes) {
+    if (*options.passes < 1 || *options.passes > kMostPasses)
+      throw UsageError(fmt::format("`passes` must be from 1 to {}", kMostPasses));
+    yaml.set(kPassesKey, Yaml::integer(*options.passes));
+  }
   for (const auto& [key, value] : options.fields) {
     if (std::ranges::count(fallbacks, key, [](const auto& entry) { return entry.first; }) == 0) {
       throw UsageError(fmt::format("'{}' is not a text key of the metadata", excerpt(key)));
@@ -100,14 +112,18 @@ ExportMetadata::ExportMetadata(const ExportOptions& options, const OldZip* old)
       !faults.empty())
     throw UsageError(faults[0]);
 
-  add_given_keys(given, options, yaml);
+  add_given_keys(given, options, kind, yaml);
   shared = parse_metadata(yaml);
+  if (shared.kind != &kind) {
+    refuse(origin, "says 'kind: {}', but {} is a {} model; remove that key",
+           excerpt(yaml["kind"].scalar), options.checkpoint.location, kind.name);
+  }
   if (const std::vector<std::string> faults = metadata_faults(shared); !faults.empty()) {
     refuse(origin, "{}{}", fmt::join(faults, "\n  "),
            old != nullptr ? "\n  override such keys with `metadata`" : "");
   }
   for (const Metric& metric : shared.metrics) {
-    if (is_own_metric(metric)) dropped_scores.push_back(score_named(metric.name));
+    if (is_own_metric(metric)) dropped_scores.push_back(score_named(metric.name, kind));
   }
   std::erase_if(shared.metrics, is_own_metric);
   if (!options.checkpoint.prefix.empty()) {

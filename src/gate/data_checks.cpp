@@ -49,15 +49,17 @@ std::vector<std::string> added_token_failures(const TestData& data, const Weight
   return failures;
 }
 
-std::vector<std::string> data_warnings(const TestData& data, const GateReference& reference,
-                                       const GateOptions& options, double cer_reference) {
+std::vector<std::string> data_warnings(const GateRun& run, double cer_reference) {
+  const TestData& data = run.data;
+  const GateReference& reference = run.reference;
+  const GateOptions& options = run.options;
   // Weak models reach the forties. Unrelated text in the same script scores 70 and more.
   constexpr double kSuspectCer = 60;
   const auto most_rows = [&](const auto& holds) {
     return 2 * std::ranges::count_if(data.rows, holds) > std::ssize(data.rows);
   };
   std::vector<std::string> warnings;
-  const std::size_t cut = data.rows_over_cap(options.max_len);
+  const std::size_t cut = run.rows_over_cap();
   if (cut > 0) {
     warnings.push_back(fmt::format(
         "{} of {} gold texts are longer than the length cap, so the CER is that of cut outputs{}; "
@@ -83,7 +85,7 @@ std::vector<std::string> data_warnings(const TestData& data, const GateReference
         "{}: its inputs start with the prefix, which the zip adds once more; cut it from them",
         data.name));
   }
-  warn_of_loop_guard(data, warnings);
+  if (reference.kind->takes("loop_guard")) warn_of_loop_guard(data, warnings);
   return warnings;
 }
 

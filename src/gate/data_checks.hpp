@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "gate/gate_reference.hpp"
-#include "gate/test_data.hpp"
+#include "gate/gate.hpp"
 #include "t5/weight_source.hpp"
 
 namespace imf {
@@ -15,7 +14,6 @@ namespace imf {
 std::vector<std::string> added_token_failures(const TestData& data, const WeightSource& weights);
 
 /// Signs that the CER says more about the data or the cap than about the model.
-std::vector<std::string> data_warnings(const TestData& data, const GateReference& reference,
-                                       const GateOptions& options, double cer_reference);
+std::vector<std::string> data_warnings(const GateRun& run, double cer_reference);
 
 }  // namespace imf

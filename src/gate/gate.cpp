@@ -33,7 +33,7 @@ std::vector<std::size_t> chunks_of(Shard shard, const std::vector<Chunk>& chunks
 
 Verdict verdict_on(const Trial& trial, const std::vector<Chunk>& chunks, const GateRun& run) {
   if (!trial.runs) return {.result = trial.result};
-  Tally tally(run.data);
+  Tally tally(run.data, *run.reference.kind);
   for (std::size_t i = 0; i < chunks.size(); ++i) {
     const std::optional<std::vector<Finding>> findings = trial.spool->findings(i);
     if (!findings)
@@ -43,9 +43,8 @@ Verdict verdict_on(const Trial& trial, const std::vector<Chunk>& chunks, const G
       tally.add(*chunks[i][row], (*findings)[row]);
   }
   Verdict verdict = std::move(tally).conclude(trial.result, run.options, run.progress);
-  std::ranges::copy(
-      data_warnings(run.data, run.reference, run.options, verdict.result.cer_reference),
-      std::back_inserter(verdict.result.warnings));
+  std::ranges::copy(data_warnings(run, verdict.result.cer_reference),
+                    std::back_inserter(verdict.result.warnings));
   return verdict;
 }
 

@@ -21,6 +21,11 @@ struct GateRun {
   int threads = 0;
   const Progress& progress;
   bool is_read_only = false;  ///< Nothing beside the zips is changed.
+
+  /// The rows whose gold no output could equal.
+  [[nodiscard]] std::size_t rows_over_cap() const {
+    return reference.kind->takes("max_len") ? data.rows_over_cap(options.max_len) : 0;
+  }
 };
 
 /// Changes no zip. Writes the HTML report if the options ask for one.

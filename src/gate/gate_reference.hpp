@@ -21,10 +21,14 @@ struct GateReference {
   const WeightSource* weights = nullptr;  ///< Null if a zip's graphs run.
   std::optional<Digests> graphs{};        ///< A zip's, whether they run or give the weights.
   std::function<std::shared_ptr<const Engine>(int threads, const Progress&)> load;
+  const ModelKind* kind = &seq2seq_kind();
+  Classes classes{};  ///< These two are a plane model's.
+  int passes = 0;
 };
 
 // What these two are given must outlive the result.
-GateReference reference_of(const WeightSource& weights, const Survey& survey);
+GateReference reference_of(const WeightSource& weights, const Survey& survey,
+                           std::optional<int> passes);
 GateReference reference_of(const Package& package, const Progress& progress);
 
 }  // namespace imf

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "checkpoint/open.hpp"
+#include "decode/input_checks.hpp"
 #include "gate/gate.hpp"
 #include "gate/pass_record.hpp"
 #include "package/graph_record.hpp"
@@ -54,6 +55,17 @@ CheckpointSource with_recorded_prefix(const ParityOptions& options,
   return source;
 }
 
+/// The checkpoint is run as often as the zips are.
+std::optional<int> shared_passes(const std::deque<Package>& packages) {
+  std::set<int> counts;
+  for (const Package& package : packages) {
+    if (package.metadata().kind->has_classes()) counts.insert(package.passes());
+  }
+  if (counts.size() > 1)
+    throw UsageError("the zips have different numbers of passes; gate each number on its own");
+  return counts.empty() ? std::nullopt : std::optional(*counts.begin());
+}
+
 const GateOptions& checked_gate(const ParityOptions& options) {
   if (options.zips.empty()) throw UsageError("name at least one zip to gate");
   if (options.gate.test_data.path.empty())
@@ -82,8 +94,11 @@ struct ParityInputs {
   explicit ParityInputs(const ParityOptions& options)
       : data(checked_gate(options), options.progress),
         run{reference, data, options.gate, options.threads, options.progress, options.check_only} {
-    for (const fs::path& zip : options.zips)
+    for (const fs::path& zip : options.zips) {
       candidates.push_back({&packages.emplace_back(zip), zip});
+      packages.back().metadata().kind->refuse_foreign(
+          zip, {{"max_len", is_own_cap(options.gate.max_len)}});
+    }
     std::vector<fs::path> inputs{options.reference};
     if (options.reference.empty()) {
       weights =
@@ -97,7 +112,8 @@ struct ParityInputs {
     inputs.insert(inputs.end(), options.zips.begin(), options.zips.end());
     require_no_overwrite(outputs, inputs);
     reference = weights ? reference_of(*weights,
-                                       survey_weights(*weights, options.threads, options.progress))
+                                       survey_weights(*weights, options.threads, options.progress),
+                                       shared_passes(packages))
                         : reference_of(reference_zip.emplace(options.reference), options.progress);
   }
 };

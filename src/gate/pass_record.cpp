@@ -7,12 +7,22 @@
 #include "package/provenance.hpp"
 
 namespace imf {
+namespace {
+
+Number passes_of(const Metadata& metadata) {
+  const std::optional<int> passes = metadata.pass_count();
+  return passes ? Number::integer(*passes) : Number();
+}
+
+}  // namespace
 
 Metadata with_parity(Metadata metadata, const ParityResult& result,
                      const GateReference& reference) {
   ParityRecord& parity = metadata.parity ? *metadata.parity : metadata.parity.emplace();
   parity.samples = Number::integer(result.samples);
   parity.cer_delta = Number::decimal(result.cer_delta);
+  if (result.gated_score == Score::der) parity.der_delta = Number::decimal(result.der_delta);
+  if (metadata.pass_count()) parity.passes = passes_of(metadata);
   parity.measured = graph_digests(metadata);
   parity.reference = reference.graphs;
   return metadata;
@@ -22,7 +32,7 @@ Metadata with_scores(Metadata metadata, const ParityResult& result,
                      const std::vector<Score>& scores, const GateRun& run) {
   std::string terms =
       run.data.has_several_answers() ? ", against the closest of each row's answers" : "";
-  if (const std::size_t over = run.data.rows_over_cap(run.options.max_len); over > 0)
+  if (const std::size_t over = run.rows_over_cap(); over > 0)
     terms += fmt::format("; {} gold texts are longer than the length cap", over);
   std::erase_if(metadata.metrics, is_own_metric);
   for (const auto& [score, value] : result.scores) {
@@ -33,7 +43,8 @@ Metadata with_scores(Metadata metadata, const ParityResult& result,
          .protocol = fmt::format("{}{} test rows; in percent, {}, over {}{}", kOwnProtocol,
                                  result.samples, to_string(value.convention), value.units, terms),
          .source = "README.md#results",
-         .measured = graph_digests(metadata)});
+         .measured = graph_digests(metadata),
+         .passes = passes_of(metadata)});
   }
   return metadata;
 }

@@ -110,6 +110,14 @@ std::vector<ReferenceRow> run_reference(const Engine& reference, const Chunk& ch
   return rows;
 }
 
+void add_position(Finding& finding, std::span<const float> expected, std::span<const float> actual,
+                  double rescaling) {
+  finding.margins.push_back(margin_of(expected));
+  finding.flips.push_back(best_token(actual) != best_token(expected) ? 1 : 0);
+  finding.kld_sum += divergence(expected, actual, 1);
+  finding.rescaled_kld_sum += divergence(expected, actual, rescaling);
+}
+
 Finding compare(const Answer& answer, const ReferenceRow& row, double rescaling) {
   Finding finding;
   finding.greedy = answer.greedy;
@@ -119,14 +127,11 @@ Finding compare(const Answer& answer, const ReferenceRow& row, double rescaling)
     const auto actual =
         std::span(answer.gold_logits).subspan(at * expected.size(), expected.size());
     const int best = best_token(expected);
-    finding.margins.push_back(margin_of(expected));
-    finding.flips.push_back(best_token(actual) != best ? 1 : 0);
+    add_position(finding, expected, actual, rescaling);
     if (at < answer.plain_choices.size())
       finding.plain_flips.push_back(answer.plain_choices[at] != best ? 1 : 0);
     if (at < answer.stepped_choices.size())
       finding.stepped_flips.push_back(answer.stepped_choices[at] != best ? 1 : 0);
-    finding.kld_sum += divergence(expected, actual, 1);
-    finding.rescaled_kld_sum += divergence(expected, actual, rescaling);
   }
   finding.shared_steps = row.greedy_margins.size();
   if (answer.greedy.tokens != row.greedy.tokens) {

@@ -10,7 +10,6 @@
 #include <set>
 
 #include "format/metadata_rules.hpp"
-#include "format/precision.hpp"
 #include "gate/html.hpp"
 #include "gate/page.hpp"
 
@@ -37,7 +36,7 @@ std::string flip_cell(double rate) {
               rate > kConfidentFlipLimit);
 }
 
-std::string figures(const std::vector<Verdict>& verdicts) {
+std::string figures(const std::vector<Verdict>& verdicts, const ModelKind& kind) {
   using Result = const ParityResult&;
   std::string html = "<h2>Figures</h2>\n<table class=\"figures\"><thead><tr><th></th>";
   for (const Verdict& verdict : verdicts) html += "<th>" + title_of(verdict) + "</th>";
@@ -54,23 +53,29 @@ std::string figures(const std::vector<Verdict>& verdicts) {
     return cell(fmt::format("{} <small>(min {})</small>", r.samples, kMinParitySamples),
                 r.samples < kMinParitySamples);
   });
-  row("CER of the reference",
-      [](Result r) { return cell(fmt::format("{:.4f} %", r.cer_reference)); });
-  row("CER of the zip", [](Result r) { return cell(fmt::format("{:.4f} %", r.cer_onnx)); });
-  row("Difference, in points", [](Result r) {
-    const double limit = traits_of(r.precision).cer_delta_limit;
-    return cell(fmt::format("{:.4f} <small>(max {:.1f})</small>", r.cer_delta, limit),
-                r.cer_delta > limit);
+  const std::string score = GatedFigures(verdicts[0].result).label;
+  row(score + " of the reference",
+      [](Result r) { return cell(fmt::format("{:.4f} %", GatedFigures(r).reference)); });
+  row(score + " of the zip",
+      [](Result r) { return cell(fmt::format("{:.4f} %", GatedFigures(r).zip)); });
+  row("Difference, in points", [&](Result r) {
+    const double delta = GatedFigures(r).delta, limit = kind.delta_limit(r.precision);
+    return cell(fmt::format("{:.4f} <small>(max {})</small>", delta, limit_text(limit)),
+                delta > limit);
   });
   row("Rows that differ", [](Result r) { return cell(std::to_string(r.token_mismatches)); });
   row("Flipped positions", [](Result r) {
     return cell(fmt::format("{} of {}", r.margins.flipped_tokens, r.margins.tokens));
   });
-  row("Confident flips, gold text fed", [](Result r) { return flip_cell(r.confident_flip_rate); });
-  row("Confident flips, decoder.onnx",
-      [](Result r) { return flip_cell(r.plain_confident_flip_rate); });
-  row("Confident flips, greedy decoding",
-      [](Result r) { return flip_cell(r.greedy_confident_flip_rate); });
+  const bool decodes = kind.takes("decoder");
+  row(decodes ? "Confident flips, gold text fed" : "Confident flips",
+      [](Result r) { return flip_cell(r.confident_flip_rate); });
+  if (decodes) {
+    row("Confident flips, decoder.onnx",
+        [](Result r) { return flip_cell(r.plain_confident_flip_rate); });
+    row("Confident flips, greedy decoding",
+        [](Result r) { return flip_cell(r.greedy_confident_flip_rate); });
+  }
   row("Mean KL divergence",
       [](Result r) { return cell(fmt::format("{:.1e}", r.margins.kld_mean)); });
   return html + "</tr></tbody></table>\n";
@@ -150,7 +155,7 @@ std::string html_report(const std::vector<Verdict>& verdicts, const GateReferenc
       reference.role, escape_html(reference.name),
       reference.weights_digest.empty() ? "not recorded" : reference.weights_digest,
       escape_html(test_data), version());
-  html += reasons(verdicts) + figures(verdicts);
+  html += reasons(verdicts) + figures(verdicts, *reference.kind);
 
   std::string plots;
   std::string rows;

@@ -1,13 +1,11 @@
 #include "gate/trials.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
-#include "engine/onnx/onnx_engine.hpp"
 #include "format/names.hpp"
 #include "gate/data_checks.hpp"
-#include "gate/reference_pass.hpp"
+#include "gate/method.hpp"
 #include "gate/zip_pass.hpp"
 #include "os/process.hpp"
 #include "package/graph_record.hpp"
@@ -18,10 +16,14 @@
 namespace imf {
 namespace {
 
-std::vector<Trial> trials_of(const std::vector<Candidate>& candidates) {
+std::vector<Trial> trials_of(const std::vector<Candidate>& candidates, const GateRun& run) {
   std::vector<Trial> trials;
   for (const Candidate& candidate : candidates) {
     const Package& package = *candidate.package;
+    if (package.metadata().kind != run.reference.kind) {
+      refuse(package.zip().name(), "is a {} model, but {} is a {} model; gate it against its own",
+             package.metadata().kind->name, run.reference.name, run.reference.kind->name);
+    }
     const std::optional<Precision> precision = package.metadata().precision;
     if (!precision)
       refuse(package.zip().name(),
@@ -32,6 +34,7 @@ std::vector<Trial> trials_of(const std::vector<Candidate>& candidates) {
       trial.is_of_unused_kv = is_of_unused_kv;
       trial.result.zip = candidate.name;
       trial.result.precision = *precision;
+      trial.result.gated_score = run.reference.kind->gated_score;
     };
     add(false);
     if (package.zip().find(kKvDecoderMember) != nullptr && !package.runs_kv()) add(true);
@@ -74,13 +77,17 @@ class Passes {
  public:
   Passes(const GateRun& run, const std::vector<Chunk>& chunks,
          const std::vector<std::size_t>& wanted)
-      : run_(run), weights_(run.reference.weights), chunks_(chunks), wanted_(wanted) {
+      : run_(run),
+        method_(run.reference.kind->pick(seq2seq_method, plane_method)()),
+        chunks_(chunks),
+        wanted_(wanted) {
     for (const std::size_t i : wanted) row_count_ += chunks[i].size();
   }
 
   void ask_zip(Trial& trial) const {
     try {
       check_origin(trial);
+      check_class_list(*trial.candidate->package, trial.result);
       answer_chunks(trial);
     } catch (const InputError& error) {
       disqualify(trial, error);
@@ -94,16 +101,15 @@ class Passes {
     std::ranges::transform(trials, ranked.begin(), [](Trial& trial) { return &trial; });
     std::ranges::stable_sort(ranked, {},
                              [](const Trial* trial) { return trial->result.precision; });
-    std::shared_ptr<const Engine> reference;
+    GateMethod::AskReference reference;
     Meter meter(run_.progress, "running the reference", row_count_);
     for (const std::size_t i : wanted_) {
       std::vector<ReferenceRow> rows;
       for (Trial* trial : ranked) {
         if (!trial->runs || trial->spool->findings(i)) continue;
         const std::vector<Answer> answers = trial->spool->answers(i);
-        if (!reference) reference = run_.reference.load(run_.threads, run_.progress);
-        if (rows.empty())
-          rows = run_reference(*reference, chunks_[i], answers, run_.options.max_len, meter);
+        if (!reference) reference = method_.load_reference(run_);
+        if (rows.empty()) rows = reference(chunks_[i], answers, meter);
         store_findings(*trial, i, answers, rows);
       }
       meter.advance(chunks_[i].size());
@@ -127,6 +133,14 @@ class Passes {
     }
   }
 
+  // A wrong mark in a rare class would hardly move the DER.
+  void check_class_list(const Package& package, ParityResult& result) const {
+    const Classes& expected = run_.reference.classes;
+    if (expected.empty() || package.classes() == expected) return;
+    result.failures.push_back(fmt::format("classes: its {} is not the list that the {} has",
+                                          kClassesMember, run_.reference.role));
+  }
+
   void answer_chunks(Trial& trial) const {
     const Package& package = *trial.candidate->package;
     std::vector<std::size_t> open;
@@ -142,16 +156,10 @@ class Passes {
       // them.
       return package.verify_graphs(run_.progress, "loading");
     }
-    const auto [engine, plain] = load_onnx_engines(
-        package, {.decoder = trial.is_of_unused_kv ? Decoder::kv : Decoder::automatic,
-                  .threads = run_.threads,
-                  .progress = run_.progress});
+    const GateMethod::AskZip zip =
+        method_.load_zip(package, trial.is_of_unused_kv ? Decoder::kv : Decoder::automatic, run_);
     Meter meter(run_.progress, "running " + trial.result.zip.filename().string(), open_rows);
-    for (const std::size_t i : open) {
-      trial.spool->save(
-          i, answer_chunk(*engine, *plain, chunks_[i], run_.options.max_len,
-                          weights_ != nullptr ? weights_->config().vocab_size : 0, meter));
-    }
+    for (const std::size_t i : open) trial.spool->save(i, zip(chunks_[i], meter));
   }
 
   void store_findings(Trial& trial, std::size_t chunk, const std::vector<Answer>& answers,
@@ -161,18 +169,15 @@ class Passes {
     } catch (const InputError& error) {
       return disqualify(trial, error);
     }
-    const double rescaling = weights_ != nullptr
-                                 ? std::sqrt(static_cast<double>(weights_->config().d_model))
-                                 : answers[0].logit_correction;
     std::vector<Finding> findings;
     findings.reserve(rows.size());
     for (std::size_t row = 0; row < rows.size(); ++row)
-      findings.push_back(compare(answers[row], rows[row], rescaling));
+      findings.push_back(method_.compare(answers[row], rows[row], run_));
     trial.spool->save(chunk, findings);
   }
 
   const GateRun& run_;
-  const WeightSource* weights_;
+  GateMethod method_;
   const std::vector<Chunk>& chunks_;
   const std::vector<std::size_t>& wanted_;
   std::size_t row_count_ = 0;
@@ -183,7 +188,7 @@ class Passes {
 std::vector<Trial> run_trials(const std::vector<Candidate>& candidates, const GateRun& run,
                               const std::vector<Chunk>& chunks,
                               const std::vector<std::size_t>& wanted, SpoolUse use) {
-  std::vector<Trial> trials = trials_of(candidates);
+  std::vector<Trial> trials = trials_of(candidates, run);
   open_spools(trials, run, use);
   std::vector<std::string> unfit;
   if (run.reference.weights != nullptr)

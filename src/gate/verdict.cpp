@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "format/metadata_rules.hpp"
 #include "format/precision.hpp"
@@ -45,6 +46,15 @@ OrderedJson margins_object(const ParityResult& result) {
 }
 
 }  // namespace
+
+std::string limit_text(double limit) { return dump_json(limit); }
+
+GatedFigures::GatedFigures(const ParityResult& result) {
+  std::tie(label, reference, zip, delta) =
+      result.gated_score == Score::der
+          ? std::tuple("DER", result.der_reference, result.der_onnx, result.der_delta)
+          : std::tuple("CER", result.cer_reference, result.cer_onnx, result.cer_delta);
+}
 
 void Tally::Flips::add(const std::vector<std::uint8_t>& flips,
                        const std::vector<float>& all_margins) {
@@ -93,11 +103,16 @@ Verdict Tally::conclude(ParityResult given, const GateOptions& options,
   result.samples = data_->rows.size();
   const ScoreSheet sheet = data_->score(outputs_, progress);
   const double zip_cer = sheet.total(Score::cer, Convention::row_mean);
-  const double reference_cer =
-      data_->score(references_, progress).total(Score::cer, Convention::row_mean);
+  const ScoreSheet of_reference = data_->score(references_, progress);
+  const double reference_cer = of_reference.total(Score::cer, Convention::row_mean);
   result.cer_reference = four_decimals(reference_cer);
   result.cer_onnx = four_decimals(zip_cer);
   result.cer_delta = four_decimals(std::abs(zip_cer - reference_cer));
+  const double zip_der = sheet.total(Score::der, Convention::corpus_level);
+  const double reference_der = of_reference.total(Score::der, Convention::corpus_level);
+  result.der_reference = four_decimals(reference_der);
+  result.der_onnx = four_decimals(zip_der);
+  result.der_delta = four_decimals(zip_der - reference_der);
   result.scores = sheet.totals(options.scoring.convention);
   result.token_mismatches = mismatches_;
   result.capped_rows = capped_;
@@ -139,10 +154,11 @@ void Tally::apply_limits() {
         "sample limit: {} distinct, non-empty inputs in {} rows, but a release needs at least {}",
         distinct, result.samples, kMinParitySamples));
   }
-  if (result.cer_delta > traits_of(result.precision).cer_delta_limit) {
-    result.failures.push_back(
-        fmt::format("CER limit: cer_delta is {:.4f}, over the {} limit of {:.1f}", result.cer_delta,
-                    to_string(result.precision), traits_of(result.precision).cer_delta_limit));
+  const GatedFigures gated(result);
+  if (const double limit = kind_->delta_limit(result.precision); gated.delta > limit) {
+    result.failures.push_back(fmt::format("{} limit: {} is {:.4f}, over the {} limit of {}",
+                                          gated.label, kind_->delta_name(), gated.delta,
+                                          to_string(result.precision), limit_text(limit)));
   }
   for (const auto& [rate, where] : {std::pair{result.confident_flip_rate, ""},
                                     {result.plain_confident_flip_rate, " of decoder.onnx"},
@@ -203,6 +219,9 @@ std::string to_json(const ParityResult& result) {
                     {"cer_reference", result.cer_reference},
                     {"cer_onnx", result.cer_onnx},
                     {"cer_delta", result.cer_delta},
+                    {"der_reference", result.der_reference},
+                    {"der_onnx", result.der_onnx},
+                    {"der_delta", result.der_delta},
                     {"token_mismatches", result.token_mismatches},
                     {"passed", result.passed()},
                     {"margins", margins_object(result)},

@@ -27,11 +27,22 @@ struct Verdict {
   std::vector<DifferingRow> worst{};     ///< The few that differ most from the reference.
 };
 
+/// With at least one decimal.
+std::string limit_text(double limit);
+
+/// The score whose difference is limited, on both sides.
+struct GatedFigures {
+  std::string label;  ///< As in "CER".
+  double reference = 0, zip = 0, delta = 0;
+
+  explicit GatedFigures(const ParityResult& result);
+};
+
 /// Keeps a few bytes for each position, and no logits.
 class Tally {
  public:
-  explicit Tally(const TestData& data)
-      : data_(&data), outputs_(data.rows.size()), references_(data.rows.size()) {}
+  Tally(const TestData& data, const ModelKind& kind)
+      : data_(&data), kind_(&kind), outputs_(data.rows.size()), references_(data.rows.size()) {}
 
   void add(const Record& row, const Finding& finding);
   /// `result` holds the zip, its precision and any failure found so far.
@@ -51,6 +62,7 @@ class Tally {
   void apply_own_limits(const GateOptions& options);
 
   const TestData* data_;
+  const ModelKind* kind_;
   std::vector<std::string> outputs_, references_;  ///< By row.
   Verdict verdict_;
   double kld_sum_ = 0, rescaled_kld_sum_ = 0;

@@ -48,6 +48,7 @@ std::string_view known_option(std::string_view name) {
                                                                   "n_best",
                                                                   "normalize",
                                                                   "out",
+                                                                  "passes",
                                                                   "per_max",
                                                                   "port",
                                                                   "precision",

@@ -1,0 +1,27 @@
+// What the gate does differently for each kind of model.
+#pragma once
+
+#include <functional>
+
+#include "gate/gate.hpp"
+#include "gate/reference_pass.hpp"
+
+namespace imf {
+
+struct GateMethod {
+  /// Each holds a loaded model. `meter` counts the rows of a zip, and nothing of the reference.
+  using AskZip = std::function<std::vector<Answer>(const Chunk&, Meter& meter)>;
+  using AskReference = std::function<std::vector<ReferenceRow>(
+      const Chunk&, const std::vector<Answer>& drafts, Meter& meter)>;
+
+  AskZip (*load_zip)(const Package& package, Decoder decoder, const GateRun& run);
+  AskReference (*load_reference)(const GateRun& run);
+  Finding (*compare)(const Answer& answer, const ReferenceRow& row, const GateRun& run);
+};
+
+/// With the gold text fed, and greedily.
+GateMethod seq2seq_method();
+/// On each pass that both sides were fed alike.
+GateMethod plane_method();
+
+}  // namespace imf

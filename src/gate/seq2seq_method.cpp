@@ -1,0 +1,42 @@
+#include <cmath>
+
+#include "engine/onnx/onnx_engine.hpp"
+#include "gate/method.hpp"
+#include "gate/zip_pass.hpp"
+
+namespace imf {
+namespace {
+
+GateMethod::AskZip load_decoder_graphs(const Package& package, Decoder decoder,
+                                       const GateRun& run) {
+  const WeightSource* weights = run.reference.weights;
+  return [engines = load_onnx_engines(
+              package, {.decoder = decoder, .threads = run.threads, .progress = run.progress}),
+          vocab_size = weights != nullptr ? weights->config().vocab_size : 0,
+          &run](const Chunk& chunk, Meter& meter) {
+    return answer_chunk(*engines.chosen, *engines.plain, chunk, run.options.max_len, vocab_size,
+                        meter);
+  };
+}
+
+GateMethod::AskReference load_decoding_reference(const GateRun& run) {
+  return [engine = run.reference.load(run.threads, run.progress), &run](
+             const Chunk& chunk, const std::vector<Answer>& drafts, Meter& meter) {
+    return run_reference(*engine, chunk, drafts, run.options.max_len, meter);
+  };
+}
+
+Finding compare_steps(const Answer& answer, const ReferenceRow& row, const GateRun& run) {
+  const WeightSource* weights = run.reference.weights;
+  return compare(answer, row,
+                 weights != nullptr ? std::sqrt(static_cast<double>(weights->config().d_model))
+                                    : answer.logit_correction);
+}
+
+}  // namespace
+
+GateMethod seq2seq_method() {
+  return {load_decoder_graphs, load_decoding_reference, compare_steps};
+}
+
+}  // namespace imf
