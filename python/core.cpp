@@ -131,6 +131,7 @@ nb::tuple export_model(const nb::dict& given) {
   read(given, "fields", options.fields);
   read(given, "readme", options.readme);
   read(given, "any_past_shape", options.any_past_shape);
+  read(given, "passes", options.passes);
   read(given, "threads", options.threads);
   for (const std::string& name : get<std::vector<std::string>>(given, "precisions")) {
     options.precisions.push_back(imf::parse_precision(name));
@@ -200,6 +201,7 @@ nb::list search(const imf::Model& model, const nb::dict& given) {
   read(given, "prefix", options.prefix);
   read(given, "draft", options.draft);
   read(given, "keep_letters", options.keep_letters);
+  read(given, "keep_marks", options.keep_marks);
   read(given, "valid_utf8", options.valid_utf8);
   read(given, "loop_guard", options.loop_guard);
   options.normalize = imf::parse_normalization(get<std::string>(given, "normalize", "none"));
@@ -255,6 +257,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("load", load);
   nb::class_<imf::Model>(module, "Model")
       .def("id", &imf::Model::id)
+      .def("kind", &imf::Model::kind)
       .def("engine", &imf::Model::engine)
       .def("instruction_set", &imf::Model::instruction_set)
       .def("warnings", [](const imf::Model& model) { return with_keywords(model.warnings()); })

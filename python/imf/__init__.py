@@ -78,6 +78,7 @@ def export(
     precisions: str | Iterable[str] = ("fp32", "fp16", "int8"),
     compress: Literal["auto", "store", "deflate"] = "auto",
     any_past_shape: bool = False,
+    passes: int | None = None,
     id: str | None = None,
     task: str | None = None,
     source_script: str | None = None,
@@ -205,6 +206,11 @@ class Model:
         return self._model.id()
 
     @property
+    def kind(self) -> str:
+        """Either "seq2seq" or "plane"."""
+        return self._model.kind()
+
+    @property
     def engine(self) -> str:
         """Which engine runs it: "native" or "onnx"."""
         return self._model.engine()
@@ -230,6 +236,7 @@ class Model:
         prefix: str | None = None,
         draft: bool = True,
         keep_letters: bool = False,
+        keep_marks: bool = False,
         valid_utf8: bool = False,
         normalize: _Normalize = None,
         loop_guard: bool = False,
@@ -248,6 +255,7 @@ class Model:
         prefix: str | None = None,
         draft: bool = True,
         keep_letters: bool = False,
+        keep_marks: bool = False,
         valid_utf8: bool = False,
         normalize: _Normalize = None,
         loop_guard: bool = False,
@@ -265,6 +273,7 @@ class Model:
         prefix: str | None = None,
         draft: bool = True,
         keep_letters: bool = False,
+        keep_marks: bool = False,
         valid_utf8: bool = False,
         normalize: _Normalize = None,
         loop_guard: bool = False,
@@ -297,6 +306,7 @@ class Model:
         prefix: str | None = None,
         draft: bool = True,
         keep_letters: bool = False,
+        keep_marks: bool = False,
         valid_utf8: bool = False,
         normalize: _Normalize = None,
         progress: _Progress = None,

@@ -38,6 +38,9 @@ class Parity:
     stepped_confident_flip_rate: float = 0.0
     scores: dict[str, float | dict[str, str]] = field(default_factory=dict)
     reused_rows: int = 0
+    der_reference: float = 0.0
+    der_onnx: float = 0.0
+    der_delta: float = 0.0
 
     def __bool__(self) -> bool:
         return self.passed
