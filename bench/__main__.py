@@ -13,6 +13,7 @@ from bench import (
     graphs,
     letters,
     neighbour,
+    plane,
     products,
     quality,
     race,
@@ -37,6 +38,7 @@ PARTS: dict[str, Callable[[int], None]] = {
     "neighbour": neighbour.neighbour,
     "letters": letters.letters,
     "serve": serve.serve,
+    "plane": plane.plane,
     "race": lambda rounds: race.race(args),
 }
 
