@@ -1,13 +1,21 @@
 // Feeds a zip's graphs as a runtime does, the same under Node and in a browser.
 // A job is {zip, decoder, rows: [[input ids, fed ids]], past?: [heads, d_kv]}. The result has, for
-// each row, the logits after each fed id.
+// each row, the logits after each fed id. A plane zip has no decoder, and is fed plane ids.
 export async function logitsOf(ort, files, job, options = {}) {
+  const ids = (tokens) => new ort.Tensor("int64", BigInt64Array.from(tokens, BigInt), [1, tokens.length]);
+  const results = [];
+  if (!job.decoder) {
+    const plane = await ort.InferenceSession.create(files["plane.onnx"], options);
+    for (const [input, fed] of job.rows) {
+      results.push([...(await plane.run({ input_ids: ids(input), plane_ids: ids(fed) })).class_logits.data]);
+    }
+    await plane.release();
+    return results;
+  }
+
   const encoder = await ort.InferenceSession.create(files["encoder.onnx"], options);
   const decoder = await ort.InferenceSession.create(files[job.decoder], options);
   const pasts = decoder.inputMetadata.filter((port) => port.name.startsWith("past_"));
-  const ids = (tokens) => new ort.Tensor("int64", BigInt64Array.from(tokens, BigInt), [1, tokens.length]);
-
-  const results = [];
   for (const [input, fed] of job.rows) {
     const encoded = await encoder.run({ input_ids: ids(input) });
     const feed = { encoder_hidden_states: encoded.last_hidden_state };

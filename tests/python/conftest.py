@@ -4,6 +4,7 @@ import sys
 import pytest
 import torch
 from oracle import random_model
+from planes import PLANE, export_plane, trained
 from support import (
     ALL_PRECISIONS,
     EXAMPLE,
@@ -17,6 +18,8 @@ from support import (
     short_pairs,
     write_jsonl,
 )
+
+from bench import traced_plane
 
 torch.set_num_threads(1)
 
@@ -33,6 +36,24 @@ def example(tmp_path_factory):
     out = tmp_path_factory.mktemp("example")
     flags = ["--metadata", EXAMPLE / "metadata.yaml"]
     return export(EXAMPLE / "checkpoint", out, *flags, precisions=ALL_PRECISIONS)
+
+
+@pytest.fixture(scope="session")
+def plane(tmp_path_factory):
+    """The example plane model's zips, by precision. Tests must not change them."""
+    flags = ["--metadata", PLANE / "metadata.yaml"]
+    return export_plane(PLANE, tmp_path_factory.mktemp("plane"), *flags, precisions=ALL_PRECISIONS)
+
+
+@pytest.fixture(scope="session")
+def traced_planes(tmp_path_factory):
+    """The same model as its owners export it, by zip form and precision."""
+    zips = {}
+    for form in ["older", "newer"]:
+        out = tmp_path_factory.mktemp(form)
+        traced_plane.export(trained(), out, is_newer_form=form == "newer")
+        zips[form] = {name: out / f"traced-1.0-{name}.zip" for name in ["fp32", "int8"]}
+    return zips
 
 
 @pytest.fixture(scope="session")

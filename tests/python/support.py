@@ -94,9 +94,9 @@ def translate(zip_path, texts, *flags):
     return json_lines(imf("run", zip_path, "--json", *flags, stdin=stdin).stdout)
 
 
-def engine_logits(model, rows):
+def engine_logits(model, rows, *options):
     """The reference's for a checkpoint, or the native engine's for a zip, for each [ids, fed]."""
-    done = run(ROOT / "build/bin/imf_logits", model, stdin=json.dumps(rows))
+    done = run(ROOT / "build/bin/imf_logits", model, *options, stdin=json.dumps(rows))
     return [np.array(logits, np.float32) for logits in json.loads(done.stdout)]
 
 
@@ -120,8 +120,9 @@ def rezip(source, out, files=None, metadata=None, digests=True):
     if "metadata.yaml" not in (files or {}):
         merged = yaml.safe_load(contents["metadata.yaml"])
         if digests:
-            graphs = [name for name in contents if name.endswith(".onnx")]
-            merged["sha256"] = {name: hashlib.sha256(contents[name]).hexdigest() for name in graphs}
+            graphs = [name for name in contents if name.endswith((".onnx", "classes.json"))]
+            key = "members" if "members" in merged else "sha256"
+            merged[key] = {name: hashlib.sha256(contents[name]).hexdigest() for name in graphs}
         contents["metadata.yaml"] = yaml.safe_dump({**merged, **(metadata or {})})
     with zipfile.ZipFile(out, "w") as archive:
         for name, data in contents.items():

@@ -10,6 +10,7 @@ import huggingface_hub
 import numpy as np
 import oracle
 import pytest
+from planes import random_plane
 from servers import DIRECT, serve
 from support import ROOT, Graphs, env_python, export, imf, members, refusal, run
 
@@ -263,3 +264,10 @@ def test_real_weights(name, tmp_path):
     np.testing.assert_allclose(
         graphs.logits(oracle.SOURCE, oracle.FED), expected, atol=1e-3, rtol=0
     )
+
+
+def test_a_plane_model_fetches_only_its_backbones_config(hub, tmp_path):
+    random_plane().save(tmp_path)
+    imf("export", tmp_path / "model.pt", "--base", "org/model", "--out", tmp_path, env=hub.env())
+    assert {path.rpartition("/")[2] for _, path, _ in hub.front.requests} == {"config.json"}
+    assert not hub.store.requests
