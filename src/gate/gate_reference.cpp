@@ -31,7 +31,8 @@ GateReference reference_of(const WeightSource& weights, const Survey& survey,
           .passes = passes.value_or(0)};
 }
 
-GateReference reference_of(const Package& package, const Progress& progress) {
+GateReference reference_of(const Package& package, std::optional<int> passes,
+                           const Progress& progress) {
   if (package.metadata().precision != Precision::fp32) {
     refuse(package.zip().name(),
            "is not an fp32 zip, so agreeing with it proves nothing of the model; give `reference` "
@@ -53,7 +54,7 @@ GateReference reference_of(const Package& package, const Progress& progress) {
               },
           .kind = &kind,
           .classes = kind.has_classes() ? package.classes() : Classes(),
-          .passes = kind.has_classes() ? package.passes() : 0};
+          .passes = passes.value_or(0)};
 }
 
 }  // namespace imf

@@ -26,9 +26,10 @@ struct GateReference {
   int passes = 0;
 };
 
-// What these two are given must outlive the result.
+// What these two are given must outlive the result. `passes` are those of the zips to gate.
 GateReference reference_of(const WeightSource& weights, const Survey& survey,
                            std::optional<int> passes);
-GateReference reference_of(const Package& package, const Progress& progress);
+GateReference reference_of(const Package& package, std::optional<int> passes,
+                           const Progress& progress);
 
 }  // namespace imf

@@ -55,7 +55,7 @@ CheckpointSource with_recorded_prefix(const ParityOptions& options,
   return source;
 }
 
-/// The checkpoint is run as often as the zips are.
+/// The reference is run as often as the zips are.
 std::optional<int> shared_passes(const std::deque<Package>& packages) {
   std::set<int> counts;
   for (const Package& package : packages) {
@@ -114,7 +114,8 @@ struct ParityInputs {
     reference = weights ? reference_of(*weights,
                                        survey_weights(*weights, options.threads, options.progress),
                                        shared_passes(packages))
-                        : reference_of(reference_zip.emplace(options.reference), options.progress);
+                        : reference_of(reference_zip.emplace(options.reference),
+                                       shared_passes(packages), options.progress);
   }
 };
 

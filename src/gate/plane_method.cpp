@@ -52,8 +52,8 @@ Finding compare_passes(const Answer& answer, const ReferenceRow& row, const Gate
   finding.greedy = answer.greedy;
   finding.reference = row.greedy;
   const std::size_t classes = answer.vocab_size;
-  const std::size_t shared = std::min(answer.gold_logits.size() / classes, row.gold_logits.size());
-  for (std::size_t at = 0; at < shared; ++at) {
+
+  for (std::size_t at = 0; at < row.gold_logits.size(); ++at) {
     // After a flip, the next pass is fed other classes.
     if (at % row.pass_positions == 0 && std::ranges::count(finding.flips, 1) > 0) break;
     add_position(finding, row.gold_logits[at],

@@ -206,3 +206,9 @@ def test_build_index_and_run_by_id(tmp_path):
     flags = [PAIRS[0]["input"], "--index", out / "models.yaml"]
     done = imf("run", "arab-plane-1.0-int8", *flags, env={"SECRYST_CACHE": tmp_path / "cache"})
     assert done.stdout == PAIRS[0]["target"] + "\n"
+
+
+def test_a_reference_zip_is_run_as_often_as_the_zip(plane, tmp_path):
+    path = rezip(plane["fp16"], tmp_path / "a.zip", metadata={"k_passes": 3})
+    (result,) = parity(path, "--reference", plane["fp32"], *DATA)
+    assert result["margins"]["tokens"] > 2.9 * len("".join(INPUTS).encode())
