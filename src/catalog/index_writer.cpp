@@ -201,8 +201,8 @@ class IndexWriter {
     const fs::path path = zip.first.parent_path() / vectors_name(key);
     try {
       if (is_file(path) && !read_vector_file(path).other_graph(zip.second).empty())
-        refuse(path, "was made with other graphs than {}; write it again with imf conformance",
-               zip.first.filename().string());
+        refuse(path, "was made with other graphs{} than {}; write it again with imf conformance",
+               zip.second.pass_count() ? " or passes" : "", zip.first.filename().string());
     } catch (const InputError& error) {
       result_.warnings.emplace_back(error.what());
     }

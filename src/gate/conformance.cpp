@@ -118,6 +118,7 @@ ChosenVectors choose_vectors(const Package& package, const std::vector<std::stri
   result.runaways = distinct.size() - result.vectors - result.near_ties - result.tied_votes;
   Meter hashing(progress, "hashing", package.zip().file().size());
   chosen.file.zip_sha256 = sha256_of_file(package.zip().file(), hashing);
+  chosen.file.passes = metadata.pass_count();
   chosen.file.graphs = graph_digests(metadata);
   for (Digests::Entry& entry : chosen.file.graphs.entries)
     entry.member = metadata.stored_name(entry.member);

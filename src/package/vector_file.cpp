@@ -1,5 +1,6 @@
 #include "package/vector_file.hpp"
 
+#include "format/names.hpp"
 #include "os/stream.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
@@ -24,7 +25,7 @@ std::string VectorFile::other_graph(const Metadata& metadata) const {
   for (const auto& [member, digest, is_quoted] : graphs.entries) {
     if (metadata.digest_of(member) != digest) return member;
   }
-  return {};
+  return passes && passes != metadata.pass_count() ? kPassesKey : "";
 }
 
 SourceSlice SourceSlice::of(const std::vector<fs::path>& paths, const Progress& progress) {
@@ -35,6 +36,7 @@ SourceSlice SourceSlice::of(const std::vector<fs::path>& paths, const Progress& 
 
 std::string vector_file_text(const VectorFile& file, const std::string& name) {
   OrderedJson json{{"model", file.model}, {"decode", {{"mode", kVectorMode}}}};
+  if (file.passes) json["decode"][kPassesKey] = *file.passes;
   if (!file.source.file.empty()) json["source_slice"] = file.source;
   json["candidate"]["zip_sha256"] = file.zip_sha256;
   for (const auto& [member, digest, is_quoted] : file.graphs.entries)
@@ -57,6 +59,8 @@ VectorFile read_vector_file(const fs::path& path) {
   require(!file.model.empty(), "names no 'model'");
   require(text_member(member(json, "decode"), "mode") == kVectorMode,
           fmt::format("its decode.mode is not '{}'", kVectorMode));
+  if (const Json& passes = member(member(json, "decode"), kPassesKey); passes.is_number_integer())
+    file.passes = passes.get<int>();
   const Json& vectors = member(json, "vectors");
   require(vectors.is_array() && !vectors.empty(), "lists no 'vectors'");
   for (const Json& row : vectors) {

@@ -24,9 +24,11 @@ struct VectorFile {
   SourceSlice source;
   std::string zip_sha256;
   Digests graphs;
+  std::optional<int> passes;  ///< A plane model's.
   std::vector<TestVector> vectors;
 
-  /// A graph that it was made with and that this zip lacks; empty if there is none.
+  /// A graph that it was made with and that this zip lacks, or `k_passes` if that differs; else
+  /// empty.
   [[nodiscard]] std::string other_graph(const Metadata& metadata) const;
 };
 

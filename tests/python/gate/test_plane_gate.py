@@ -212,3 +212,11 @@ def test_a_reference_zip_is_run_as_often_as_the_zip(plane, tmp_path):
     path = rezip(plane["fp16"], tmp_path / "a.zip", metadata={"k_passes": 3})
     (result,) = parity(path, "--reference", plane["fp32"], *DATA)
     assert result["margins"]["tokens"] > 2.9 * len("".join(INPUTS).encode())
+
+
+def test_vectors_hold_only_for_their_number_of_passes(gated, tmp_path):
+    other = rezip(gated["fp32"], tmp_path / "three.passes", metadata={"k_passes": 3})
+    path, vectors = shutil.copy(gated["fp32"], tmp_path), tmp_path / "arab-plane-1.0-vectors.json"
+    imf("conformance", other, "--inputs", PLANE / "test.jsonl", "--limit", 9, "--out", vectors)
+    assert "made with another k_passes" in imf("conformance", path, "--check", vectors).stderr
+    assert "other graphs or passes" in imf("index", tmp_path, "--base-url", "file:///m").stderr
