@@ -86,6 +86,10 @@ feeding back its best classes, and write each character with the commonest class
   return kind;
 }
 
+const ModelKind& kind_named(std::string_view name) {
+  return name == plane_kind().name ? plane_kind() : seq2seq_kind();
+}
+
 const GraphContract* ModelKind::graph(std::string_view member) const {
   const auto found = std::ranges::find_if(graphs, [&](const GraphContract& graph) {
     return graph.member == member || (graph.has_any_name && member.ends_with(".onnx"));

@@ -86,6 +86,8 @@ struct ModelKind {
 const ModelKind& seq2seq_kind();
 /// An encoder that gives each byte of the input one of a few classes, each a cluster of marks.
 const ModelKind& plane_kind();
+/// As `Model::kind` gives it.
+const ModelKind& kind_named(std::string_view name);
 
 template <typename T>
 T ModelKind::pick(T for_seq2seq, T for_plane) const {

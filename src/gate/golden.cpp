@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "decode/loop_guard.hpp"
+#include "decode/search.hpp"
 #include "format/kind.hpp"
 #include "format/tokens.hpp"
 #include "gate/cut_outputs.hpp"
@@ -34,6 +35,14 @@ std::vector<std::string> next_texts(Records& reader, const TranslateOptions& opt
 
 }  // namespace
 
+std::vector<Translation> translate_as_runtimes(const Model& model,
+                                               const std::vector<std::string>& texts,
+                                               TranslateOptions options) {
+  options.copy_blank = false;
+  if (kind_named(model.kind()).window > 0) options.window = kMaxInputBytes;
+  return model.translate_batch(texts, options);
+}
+
 std::string golden_row(const std::string& input, const Hypothesis& output) {
   // That tool does not skip ids 0 and 2, as runtimes do, but wraps them round to invalid bytes.
   Tokens wrapped = output.tokens;
@@ -48,7 +57,7 @@ GoldenResult write_golden(const GoldenOptions& options) {
   require_no_overwrite({options.out}, inputs);
   const TranslateOptions translate{.max_len = options.max_len,
                                    .progress = options.progress,
-                                   .copy_blank = false,
+
                                    .loop_guard = options.loop_guard};
   Records reader(options.inputs, false, {.progress = options.progress});
   std::vector<std::string> texts = next_texts(reader, translate);
@@ -59,11 +68,11 @@ GoldenResult write_golden(const GoldenOptions& options) {
 
   OutputFile out(options.out);
   GoldenResult result{.rows = 0, .warnings = model.warnings()};
-  const bool has_guard = model.kind() == seq2seq_kind().name;
+  const bool has_guard = kind_named(model.kind()).takes("loop_guard");
   CutOutputs cut;
   std::size_t unguarded = 0, with_special_ids = 0;
   for (; !texts.empty(); texts = next_texts(reader, translate)) {
-    const std::vector<Translation> outputs = model.translate_batch(texts, translate);
+    const std::vector<Translation> outputs = translate_as_runtimes(model, texts, translate);
     for (std::size_t i = 0; i < texts.size(); ++i) {
       out.file().write(golden_row(texts[i], outputs[i]));
       cut.add(outputs[i]);

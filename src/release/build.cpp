@@ -140,12 +140,11 @@ class ModelBuild {
 
   [[nodiscard]] std::vector<Translation> translate(const fs::path& zip,
                                                    const std::vector<std::string>& texts) const {
-    return Model(absolute_path(zip), {.threads = options_.threads,
-                                      .progress = options_.progress,
-                                      .engine = EngineChoice::onnx})
-        .translate_batch(
-            texts,
-            {.max_len = options_.gate.max_len, .progress = options_.progress, .copy_blank = false});
+    const Model model(
+        absolute_path(zip),
+        {.threads = options_.threads, .progress = options_.progress, .engine = EngineChoice::onnx});
+    return translate_as_runtimes(model, texts,
+                                 {.max_len = options_.gate.max_len, .progress = options_.progress});
   }
 
   [[nodiscard]] std::vector<std::string> probe_inputs() const {

@@ -220,3 +220,14 @@ def test_vectors_hold_only_for_their_number_of_passes(gated, tmp_path):
     imf("conformance", other, "--inputs", PLANE / "test.jsonl", "--limit", 9, "--out", vectors)
     assert "made with another k_passes" in imf("conformance", path, "--check", vectors).stderr
     assert "other graphs or passes" in imf("index", tmp_path, "--base-url", "file:///m").stderr
+
+
+def test_a_golden_file_takes_long_text_whole_as_the_runtimes_do(tmp_path):
+    (model := random_plane()).save(tmp_path)
+    path, text = export_plane(tmp_path, tmp_path)["fp32"], " ".join(INPUTS[:50])
+    done = imf("golden", path, "--inputs", "-", "--out", "-", stdin=text)
+    assert (
+        json.loads(done.stdout)["output"]
+        == decode(model, text)
+        != translate(path, [text])[0]["output"]
+    )
