@@ -40,18 +40,21 @@ void each_key(const ExportRecord* /*tag*/, const Visit& visit) {
 
 template <typename Visit>
 void each_key(const Metadata* metadata, const Visit& visit) {
-  visit("format", &Metadata::format);
+  const auto visit_if_of_kind = [&](const char* key, auto field) {
+    if (metadata->kind->key(key) != nullptr) visit(key, field);
+  };
+  visit_if_of_kind("format", &Metadata::format);
   visit("id", &Metadata::id);
   visit("task", &Metadata::task);
   visit("source_script", &Metadata::source_script);
   visit("target", &Metadata::target);
   visit("license", &Metadata::license);
   visit("trained_from", &Metadata::trained_from);
-  visit("tokenizer", &Metadata::tokenizer);
-  visit("decoder", &Metadata::decoder);
-  visit("opset", &Metadata::opset);
+  visit_if_of_kind("tokenizer", &Metadata::tokenizer);
+  visit_if_of_kind("decoder", &Metadata::decoder);
+  visit_if_of_kind("opset", &Metadata::opset);
   visit("precision", &Metadata::precision);
-  visit(kPassesKey, &Metadata::passes);
+  visit_if_of_kind(kPassesKey, &Metadata::passes);
   visit(kExportKey, &Metadata::exported);
   visit(metadata->digests_key.c_str(), &Metadata::sha256);
   visit("metrics", &Metadata::metrics);
@@ -175,8 +178,10 @@ std::string Metadata::stored_name(const std::string& member) const {
 std::optional<int> Metadata::pass_count() const {
   const MetadataKey* key = kind->key(kPassesKey);
   if (key == nullptr) return std::nullopt;
-  const Number count = as_read[kPassesKey].is_null() ? Number{key->value} : passes;
-  if (!is_digits(count.text) || count.value() < 1 || count.value() > kMostPasses)
+  const Number count = as_read.has(kPassesKey) ? passes : Number{key->value};
+  // YAML 1.1 reads a leading zero as octal.
+  if (!is_digits(count.text) || count.text.starts_with('0') || count.text.size() > 9 ||
+      count.value() > kMostPasses)
     return std::nullopt;
   return std::stoi(count.text);
 }

@@ -79,7 +79,8 @@ void check_key(const MetadataKey& key, const Metadata& parsed, const Yaml& metad
   if (name == "task") return check.one_of(metadata, name, {"g2p", "diacritization", "translit"});
   if (name == "decoder") return check.one_of(metadata, name, {"kv", "plain"});
   if (name == "precision") return check.one_of(metadata, name, precision_names());
-  if (name == "license") return check.require(value.reads_as_text(), name, value, "text");
+  if (name == "license")
+    return check.require(value.is_null() || value.reads_as_text(), name, value, "text");
   if (name == "id") {
     return check.require(is_model_id(parsed.id), name, value,
                          "lowercase letters and digits in hyphen-joined parts, ending "
@@ -127,7 +128,7 @@ std::vector<std::string> metadata_faults(const Metadata& parsed) {
   std::vector<std::string> faults;
   Checker check(faults);
   for (const MetadataKey& key : parsed.kind->keys) {
-    if (key.need <= KeyNeed::valid || !metadata[key.name].is_null())
+    if (key.need <= KeyNeed::valid || metadata.has(key.name))
       check_key(key, parsed, metadata, check);
   }
   check_metrics(metadata["metrics"], check);

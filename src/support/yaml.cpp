@@ -75,6 +75,10 @@ const Yaml& Yaml::operator[](std::string_view key) const {
   return found == keys.end() ? null : items[found - keys.begin()];
 }
 
+bool Yaml::has(std::string_view key) const {
+  return std::ranges::count(keys, key, &Yaml::scalar) > 0;
+}
+
 Yaml* Yaml::find(std::string_view key) {
   const auto found = std::ranges::find(keys, key, &Yaml::scalar);
   return found == keys.end() ? nullptr : &items[found - keys.begin()];

@@ -43,6 +43,8 @@ struct Yaml {
 
   /// A map's value; null when the key is absent or this is not a map.
   const Yaml& operator[](std::string_view key) const;
+  /// Even if its value is null.
+  [[nodiscard]] bool has(std::string_view key) const;
   Yaml* find(std::string_view key);
   void set(std::string_view key, Yaml value);
   void erase(std::string_view key);

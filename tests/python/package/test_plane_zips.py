@@ -36,6 +36,8 @@ def test_their_zips_are_valid_but_lack_what_a_release_needs(traced_planes, form)
         ({"metadata": {"members": {}}}, "has no sha256", False),
         ({"metadata": {"k_passes": 0}}, "k_passes is '0'", False),
         ({"metadata": {"k_passes": "two"}}, "k_passes is 'two'", False),
+        ({"metadata": {"k_passes": None}}, "k_passes is ", False),
+        ({"metadata": {"k_passes": "010"}}, "k_passes is '010'", False),
         ({"metadata": {"precision": "int8"}}, "but the graphs are fp32", True),
         ({"metadata": {"task": "poetry"}}, "task is 'poetry'", True),
         ({"metadata": {"parity": {"samples": 600, "cer_delta": 0}}}, "parity.der_delta", True),
@@ -63,7 +65,9 @@ def test_a_graph_must_keep_the_contract(plane, tmp_path):
         model.opset_import[0].CopyFrom(onnx.helper.make_opsetid("", 18))
 
     path = with_graph(plane["fp32"], tmp_path / "b.zip", "plane.onnx", newer)
+    stray = rezip(path, tmp_path / "c.zip", metadata={"opset": 18, "decoder": "kv"})
     assert "has opset 18, but runtimes read at most 17" in verdict(path)["errors"][0]
+    assert verdict(stray)["errors"] == verdict(path)["errors"]
 
 
 def test_runtimes_take_two_passes_for_granted(plane, tmp_path):
