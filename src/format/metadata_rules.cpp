@@ -104,6 +104,10 @@ bool is_model_id(std::string_view text) {
   return text.size() <= kLongestId && pattern.matches(text);
 }
 
+bool lacks_kind(const Metadata& metadata) {
+  return metadata.kind == &seq2seq_kind() && metadata.format.empty() && metadata.tokenizer.empty();
+}
+
 Yaml read_metadata_file(const fs::path& path) { return tidied_metadata(read_yaml_map(path)); }
 
 Yaml tidied_metadata(Yaml metadata) {
@@ -131,6 +135,7 @@ std::vector<std::string> metadata_faults(const Metadata& parsed) {
     if (key.need <= KeyNeed::valid || metadata.has(key.name))
       check_key(key, parsed, metadata, check);
   }
+  if (lacks_kind(parsed)) faults.emplace_back(kKindHint);
   check_metrics(metadata["metrics"], check);
   if (const Yaml& parity = metadata["parity"]; !parity.is_null()) {
     check.require(is_digits(parity["samples"].scalar), "parity.samples", parity["samples"],

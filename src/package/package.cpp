@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "format/metadata_rules.hpp"
 #include "format/names.hpp"
 #include "format/precision.hpp"
 #include "package/provenance.hpp"
@@ -120,8 +121,8 @@ Package::Package(const fs::path& path) : zip_(path), metadata_(read_zip_metadata
   for (const auto& [key, need, wanted] : kind.keys) {
     const std::string& value = metadata_.as_read[key].scalar;
     if (need != KeyNeed::fixed || value == wanted) continue;
-    refuse(path, "its {} is '{}', but imf runs only '{}'; re-export the model", key, excerpt(value),
-           wanted);
+    refuse(path, "its {} is '{}', but imf runs only '{}'; {}", key, excerpt(value), wanted,
+           lacks_kind(metadata_) ? kKindHint : "re-export the model");
   }
   if (const std::vector<std::string> missing = missing_members(zip_, metadata_); !missing.empty())
     refuse(path, "has no {}; re-export the model", excerpt(missing[0]));

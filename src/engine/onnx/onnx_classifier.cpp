@@ -23,9 +23,14 @@ OnnxClassifier::OnnxClassifier(Session session)
   const std::array<std::string, 2> wanted{kIdsInput, kPlanesInput};
   std::vector<std::string> names(inputs.size());
   std::ranges::transform(inputs, names.begin(), &Session::Port::name);
-  if (!std::ranges::is_permutation(names, wanted) || session_.outputs().empty())
+  if (!std::ranges::is_permutation(names, wanted))
     refuse(session_.name(), "does not take {} and {}; check the zip with imf validate", kIdsInput,
            kPlanesInput);
+  // The runtimes read the first output, whatever its name.
+  const std::vector<Session::Port>& outputs = session_.outputs();
+  if (outputs.empty() || (outputs.size() > 1 && outputs[0].name != kClassLogitsOutput))
+    refuse(session_.name(), "does not give {} first; check the zip with imf validate",
+           kClassLogitsOutput);
   has_ids_first_ = names[0] == kIdsInput;
 }
 

@@ -38,6 +38,7 @@ def test_their_zips_are_valid_but_lack_what_a_release_needs(traced_planes, form)
         ({"metadata": {"k_passes": "two"}}, "k_passes is 'two'", False),
         ({"metadata": {"k_passes": None}}, "k_passes is ", False),
         ({"metadata": {"k_passes": "010"}}, "k_passes is '010'", False),
+        ({"metadata": {"kind": "Plane"}}, "needs 'kind: plane'", False),
         ({"metadata": {"precision": "int8"}}, "but the graphs are fp32", True),
         ({"metadata": {"task": "poetry"}}, "task is 'poetry'", True),
         ({"metadata": {"parity": {"samples": 600, "cer_delta": 0}}}, "parity.der_delta", True),
@@ -60,6 +61,14 @@ def test_a_graph_must_keep_the_contract(plane, tmp_path):
     path = with_graph(plane["fp32"], tmp_path / "a.zip", "plane.onnx", renamed)
     assert "must be [input_ids, plane_ids]" in verdict(path)["errors"][0]
     assert "does not take input_ids and plane_ids" in refusal("run", path, "a")
+
+    def with_another_output(model):
+        model.graph.node.append(onnx.helper.make_node("Neg", ["class_logits"], ["other"]))
+        model.graph.output.append(model.graph.output[0])
+        model.graph.output[0].name = "other"
+
+    path = with_graph(plane["fp32"], tmp_path / "a.zip", "plane.onnx", with_another_output)
+    assert "does not give class_logits first" in refusal("run", path, "a")
 
     def newer(model):
         model.opset_import[0].CopyFrom(onnx.helper.make_opsetid("", 18))
