@@ -136,7 +136,9 @@ void Checkpoint::open_model(Folder& folder, const CheckpointSource& source,
   if (std::ranges::none_of(stored,
                            [](const auto& entry) { return entry.first.starts_with("decoder."); }) &&
       stored.contains(layout_.encoder.final_norm.name)) {
-    refuse(where, "is an encoder-only model; export the checkpoint that has the decoder too");
+    refuse(where,
+           "is an encoder-only model; export the checkpoint that has the decoder too, or a plane "
+           "model with its plane_emb and head");
   }
   const StoredTensor embedding = settle_embeddings(stored, layout_, where);
   const auto head = stored.find(layout_.head.name);

@@ -53,7 +53,9 @@ void require_decoder(const Json& json, const std::string& name) {
   const std::string architecture = architecture_of(json);
   if (architecture.ends_with("EncoderModel") ||
       !parse_flag(json, "is_encoder_decoder", true, name)) {
-    refuse(name, "is an encoder-only model; export the checkpoint that has the decoder too");
+    refuse(name,
+           "is an encoder-only model; export the checkpoint that has the decoder too, or a plane "
+           "model with its plane_emb and head");
   }
   if (architecture.ends_with("Classification") || architecture.ends_with("QuestionAnswering")) {
     refuse(name, "is a {}, which generates no text; export a ForConditionalGeneration checkpoint",

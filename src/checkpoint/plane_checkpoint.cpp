@@ -24,14 +24,20 @@ std::string name_in_plane_layout(const std::string& stored_name) {
   return {};
 }
 
+bool is_of_transformers(const fs::path& file) {
+  return std::ranges::any_of(
+      std::array{"model.safetensors", "pytorch_model", "adapter_config"},
+      [&](const char* start) { return file.filename().native().starts_with(start); });
+}
+
 }  // namespace
 
 std::optional<fs::path> find_plane_file(const CheckpointSource& source) {
   const std::string& location = source.location;
-  const bool is_bare_folder = is_folder(location) && !is_file(fs::path(location) / "config.json") &&
-                              !is_file(fs::path(location) / "adapter_config.json");
-  fs::path file = is_bare_folder ? fs::path(location) / "model.pt" : fs::path(location);
-  if (!is_file(file)) return std::nullopt;
+  const fs::path file = is_folder(location) ? fs::path(location) / "model.pt" : fs::path(location);
+  if (!is_file(file) ||
+      (file != location && std::ranges::any_of(list_folder(location), is_of_transformers)))
+    return std::nullopt;
   StoredTensors tensors;
   try {
     tensors = read_weight_file(file).tensors;
@@ -90,6 +96,8 @@ void PlaneCheckpoint::read_backbone(const CheckpointSource& source, const Progre
 std::string PlaneCheckpoint::settle_classes(std::optional<Classes> saved) {
   fs::path file = name_;
   if (saved) {
+    if (saved->empty())
+      refuse(name_, "its 'classes' is no list of strings; save each class's marks there");
     check_classes(classes_ = std::move(*saved), name_);
   } else {
     // A mid-run save is in a folder of its own, inside that of its run.
@@ -97,7 +105,7 @@ std::string PlaneCheckpoint::settle_classes(std::optional<Classes> saved) {
     file = folder.parent_path() / "inventory.json";
     if (!is_file(file)) {
       refuse(name_,
-             "has no list of strings under 'classes', and {} is missing; copy that from the "
+             "has no 'classes', and {} is missing; copy that from the "
              "training run",
              file.string());
     }

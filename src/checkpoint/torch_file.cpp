@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <ranges>
 
 #include "checkpoint/pickle.hpp"
 #include "support/errors.hpp"
@@ -73,11 +74,10 @@ class Objects {
     for (std::size_t i = 0; root.kind == Kind::dict && i < root.items.size(); i += 2) {
       const Value& list = pickle_[root.items[i + 1]];
       const auto is_text = [&](Pickle::Ref ref) { return pickle_[ref].kind == Kind::text; };
-      if (pickle_[root.items[i]].text != "classes" || list.kind != Kind::sequence ||
-          list.items.size() > kMostClasses || !std::ranges::all_of(list.items, is_text))
-        continue;
+      if (pickle_[root.items[i]].text != "classes" || list.kind == Kind::other) continue;
       Classes classes;
-      for (const Pickle::Ref ref : list.items)
+      if (list.kind != Kind::sequence || !std::ranges::all_of(list.items, is_text)) return classes;
+      for (const Pickle::Ref ref : list.items | std::views::take(kMostClasses + 1))
         classes.emplace_back(pickle_[ref].text.substr(0, kMaxNameBytes));
       return classes;
     }

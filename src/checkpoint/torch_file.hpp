@@ -12,7 +12,7 @@ struct TorchFile {
   /// Those of several modules that are saved side by side, `encoder` among them, have their
   /// module's key and a dot before their names.
   StoredTensors tensors;
-  std::optional<Classes> classes{};  ///< If a list of strings is saved under that key.
+  std::optional<Classes> classes{};  ///< What is under that key. None, if it is no list of strings.
 };
 
 /// Reads what torch.save wrote, as a zip or in the form from before PyTorch 1.6.

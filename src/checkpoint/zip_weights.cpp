@@ -27,8 +27,8 @@ void require_readable_kind(const Package& package) {
   const ModelKind& kind = *package.metadata().kind;
   if (&kind == &seq2seq_kind()) return;
   refuse(package.zip().name(),
-         "is a {} model's zip, from which imf reads no weights; name its checkpoint, or for imf "
-         "parity give it as `reference`",
+         "is a {} model's zip, from which imf reads no weights; name its checkpoint. imf info "
+         "describes the zip, and imf parity takes it as `reference`",
          kind.name);
 }
 

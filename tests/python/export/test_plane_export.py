@@ -146,7 +146,8 @@ def test_every_way_to_save_it_gives_the_same_graph(run_folder, tmp_path):
 
     config = run_folder / "backbone/config.json"
     edit_json(config, architectures=["T5EncoderModel"], is_encoder_decoder=False)
-    done = imf("export", run_folder, "--base", config.parent, "--out", tmp_path / "folder")
+    shutil.copy(config, run_folder)
+    done = imf("export", run_folder, "--base", run_folder, "--out", tmp_path / "folder")
     assert "warning" not in done.stderr
     assert members(next((tmp_path / "folder").glob("*fp32.zip")))["plane.onnx"] == expected
 
@@ -177,6 +178,7 @@ def test_a_mid_run_save_takes_its_classes_from_the_run(run_folder, tmp_path):
         (lambda saved: saved["head"].pop("bias"), "lacks the tensor head.bias"),
         (lambda saved: saved.pop("plane_emb"), "lacks the tensor plane_emb.weight"),
         (lambda saved: saved.pop("head"), "lacks the tensor head.weight"),
+        (lambda saved: [saved.pop(key) for key in ["head", "plane_emb"]], "its plane_emb and head"),
         (lambda saved: saved["classes"].pop(), "head.weight has shape [5, 48], but"),
         (lambda saved: saved["head"].update(bias=torch.zeros(4)), "head.bias has shape [4]"),
         (
@@ -185,7 +187,10 @@ def test_a_mid_run_save_takes_its_classes_from_the_run(run_folder, tmp_path):
         ),
         (lambda saved: saved["head"].update(gain=torch.ones(5)), "holds the tensor head.gain"),
         (lambda saved: saved["head"]["bias"].fill_(float("nan")), "head.bias holds NaN"),
-        (lambda saved: saved.update(classes=[0, 1, 2, 3, 4]), "no list of strings under 'classes'"),
+        (
+            lambda saved: saved.update(classes=[0, 1, 2, 3, 4]),
+            "its 'classes' is no list of strings",
+        ),
     ],
 )
 def test_a_checkpoint_at_odds_with_itself_is_refused(run_folder, tmp_path, change, cause):
