@@ -18,7 +18,15 @@ def test_their_zips_are_valid_but_lack_what_a_release_needs(traced_planes, form)
     for path in traced_planes[form].values():
         assert (verdict(path)["errors"], len(verdict(path)["warnings"])) == ([], form == "newer")
         errors = " ".join(verdict(path, "--strict")["errors"])
-        for need in "task source_script target trained_from license metrics parity".split():
+        for need in [
+            "task",
+            "source_script",
+            "target",
+            "trained_from",
+            "license",
+            "metrics",
+            "parity",
+        ]:
             assert f"no {need}" in errors
         assert "README.md is missing" in errors
 
