@@ -49,6 +49,33 @@ Yaml overlaid(Yaml below, const Yaml& above) {
   return below;
 }
 
+using Fallbacks = std::vector<std::pair<std::string, std::string>>;
+
+/// Every key of the kind, as the options give it, or else by default.
+Yaml keys_of_options(const ModelKind& kind, const Fallbacks& fallbacks,
+                     const ExportOptions& options) {
+  Yaml yaml = Yaml::map();
+  for (const auto& [key, need, value] : kind.keys)
+    yaml.set(key, is_digits(value) ? Yaml::integer(std::stoul(value)) : Yaml::text(value));
+  for (const auto& [key, fallback] : fallbacks) yaml.set(key, Yaml::text(fallback));
+  if (options.passes) {
+    if (*options.passes < 1 || *options.passes > kMostPasses)
+      throw UsageError(fmt::format("`passes` must be from 1 to {}", kMostPasses));
+    yaml.set(kPassesKey, Yaml::integer(*options.passes));
+  }
+  for (const auto& [key, value] : options.fields) {
+    if (std::ranges::count(fallbacks, key, [](const auto& entry) { return entry.first; }) == 0) {
+      throw UsageError(fmt::format("'{}' is not a text key of the metadata", excerpt(key)));
+    }
+    if (!is_utf8(value)) throw UsageError(fmt::format("the {} given is not UTF-8", key));
+    yaml.set(key, Yaml::text(value));
+  }
+  if (const std::vector<std::string> faults = metadata_faults(parse_metadata(yaml));
+      !faults.empty())
+    throw UsageError(faults[0]);
+  return yaml;
+}
+
 /// A key that says how to run the other kind's zips, and would mislead in one of this kind.
 bool is_of_other_kind(const ModelKind& kind, std::string_view key) {
   return kind.key(key) == nullptr && seq2seq_kind().key(key) != nullptr;
@@ -86,32 +113,13 @@ ExportMetadata::ExportMetadata(const ExportOptions& options, const OldZip* old)
   const std::string name = model_name(options.checkpoint.location);
   const ModelKind& kind = kind_of(options.checkpoint);
   const auto usual = [&](const char* key) { return std::pair{key, kind.key(key)->value}; };
-  const std::vector<std::pair<std::string, std::string>> fallbacks{
+  const Fallbacks fallbacks{
       {"id", default_id(name)}, usual("task"),
       usual("source_script"),   usual("target"),
       usual("license"),         {"trained_from", name.empty() ? "unknown" : name}};
 
   // The keys are merged as they are written, so that each fault has its line.
-  Yaml yaml = Yaml::map();
-  for (const auto& [key, need, value] : kind.keys)
-    yaml.set(key, is_digits(value) ? Yaml::integer(std::stoul(value)) : Yaml::text(value));
-  for (const auto& [key, fallback] : fallbacks) yaml.set(key, Yaml::text(fallback));
-  if (options.passes) {
-    if (*options.passes < 1 || *options.passes > kMostPasses)
-      throw UsageError(fmt::format("`passes` must be from 1 to {}", kMostPasses));
-    yaml.set(kPassesKey, Yaml::integer(*options.passes));
-  }
-  for (const auto& [key, value] : options.fields) {
-    if (std::ranges::count(fallbacks, key, [](const auto& entry) { return entry.first; }) == 0) {
-      throw UsageError(fmt::format("'{}' is not a text key of the metadata", excerpt(key)));
-    }
-    if (!is_utf8(value)) throw UsageError(fmt::format("the {} given is not UTF-8", key));
-    yaml.set(key, Yaml::text(value));
-  }
-  if (const std::vector<std::string> faults = metadata_faults(parse_metadata(yaml));
-      !faults.empty())
-    throw UsageError(faults[0]);
-
+  Yaml yaml = keys_of_options(kind, fallbacks, options);
   add_given_keys(given, options, kind, yaml);
   shared = parse_metadata(yaml);
   if (shared.kind != &kind) {
