@@ -38,14 +38,14 @@ std::optional<fs::path> find_plane_file(const CheckpointSource& source) {
   if (!is_file(file) ||
       (file != location && std::ranges::any_of(list_folder(location), is_of_transformers)))
     return std::nullopt;
-  StoredTensors tensors;
+  WeightFiles saved;
   try {
-    tensors = read_weight_file(file).tensors;
+    saved = read_weight_file(file);
   } catch (const InputError&) {
     if (!source.base.empty()) throw;  // Without one, it need not be a file of weights at all.
   }
-  bool has_classifier = false;
-  for (const auto& [stored_name, tensor] : tensors) {
+  bool has_classifier = saved.classes.has_value();
+  for (const auto& [stored_name, tensor] : saved.tensors) {
     if (stored_name.find("decoder.") != std::string::npos) return std::nullopt;
     const std::string name = name_in_plane_layout(stored_name);
     has_classifier |= !name.empty() && !name.starts_with(kPlaneModules[0]);

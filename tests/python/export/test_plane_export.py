@@ -178,7 +178,10 @@ def test_a_mid_run_save_takes_its_classes_from_the_run(run_folder, tmp_path):
         (lambda saved: saved["head"].pop("bias"), "lacks the tensor head.bias"),
         (lambda saved: saved.pop("plane_emb"), "lacks the tensor plane_emb.weight"),
         (lambda saved: saved.pop("head"), "lacks the tensor head.weight"),
-        (lambda saved: [saved.pop(key) for key in ["head", "plane_emb"]], "its plane_emb and head"),
+        (
+            lambda saved: [saved.pop(key) for key in ["head", "plane_emb"]],
+            "lacks the tensor head.weight",
+        ),
         (lambda saved: saved["classes"].pop(), "head.weight has shape [5, 48], but"),
         (lambda saved: saved["head"].update(bias=torch.zeros(4)), "head.bias has shape [4]"),
         (
