@@ -25,17 +25,21 @@ SOURCE = [[107, 104, 111, 111, 114, 35, 198, 172, *range(40, 80), 1]]
 FED = [[0, 100, 101, 7, 258, *range(90, 125)]]
 
 
-def random_model(family="t5", seed=0, **overrides):
+def scrambled(model):
     """Norm weights are random and position tables large, so that a skipped tensor shows."""
-    torch.manual_seed(seed)
-    config = transformers.AutoConfig.for_model(family, **{**BYT5_LIKE, **overrides})
-    model = transformers.AutoModelForSeq2SeqLM.from_config(config).eval().requires_grad_(False)
     for name, weight in model.named_parameters():
         if "layer_norm" in name:
             weight.uniform_(0.5, 1.5)
         elif "relative_attention_bias" in name:
             weight.normal_(std=2.0)
     return model
+
+
+def random_model(family="t5", seed=0, **overrides):
+    torch.manual_seed(seed)
+    config = transformers.AutoConfig.for_model(family, **{**BYT5_LIKE, **overrides})
+    model = transformers.AutoModelForSeq2SeqLM.from_config(config).eval().requires_grad_(False)
+    return scrambled(model)
 
 
 def random_shape(seed):

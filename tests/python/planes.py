@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime as ort
 import torch
 import transformers
-from oracle import BYT5_LIKE
+from oracle import BYT5_LIKE, scrambled
 from support import ROOT, export, json_lines, members
 
 from bench.traced_plane import Plane, load
@@ -27,12 +27,7 @@ def random_plane(classes=CLASSES, family="t5", seed=0, **overrides):
     """Its bytes often disagree on a character, and its planes matter as much as its ids."""
     torch.manual_seed(seed)
     model = Plane(transformers.AutoConfig.for_model(family, **BYT5_LIKE | overrides), classes)
-    for name, weight in model.named_parameters():
-        if "layer_norm" in name:
-            weight.uniform_(0.5, 1.5)
-        elif "relative_attention_bias" in name:
-            weight.normal_(std=2.0)
-    return model
+    return scrambled(model)
 
 
 def source(folder):
