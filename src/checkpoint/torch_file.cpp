@@ -276,6 +276,4 @@ TorchFile read_torch_save(const fs::path& path) {
   return file->read(0, 2) == "PK" ? read_zip_form(path) : read_legacy_form(file);
 }
 
-StoredTensors read_torch_file(const fs::path& path) { return read_torch_save(path).tensors; }
-
 }  // namespace imf

@@ -17,7 +17,5 @@ struct TorchFile {
 
 /// Reads what torch.save wrote, as a zip or in the form from before PyTorch 1.6.
 TorchFile read_torch_save(const fs::path& path);
-/// Its tensors alone.
-StoredTensors read_torch_file(const fs::path& path);
 
 }  // namespace imf

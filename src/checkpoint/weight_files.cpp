@@ -18,10 +18,8 @@ constexpr const char* kIndexSuffix = ".index.json";
 
 bool is_safetensors(const fs::path& path) { return path.extension() == ".safetensors"; }
 
-StoredTensors read_tensors(const fs::path& path) { return read_weight_file(path).tensors; }
-
 void add_file(const fs::path& path, StoredTensors& tensors) {
-  for (auto& [name, tensor] : read_tensors(path)) {
+  for (auto& [name, tensor] : read_weight_file(path).tensors) {
     const auto [earlier, is_new] = tensors.try_emplace(without_prefixes(name), tensor);
     if (!is_new) {
       refuse(path, "{} repeats {} of {}; save one model alone", excerpt(name),

@@ -2,5 +2,6 @@
 #include "weight_file.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  return fuzz_weight_file(imf::read_torch_file, data, size);
+  return fuzz_weight_file(
+      [](const imf::fs::path& path) { return imf::read_torch_save(path).tensors; }, data, size);
 }

@@ -48,6 +48,8 @@ std::string torch_file(const View& view, int floats) {
          counting_floats(floats);
 }
 
+StoredTensors read_torch_file(const fs::path& path) { return read_torch_save(path).tensors; }
+
 /// Whatever a parser accepts must then be readable, within the file.
 bool reads_or_refuses(StoredTensors (*parse)(const fs::path&), const fs::path& path) {
   StoredTensors tensors;
