@@ -104,9 +104,7 @@ std::string PlaneCheckpoint::settle_classes(std::optional<Classes> saved) {
     const fs::path folder = absolute_path(name_).lexically_normal().parent_path();
     file = folder.parent_path() / "inventory.json";
     if (!is_file(file)) {
-      refuse(name_,
-             "has no 'classes', and {} is missing; copy that from the "
-             "training run",
+      refuse(name_, "has no 'classes', and {} is missing; copy that from the training run",
              file.string());
     }
     classes_ = parse_classes(read_text_file(file, kMaxClassesBytes), file);

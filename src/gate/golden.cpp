@@ -55,10 +55,8 @@ GoldenResult write_golden(const GoldenOptions& options) {
   std::vector<fs::path> inputs = options.inputs.paths();
   inputs.push_back(options.zip);
   require_no_overwrite({options.out}, inputs);
-  const TranslateOptions translate{.max_len = options.max_len,
-                                   .progress = options.progress,
-
-                                   .loop_guard = options.loop_guard};
+  const TranslateOptions translate{
+      .max_len = options.max_len, .progress = options.progress, .loop_guard = options.loop_guard};
   Records reader(options.inputs, false, {.progress = options.progress});
   std::vector<std::string> texts = next_texts(reader, translate);
   if (texts.empty()) refuse(reader.name(), "holds no inputs; check that it is the right file");
