@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "os/cpu.hpp"
 #include "t5/transpose.hpp"
 
 namespace imf {
@@ -39,7 +40,9 @@ std::vector<float> GraphTensor::read() const {
   for (std::size_t top = 0; top < rows; top += kTransposedRows) {
     strip.resize(std::min(kTransposedRows, rows - top) * columns);
     graph->read(*stored, top * columns, strip);
-    transpose_strip(strip.data(), strip.size() / columns, columns, values.data() + top, rows);
+    vectorized([&] {
+      transpose_strip(strip.data(), strip.size() / columns, columns, values.data() + top, rows);
+    });
   }
   return values;
 }

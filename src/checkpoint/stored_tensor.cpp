@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "os/cpu.hpp"
 #include "os/file.hpp"
 #include "support/errors.hpp"
 
@@ -18,7 +19,7 @@ std::vector<float> read_as(const StoredTensor& tensor, Convert convert) {
   std::vector<Stored> stored(tensor.extent());
   tensor.read_bytes(writable_bytes_of(stored));
   std::vector<float> values(stored.size());
-  std::ranges::transform(stored, values.begin(), convert);
+  vectorized([&] { std::ranges::transform(stored, values.begin(), convert); });
   return values;
 }
 

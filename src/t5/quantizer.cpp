@@ -7,6 +7,8 @@
 #include <numeric>
 #include <span>
 
+#include "os/cpu.hpp"
+
 namespace imf {
 namespace {
 
@@ -64,9 +66,7 @@ float best_scale(const Block& block) {
   return best;
 }
 
-}  // namespace
-
-Int8Rows quantize_int8(const std::vector<float>& rows, std::size_t columns) {
+Int8Rows int8_rows(const std::vector<float>& rows, std::size_t columns) {
   Int8Rows result{.values = std::vector<std::int8_t>(rows.size()), .scales = {}};
   for (std::size_t start = 0; start < rows.size(); start += columns) {
     const auto row = std::span(rows).subspan(start, columns);
@@ -80,7 +80,7 @@ Int8Rows quantize_int8(const std::vector<float>& rows, std::size_t columns) {
   return result;
 }
 
-Int4Rows quantize_int4(const std::vector<float>& rows, std::size_t columns) {
+Int4Rows int4_rows(const std::vector<float>& rows, std::size_t columns) {
   Int4Rows result;
   std::vector<float> scales;
   float largest = 0;
@@ -104,6 +104,16 @@ Int4Rows quantize_int4(const std::vector<float>& rows, std::size_t columns) {
   for (const float scale : scales)
     result.scales.push_back(static_cast<_Float16>(scale / result.scale_unit));
   return result;
+}
+
+}  // namespace
+
+Int8Rows quantize_int8(const std::vector<float>& rows, std::size_t columns) {
+  return vectorized([&] { return int8_rows(rows, columns); });
+}
+
+Int4Rows quantize_int4(const std::vector<float>& rows, std::size_t columns) {
+  return vectorized([&] { return int4_rows(rows, columns); });
 }
 
 }  // namespace imf

@@ -5,6 +5,8 @@
 #include <bit>
 #include <numeric>
 
+#include "os/cpu.hpp"
+
 namespace imf {
 namespace {
 
@@ -44,9 +46,11 @@ std::vector<float> hadamard(std::int64_t size) {
 }
 
 void counter_rotate(std::vector<float>& values, std::int64_t size) {
-  if (size == 32) counter_rotate_blocks<32>(values);
-  if (size == 16) counter_rotate_blocks<16>(values);
-  if (size == 8) counter_rotate_blocks<8>(values);
+  vectorized([&] {
+    if (size == 32) counter_rotate_blocks<32>(values);
+    if (size == 16) counter_rotate_blocks<16>(values);
+    if (size == 8) counter_rotate_blocks<8>(values);
+  });
 }
 
 }  // namespace imf

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 
+#include "os/cpu.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
 #include "support/parallel.hpp"
@@ -80,7 +81,7 @@ Survey survey_weights(const WeightSource& weights, int threads, const Progress& 
                [&](std::size_t i) {
                  const TensorSpec& spec = specs[i];
                  const std::vector<float> values = weights.read(spec);
-                 stats[i] = measure(spec, values);
+                 stats[i] = vectorized([&] { return measure(spec, values); });
                  if (!std::isfinite(stats[i].largest)) {
                    refuse(weights.name(),
                           "{} holds NaN or infinity; export a checkpoint from before "

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "os/cpu.hpp"
+
 namespace imf {
 
 /// So many at a time fill a cache line of each row of the result.
@@ -22,12 +24,14 @@ void transpose_strip(const From* in, std::size_t rows, std::size_t columns, To* 
 template <typename To, typename From>
 std::vector<To> transposed(const std::vector<From>& stack, std::size_t rows, std::size_t columns) {
   std::vector<To> result(stack.size());
-  for (std::size_t base = 0; base < stack.size(); base += rows * columns) {
-    for (std::size_t top = 0; top < rows; top += kTransposedRows) {
-      transpose_strip(stack.data() + base + top * columns, std::min(kTransposedRows, rows - top),
-                      columns, result.data() + base + top, rows);
+  vectorized([&] {
+    for (std::size_t base = 0; base < stack.size(); base += rows * columns) {
+      for (std::size_t top = 0; top < rows; top += kTransposedRows) {
+        transpose_strip(stack.data() + base + top * columns, std::min(kTransposedRows, rows - top),
+                        columns, result.data() + base + top, rows);
+      }
     }
-  }
+  });
   return result;
 }
 
