@@ -27,9 +27,6 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # Contracting a * b + c into one instruction would make quantized weights depend on the compiler.
 add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno -fno-trapping-math)
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  add_compile_options(-mavx2 -mfma -mf16c)
-endif()
 if(IMF_FUZZ)
   set(IMF_SANITIZE fuzzer-no-link,address,undefined)
 endif()

@@ -57,11 +57,12 @@ foreach(name t5 reference engine_kernels)
   target_compile_options(imf_${name} PRIVATE ${hot})
 endforeach()
 set_source_files_properties(src/checkpoint/graph_contents.cpp src/checkpoint/stored_tensor.cpp
-                            src/graph/weight_nodes.cpp PROPERTIES
-                            COMPILE_OPTIONS ${hot})
-# Highway includes kernels.cpp again for each instruction set. The portable one assumes none.
+                            src/checkpoint/low_rank.cpp src/graph/weight_nodes.cpp
+                            src/support/deflater.cpp PROPERTIES COMPILE_OPTIONS ${hot})
+# Highway includes kernels.cpp again for each instruction set.
 set_source_files_properties(src/engine/kernels/kernels.cpp PROPERTIES
                             INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src/engine/kernels)
+set_source_files_properties(src/reference/products_avx2.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  set_source_files_properties(src/engine/kernels/kernels.cpp PROPERTIES COMPILE_OPTIONS -mno-sse3)
+  set_source_files_properties(src/reference/products_avx2.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
 endif()

@@ -7,6 +7,8 @@
 #include <numbers>
 
 #include "engine/classifier.hpp"
+#include "os/cpu.hpp"
+#include "reference/products.hpp"
 #include "support/parallel.hpp"
 
 namespace imf {
@@ -51,6 +53,15 @@ void apply_activation(Activation activation, Eigen::Ref<Eigen::RowVectorXf> row)
           2;
       break;
   }
+}
+
+void multiply(Eigen::Ref<Matrix> out, const Eigen::Ref<const Matrix>& left,
+              const Eigen::Ref<const Matrix>& right, bool transposes_right) {
+  (has_avx2() ? multiply_with_avx2 : multiply_on_any_cpu)(
+      {{out.data(), out.rows(), out.cols(), out.outerStride()},
+       {left.data(), left.rows(), left.cols(), left.outerStride()},
+       {right.data(), right.rows(), right.cols(), right.outerStride()},
+       transposes_right});
 }
 
 void append_rows(Matrix& cache, Index length, const Eigen::Ref<const Matrix>& rows) {
@@ -205,8 +216,8 @@ Matrix Equations::project(const Matrix& x, const TensorSpec& spec) const {
     const Index left = block % across * kOutputs;
     const Index height = std::min(kRows, x.rows() - top);
     const Index width = std::min(kOutputs, matrix.rows() - left);
-    result.block(top, left, height, width).noalias() =
-        x.middleRows(top, height) * matrix.middleRows(left, width).transpose();
+    multiply(result.block(top, left, height, width), x.middleRows(top, height),
+             matrix.middleRows(left, width), /*transposes_right=*/true);
   });
   return result;
 }
@@ -254,16 +265,17 @@ Matrix Equations::attend(const Matrix& queries, const std::vector<Span>& spans,
     constexpr Index kQueries = 512;
     for (Index done = 0; done < span.count; done += kQueries) {
       const Index count = std::min(kQueries, span.count - done);
-      Matrix scores = queries.block(span.start + done, head * width, count, width) *
-                      of_head(seen.keys).transpose();
+      Matrix scores(count, seen.count);
+      multiply(scores, queries.block(span.start + done, head * width, count, width),
+               of_head(seen.keys), /*transposes_right=*/true);
       // The queries are the last positions among the keys.
       if (bias != nullptr) add_bias(scores, seen.count - span.count + done, *bias, head, causal);
       for (auto row : scores.rowwise()) {
         row = (row.array() - row.maxCoeff()).exp();
         row /= row.sum();
       }
-      context.block(span.start + done, head * width, count, width).noalias() =
-          scores * of_head(seen.values);
+      multiply(context.block(span.start + done, head * width, count, width), scores,
+               of_head(seen.values), /*transposes_right=*/false);
     }
   });
   return context;
