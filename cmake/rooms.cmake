@@ -30,7 +30,7 @@ add_room(support USES os
 add_room(format USES support)
 add_room(t5 USES support)
 add_room(package USES format LINKS ${onnx})
-add_room(checkpoint USES t5 package LINKS Eigen3::Eigen)
+add_room(checkpoint USES t5 package)
 add_room(graph USES t5 format LINKS ${onnx})
 add_room(catalog USES package)
 add_room(engine USES format)

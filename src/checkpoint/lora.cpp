@@ -1,19 +1,18 @@
 #include "checkpoint/lora.hpp"
 
-#include <Eigen/Core>
 #include <cmath>
 #include <set>
 
 #include "checkpoint/config_file.hpp"
+#include "checkpoint/low_rank.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/pattern.hpp"
 #include "support/text.hpp"
+#include "t5/transpose.hpp"
 
 namespace imf {
 namespace {
-
-using RowMajor = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 constexpr std::string_view kFix = "merge it with PEFT's merge_and_unload and export that";
 constexpr double kMaxLoraRank = 4096;
@@ -51,11 +50,6 @@ std::optional<StoredTensor> take(StoredTensors& tensors, std::initializer_list<s
 }
 
 std::string module_of(const TensorSpec& spec) { return spec.name.substr(0, spec.name.rfind('.')); }
-
-RowMajor read_matrix(const StoredTensor& tensor) {
-  const std::vector<float> values = tensor.read();
-  return Eigen::Map<const RowMajor>(values.data(), tensor.shape[0], tensor.shape[1]);
-}
 
 /// The options that the merge applies, that the saved tensors speak for, or that only shape
 /// training.
@@ -185,21 +179,17 @@ void Adapter::merge(const TensorSpec& spec, std::vector<float>& values) const {
   if (!change.low_rank) return;
 
   const LowRank& update = *change.low_rank;
-  const auto add_to = [&](auto weight) {  // [outputs, inputs]
-    weight.noalias() += (update.scale * read_matrix(update.b)) * read_matrix(update.a);
-    if (!update.magnitude) return;
-    const std::vector<float> magnitude = update.magnitude->read();
-    for (Eigen::Index row = 0; row < weight.rows(); ++row) {
-      weight.row(row) *=
-          magnitude[row] / static_cast<float>(weight.row(row).template cast<double>().norm());
-    }
-  };
-  Eigen::Map<RowMajor> weight(values.data(), spec.rows(), spec.columns());
+  const std::size_t rank = update.a.shape[0], rows = spec.rows(), columns = spec.columns();
   if (update.is_embedding) {
-    add_to(weight.transpose());
+    add_low_rank(values, rank, update.scale, transposed<float>(update.a.read(), rank, rows),
+                 transposed<float>(update.b.read(), columns, rank));
   } else {
-    add_to(weight);
+    add_low_rank(values, rank, update.scale, update.b.read(), update.a.read());
   }
+  if (!update.magnitude) return;
+  if (update.is_embedding) values = transposed<float>(values, rows, columns);
+  set_row_lengths(values, update.magnitude->read());
+  if (update.is_embedding) values = transposed<float>(values, columns, rows);
 }
 
 }  // namespace imf
