@@ -1,13 +1,12 @@
 #include "support/zip_writer.hpp"
 
 #include <fmt/format.h>
-#include <isa-l/igzip_lib.h>
 
 #include <algorithm>
-#include <cstring>
 #include <deque>
 #include <memory>
 
+#include "support/deflater.hpp"
 #include "support/zip_source.hpp"
 
 namespace imf {
@@ -15,54 +14,6 @@ namespace {
 
 constexpr std::size_t kPieceBytes = 1 << 20;
 constexpr zip_uint16_t kFirstDosDate = (1U << 5U) | 1U;  // 1980-01-01
-
-/// Weights look like noise, so searching for matches gains nothing, and ISA-L's fastest level
-/// with its own Huffman tables packs them as well as zlib does.
-class Deflater {
- public:
-  explicit Deflater(Pieces input) : input_(std::move(input)) {
-    isal_deflate_init(stream_.get());
-    stream_->level = 1;
-    stream_->level_buf = scratch_.data();
-    stream_->level_buf_size = scratch_.size();
-    stream_->gzip_flag = IGZIP_GZIP_NO_HDR;  // Computes the CRC, and appends it with the size.
-    stream_->avail_in = 0;
-  }
-
-  std::string_view next() {
-    // The last bytes are held back until we know whether they are that trailer, which zips lack.
-    constexpr std::size_t kTrailerBytes = 8;
-    if (has_ended()) return {};
-    std::memmove(output_.data(), output_.data() + given_, held_);
-    stream_->next_out = output_.data() + held_;
-    stream_->avail_out = output_.size() - held_;
-    while (stream_->avail_out > 0 && !has_ended()) {
-      if (stream_->avail_in == 0 && stream_->end_of_stream == 0) refill();
-      if (isal_deflate(stream_.get()) != COMP_OK) throw Error("ISA-L cannot deflate");
-    }
-    held_ = kTrailerBytes;
-    given_ = output_.size() - stream_->avail_out - held_;
-    return bytes_of(output_).substr(0, given_);
-  }
-
-  [[nodiscard]] std::uint32_t crc() const { return stream_->internal_state.crc; }
-
- private:
-  [[nodiscard]] bool has_ended() const { return stream_->internal_state.state == ZSTATE_END; }
-
-  void refill() {
-    const std::string_view piece = input_();
-    stream_->next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(piece.data()));
-    stream_->avail_in = piece.size();
-    stream_->end_of_stream = piece.empty() ? 1 : 0;
-  }
-
-  Pieces input_;
-  std::unique_ptr<isal_zstream> stream_ = std::make_unique<isal_zstream>();
-  std::vector<std::uint8_t> scratch_ = std::vector<std::uint8_t>(ISAL_DEF_LVL1_DEFAULT);
-  std::vector<std::uint8_t> output_ = std::vector<std::uint8_t>(kPieceBytes);
-  std::size_t given_ = 0, held_ = 0;
-};
 
 class MemberSource : public ZipSource {
  public:

@@ -1,0 +1,35 @@
+// Raw deflate streams (RFC 1951) whose bytes depend on the input alone. ISA-L's depend on the CPU
+// too, and zlib would take longer than all the rest of an export.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace imf {
+
+class Deflater {
+ public:
+  /// `input` returns the next piece, valid until its next call, and nothing at the end.
+  explicit Deflater(std::function<std::string_view()> input);
+
+  /// The next piece, valid until the next call. Empty at the end.
+  std::string_view next();
+  /// Of all that it has taken.
+  [[nodiscard]] std::uint32_t crc() const { return crc_; }
+
+ private:
+  void fill_block();
+
+  std::function<std::string_view()> input_;
+  std::string_view unread_;
+  std::string block_, output_;
+  bool has_ended_ = false;
+  std::uint32_t crc_ = 0;
+  // The bits of the last block that did not fill a byte.
+  std::uint64_t loose_bits_ = 0;
+  unsigned loose_count_ = 0;
+};
+
+}  // namespace imf
