@@ -1,8 +1,9 @@
-#include <malloc.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "flags.hpp"
 #include "server/service.hpp"
@@ -73,9 +74,11 @@ int serve(ServeArguments& args) {
         "other machines could reach '{}', so it needs a key; give --key-file, or set IMF_API_KEY",
         args.host));
   }
+#ifdef __GLIBC__
   // Connections take turns at running the engine, and a heap for each would keep and fault in its
   // own pages.
   ::mallopt(M_ARENA_MAX, 1);
+#endif
   server::HttpServer http(args.host, args.port);
   args.load.progress = progress_bar();
   args.load.share_batches = true;

@@ -9,6 +9,7 @@
 
 #include "decode/loops.hpp"
 #include "os/file.hpp"
+#include "os/platform.hpp"
 #include "os/process.hpp"
 
 namespace imf {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "engine/onnx/onnx_engine.hpp"
-#include "os/process.hpp"
+#include "os/platform.hpp"
 #include "reference/reference.hpp"
 #include "support/errors.hpp"
 

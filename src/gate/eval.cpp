@@ -8,7 +8,7 @@
 #include "gate/eval_report.hpp"
 #include "gate/page.hpp"
 #include "gate/predictions.hpp"
-#include "os/process.hpp"
+#include "os/platform.hpp"
 #include "package/package.hpp"
 #include "score/limits.hpp"
 #include "support/errors.hpp"

@@ -11,6 +11,7 @@
 #include <random>
 
 #include "imf/common.hpp"
+#include "os/platform.hpp"
 #include "os/system_error.hpp"
 
 namespace imf {
@@ -85,16 +86,15 @@ void AtomicFile::start_from(const InputFile& source, std::uint64_t length,
   fd_.resize(have, destination_);
   copied(have);
   while (have < length) {
-    auto from = static_cast<off_t>(have), to = from;
-    const ssize_t count = ::copy_file_range(source.descriptor().get(), &from, fd_.get(), &to,
-                                            std::min(length - have, kStretch), 0);
-    if (count <= 0) break;
-    ::sync_file_range(fd_.get(), static_cast<off_t>(have), count, SYNC_FILE_RANGE_WRITE);
+    const std::uint64_t count = copy_in_kernel(source.descriptor().get(), fd_.get(), have,
+                                               std::min(length - have, kStretch));
+    if (count == 0) break;
+    start_writeback(fd_.get(), have, count);
     have += count;
     copied(count);
   }
   size_ = buffer_start_ = have;
-  // Some sandboxes lack that call. Any true fault shows again here, with its cause.
+  // macOS and some sandboxes lack that call. Any true fault shows again here, with its cause.
   source.stream(
       [&](std::string_view piece) {
         write(piece);
@@ -118,8 +118,7 @@ void AtomicFile::flush() {
   if (buffer_.empty()) return;
   fd_.write_at(buffer_start_, buffer_, destination_);
   // Start the disk now, so that it works while we compute and the final fsync is short.
-  ::sync_file_range(fd_.get(), static_cast<off_t>(buffer_start_),
-                    static_cast<off_t>(buffer_.size()), SYNC_FILE_RANGE_WRITE);
+  start_writeback(fd_.get(), buffer_start_, buffer_.size());
   buffer_start_ += buffer_.size();
   buffer_.clear();
 }

@@ -10,9 +10,16 @@
 #include <cerrno>
 
 #include "imf/common.hpp"
+#include "os/platform.hpp"
 #include "os/system_error.hpp"
 
 namespace imf {
+namespace {
+
+// macOS refuses 2 GiB.
+constexpr std::size_t kMostBytesInACall = 1 << 30;
+
+}  // namespace
 
 Descriptor::Descriptor(const fs::path& path, int flags)
     : fd_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
@@ -42,7 +49,8 @@ std::string Descriptor::read_some(const std::string& name) const {
 
 void Descriptor::read_at(std::uint64_t offset, std::span<char> out, const std::string& name) const {
   while (!out.empty()) {
-    const ssize_t count = ::pread(fd_, out.data(), out.size(), static_cast<off_t>(offset));
+    const ssize_t count = ::pread(fd_, out.data(), std::min(out.size(), kMostBytesInACall),
+                                  static_cast<off_t>(offset));
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) fail_system(name, "read it", errno);
     if (count == 0)
@@ -56,7 +64,8 @@ void Descriptor::read_at(std::uint64_t offset, std::span<char> out, const std::s
 void Descriptor::write_at(std::uint64_t offset, std::string_view bytes,
                           const std::string& name) const {
   while (!bytes.empty()) {
-    const ssize_t count = ::pwrite(fd_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    const ssize_t count = ::pwrite(fd_, bytes.data(), std::min(bytes.size(), kMostBytesInACall),
+                                   static_cast<off_t>(offset));
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) fail_system(name, "write it", errno);
     offset += count;
@@ -81,7 +90,7 @@ void Descriptor::resize(std::uint64_t size, const std::string& name) const {
 }
 
 void Descriptor::sync(const std::string& name) const {
-  if (::fsync(fd_) != 0) fail_system(name, "write it", errno);
+  if (!flush_to_disk(fd_)) fail_system(name, "write it", errno);
 }
 
 // O_NONBLOCK keeps a FIFO from blocking the open; it does nothing to a regular file.

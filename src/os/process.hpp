@@ -1,7 +1,6 @@
-// What this process was given: its environment, its CPUs and its memory.
+// What this process was given: its environment and its user.
 #pragma once
 
-#include <cstddef>
 #include <initializer_list>
 #include <string>
 
@@ -17,10 +16,5 @@ std::string home_of(const std::string& user);
 
 /// Differs in a forked child.
 long process_id();
-int usable_cpus();
-/// Hands freed memory back to the system, since malloc would keep it.
-void trim_heap();
-/// Asks for huge pages, where the system has them. `start` is aligned to one.
-void prefer_huge_pages(void* start, std::size_t bytes);
 
 }  // namespace imf

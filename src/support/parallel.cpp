@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "os/process.hpp"
+#include "os/platform.hpp"
 #include "support/errors.hpp"
 
 namespace imf {

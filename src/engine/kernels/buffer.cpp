@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <new>
 
-#include "os/process.hpp"
+#include "os/platform.hpp"
 
 namespace imf::native {
 

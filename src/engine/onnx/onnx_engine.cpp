@@ -6,7 +6,7 @@
 #include "engine/onnx/onnx_classifier.hpp"
 #include "format/names.hpp"
 #include "format/precision.hpp"
-#include "os/process.hpp"
+#include "os/platform.hpp"
 #include "package/logit_scale.hpp"
 #include "support/errors.hpp"
 #include "support/parallel.hpp"
