@@ -61,8 +61,8 @@ set_source_files_properties(src/server/http.cpp PROPERTIES SKIP_UNITY_BUILD_INCL
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(imf_cli ${cli_sources})
-target_link_libraries(imf_cli PRIVATE imf imf_server CLI11::CLI11 fmt::fmt indicators::indicators
-                                      nlohmann_json::nlohmann_json)
+target_link_libraries(imf_cli PRIVATE imf imf_server CLI11::CLI11 FastFloat::fast_float fmt::fmt
+                                      indicators::indicators nlohmann_json::nlohmann_json)
 set_target_properties(imf_cli PROPERTIES OUTPUT_NAME imf)
 
 # These only hand work to others, so optimizing them further would buy nothing but build time. With

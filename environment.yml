@@ -20,6 +20,7 @@ dependencies:
   - nlohmann_json=3.12.0
   - cereal=1.3.2
   - cli11=2.7.2
+  - fast_float=8.1.0
   - fmt=12.2.0
   - indicators=2.3
   - eigen=5.0.1

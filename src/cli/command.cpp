@@ -1,5 +1,7 @@
 #include "command.hpp"
 
+#include <fast_float/fast_float.h>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -99,7 +101,7 @@ std::uint64_t parse_number(const std::string& flag, const std::string& text, std
 double parse_percent(const std::string& flag, const std::string& text) {
   double value = 0;
   const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, value);
+  const auto parsed = fast_float::from_chars(text.data(), end, value);
   if (parsed.ec != std::errc() || parsed.ptr != end)
     throw UsageError(fmt::format("{} takes a percentage, as in 2.5, not '{}'", flag, text));
   return value;

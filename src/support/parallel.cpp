@@ -4,8 +4,8 @@
 #include <chrono>
 #include <condition_variable>
 #include <exception>
+#include <future>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 #include "os/platform.hpp"
@@ -57,9 +57,9 @@ void parallel_for(std::size_t count, int threads, Meter& meter,
     if (--running == 0) finished.notify_one();
   };
 
-  std::vector<std::jthread> pool;
+  std::vector<std::future<void>> pool;
   pool.reserve(workers);
-  for (std::size_t i = 0; i < workers; ++i) pool.emplace_back(worker);
+  for (std::size_t i = 0; i < workers; ++i) pool.push_back(std::async(std::launch::async, worker));
   for (bool done = false; !done;) {
     {
       std::unique_lock lock(mutex);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <future>
 #include <optional>
 #include <thread>
 #include <tuple>
@@ -74,7 +75,7 @@ struct ThreadPool::State {
     jobs_ended.notify_one();
   }
 
-  void serve(std::size_t thread) {
+  void serve(std::size_t thread) noexcept {
     for (std::uint32_t seen = jobs_begun; !is_closing; seen = jobs_begun) {
       work(thread);
       await_change(jobs_begun, seen);
@@ -90,12 +91,12 @@ struct ThreadPool::State {
   std::atomic<std::uint32_t> jobs_ended = 0;
   std::atomic_flag is_taken;
   long owner = process_id();
-  std::vector<std::jthread> workers;  // Last, so that they are joined first.
+  std::vector<std::future<void>> workers;  // Last, so that they are waited for first.
 };
 
 ThreadPool::ThreadPool(std::size_t threads) : state_(std::make_unique<State>(threads)) {
   for (std::size_t thread = 1; thread < threads; ++thread)
-    state_->workers.emplace_back([state = state_.get(), thread] { state->serve(thread); });
+    state_->workers.push_back(std::async(std::launch::async, &State::serve, state_.get(), thread));
 }
 
 ThreadPool::~ThreadPool() {

@@ -1,10 +1,11 @@
 #include "support/yaml.hpp"
 
+#include <fast_float/fast_float.h>
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "support/text.hpp"
@@ -64,7 +65,7 @@ bool Yaml::reads_as_text() const {
 std::optional<double> Yaml::number() const {
   double value = 0;
   const char* end = scalar.data() + scalar.size();
-  const auto parsed = std::from_chars(scalar.data(), end, value);
+  const auto parsed = fast_float::from_chars(scalar.data(), end, value);
   if (parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(value)) return std::nullopt;
   return value;
 }

@@ -3,6 +3,8 @@ find_package(rapidcheck CONFIG REQUIRED)
 
 # The tests' own code takes no time to run, but long to optimize.
 add_compile_options(-O0)
+# Before version 20, libc++ hides std::jthread.
+add_compile_definitions(_LIBCPP_ENABLE_EXPERIMENTAL)
 
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(imf_tests ${tests})
