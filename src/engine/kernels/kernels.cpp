@@ -10,9 +10,14 @@
 #include <numbers>
 #include <vector>
 
-// The tiles need vectors of a known size, and the other x86 targets would add nothing to them.
+#include "os/cpu.hpp"
+
+// The tiles need vectors of a known size, and the other targets would add nothing to them.
 #define HWY_DISABLED_TARGETS \
   (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE)
+#ifndef __x86_64__
+#define HWY_COMPILE_ONLY_STATIC
+#endif
 #define HWY_TARGET_INCLUDE "kernels.cpp"
 #include <hwy/foreach_target.h>
 // The rest must follow.
@@ -29,25 +34,28 @@ namespace {
 #include "engine/kernels/products-inl.hpp"
 #include "engine/kernels/rows-inl.hpp"
 
-template <bool kVnni>
+template <bool kHasDot>
 constexpr Kernels kernels_named(std::string_view name) {
   return {.name = name,
           .has_fma = HWY_NATIVE_FMA != 0,
           .float_rate = (HWY_NATIVE_FMA != 0 ? 2 : 1) * kLanes,
-          .integer_rate = (kVnni ? 8 : 3) * kLanes,
+          .integer_rate = (kHasDot ? 8 : 3) * kLanes,
           .normalize = normalize,
           .prepare = prepare,
-          .multiply = multiply<kVnni>,
+          .multiply = multiply<kHasDot>,
           .activate = activate,
           .attend = attend};
 }
 
 // Highway has VNNI only together with Ice Lake's other extensions, which would leave out Cascade
-// Lake and every CPU that has it without AVX-512.
+// Lake and every CPU that has it without AVX-512. It has Arm's dot product only with bfloat16,
+// which would leave out Apple's M1 and Graviton 2.
 #if HWY_TARGET == HWY_AVX3
 constexpr std::array kSets{kernels_named<true>("AVX-512 VNNI"), kernels_named<false>("AVX-512")};
 #elif HWY_TARGET == HWY_AVX2
 constexpr std::array kSets{kernels_named<true>("AVX2 VNNI"), kernels_named<false>("AVX2")};
+#elif HWY_ARCH_ARM_A64
+constexpr std::array kSets{kernels_named<true>("NEON DotProd"), kernels_named<false>("portable")};
 #else
 constexpr std::array kSets{kernels_named<false>("portable")};
 #endif
@@ -62,16 +70,19 @@ namespace imf::native {
 std::span<const Kernels> supported_kernels() {
   static const std::vector<Kernels> supported = [] {
     std::vector<Kernels> found;
+#if HWY_ARCH_X86
     const auto add = [&](std::int64_t target, std::span<const Kernels> sets, bool has_first) {
       if ((hwy::SupportedTargets() & target) != 0)
         found.insert(found.end(), sets.begin() + (has_first ? 0 : 1), sets.end());
     };
+#endif
 #if HWY_TARGETS & HWY_AVX3
     add(HWY_AVX3, N_AVX3::kSets, __builtin_cpu_supports("avx512vnni"));
 #endif
 #if HWY_TARGETS & HWY_AVX2
     add(HWY_AVX2, N_AVX2::kSets, __builtin_cpu_supports("avxvnni"));
 #endif
+    if (has_arm_dot_product()) found.push_back(HWY_NAMESPACE::kSets.front());
     if (found.empty() || HWY_STATIC_TARGET > HWY_AVX2) found.push_back(HWY_NAMESPACE::kSets.back());
     return found;
   }();

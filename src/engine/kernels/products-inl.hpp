@@ -9,15 +9,20 @@ inline constexpr hn::Repartition<std::int16_t, FloatTag> kShorts;
 /// `Matrix::offsets` takes it out again. Elsewhere both sides are signed.
 inline constexpr bool kMixesSigns = HWY_ARCH_X86 != 0;
 
-/// Adds four products of bytes to each lane. No pair of them sums past 16 bits.
-template <bool kVnni>
+/// Adds four products of bytes to each lane. No pair of them sums past 16 bits. `kHasDot` is one
+/// instruction for that: VNNI, or Arm's dot product.
+template <bool kHasDot>
 HWY_INLINE Ints add_dots(Ints sums, Ints unsigned_bytes, Ints signed_bytes) {
   const auto right = hn::BitCast(kSigned, signed_bytes);
-  if constexpr (kVnni) {
+  if constexpr (kHasDot) {
 #if HWY_TARGET == HWY_AVX3
     asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(unsigned_bytes.raw), "v"(right.raw));
 #elif HWY_TARGET == HWY_AVX2
     asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums.raw) : "x"(unsigned_bytes.raw), "x"(right.raw));
+#elif HWY_ARCH_ARM_A64
+    asm(".arch_extension dotprod\nsdot %0.4s, %1.16b, %2.16b"
+        : "+w"(sums.raw)
+        : "w"(unsigned_bytes.raw), "w"(right.raw));
 #endif
     return sums;
   } else if constexpr (kMixesSigns) {
@@ -75,13 +80,13 @@ HWY_INLINE void fetch_ahead(std::uintptr_t& ahead, std::size_t stride) {
   }
 }
 
-template <WeightType kType, bool kVnni>
+template <WeightType kType, bool kHasDot>
 struct ProductTile {
   static constexpr Stepping kStepping = stepping_of(kType);
   static constexpr bool kIsFloat = kType == WeightType::f32 || kType == WeightType::f16;
   // Without VNNI, a product of bytes needs two more registers.
   static constexpr std::size_t kRegisters =
-      kSumRegisters == 12 && !kIsFloat && (!kVnni || kType == WeightType::i4) ? 8 : kSumRegisters;
+      kSumRegisters == 12 && !kIsFloat && (!kHasDot || kType == WeightType::i4) ? 8 : kSumRegisters;
   static constexpr std::size_t kMostRows = std::min(kTileRows, kRegisters / 2);
 
   template <std::size_t kRows>
@@ -115,7 +120,7 @@ struct ProductTile {
     if constexpr (kIsFloat) {
       return hn::MulAdd(splat(*as<float>(input)), weights, sums);
     } else {
-      return add_dots<kVnni>(sums, splat_word(input), weights);
+      return add_dots<kHasDot>(sums, splat_word(input), weights);
     }
   }
 
@@ -166,7 +171,7 @@ struct ProductTile {
     IMF_UNROLLED for (std::size_t r = 0; r < kRows; ++r) {
       const Ints four = splat_word(input + r * kStepping.row_bytes());
       IMF_UNROLLED for (std::size_t v = 0; v < kVectors; ++v) {
-        sums[r][v] = add_dots<kVnni>(sums[r][v], nibbles[v], four);
+        sums[r][v] = add_dots<kHasDot>(sums[r][v], nibbles[v], four);
       }
     }
   }
@@ -232,9 +237,9 @@ HWY_INLINE void write_sums(const Product product, const float* sums) {
 }
 
 /// With `kWidens`, each block of fp16 weights becomes fp32 once, for all the tiles.
-template <WeightType kType, bool kVnni, bool kWidens = false>
+template <WeightType kType, bool kHasDot, bool kWidens = false>
 void multiply_as(const Product& product) {
-  using Tile = ProductTile<kWidens ? WeightType::f32 : kType, kVnni>;
+  using Tile = ProductTile<kWidens ? WeightType::f32 : kType, kHasDot>;
   constexpr Stepping kStepping = stepping_of(kType);
   constexpr std::size_t kBlockBytes = kStepping.block_steps * kStepping.weight_bytes;
   constexpr std::size_t kRowBytes = kStepping.row_bytes();
@@ -282,7 +287,7 @@ void multiply_as(const Product& product) {
   write_sums<kType>(product, sums);
 }
 
-template <bool kVnni>
+template <bool kHasDot>
 void multiply(const Product& product) {
   switch (product.matrix.type) {
     case WeightType::f32:
@@ -291,8 +296,8 @@ void multiply(const Product& product) {
       if (product.rows > 3 * kTileRows) return multiply_as<WeightType::f16, false, true>(product);
       return multiply_as<WeightType::f16, false>(product);
     case WeightType::i8:
-      return multiply_as<WeightType::i8, kVnni>(product);
+      return multiply_as<WeightType::i8, kHasDot>(product);
     case WeightType::i4:
-      return multiply_as<WeightType::i4, kVnni>(product);
+      return multiply_as<WeightType::i4, kHasDot>(product);
   }
 }
