@@ -1,4 +1,8 @@
 // Opset 14 operators as free functions, so that a layer reads as its equation.
+//
+// Nodes and constants are numbered as they are made, and compilers differ in the order in which
+// they evaluate a call's arguments. So only one argument may make any, unless they stand between
+// braces.
 #pragma once
 
 #include <algorithm>
@@ -72,7 +76,7 @@ inline Value concat(const std::vector<Value>& parts, std::int64_t axis) {
   if (std::ssize(parts) <= kWidestNode) return op("Concat", parts, {{"axis", axis}});
   std::vector<Value> groups;
   for (auto first = parts.begin(); first != parts.end();) {
-    const auto last = first + std::min(kWidestNode, parts.end() - first);
+    const auto last = first + std::min<std::int64_t>(kWidestNode, parts.end() - first);
     groups.push_back(concat({std::exchange(first, last), last}, axis));
   }
   return concat(groups, axis);

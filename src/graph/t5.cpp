@@ -69,8 +69,8 @@ class T5 {
     const std::size_t cached = has_cache ? 2 * layout_.decoder.layers.size() : 0;
     for (std::size_t i = 0; i < cached; ++i) pasts_.push_back(past(cache_name("past", i), ids));
     source_mask_ = mask_where(zero_rows(source_));
-    const Value positions =
-        place(cached > 0 ? length(pasts_[0], 2) : integer(ids, 0), length(ids, 1));
+    const Value count = length(ids, 1);
+    const Value positions = place(cached > 0 ? length(pasts_[0], 2) : integer(ids, 0), count);
     if (config_.start_token != kPadToken) {  // Runtimes always start from 0.
       ids = op("Where",
                {op("Equal", {positions, integer(ids, 0)}), integer(ids, config_.start_token), ids});
@@ -112,7 +112,8 @@ class T5 {
     Value is_padding =
         op("LessOrEqual", {ids, integer(ids, config_.input_eos ? kPadToken : kEndToken)});
     self_mask_ = unsqueeze(mask_where(is_padding), {1, 2});
-    place(integer(ids, 0), length(ids, 1));
+    const Value count = length(ids, 1);
+    place(integer(ids, 0), count);
     return is_padding;
   }
 
@@ -225,8 +226,8 @@ class T5 {
       return std::inner_product(gains.begin() + start, gains.begin() + start + width,
                                 embedded.begin() + start, 0.0);
     };
-    const std::int64_t first =
-        std::ranges::max(std::views::iota(0L, config_.d_model - width + 1), {}, weight_from);
+    const std::int64_t first = std::ranges::max(
+        std::views::iota(std::int64_t{0}, config_.d_model - width + 1), {}, weight_from);
     // Not constants, which are shared: the graph's size must not depend on the weights' values.
     const std::vector<Value> bounds = graph_.weights(
         {{{"padding_test.start", Type::i64, {1}}, {"padding_test.end", Type::i64, {1}}},

@@ -178,8 +178,8 @@ Value WeightNodes::rotated(const Value& x, const Matrices& matrices) {
   if (!rotated_.contains(leveled.name)) {
     Ints shape(matrices.per_head ? 3 : 2, 0);
     shape.insert(shape.end(), {matrices.inputs / size, size});
-    const Value mixed = matmul(reshape(leveled, shape),
-                               graph_.constant(Type::f32, {size, size}, bytes_of(hadamard(size))));
+    const Value rotation = graph_.constant(Type::f32, {size, size}, bytes_of(hadamard(size)));
+    const Value mixed = matmul(reshape(leveled, shape), rotation);
     shape.pop_back();
     shape.back() = matrices.inputs;
     rotated_[leveled.name] = reshape(mixed, shape);
