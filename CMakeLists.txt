@@ -26,7 +26,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # Contracting a * b + c into one instruction would make quantized weights depend on the compiler.
-add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno -fno-trapping-math)
+# On Arm Linux, char would be unsigned.
+add_compile_options(-Wall -Wextra -ffp-contract=off -fsigned-char -fno-math-errno -fno-trapping-math)
 if(IMF_FUZZ)
   set(IMF_SANITIZE fuzzer-no-link,address,undefined)
 endif()

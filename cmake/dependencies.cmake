@@ -19,7 +19,6 @@ function(find_c_library name header)
                         INTERFACE_INCLUDE_DIRECTORIES ${${name}_HEADERS})
 endfunction()
 find_c_library(curl curl/curl.h)
-find_c_library(hwy hwy/highway.h)
 find_c_library(isal isa-l/igzip_lib.h)
 # conda-forge keeps its headers in their source layout.
 find_c_library(onnxruntime onnxruntime_cxx_api.h onnxruntime onnxruntime/core/session)
@@ -27,5 +26,7 @@ find_c_library(pcre2-8 pcre2.h)
 find_c_library(utf8proc utf8proc.h)
 find_c_library(zip zip.h)
 
-# Its package file would bring TLS and compression, which the server leaves to a proxy.
+# Only their headers are used. cpp-httplib's package file would bring TLS and compression, which the
+# server leaves to a proxy.
 find_path(HTTPLIB_HEADERS httplib.h REQUIRED)
+find_path(HIGHWAY_HEADERS hwy/highway.h REQUIRED)

@@ -10,7 +10,9 @@ Action fixture_command(Command& command) {
   command.describe("Write a random checkpoint, for tests and benchmarks",
                    "imf fixture --out fixture --shape byt5-small");
   command.add({"--out", "DIR", "The folder to write", Need::required}, options->out);
-  command.add({"--seed", "N", "The random seed (default: 42)"}, options->seed);
+  command.on({"--seed", "N", "The random seed (default: 42)"}, [=](const std::string& text) {
+    options->seed = parse_number("--seed", text, UINT64_MAX);
+  });
   command.add({"--shape", "SHAPE", "tiny (default), byt5-small, byt5-base or byt5-large"},
               options->shape);
   return [=] {

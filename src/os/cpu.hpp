@@ -4,8 +4,10 @@
 
 namespace imf {
 
-/// With FMA, F16C and BMI2, which came in the same years.
+/// With FMA, F16C and both BMIs, which came in the same years.
 bool has_avx2();
+/// The five parts that it has had since Skylake.
+bool has_avx512();
 /// Arm's `sdot`, which multiplies bytes in fours.
 bool has_arm_dot_product();
 

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <set>
+#include <thread>
 
 #include "os/file.hpp"
 #include "support/errors.hpp"
@@ -30,6 +31,16 @@ class InFolder : public testing::Test {
   }
 
   fs::path folder_;
+};
+
+/// Stands in for std::jthread, which Apple's libc++ lacks.
+struct JoiningThread : std::thread {
+  using std::thread::thread;
+  JoiningThread(JoiningThread&&) = default;
+  JoiningThread& operator=(JoiningThread&&) = default;
+  ~JoiningThread() {
+    if (joinable()) join();
+  }
 };
 
 inline std::set<std::string> names_in(const fs::path& folder) {

@@ -18,6 +18,8 @@
 #ifndef __x86_64__
 #define HWY_COMPILE_ONLY_STATIC
 #endif
+// Its library needs a newer libgcc_s than the systems of the wheel's tag have.
+#define HWY_HEADER_ONLY
 #define HWY_TARGET_INCLUDE "kernels.cpp"
 #include <hwy/foreach_target.h>
 // The rest must follow.
@@ -70,17 +72,13 @@ namespace imf::native {
 std::span<const Kernels> supported_kernels() {
   static const std::vector<Kernels> supported = [] {
     std::vector<Kernels> found;
-#if HWY_ARCH_X86
-    const auto add = [&](std::int64_t target, std::span<const Kernels> sets, bool has_first) {
-      if ((hwy::SupportedTargets() & target) != 0)
-        found.insert(found.end(), sets.begin() + (has_first ? 0 : 1), sets.end());
-    };
-#endif
 #if HWY_TARGETS & HWY_AVX3
-    add(HWY_AVX3, N_AVX3::kSets, __builtin_cpu_supports("avx512vnni"));
+    if (has_avx512() && __builtin_cpu_supports("avx512vnni")) found.push_back(N_AVX3::kSets[0]);
+    if (has_avx512()) found.push_back(N_AVX3::kSets[1]);
 #endif
 #if HWY_TARGETS & HWY_AVX2
-    add(HWY_AVX2, N_AVX2::kSets, __builtin_cpu_supports("avxvnni"));
+    if (has_avx2() && __builtin_cpu_supports("avxvnni")) found.push_back(N_AVX2::kSets[0]);
+    if (has_avx2()) found.push_back(N_AVX2::kSets[1]);
 #endif
     if (has_arm_dot_product()) found.push_back(HWY_NAMESPACE::kSets.front());
     if (found.empty() || HWY_STATIC_TARGET > HWY_AVX2) found.push_back(HWY_NAMESPACE::kSets.back());

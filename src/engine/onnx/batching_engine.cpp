@@ -47,7 +47,8 @@ Tensor select_rows(const Tensor& tensor, const Rows& rows,
   const std::span<const float> values = floats_of(tensor);
   const std::size_t runs = positions ? shape.at(1) : 1;
   const std::size_t stride = values.size() / shape.at(0) / runs;
-  const std::size_t kept = positions ? std::min(stride, *positions * shape.at(3)) : stride;
+  const std::size_t kept =
+      positions ? std::min<std::size_t>(stride, *positions * shape.at(3)) : stride;
   shape[0] = std::ssize(rows);
   if (positions) shape[2] = kept / shape[3];
   auto [selected, out] = new_tensor<float>(shape);

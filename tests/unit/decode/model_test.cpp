@@ -10,7 +10,7 @@ using Models = WithExample;
 
 TEST_F(Models, OneModelServesSeveralThreads) {
   const Model model(export_example(Precision::int8), {.threads = 1});
-  std::vector<std::jthread> callers;
+  std::vector<JoiningThread> callers;
   for (int beam = 1; beam <= 4; ++beam) {
     callers.emplace_back([&model, beam] {
       for (int round = 0; round < 20; ++round) {

@@ -1,5 +1,3 @@
-#include <thread>
-
 #include "decode/plane_decoding.hpp"
 #include "engine/classifier.hpp"
 #include "helpers.hpp"
@@ -60,7 +58,7 @@ TEST_F(Planes, ThreadsShareAModelWithTheirOwnOptions) {
     const Model model(zip, {.threads = 2, .engine = engine, .share_batches = true});
     EXPECT_EQ(model.kind(), "plane");
     EXPECT_THROW(std::ignore = model.translate("a", {.beam = 2}), UsageError);
-    std::vector<std::jthread> callers;
+    std::vector<JoiningThread> callers;
     for (const bool keep_marks : {false, true, true}) {
       callers.emplace_back([&model, keep_marks] {
         for (int round = 0; round < 3; ++round) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
-#include <thread>
 
 #include "helpers.hpp"
 #include "scripted_engine.hpp"
@@ -161,8 +160,8 @@ TEST_F(Scheduling, ThreadsComeAndGoAndCancel) {
       }
     }
   };
-  std::vector<std::jthread> threads(6);
-  for (int i = 0; i < 6; ++i) threads[i] = std::jthread(call, i);
+  std::vector<JoiningThread> threads(6);
+  for (int i = 0; i < 6; ++i) threads[i] = JoiningThread(call, i);
   threads.clear();
   EXPECT_EQ(answers, 6 * 30);
 }

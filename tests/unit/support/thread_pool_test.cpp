@@ -8,6 +8,8 @@
 #include <thread>
 #include <vector>
 
+#include "helpers.hpp"
+
 namespace imf {
 namespace {
 
@@ -24,7 +26,7 @@ TEST(ThreadPool, DoesEachTaskOnceWhoeverCalls) {
       ASSERT_EQ(done, std::vector<int>(done.size(), 1));
     }
   };
-  const std::jthread other(call);
+  const JoiningThread other(call);
   call();
 }
 
