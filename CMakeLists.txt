@@ -51,8 +51,9 @@ target_include_directories(imf PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/in
 set_target_properties(imf PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_link_options(imf PRIVATE -Wl,--as-needed)
 
-# A front end, like the program: it is no part of the library, and sees only its public headers.
-add_room(server LINKS imf nlohmann_json::nlohmann_json Threads::Threads)
+# The front ends share these. They are no part of the library, and see only its public headers.
+add_room(present LINKS imf nlohmann_json::nlohmann_json)
+add_room(server USES present LINKS imf nlohmann_json::nlohmann_json Threads::Threads)
 target_include_directories(imf_server SYSTEM PRIVATE ${HTTPLIB_HEADERS})
 target_include_directories(imf_server PRIVATE ${PROJECT_BINARY_DIR}/embedded)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/server/page.html)
@@ -69,7 +70,7 @@ set_target_properties(imf_cli PROPERTIES OUTPUT_NAME imf)
 # These only hand work to others, so optimizing them further would buy nothing but build time. With
 # a packager's own compiler, the flags are the packager's.
 if(IMF_ENV AND NOT IMF_SANITIZE)
-  foreach(glue catalog cli export format graph os package release server)
+  foreach(glue catalog cli export format graph os package present release server)
     target_compile_options(imf_${glue} PRIVATE $<$<CONFIG:Release>:-O1>)
   endforeach()
 endif()

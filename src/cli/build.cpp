@@ -24,13 +24,8 @@ std::vector<std::string> precision_names(const BuiltModel& model) {
   return names;
 }
 
-/// A model's options are keys of the registry or of its metadata, and no flags of this command.
 std::string with_keys(const std::string& message) {
-  return spell_options(message, [](const NamedOption& option) {
-    if (option.name == "out" || option.name == "threads") return "--" + option.name;
-    return fmt::format("'{}:{}{}'", option.name == "precision" ? "precisions" : option.name,
-                       option.value.empty() ? "" : " ", option.value);
-  });
+  return with_flags(present::with_registry_keys(message));
 }
 
 void print_table(const std::vector<BuiltModel>& models) {

@@ -141,8 +141,7 @@ int run(Arguments& args) {
   const auto started = Clock::now();
   const Model model(args.model, args.load);
   clear_progress_bar();
-  warn(model.warnings());
-  if (args.translate.beam > 1 || args.json) warn(model.score_warnings());
+  warn(present::warnings_of(model, args.translate.beam > 1 || args.json));
   const auto loaded = Clock::now();
   Runner runner(model.stream(args.translate), writer);
   try {

@@ -69,20 +69,6 @@ bool has_caught_signal() { return pending_signal != 0; }
 
 void unwind_on_signals() { should_catch_signals = true; }
 
-std::string printable(std::string_view text, std::string_view kept) {
-  std::string shown;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const bool is_c1 = text[at] == '\xc2' && at + 1 < text.size() && (text[at + 1] & 0xe0) == 0x80;
-    const auto byte = static_cast<unsigned char>(text[is_c1 ? ++at : at]);
-    if (is_c1 || byte == 0x7f || (byte < 0x20 && kept.find(text[at]) == std::string_view::npos)) {
-      shown += fmt::format("\\u{:04x}", byte);
-    } else {
-      shown += text[at];
-    }
-  }
-  return shown;
-}
-
 std::string with_flags(std::string_view message) {
   return spell_options(message, [](NamedOption option) {
     if (option.name == "compression") option.name = "compress";

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "imf/gate.hpp"
+#include "present/present.hpp"
 
 namespace imf::cli {
 
@@ -32,8 +33,7 @@ struct Interrupted : std::exception {
   int signal;
 };
 
-/// With control characters, but for those in `kept`, spelled as in JSON.
-std::string printable(std::string_view text, std::string_view kept = "");
+using present::printable;
 
 /// A message of the library, with the options that it names as flags.
 std::string with_flags(std::string_view message);

@@ -38,6 +38,7 @@ std::string_view known_option(std::string_view name) {
                                                                   "inputs",
                                                                   "keep_letters",
                                                                   "keep_marks",
+                                                                  "key_file",
                                                                   "license",
                                                                   "limit",
                                                                   "loop_guard",
