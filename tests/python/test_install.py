@@ -101,8 +101,9 @@ print(imf.Model(path).translate("мир"), imf.validate(path).ok)
     assert run(venv / "python", "-c", script, cwd=tmp_path).stdout == "(1, 2, 64)\nmir True\n"
 
 
-def test_the_module(venv):
-    checks = Path(__file__).with_name("module_checks.py")
+@pytest.mark.parametrize("part", ["model", "command"])
+def test_the_module(part, venv):
+    checks = Path(__file__).with_name("module") / f"{part}_checks.py"
     assert " passed" in run(venv / "python", "-m", "pytest", "--noconftest", checks).stdout
 
 

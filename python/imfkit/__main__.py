@@ -1,4 +1,4 @@
-"""`python -m imf` and the `imf` command: both become the bundled program."""
+"""`python -m imfkit` and the `imf` command: both become the bundled program."""
 
 import os
 import signal

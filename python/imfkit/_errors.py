@@ -1,3 +1,8 @@
+import warnings
+
+from imfkit._results import Export
+
+
 class Error(Exception):
     """The base of every error that imf raises."""
 
@@ -22,6 +27,9 @@ class IoError(Error, OSError):
 class GateError(Error):
     """A precision failed the gate and was not published. Those that passed were."""
 
+    export: Export
+    """The zips that were published, and the figures of all."""
+
 
 class ModelWarning(UserWarning):
     """A checkpoint, a zip or its index may not give what its owner expects."""
@@ -29,3 +37,15 @@ class ModelWarning(UserWarning):
 
 class TruncationWarning(UserWarning):
     """The length cap cut an output."""
+
+
+def warn_of_cuts(cut: int, looping: int, rows: int) -> None:
+    """At the line that called the caller."""
+    if not cut:
+        return
+    message = f"the length cap cut {cut} of {rows} outputs"
+    if looping:
+        message += f", and in {looping} the output repeats itself"
+    if looping < cut:
+        message += "; raise max_len"
+    warnings.warn(message, TruncationWarning, stacklevel=3)

@@ -1,0 +1,128 @@
+#include "arguments.hpp"
+
+#include "results.hpp"
+
+namespace imf::python {
+namespace {
+
+CheckpointSource checkpoint_source(const nb::kwargs& given) {
+  return {.location = get<Path>(given, "checkpoint"),
+          .revision = get<std::string>(given, "revision"),
+          .base = get<Path>(given, "base"),
+          .head = parse_head(get<std::string>(given, "head", "auto")),
+          .start_token = get<std::optional<int>>(given, "start_token"),
+          .input_eos = get(given, "input_eos", true),
+          .prefix = get<std::string>(given, "prefix"),
+          .assume_bytes = get(given, "assume_bytes", false),
+          .subfolder = get<Path>(given, "subfolder")};
+}
+
+std::string column_of(const nb::kwargs& given, const char* name) {
+  return nb::isinstance<nb::int_>(given[name]) ? std::to_string(get<std::size_t>(given, name))
+                                               : get<std::string>(given, name);
+}
+
+DataFile data_file(const nb::kwargs& given) {
+  DataFile file{.format = parse_data_format(get<std::string>(given, "format", "auto")),
+                .input_column = column_of(given, "input_column"),
+                .encoding = get<std::string>(given, "encoding"),
+                .separator = get<std::string>(given, "separator"),
+                .header = get(given, "header", true),
+                .quotes = get(given, "quotes", true)};
+  if (given.contains("target_column")) {
+    file.target_column = column_of(given, "target_column");
+    file.target_separator = get<std::string>(given, "target_separator");
+  }
+  for (const Path& path : get<std::vector<Path>>(given, "paths")) file.add_path(path);
+  return file;
+}
+
+ScoreOptions score_options(const nb::kwargs& given) {
+  ScoreOptions options{parse_convention(get<std::string>(given, "convention", "row-mean"))};
+  for (const Score score : kScores) {
+    if (const auto limit = get<std::optional<double>>(given, limit_name(score).c_str()))
+      options.limits[score] = *limit;
+  }
+  return options;
+}
+
+GateOptions gate_options(const nb::kwargs& given) {
+  GateOptions gate{.test_data = get<DataFile>(given, "test_data"),
+                   .limit = get<std::size_t>(given, "limit"),
+                   .max_len = max_len_of(given),
+                   .report = get<Path>(given, "report"),
+                   .scoring = get<ScoreOptions>(given, "scoring"),
+                   .mismatch_max = get<std::optional<double>>(given, "mismatch_max")};
+  for (const std::string& name : get<std::vector<std::string>>(given, "metrics"))
+    gate.metrics.push_back(parse_score(name));
+  return gate;
+}
+
+ModelOptions model_options(const nb::kwargs& given) {
+  return {.decoder = parse_decoder(get<std::string>(given, "decoder", "auto")),
+          .threads = get(given, "threads", 0),
+          .index = get<Path>(given, "index"),
+          .engine = parse_engine(get<std::string>(given, "engine", "auto"))};
+}
+
+TranslateOptions translate_options(const nb::kwargs& given) {
+  const int n_best = get(given, "n_best", 1);
+  return {.max_len = max_len_of(given),
+          .batch_size = get(given, "batch_size", 0),
+          .beam = get(given, "beam", std::max(n_best, 1)),
+          .n_best = n_best,
+          .window = get<std::size_t>(given, "window"),
+          .prefix = get<std::string>(given, "prefix"),
+          .draft = get(given, "draft", true),
+          .keep_letters = get(given, "keep_letters", false),
+          .valid_utf8 = get(given, "valid_utf8", false),
+          .normalize = parse_normalization(get<std::string>(given, "normalize", "none")),
+          .loop_guard = get(given, "loop_guard", false),
+          .keep_marks = get(given, "keep_marks", false)};
+}
+
+template <typename Options>
+void bind_group(nb::module_& module, const char* name, Options (*make)(const nb::kwargs&)) {
+  nb::class_<Options>(module, name).def("__init__", [make](Options* self, const nb::kwargs& given) {
+    new (self) Options(make(given));
+  });
+}
+
+}  // namespace
+
+std::vector<std::string> models_of(const nb::kwargs& given) {
+  const auto paths = get<std::vector<Path>>(given, "models");
+  return {paths.begin(), paths.end()};
+}
+
+int max_len_of(const nb::kwargs& given) {
+  return given["max_len"].equal(nb::str("auto")) ? kAutoMaxLen : get(given, "max_len", 256);
+}
+
+std::optional<Shard> shard_of(const nb::kwargs& given) {
+  const auto shard = get<std::optional<std::pair<int, int>>>(given, "shard");
+  return shard ? std::optional(Shard{shard->first, shard->second}) : std::nullopt;
+}
+
+// Always installed, since it is also where Ctrl-C is noticed.
+Progress progress_of(const nb::kwargs& given) {
+  const nb::handle callback = given["progress"];
+  return [callback](std::string_view stage, std::uint64_t done, std::uint64_t total) {
+    const nb::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    if (done == 0 && stage.ends_with(kRateLimitStage))
+      logger().attr("warning")("%s: %d s", text(stage), total);
+    if (!callback.is_none()) callback(text(stage), done, total);
+  };
+}
+
+void bind_options(nb::module_& module) {
+  bind_group(module, "CheckpointSource", checkpoint_source);
+  bind_group(module, "DataFile", data_file);
+  bind_group(module, "ScoreOptions", score_options);
+  bind_group(module, "GateOptions", gate_options);
+  bind_group(module, "ModelOptions", model_options);
+  bind_group(module, "TranslateOptions", translate_options);
+}
+
+}  // namespace imf::python

@@ -1,0 +1,46 @@
+// From Python's keyword arguments to the library's options.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "imf/imf.hpp"
+
+namespace imf::python {
+
+namespace nb = nanobind;
+using Path = std::filesystem::path;
+
+/// The argument of this name, or `fallback` for None. Unlike nanobind's own conversion, it says
+/// which argument is wrong. `_core.pyi` has the names and the types.
+template <typename T>
+T get(const nb::kwargs& given, const char* name, T fallback = {}) {
+  const nb::object value = given[name];
+  if (!value.is_none() && !nb::try_cast(value, fallback))
+    throw nb::type_error((std::string(name) + " has the wrong type, or is out of range").c_str());
+  return fallback;
+}
+
+/// Zips or ids, which may be given as paths.
+std::vector<std::string> models_of(const nb::kwargs& given);
+int max_len_of(const nb::kwargs& given);
+std::optional<Shard> shard_of(const nb::kwargs& given);
+/// The caller keeps the callback alive.
+Progress progress_of(const nb::kwargs& given);
+
+template <typename Work>
+auto without_gil(const Work& work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
+
+/// The groups of options that several functions share.
+void bind_options(nb::module_& module);
+
+}  // namespace imf::python

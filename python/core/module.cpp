@@ -1,0 +1,13 @@
+// `imfkit._core`. The public functions, with their defaults and their docs, are written in Python.
+#include "results.hpp"
+
+NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
+  using namespace imf::python;
+  nb::register_exception_translator(translate_error);
+  module.def("version", imf::version);
+  bind_options(module);
+  bind_zips(module);
+  bind_proofs(module);
+  bind_release(module);
+  bind_running(module);
+}

@@ -1,0 +1,86 @@
+#include "results.hpp"
+
+namespace imf::python {
+namespace {
+
+nb::object error_class(const char* name) {
+  return nb::module_::import_("imfkit._errors").attr(name);
+}
+
+std::string keyword_for(const std::string& option) {
+  return option == "precision" ? "precisions" : option == "compression" ? "compress" : option;
+}
+
+void raise_as(const char* type, const Error& error) {
+  const std::string file = error.file();
+  const nb::object kind = error_class(type);
+  const nb::object raised =
+      kind(text((file.empty() ? "" : file + ": ") + with_keywords(error.cause())));
+  raised.attr("file") = text_or_none(file);
+  raised.attr("option") = text_or_none(keyword_for(error.option()));
+  PyErr_SetObject(kind.ptr(), raised.ptr());
+}
+
+}  // namespace
+
+nb::object result_class(const char* name) {
+  return nb::module_::import_("imfkit._results").attr(name);
+}
+
+nb::object logger() { return nb::module_::import_("logging").attr("getLogger")("imf"); }
+
+nb::object text(std::string_view bytes) {
+  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+}
+
+nb::object text_or_none(std::string_view bytes) { return bytes.empty() ? nb::none() : text(bytes); }
+
+nb::object from_json(const std::string& json) {
+  return nb::module_::import_("json").attr("loads")(text(json));
+}
+
+std::string with_keywords(std::string_view message) {
+  return spell_options(message, [](const NamedOption& option) {
+    const std::string& value = option.value;
+    const bool is_text = value.find_first_not_of("0123456789") != std::string::npos;
+    return keyword_for(option.name) + "=" +
+           (value == "true"    ? "True"
+            : value == "false" ? "False"
+            : is_text          ? '"' + value + '"'
+                               : value);
+  });
+}
+
+nb::list messages(const std::vector<std::string>& given) {
+  return list_of(given, [](const std::string& message) { return text(with_keywords(message)); });
+}
+
+void warn(const std::vector<std::string>& warnings) {
+  for (const nb::handle message : messages(warnings))
+    nb::module_::import_("warnings").attr("warn")(message, error_class("ModelWarning"), 2);
+}
+
+nb::object parity_result(const ParityResult& result) {
+  const nb::object fields = from_json(to_json(result));
+  fields["zip"] = result.zip;
+  fields["gated_score"] = to_string(result.gated_score);
+  fields["failures"] = messages(result.failures);
+  fields["warnings"] = messages(result.warnings);
+  return result_class("Parity")(**fields);
+}
+
+void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const UsageError& error) {
+    raise_as("UsageError", error);
+  } catch (const InputError& error) {
+    raise_as("InputError", error);
+  } catch (const IoError& error) {
+    raise_as("IoError", error);
+  } catch (const Error& error) {
+    raise_as("Error", error);
+  }
+}
+
+}  // namespace imf::python

@@ -1,0 +1,204 @@
+// Running a model: on texts, on a file, and behind a port.
+#include <nanobind/stl/function.h>
+#include <nanobind/stl/unique_ptr.h>
+
+#include <deque>
+
+#include "present/present.hpp"
+#include "results.hpp"
+#include "server/server.hpp"
+
+namespace imf::python {
+namespace {
+
+ModelOptions loading_of(const nb::kwargs& given) {
+  auto options = get<ModelOptions>(given, "load");
+  options.progress = progress_of(given);
+  return options;
+}
+
+TranslateOptions decoding_of(const nb::kwargs& given) {
+  auto options = get<TranslateOptions>(given, "decoding");
+  options.progress = progress_of(given);
+  return options;
+}
+
+Model load(const nb::kwargs& given) {
+  const auto name = get<Path>(given, "model");
+  const ModelOptions options = loading_of(given);
+  return without_gil([&] { return Model(name, options); });
+}
+
+/// `index` is the text's place among many.
+std::string text_of(nb::handle given, std::optional<std::size_t> index) {
+  if (std::string value; nb::try_cast(given, value)) return value;
+  const std::string which = index ? "the text at index " + std::to_string(*index) : "the text";
+  if (nb::isinstance<nb::str>(given))
+    throw InputError(which + " has a lone surrogate, which UTF-8 cannot hold; decode it again");
+  throw nb::type_error((which + " is " + nb::inst_name(given).c_str() + ", not str").c_str());
+}
+
+nb::object hypothesis_of(const nb::object& type, const Hypothesis& one) {
+  return type(one.output, one.tokens, one.log_prob, one.score, one.truncated, one.loops,
+              one.guarded);
+}
+
+/// For each text, its hypotheses, best first.
+nb::list search(const Model& model, const nb::kwargs& given) {
+  std::vector<std::string> texts;
+  const nb::object items = given["texts"];
+  const bool is_alone = nb::len(items) == 1;
+  for (const nb::handle item : items)
+    texts.push_back(text_of(item, is_alone ? std::nullopt : std::optional(texts.size())));
+  const TranslateOptions options = decoding_of(given);
+  const nb::object type = result_class("Hypothesis");
+  const auto convert = [&](const Hypothesis& one) { return hypothesis_of(type, one); };
+  return list_of(without_gil([&] { return model.translate_batch(texts, options); }),
+                 [&](const Translation& best) {
+                   return best.n_best.empty() ? list_of(std::array{best}, convert)
+                                              : list_of(best.n_best, convert);
+                 });
+}
+
+class Stream {
+ public:
+  Stream(const Model& model, const nb::kwargs& given)
+      : callback_(given["progress"]), stream_(model.stream(decoding_of(given))) {}
+
+  void add(nb::handle given, std::size_t index) {
+    const std::string input = text_of(given, index);
+    try {
+      stream_.add(input);
+    } catch (const InputError& error) {
+      throw InputError("the text at index " + std::to_string(index) + ": " + error.what());
+    }
+  }
+  nb::object next() {
+    return hypothesis_of(type_, without_gil([&] { return stream_.next(); }));
+  }
+  [[nodiscard]] bool has_answer_due() const { return stream_.is_full() || stream_.ready(); }
+
+ private:
+  nb::object callback_, type_ = result_class("Hypothesis");
+  TranslationStream stream_;
+};
+
+struct FileRun {
+  Path model, out;
+  DataFile input;
+  ReadOptions read;
+  ModelOptions load;
+  TranslateOptions decoding;
+  bool json = false;
+};
+
+struct FileTally {
+  std::size_t rows = 0, truncated = 0, loops = 0, guarded = 0;
+  std::vector<std::string> warnings{};
+};
+
+FileTally answer_file(const FileRun& run) {
+  InputReader reader(run.input, run.read);
+  std::vector<Path> inputs = run.input.paths();
+  inputs.push_back(run.model);
+  OutputWriter writer(run.out, inputs);
+  const Model model(run.model, run.load);
+  FileTally tally{.warnings = present::warnings_of(model, run.decoding.beam > 1 || run.json)};
+
+  TranslationStream stream = model.stream(run.decoding);
+  std::deque<std::string> waiting;
+  const auto answer = [&] {
+    const Translation best = stream.next();
+    writer.write(run.read.append_column ? reader.with_answer(best.output)
+                                        : present::answer_line(waiting.front(), best, run.json));
+    waiting.pop_front();
+    ++tally.rows;
+    tally.truncated += best.truncated ? 1 : 0;
+    tally.loops += best.loops ? 1 : 0;
+    tally.guarded += best.guarded ? 1 : 0;
+  };
+  while (std::optional<Input> input = reader.next()) {
+    try {
+      stream.add(input->text);
+    } catch (const InputError& error) {
+      throw InputError(reader.name(), "line " + std::to_string(input->line) + ": " + error.what());
+    }
+    waiting.push_back(std::move(input->text));
+    while (stream.is_full()) answer();
+  }
+  while (!waiting.empty()) answer();
+  if (run.read.append_column) writer.write(reader.rest());
+  writer.commit(run.read.progress);
+  std::ranges::copy(reader.warnings(), std::back_inserter(tally.warnings));
+  return tally;
+}
+
+nb::object run_file(const nb::kwargs& given) {
+  const FileRun run{
+      .model = get<Path>(given, "model"),
+      .out = get<Path>(given, "out"),
+      .input = get<DataFile>(given, "input"),
+      .read = {get<std::optional<std::string>>(given, "append_column"), progress_of(given)},
+      .load = loading_of(given),
+      .decoding = decoding_of(given),
+      .json = get(given, "json", false)};
+  if (run.read.append_column && (run.json || run.decoding.n_best > 1))
+    throw UsageError("`append_column` adds one answer to each row; leave out json= and `n_best`");
+  check_input("", run.decoding);
+  const FileTally tally = without_gil([&] { return answer_file(run); });
+  warn(tally.warnings);
+  return result_class("Run")("path"_a = run.out, "rows"_a = tally.rows,
+                             "truncated"_a = tally.truncated, "loops"_a = tally.loops,
+                             "guarded"_a = tally.guarded);
+}
+
+std::unique_ptr<server::Server> open_server(const nb::kwargs& given) {
+  const server::Options options{.models = models_of(given),
+                                .host = get<std::string>(given, "host", server::Options().host),
+                                .port = get<std::uint16_t>(given, "port"),
+                                .key_file = get<Path>(given, "key_file"),
+                                .key = get<std::string>(given, "key"),
+                                .load = loading_of(given)};
+  auto opened = without_gil([&] {
+    return std::make_unique<server::Server>(options, [](const std::string& failure) {
+      const nb::gil_scoped_acquire gil;
+      logger().attr("error")("%s", text(with_keywords(failure)));
+    });
+  });
+  warn(opened->warnings());
+  return opened;
+}
+
+}  // namespace
+
+void bind_running(nb::module_& module) {
+  module.def("load", load);
+  module.def("run", run_file);
+  nb::class_<Model>(module, "Model")
+      .def("id", &Model::id)
+      .def("kind", &Model::kind)
+      .def("engine", &Model::engine)
+      .def("instruction_set", &Model::instruction_set)
+      .def("warnings", [](const Model& model) { return messages(model.warnings()); })
+      .def("score_warnings",
+           [](const Model& model) {
+             return messages(without_gil([&] { return model.score_warnings(); }));
+           })
+      .def("search", search);
+  nb::class_<Stream>(module, "Stream")
+      .def("__init__", [](Stream* self, const Model& model,
+                          const nb::kwargs& given) { new (self) Stream(model, given); })
+      .def("add", &Stream::add, "text"_a.none(), "index"_a)
+      .def("next", &Stream::next)
+      .def("has_answer_due", &Stream::has_answer_due);
+  module.def("serve", open_server);
+  nb::class_<server::Server>(module, "Server")
+      .def("url", &server::Server::url)
+      .def("models",
+           [](const server::Server& self) {
+             return list_of(self.models(), [](const auto& one) { return text(one.name); });
+           })
+      .def("run", &server::Server::run, nb::call_guard<nb::gil_scoped_release>());
+}
+
+}  // namespace imf::python

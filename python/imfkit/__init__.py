@@ -1,0 +1,96 @@
+"""Export, prove and run byte-level T5 models as IMF v1 zips.
+
+Each command is a function of the same name, whose keyword arguments are its flags. Every call
+releases the GIL, and stops on Ctrl-C or when its `progress(stage, done, total)` callback raises.
+"""
+
+from imfkit import _core
+from imfkit._errors import (
+    Error,
+    GateError,
+    InputError,
+    IoError,
+    ModelWarning,
+    TruncationWarning,
+    UsageError,
+)
+from imfkit._export import export, fixture, inspect
+from imfkit._gate import parity, parity_share
+from imfkit._model import Model
+from imfkit._release import build, index, metrics
+from imfkit._results import (
+    Build,
+    BuiltModel,
+    CheckpointInfo,
+    Comparison,
+    Conformance,
+    ConformanceCheck,
+    Evaluation,
+    Export,
+    Golden,
+    Hypothesis,
+    Index,
+    MetricsCheck,
+    Parity,
+    PlannedZip,
+    Run,
+    Score,
+    Share,
+    Validation,
+    ZipInfo,
+    ZipMember,
+)
+from imfkit._run import eval, run
+from imfkit._serve import Server, serve
+from imfkit._vectors import check_conformance, conformance, golden
+from imfkit._zips import info, pack, validate
+
+__all__ = [
+    "Build",
+    "BuiltModel",
+    "CheckpointInfo",
+    "Comparison",
+    "Conformance",
+    "ConformanceCheck",
+    "Error",
+    "Evaluation",
+    "Export",
+    "GateError",
+    "Golden",
+    "Hypothesis",
+    "Index",
+    "InputError",
+    "IoError",
+    "MetricsCheck",
+    "Model",
+    "ModelWarning",
+    "Parity",
+    "PlannedZip",
+    "Run",
+    "Score",
+    "Server",
+    "Share",
+    "TruncationWarning",
+    "UsageError",
+    "Validation",
+    "ZipInfo",
+    "ZipMember",
+    "build",
+    "check_conformance",
+    "conformance",
+    "eval",
+    "export",
+    "fixture",
+    "golden",
+    "index",
+    "info",
+    "inspect",
+    "metrics",
+    "pack",
+    "parity",
+    "parity_share",
+    "run",
+    "serve",
+    "validate",
+]
+__version__ = _core.version()

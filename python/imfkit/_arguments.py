@@ -1,0 +1,45 @@
+"""The types of the arguments that several functions take."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+from imfkit._errors import UsageError
+
+StrPath = str | os.PathLike[str]
+Paths = StrPath | Iterable[StrPath]
+Names = str | Iterable[str]
+"""A string may hold several, with commas between them."""
+Column = str | int | None
+"""A name, or a number from 1."""
+Callback = Callable[[str, int, int], object]
+Progress = Callback | Literal[False] | None
+"""None shows a bar in a notebook, and False never does."""
+
+Compress = Literal["auto", "store", "deflate"]
+Convention = Literal["row-mean", "corpus-level"]
+Decoder = Literal["auto", "kv", "plain"]
+Engine = Literal["auto", "native", "onnx"]
+Format = Literal["auto", "lines", "json", "table"]
+Head = Literal["auto", "tied", "untied", "tied-unscaled", "untied-scaled"]
+MaxLen = int | Literal["auto"]
+Normalize = Literal["nfc", "nfd"] | None
+
+
+def is_one_path(given: object) -> bool:
+    return isinstance(given, str | bytes | os.PathLike)
+
+
+def paths_of(given: Paths | None, name: str) -> list[StrPath]:
+    """An empty list is refused, since it is most often a pattern that matched nothing."""
+    if given is None:
+        return []
+    if isinstance(given, str | bytes | os.PathLike):
+        return [given]
+    if not (paths := list(given)):
+        raise UsageError(f"{name}= is empty; name at least one file")
+    return paths
+
+
+def names_of(given: Names) -> list[str]:
+    return given.split(",") if isinstance(given, str) else list(given)

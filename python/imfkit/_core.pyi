@@ -1,0 +1,155 @@
+from collections.abc import Callable
+from pathlib import Path
+
+from imfkit._arguments import (
+    Callback,
+    Column,
+    Compress,
+    Convention,
+    Decoder,
+    Engine,
+    Format,
+    Head,
+    MaxLen,
+    Normalize,
+    StrPath,
+)
+from imfkit._results import (
+    Build,
+    CheckpointInfo,
+    Conformance,
+    ConformanceCheck,
+    Evaluation,
+    Export,
+    Golden,
+    Hypothesis,
+    Index,
+    MetricsCheck,
+    Parity,
+    Run,
+    Share,
+    Validation,
+    ZipInfo,
+)
+
+# fmt: off
+class CheckpointSource:
+    def __init__(
+        self, *, checkpoint: StrPath | None, revision: str | None, subfolder: StrPath | None,
+        base: StrPath | None, head: Head, start_token: int | None, input_eos: bool,
+        prefix: str | None, assume_bytes: bool,
+    ) -> None: ...
+
+class DataFile:
+    def __init__(
+        self, *, paths: list[StrPath], input_column: Column, target_column: Column = ...,
+        target_separator: str | None = ..., format: Format, encoding: str | None,
+        separator: str | None, header: bool, quotes: bool,
+    ) -> None: ...
+
+class ScoreOptions:
+    def __init__(
+        self, *, convention: Convention, cer_max: float | None, wer_max: float | None,
+        per_max: float | None, der_max: float | None, exact_match_min: float | None,
+        sadeed_der_max: float | None, sadeed_der_no_endings_max: float | None,
+    ) -> None: ...
+
+class GateOptions:
+    def __init__(
+        self, *, test_data: DataFile, limit: int | None, max_len: MaxLen, report: StrPath | None,
+        scoring: ScoreOptions | None, mismatch_max: float | None, metrics: list[str],
+    ) -> None: ...
+
+class ModelOptions:
+    def __init__(
+        self, *, engine: Engine, decoder: Decoder, index: StrPath | None, threads: int | None,
+    ) -> None: ...
+
+class TranslateOptions:
+    def __init__(
+        self, *, n_best: int, max_len: MaxLen, beam: int | None, window: int | None,
+        batch_size: int | None, prefix: str | None, draft: bool, keep_letters: bool,
+        keep_marks: bool, valid_utf8: bool, normalize: Normalize, loop_guard: bool,
+    ) -> None: ...
+
+class Model:
+    def id(self) -> str: ...
+    def kind(self) -> str: ...
+    def engine(self) -> str: ...
+    def instruction_set(self) -> str: ...
+    def warnings(self) -> list[str]: ...
+    def score_warnings(self) -> list[str]: ...
+    def search(
+        self, *, texts: list[str], decoding: TranslateOptions, progress: Callback | None,
+    ) -> list[list[Hypothesis]]: ...
+
+class Stream:
+    def __init__(
+        self, model: Model, *, decoding: TranslateOptions, progress: Callback | None,
+    ) -> None: ...
+    def add(self, text: str, index: int) -> None: ...
+    def next(self) -> Hypothesis: ...
+    def has_answer_due(self) -> bool: ...
+
+class Server:
+    def url(self) -> str: ...
+    def models(self) -> list[str]: ...
+    def run(self, should_stop: Callable[[], bool]) -> None: ...
+
+def version() -> str: ...
+def export(
+    *, source: CheckpointSource, out: StrPath, metadata: StrPath | None, readme: StrPath | None,
+    precisions: list[str], compress: Compress, any_past_shape: bool, passes: int | None,
+    id: str | None, task: str | None, source_script: str | None, target: str | None,
+    license: str | None, trained_from: str | None, gate: GateOptions, threads: int | None,
+    progress: Callback | None,
+) -> tuple[Export, list[str]]: ...
+def inspect(*, source: CheckpointSource, progress: Callback | None) -> CheckpointInfo: ...
+def fixture(*, out: StrPath, seed: int, shape: str, progress: Callback | None) -> Path: ...
+def validate(*, zip: StrPath, strict: bool, progress: Callback | None) -> Validation: ...
+def info(*, zip: StrPath, progress: Callback | None) -> ZipInfo: ...
+def pack(
+    *, source: StrPath, metadata: StrPath, out: StrPath, readme: StrPath | None,
+    compress: Compress, progress: Callback | None,
+) -> Path: ...
+def parity(
+    *, zips: list[StrPath], source: CheckpointSource, reference: StrPath | None, gate: GateOptions,
+    check_only: bool, threads: int | None, progress: Callback | None,
+) -> list[Parity]: ...
+def parity_share(
+    *, zips: list[StrPath], source: CheckpointSource, reference: StrPath | None, gate: GateOptions,
+    shard: tuple[int, int], threads: int | None, progress: Callback | None,
+) -> list[Share]: ...
+def eval(
+    *, models: list[StrPath], predictions: DataFile, test_data: DataFile, limit: int | None,
+    report: StrPath | None, scoring: ScoreOptions, decoding: TranslateOptions, load: ModelOptions,
+    progress: Callback | None,
+) -> list[Evaluation]: ...
+def golden(
+    *, zip: StrPath, inputs: DataFile, out: StrPath, max_len: MaxLen, loop_guard: bool,
+    threads: int | None, progress: Callback | None,
+) -> Golden: ...
+def conformance(
+    *, zip: StrPath, inputs: DataFile, out: StrPath, id: str | None, limit: int | None,
+    threads: int | None, progress: Callback | None,
+) -> Conformance: ...
+def check_conformance(
+    *, zip: StrPath, vectors: StrPath, threads: int | None, progress: Callback | None,
+) -> ConformanceCheck: ...
+def build(
+    *, registry: StrPath, out: StrPath, models: list[str] | None, dry_run: bool,
+    shard: tuple[int, int] | None, threads: int | None, progress: Callback | None,
+) -> Build: ...
+def index(*, folder: StrPath, base_url: str, progress: Callback | None) -> Index: ...
+def metrics(
+    *, mapping: StrPath | None, base_url: str | None, progress: Callback | None,
+) -> MetricsCheck: ...
+def load(*, model: StrPath, load: ModelOptions, progress: Callback | None) -> Model: ...
+def run(
+    *, model: StrPath, input: DataFile, out: StrPath, append_column: str | None, json: bool,
+    decoding: TranslateOptions, load: ModelOptions, progress: Callback | None,
+) -> Run: ...
+def serve(
+    *, models: list[StrPath], host: str, port: int, key: str | None, key_file: StrPath | None,
+    load: ModelOptions, progress: Callback | None,
+) -> Server: ...

@@ -1,0 +1,180 @@
+"""From a checkpoint to zips."""
+
+from pathlib import Path
+from typing import Literal
+
+from imfkit import _core
+from imfkit._arguments import (
+    Column,
+    Compress,
+    Convention,
+    Format,
+    Head,
+    MaxLen,
+    Names,
+    Paths,
+    Progress,
+    StrPath,
+    names_of,
+    paths_of,
+)
+from imfkit._errors import GateError
+from imfkit._progress import watched
+from imfkit._results import CheckpointInfo, Export
+
+
+def export(
+    checkpoint: StrPath,
+    out: StrPath,
+    *,
+    metadata: StrPath | None = None,
+    readme: StrPath | None = None,
+    precisions: Names = ("fp32", "fp16", "int8"),
+    compress: Compress = "auto",
+    any_past_shape: bool = False,
+    passes: int | None = None,
+    id: str | None = None,
+    task: str | None = None,
+    source_script: str | None = None,
+    target: str | None = None,
+    license: str | None = None,
+    trained_from: str | None = None,
+    test_data: Paths | None = None,
+    input_column: Column = None,
+    target_column: Column = None,
+    target_separator: str | None = None,
+    format: Format = "auto",
+    encoding: str | None = None,
+    separator: str | None = None,
+    header: bool = True,
+    quotes: bool = True,
+    limit: int | None = None,
+    max_len: MaxLen = 256,
+    report: StrPath | None = None,
+    convention: Convention = "row-mean",
+    cer_max: float | None = None,
+    wer_max: float | None = None,
+    per_max: float | None = None,
+    der_max: float | None = None,
+    exact_match_min: float | None = None,
+    sadeed_der_max: float | None = None,
+    sadeed_der_no_endings_max: float | None = None,
+    mismatch_max: float | None = None,
+    metrics: Names = (),
+    revision: str | None = None,
+    subfolder: StrPath | None = None,
+    base: StrPath | None = None,
+    head: Head = "auto",
+    start_token: int | None = None,
+    input_eos: bool = True,
+    prefix: str | None = None,
+    assume_bytes: bool = False,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Export:
+    """Writes `out/<id>-<precision>.zip`. With `test_data`, a failed gate raises GateError."""
+    with watched(progress) as callback:
+        exported, failures = _core.export(
+            source=_core.CheckpointSource(
+                checkpoint=checkpoint,
+                revision=revision,
+                subfolder=subfolder,
+                base=base,
+                head=head,
+                start_token=start_token,
+                input_eos=input_eos,
+                prefix=prefix,
+                assume_bytes=assume_bytes,
+            ),
+            out=out,
+            metadata=metadata,
+            readme=readme,
+            precisions=names_of(precisions),
+            compress=compress,
+            any_past_shape=any_past_shape,
+            passes=passes,
+            id=id,
+            task=task,
+            source_script=source_script,
+            target=target,
+            license=license,
+            trained_from=trained_from,
+            gate=_core.GateOptions(
+                test_data=_core.DataFile(
+                    paths=paths_of(test_data, "test_data"),
+                    input_column=input_column,
+                    target_column=target_column,
+                    target_separator=target_separator,
+                    format=format,
+                    encoding=encoding,
+                    separator=separator,
+                    header=header,
+                    quotes=quotes,
+                ),
+                limit=limit,
+                max_len=max_len,
+                report=report,
+                scoring=_core.ScoreOptions(
+                    convention=convention,
+                    cer_max=cer_max,
+                    wer_max=wer_max,
+                    per_max=per_max,
+                    der_max=der_max,
+                    exact_match_min=exact_match_min,
+                    sadeed_der_max=sadeed_der_max,
+                    sadeed_der_no_endings_max=sadeed_der_no_endings_max,
+                ),
+                mismatch_max=mismatch_max,
+                metrics=names_of(metrics),
+            ),
+            threads=threads,
+            progress=callback,
+        )
+    if failures:
+        error = GateError("\n".join(failures))
+        error.export = exported
+        raise error
+    return exported
+
+
+def inspect(
+    checkpoint: StrPath,
+    *,
+    revision: str | None = None,
+    subfolder: StrPath | None = None,
+    base: StrPath | None = None,
+    head: Head = "auto",
+    start_token: int | None = None,
+    input_eos: bool = True,
+    prefix: str | None = None,
+    assume_bytes: bool = False,
+    progress: Progress = None,
+) -> CheckpointInfo:
+    """What the exporter sees in a checkpoint, and how large each zip would be."""
+    with watched(progress) as callback:
+        return _core.inspect(
+            source=_core.CheckpointSource(
+                checkpoint=checkpoint,
+                revision=revision,
+                subfolder=subfolder,
+                base=base,
+                head=head,
+                start_token=start_token,
+                input_eos=input_eos,
+                prefix=prefix,
+                assume_bytes=assume_bytes,
+            ),
+            progress=callback,
+        )
+
+
+def fixture(
+    out: StrPath,
+    *,
+    seed: int = 42,
+    shape: Literal["tiny", "byt5-small", "byt5-base", "byt5-large"] = "tiny",
+    progress: Progress = None,
+) -> Path:
+    """Writes a random checkpoint, for tests and benchmarks, and returns its folder."""
+    with watched(progress) as callback:
+        return _core.fixture(out=out, seed=seed, shape=shape, progress=callback)

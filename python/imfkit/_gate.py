@@ -1,0 +1,203 @@
+"""Proving zips against their checkpoint."""
+
+from collections.abc import Callable, Iterable
+from typing import Concatenate, ParamSpec, Protocol, cast, overload
+
+from imfkit import _core
+from imfkit._arguments import (
+    Column,
+    Convention,
+    Format,
+    Head,
+    MaxLen,
+    Names,
+    Paths,
+    Progress,
+    StrPath,
+    is_one_path,
+    names_of,
+    paths_of,
+)
+from imfkit._progress import watched
+from imfkit._results import Parity, Share
+
+_Rest = ParamSpec("_Rest")
+
+
+class _OneOrMany(Protocol[_Rest]):
+    @overload
+    def __call__(self, zip: StrPath, *args: _Rest.args, **kwargs: _Rest.kwargs) -> Parity: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(
+        self, zip: Iterable[StrPath], *args: _Rest.args, **kwargs: _Rest.kwargs
+    ) -> list[Parity]: ...
+
+
+def _one_or_many(
+    function: Callable[Concatenate[Paths, _Rest], Parity | list[Parity]],
+) -> _OneOrMany[_Rest]:
+    """Gives type checkers two overloads, without two more copies of the signature."""
+    return cast("_OneOrMany[_Rest]", function)
+
+
+@_one_or_many
+def parity(
+    zip: Paths,
+    checkpoint: StrPath | None = None,
+    test_data: Paths | None = None,
+    *,
+    reference: StrPath | None = None,
+    check_only: bool = False,
+    input_column: Column = None,
+    target_column: Column = None,
+    target_separator: str | None = None,
+    format: Format = "auto",
+    encoding: str | None = None,
+    separator: str | None = None,
+    header: bool = True,
+    quotes: bool = True,
+    limit: int | None = None,
+    max_len: MaxLen = 256,
+    report: StrPath | None = None,
+    convention: Convention = "row-mean",
+    cer_max: float | None = None,
+    wer_max: float | None = None,
+    per_max: float | None = None,
+    der_max: float | None = None,
+    exact_match_min: float | None = None,
+    sadeed_der_max: float | None = None,
+    sadeed_der_no_endings_max: float | None = None,
+    mismatch_max: float | None = None,
+    metrics: Names = (),
+    revision: str | None = None,
+    subfolder: StrPath | None = None,
+    base: StrPath | None = None,
+    head: Head = "auto",
+    start_token: int | None = None,
+    input_eos: bool = True,
+    prefix: str | None = None,
+    assume_bytes: bool = False,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Parity | list[Parity]:
+    """Gates a zip, and records a pass in it. The result is true when it passed.
+
+    A list of zips gives a list of results, and runs the checkpoint only once.
+    """
+    with watched(progress) as callback:
+        results = _core.parity(
+            zips=paths_of(zip, "zip"),
+            source=_core.CheckpointSource(
+                checkpoint=checkpoint,
+                revision=revision,
+                subfolder=subfolder,
+                base=base,
+                head=head,
+                start_token=start_token,
+                input_eos=input_eos,
+                prefix=prefix,
+                assume_bytes=assume_bytes,
+            ),
+            reference=reference,
+            gate=_core.GateOptions(
+                test_data=_core.DataFile(
+                    paths=paths_of(test_data, "test_data"),
+                    input_column=input_column,
+                    target_column=target_column,
+                    target_separator=target_separator,
+                    format=format,
+                    encoding=encoding,
+                    separator=separator,
+                    header=header,
+                    quotes=quotes,
+                ),
+                limit=limit,
+                max_len=max_len,
+                report=report,
+                scoring=_core.ScoreOptions(
+                    convention=convention,
+                    cer_max=cer_max,
+                    wer_max=wer_max,
+                    per_max=per_max,
+                    der_max=der_max,
+                    exact_match_min=exact_match_min,
+                    sadeed_der_max=sadeed_der_max,
+                    sadeed_der_no_endings_max=sadeed_der_no_endings_max,
+                ),
+                mismatch_max=mismatch_max,
+                metrics=names_of(metrics),
+            ),
+            check_only=check_only,
+            threads=threads,
+            progress=callback,
+        )
+    return results[0] if is_one_path(zip) else results
+
+
+def parity_share(
+    zip: Paths,
+    checkpoint: StrPath | None = None,
+    test_data: Paths | None = None,
+    *,
+    shard: tuple[int, int],
+    reference: StrPath | None = None,
+    input_column: Column = None,
+    target_column: Column = None,
+    target_separator: str | None = None,
+    format: Format = "auto",
+    encoding: str | None = None,
+    separator: str | None = None,
+    header: bool = True,
+    quotes: bool = True,
+    limit: int | None = None,
+    max_len: MaxLen = 256,
+    revision: str | None = None,
+    subfolder: StrPath | None = None,
+    base: StrPath | None = None,
+    head: Head = "auto",
+    start_token: int | None = None,
+    input_eos: bool = True,
+    prefix: str | None = None,
+    assume_bytes: bool = False,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> list[Share]:
+    """Does share i of n of a gate, for `shard=(i, n)`, and stores it for `parity` to use."""
+    with watched(progress) as callback:
+        return _core.parity_share(
+            zips=paths_of(zip, "zip"),
+            source=_core.CheckpointSource(
+                checkpoint=checkpoint,
+                revision=revision,
+                subfolder=subfolder,
+                base=base,
+                head=head,
+                start_token=start_token,
+                input_eos=input_eos,
+                prefix=prefix,
+                assume_bytes=assume_bytes,
+            ),
+            reference=reference,
+            gate=_core.GateOptions(
+                test_data=_core.DataFile(
+                    paths=paths_of(test_data, "test_data"),
+                    input_column=input_column,
+                    target_column=target_column,
+                    target_separator=target_separator,
+                    format=format,
+                    encoding=encoding,
+                    separator=separator,
+                    header=header,
+                    quotes=quotes,
+                ),
+                limit=limit,
+                max_len=max_len,
+                report=None,
+                scoring=None,
+                mismatch_max=None,
+                metrics=[],
+            ),
+            shard=shard,
+            threads=threads,
+            progress=callback,
+        )

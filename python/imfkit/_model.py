@@ -1,0 +1,275 @@
+"""A loaded model, for texts in memory."""
+
+import dataclasses
+import functools
+import os
+import warnings
+from collections.abc import Generator, Iterable
+from pathlib import Path
+from typing import overload
+
+from imfkit import _core
+from imfkit._arguments import Callback, Decoder, Engine, MaxLen, Normalize, Progress, StrPath
+from imfkit._errors import ModelWarning, warn_of_cuts
+from imfkit._progress import watched
+from imfkit._results import Hypothesis
+from imfkit._stream import outputs_of
+
+
+@dataclasses.dataclass(frozen=True)
+class _Origin:
+    """All that it takes to load a model again."""
+
+    model: StrPath
+    engine: Engine
+    decoder: Decoder
+    index: StrPath | None
+    threads: int | None
+
+    def load(self, progress: Callback | None) -> _core.Model:
+        options = _core.ModelOptions(
+            engine=self.engine, decoder=self.decoder, index=self.index, threads=self.threads
+        )
+        return _core.load(model=self.model, load=options, progress=progress)
+
+
+def _anchored(name: StrPath) -> str:
+    """A file's name from any working directory. An id or a URL stays as it is."""
+    path = Path(os.fsdecode(name))
+    return str(path.absolute()) if path.is_file() else os.fsdecode(name)
+
+
+# A pool unpickles its function, and so the model, for every task.
+@functools.lru_cache(maxsize=2)
+def _load_once(origin: _Origin, _stamp: object) -> _core.Model:
+    return origin.load(None)
+
+
+def _reload(origin: _Origin) -> _core.Model:
+    path = Path(origin.model)
+    status = path.stat() if path.is_file() else None
+    return _load_once(origin, (os.getpid(), status and (status.st_ino, status.st_mtime_ns)))
+
+
+def _warn(messages: list[str]) -> None:
+    for message in messages:
+        warnings.warn(message, ModelWarning, stacklevel=3)
+
+
+class Model:
+    """A loaded, verified model, from a zip or an id in the index.
+
+    Threads and forked children may share it. A pickle holds its path and options, not its weights.
+    """
+
+    def __init__(
+        self,
+        model: StrPath,
+        *,
+        engine: Engine = "auto",
+        decoder: Decoder = "auto",
+        index: StrPath | None = None,
+        threads: int | None = None,
+        progress: Progress = None,
+    ) -> None:
+        origin = _Origin(model, engine, decoder, index, threads)
+        with watched(progress) as callback:
+            self._model = origin.load(callback)
+        self._origin = dataclasses.replace(
+            origin, model=_anchored(model), index=index and _anchored(index)
+        )
+        _warn(self._model.warnings())
+
+    def __getstate__(self) -> dict[str, object]:
+        return {
+            key: value
+            for key, value in vars(self).items()
+            if key not in ("_model", "_score_warnings")
+        }
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self._model = _reload(self._origin)
+
+    def __repr__(self) -> str:
+        return f"<imfkit.Model {self.id} on the {self.engine} engine, from {self._origin.model}>"
+
+    @property
+    def id(self) -> str:
+        return self._model.id()
+
+    @property
+    def kind(self) -> str:
+        """Either "seq2seq" or "plane"."""
+        return self._model.kind()
+
+    @property
+    def engine(self) -> str:
+        """Which engine runs it: "native" or "onnx"."""
+        return self._model.engine()
+
+    @property
+    def instruction_set(self) -> str | None:
+        """That of the native engine's kernels, such as "AVX2"."""
+        return self._model.instruction_set() or None
+
+    @functools.cached_property
+    def _score_warnings(self) -> list[str]:
+        return self._model.score_warnings()
+
+    @overload
+    def translate(  # type: ignore[overload-overlap]
+        self,
+        text: str,
+        *,
+        max_len: MaxLen = 256,
+        beam: int = 1,
+        window: int | None = None,
+        batch_size: int | None = None,
+        prefix: str | None = None,
+        draft: bool = True,
+        keep_letters: bool = False,
+        keep_marks: bool = False,
+        valid_utf8: bool = False,
+        normalize: Normalize = None,
+        loop_guard: bool = False,
+        progress: Progress = None,
+    ) -> str: ...
+
+    @overload
+    def translate(
+        self,
+        text: Iterable[str],
+        *,
+        max_len: MaxLen = 256,
+        beam: int = 1,
+        window: int | None = None,
+        batch_size: int | None = None,
+        prefix: str | None = None,
+        draft: bool = True,
+        keep_letters: bool = False,
+        keep_marks: bool = False,
+        valid_utf8: bool = False,
+        normalize: Normalize = None,
+        loop_guard: bool = False,
+        progress: Progress = None,
+    ) -> list[str]: ...
+
+    def translate(
+        self,
+        text: str | Iterable[str],
+        *,
+        max_len: MaxLen = 256,
+        beam: int = 1,
+        window: int | None = None,
+        batch_size: int | None = None,
+        prefix: str | None = None,
+        draft: bool = True,
+        keep_letters: bool = False,
+        keep_marks: bool = False,
+        valid_utf8: bool = False,
+        normalize: Normalize = None,
+        loop_guard: bool = False,
+        progress: Progress = None,
+    ) -> str | list[str]:
+        """One text gives one output, and many give a list in the same order."""
+        decoding = _core.TranslateOptions(
+            n_best=1,
+            max_len=max_len,
+            beam=beam,
+            window=window,
+            batch_size=batch_size,
+            prefix=prefix,
+            draft=draft,
+            keep_letters=keep_letters,
+            keep_marks=keep_marks,
+            valid_utf8=valid_utf8,
+            normalize=normalize,
+            loop_guard=loop_guard,
+        )
+        if beam > 1:
+            _warn(self._score_warnings)
+        texts = [text] if isinstance(text, str) else list(text)
+        with watched(progress) as callback:
+            best = [
+                row[0]
+                for row in self._model.search(texts=texts, decoding=decoding, progress=callback)
+            ]
+        warn_of_cuts(sum(one.truncated for one in best), sum(one.loops for one in best), len(best))
+        return best[0].output if isinstance(text, str) else [one.output for one in best]
+
+    def stream(
+        self,
+        texts: Iterable[str],
+        *,
+        max_len: MaxLen = 256,
+        beam: int = 1,
+        window: int | None = None,
+        batch_size: int | None = None,
+        prefix: str | None = None,
+        draft: bool = True,
+        keep_letters: bool = False,
+        keep_marks: bool = False,
+        valid_utf8: bool = False,
+        normalize: Normalize = None,
+        loop_guard: bool = False,
+        progress: Progress = None,
+    ) -> Generator[str, None, None]:
+        """Yields the output of each text in turn, for an iterable of any length.
+
+        It reads about a thousand texts ahead. If a text is refused, or the iterable raises, the
+        outputs of those before it come first.
+        """
+        if isinstance(texts, str):
+            raise TypeError("stream takes many texts; for one, use translate")
+        decoding = _core.TranslateOptions(
+            n_best=1,
+            max_len=max_len,
+            beam=beam,
+            window=window,
+            batch_size=batch_size,
+            prefix=prefix,
+            draft=draft,
+            keep_letters=keep_letters,
+            keep_marks=keep_marks,
+            valid_utf8=valid_utf8,
+            normalize=normalize,
+            loop_guard=loop_guard,
+        )
+        if beam > 1:
+            _warn(self._score_warnings)
+        return outputs_of(iter(texts), self._model, decoding, progress)
+
+    def n_best(
+        self,
+        text: str,
+        n_best: int = 1,
+        *,
+        beam: int | None = None,
+        max_len: MaxLen = 256,
+        prefix: str | None = None,
+        draft: bool = True,
+        keep_letters: bool = False,
+        keep_marks: bool = False,
+        valid_utf8: bool = False,
+        normalize: Normalize = None,
+        progress: Progress = None,
+    ) -> list[Hypothesis]:
+        """The best outputs for one text, with their tokens and scores."""
+        decoding = _core.TranslateOptions(
+            n_best=n_best,
+            max_len=max_len,
+            beam=beam or n_best,
+            window=None,
+            batch_size=None,
+            prefix=prefix,
+            draft=draft,
+            keep_letters=keep_letters,
+            keep_marks=keep_marks,
+            valid_utf8=valid_utf8,
+            normalize=normalize,
+            loop_guard=False,
+        )
+        _warn(self._score_warnings)
+        with watched(progress) as callback:
+            return self._model.search(texts=[text], decoding=decoding, progress=callback)[0]

@@ -1,0 +1,55 @@
+"""Registries, the index and the provenance of metrics."""
+
+from collections.abc import Iterable
+
+from imfkit import _core
+from imfkit._arguments import Progress, StrPath
+from imfkit._errors import UsageError
+from imfkit._progress import watched
+from imfkit._results import Build, Index, MetricsCheck
+
+
+def build(
+    registry: StrPath,
+    out: StrPath,
+    *,
+    models: str | Iterable[str] | None = None,
+    dry_run: bool = False,
+    shard: tuple[int, int] | None = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Build:
+    """Exports, gates and publishes each model that is not up to date.
+
+    A model's failure is in the result, which is true when there is none.
+    """
+    names = None if models is None else [models] if isinstance(models, str) else list(models)
+    if names == []:
+        raise UsageError("models= is empty; name at least one, or leave it out for all")
+    with watched(progress) as callback:
+        return _core.build(
+            registry=registry,
+            out=out,
+            models=names,
+            dry_run=dry_run,
+            shard=shard,
+            threads=threads,
+            progress=callback,
+        )
+
+
+def index(folder: StrPath, base_url: str, *, progress: Progress = None) -> Index:
+    """Writes or updates `folder/models.yaml`, for a folder that `base_url` will serve."""
+    with watched(progress) as callback:
+        return _core.index(folder=folder, base_url=base_url, progress=callback)
+
+
+def metrics(
+    mapping: StrPath | None = None,
+    *,
+    base_url: str | None = None,
+    progress: Progress = None,
+) -> MetricsCheck:
+    """Checks that each model's metadata quotes its results page. The result is true if all do."""
+    with watched(progress) as callback:
+        return _core.metrics(mapping=mapping, base_url=base_url, progress=callback)

@@ -1,0 +1,256 @@
+"""What the functions return. A result with a verdict is true when it is a pass."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+
+class _Verdict:
+    failures: list[str]
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+
+@dataclass(frozen=True)
+class Validation:
+    errors: list[str]
+    warnings: list[str]
+
+    @property
+    def ok(self) -> bool:
+        return not self.errors
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+@dataclass(frozen=True)
+class Parity:
+    """The keys of `imf parity --json`, and `gated_score`."""
+
+    zip: Path
+    precision: str
+    passed: bool
+    samples: int
+    cer_reference: float
+    cer_onnx: float
+    cer_delta: float
+    token_mismatches: int
+    margins: dict[str, float | str]
+    confident_flip_rate: float
+    plain_confident_flip_rate: float
+    greedy_confident_flip_rate: float
+    capped_rows: int
+    failures: list[str]
+    warnings: list[str]
+    stepped_confident_flip_rate: float = 0.0
+    scores: dict[str, float | dict[str, str]] = field(default_factory=dict)
+    reused_rows: int = 0
+    der_reference: float = 0.0
+    der_onnx: float = 0.0
+    der_delta: float = 0.0
+    gated_score: str = "cer"
+    """Whose difference is limited: "cer", or for a plane model "der"."""
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+
+@dataclass(frozen=True)
+class Export:
+    id: str
+    zips: dict[str, Path]
+    """By precision."""
+    parity: dict[str, Parity]
+    """By precision. Empty without test data."""
+    release_needs: list[str]
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    output: str
+    tokens: list[int]
+    log_prob: float
+    score: float
+    truncated: bool
+    loops: bool = False
+    """It was cut, and repeats itself where the input does not."""
+    guarded: bool = False
+    """The loop guard stopped it."""
+
+
+@dataclass(frozen=True)
+class PlannedZip:
+    bytes: int
+    """Before compression."""
+    refusal: str | None
+    """Why it cannot be made."""
+
+
+@dataclass(frozen=True)
+class CheckpointInfo:
+    """The keys of `imf inspect --json`."""
+
+    kind: Literal["seq2seq", "plane"]
+    family: str
+    file_form: str
+    dtypes: list[str]
+    parameters: int
+    vocab_size: int
+    d_model: int
+    d_ff: int
+    num_heads: int
+    d_kv: int
+    num_layers: int
+    num_decoder_layers: int
+    activation: str
+    gated: bool
+    head: Literal["tied", "untied"] | None
+    """None for a plane model, as the next two are."""
+    output_scale: float | None
+    start_token: int | None
+    classes: list[str]
+    """A plane model's: the marks that each adds."""
+    zips: dict[str, PlannedZip]
+    """By precision."""
+
+
+@dataclass(frozen=True)
+class ZipMember:
+    name: str
+    size: int
+    compressed_size: int
+    weights_sha256: str | None
+    """The checkpoint that a graph came from, if it is recorded."""
+    edited: bool
+    """A graph that is not as imf exported it."""
+
+
+@dataclass(frozen=True)
+class ZipInfo:
+    metadata: dict[str, Any]
+    members: list[ZipMember]
+    damage: list[str]
+    """Each member that fails its CRC or its digest, or is gone."""
+
+
+@dataclass(frozen=True)
+class Share(_Verdict):
+    zip: Path
+    rows: int
+    failures: list[str]
+    """Why nothing could be stored."""
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Run:
+    path: Path
+    rows: int
+    truncated: int
+    """How many outputs the length cap cut."""
+    loops: int
+    """How many of those repeat themselves."""
+    guarded: int
+    """How many the loop guard stopped."""
+
+
+@dataclass(frozen=True)
+class Score:
+    percent: float
+    convention: str
+    units: str
+    """What was counted, in words."""
+    rows: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A paired bootstrap of this model's rates minus the first model's, in percentage points."""
+
+    delta: float
+    ci95: tuple[float, float]
+    p_leq0: float
+    n: int
+
+
+@dataclass(frozen=True)
+class Evaluation(_Verdict):
+    name: str
+    samples: int
+    scores: dict[str, Score]
+    baseline: str | None
+    """The first result's name; None in that one."""
+    comparisons: dict[str, Comparison]
+    capped_rows: int
+    failures: list[str]
+    """Each limit that was missed."""
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Golden:
+    path: Path
+    rows: int
+
+
+@dataclass(frozen=True)
+class Conformance:
+    """The counts after `margin` are of the inputs that were left out, by their reason."""
+
+    path: Path
+    vectors: int
+    margin: float
+    """By which each token of a vector beats the next best."""
+    near_ties: int
+    runaways: int
+    repeats: int
+    tied_votes: int
+    too_long: int
+
+
+@dataclass(frozen=True)
+class ConformanceCheck(_Verdict):
+    vectors: int
+    failures: list[str]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class BuiltModel:
+    name: str
+    status: Literal["built", "up-to-date", "would-build", "failed", "retry", "share-stored"]
+    precisions: list[str]
+    """Those that were built, or would be."""
+    error: str | None
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Build:
+    models: dict[str, BuiltModel]
+
+    @property
+    def passed(self) -> bool:
+        return not any(model.status in ("failed", "retry") for model in self.models.values())
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+
+@dataclass(frozen=True)
+class Index:
+    path: Path
+    keys: list[str]
+    """The entries that were written from the folder's zips."""
+
+
+@dataclass(frozen=True)
+class MetricsCheck(_Verdict):
+    models: int
+    failures: list[str]

@@ -1,0 +1,71 @@
+"""Answering an iterable as it is read."""
+
+import collections
+import functools
+import os
+import warnings
+from collections.abc import Generator, Iterator
+
+from imfkit import _core
+from imfkit._arguments import Callback, Progress
+from imfkit._errors import TruncationWarning
+from imfkit._progress import watched
+
+
+class _Queue:
+    """The texts that have been read, and not yet answered."""
+
+    def __init__(
+        self, model: _core.Model, decoding: _core.TranslateOptions, progress: Callback | None
+    ) -> None:
+        self._open = functools.partial(_core.Stream, model, decoding=decoding, progress=progress)
+        self._opened, self._process = self._open(), os.getpid()
+        self._answered = 0
+        self._has_warned = False
+        self.waiting: collections.deque[str] = collections.deque()
+
+    @property
+    def stream(self) -> _core.Stream:
+        # The parent's may be waiting for a thread that a forked child does not have.
+        if self._process != os.getpid():
+            self._opened, self._process = self._open(), os.getpid()
+            for index, text in enumerate(self.waiting, self._answered):
+                self._opened.add(text, index)
+        return self._opened
+
+    def add(self, text: str) -> None:
+        self.stream.add(text, self._answered + len(self.waiting))
+        self.waiting.append(text)
+
+    def answer(self) -> str:
+        best = self.stream.next()
+        self.waiting.popleft()
+        if best.truncated and not self._has_warned:
+            self._has_warned = True
+            advice = "it repeats itself" if best.loops else "raise max_len"
+            message = f"the length cap cut the output at index {self._answered}, and may cut later ones; {advice}"
+            warnings.warn(message, TruncationWarning, stacklevel=3)
+        self._answered += 1
+        return best.output
+
+
+def outputs_of(
+    texts: Iterator[str], model: _core.Model, decoding: _core.TranslateOptions, progress: Progress
+) -> Generator[str, None, None]:
+    with watched(progress) as callback:
+        queue = _Queue(model, decoding, callback)
+        failure = None
+        while True:
+            try:
+                queue.add(next(texts))
+            except StopIteration:
+                break
+            except Exception as error:
+                failure = error
+                break
+            while queue.stream.has_answer_due():
+                yield queue.answer()
+        while queue.waiting:
+            yield queue.answer()
+        if failure is not None:
+            raise failure
