@@ -49,7 +49,15 @@ target_include_directories(imf PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/in
                                       $<INSTALL_INTERFACE:include>)
 # Until 1.0, a minor release may change the layout of the options structs.
 set_target_properties(imf PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-target_link_options(imf PRIVATE -Wl,--as-needed)
+if(APPLE)
+  target_link_options(imf PRIVATE -Wl,-dead_strip_dylibs)
+else()
+  target_link_options(imf PRIVATE -Wl,--as-needed)
+endif()
+# Without F16C, half precision takes functions that only a recent libgcc_s has. This copies them in.
+if(IMF_ENV AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  target_link_libraries(imf PRIVATE -l:libgcc.a)
+endif()
 
 # The front ends share these. They are no part of the library, and see only its public headers.
 add_room(present LINKS imf nlohmann_json::nlohmann_json)

@@ -2,38 +2,50 @@
 SHELL := /bin/bash
 .SHELLFLAGS := -eu -o pipefail -c
 .DEFAULT_GOAL := build
-.PHONY: env build demo unit-tests check test test-clone lint format bench sanitized-build sanitize fuzz package install clean
+.PHONY: env build demo unit-tests check test test-clone test-arm test-arm-kernels test-old-x86 libcxx lint format bench \
+  sanitized-build sanitize fuzz package install clean
 
 PREFIX ?= /usr/local
 DIST ?= dist
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))) $(MAMBA_EXE) $(CONDA_EXE))
 # Creates the environments if there is no conda tool.
 HOST_PYTHON ?= python3
-JOBS ?= $(shell nproc)
+JOBS ?= $(shell nproc 2>/dev/null || sysctl -n hw.ncpu)
 # The wheel is built for this interpreter.
-PYTHON ?= $(or $(shell python3 -c 'import pip' 2>/dev/null && command -v python3),.envs/oracle/bin/python)
+PYTHON ?= $(or $(shell python3 -c 'import pip' 2>/dev/null && command -v python3),$(PACKAGER))
 
+SYSTEM := $(if $(filter Darwin,$(shell uname -s)),macos,linux)
+MACHINE := $(shell uname -m)
 TOOLS := .envs/build/bin
 LINT := .envs/lint/bin
 ORACLE := .envs/oracle/bin/python
+PACKAGER := .envs/package/bin/python
 IMF := build/bin/imf
 EXAMPLE := examples/cyrl-grek-latn
 CPP = $(shell find cmake include src python tests examples bench -name '*.[ch]pp' -not -path '*/node_modules/*')
+EVERYTHING := -DIMF_TESTS=ON -DIMF_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(LINT)/python"
 ready = $(foreach name,$(1),.envs/$(name)/.ready)
 
+# A line that ends in [linux] is only for Linux, and linux-64 stands for this machine.
 define create_env
 rm -rf $(@D)
-$(if $(CONDA),CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true $(CONDA) env create --prefix "$(CURDIR)/$(@D)" --file $< >/dev/null,\
-  "$(HOST_PYTHON)" envs/create.py $< $(@D))
+mkdir -p .envs
+sed -e 's/linux-64/linux-$(MACHINE:x86_64=64)/' $(if $(filter macos,$(SYSTEM)),-e '/\[linux\]/d') $< > $(@D).here.yml
+$(if $(CONDA),CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true $(CONDA) env create --prefix "$(CURDIR)/$(@D)" --file $(@D).here.yml >/dev/null,\
+  "$(HOST_PYTHON)" envs/create.py $(@D).here.yml $(@D))
+rm $(@D).here.yml
 touch $@
 endef
 
-# $(1) is the build folder, $(2) has further options, and $(3) the targets.
+# $(1) is the build folder, $(2) has further options, $(3) the targets, and $(4) may name a toolchain.
 define cmake_build
-$(TOOLS)/cmake -S . -B $(1) -G Ninja --toolchain cmake/toolchain.cmake --log-level=WARNING \
+$(TOOLS)/cmake -S . -B $(1) -G Ninja --toolchain cmake/$(or $(4),toolchain).cmake --log-level=WARNING \
   -DIMF_TESTS=ON $(2) >/dev/null
 $(TOOLS)/cmake --build $(1) --parallel $(JOBS) --target $(3)
 endef
+
+in_shards = seq 0 $$(($(JOBS) - 1)) | xargs -P $(JOBS) -I {} \
+  env GTEST_TOTAL_SHARDS=$(JOBS) GTEST_SHARD_INDEX={} $(1) --gtest_brief=1
 
 .envs/build/.ready: environment.yml
 	$(create_env)
@@ -44,6 +56,19 @@ endef
 .envs/predecessor/.ready: envs/predecessor.txt .envs/oracle/.ready
 	rm -rf $(@D)
 	$(ORACLE) -m pip install --quiet --no-deps --no-compile --root-user-action ignore --target $(@D) --requirement $<
+	touch $@
+
+.envs/arm-root/.ready: envs/arm-root.sh envs/debian.sh .envs/package/.ready
+	rm -rf $(@D)
+	$< $(@D) $(PACKAGER)
+	touch $@
+
+# conda-forge has no emulator for x86.
+.envs/qemu-x86/.ready: envs/debian.sh
+	rm -rf $(@D)
+	$< amd64 $(@D)/all qemu-user
+	mv $(@D)/all/usr/bin/qemu-x86_64 $(@D)
+	rm -r $(@D)/all
 	touch $@
 
 # For the headers of one version of Python, which the wheel needs.
@@ -82,13 +107,41 @@ QUICK := test_rooms.py catalog engine export/test_export.py records checkpoint/t
 check: unit-tests $(call ready,oracle)
 	$(PYTEST) $(QUICK:%=tests/python/%) -k 'not transformers_5' $(PYTEST_ARGS)
 
-test: unit-tests tests/js/node_modules $(call ready,oracle predecessor transformers5 newest ort112 runners)
+test: unit-tests tests/js/node_modules $(call ready,oracle predecessor transformers5 newest ort112 runners lint)
 	$(MAKE) package PYTHON=$(ORACLE) DIST=build/dist
 	$(PYTEST) $(PYTEST_ARGS)
 
-# Installs the last commit from a local git URL, in both documented ways.
-test-clone: $(call ready,oracle)
-	$(ORACLE) -m pytest -m clone
+# Builds from a local git URL, in both documented ways, and from the source distribution.
+test-clone: $(call ready,oracle predecessor)
+	$(MAKE) package PYTHON=$(ORACLE) DIST=build/dist
+	$(ORACLE) -m pytest -m clone $(PYTEST_ARGS)
+
+# Only the first has the dot-product instructions.
+ARM_CPUS := neoverse-n1 cortex-a72
+on_arm = printf '%s\n' $(ARM_CPUS) | xargs -P $(JOBS) -I CPU \
+  .envs/arm/bin/qemu-execve-aarch64 -L .envs/arm-root -cpu CPU build-arm/bin/$(1) --gtest_brief=1
+
+test-arm-kernels: env $(call ready,arm arm-root)
+	$(call cmake_build,build-arm,,imf_kernel_tests,arm)
+	$(call on_arm,imf_kernel_tests)
+
+test-arm: unit-tests $(call ready,arm arm-root oracle)
+	$(call cmake_build,build-arm,,imf_cli imf_logits imf_tests,arm)
+	$(call on_arm,imf_tests)
+	$(ORACLE) -m pytest --numprocesses $(JOBS) -m arm $(PYTEST_ARGS)
+
+test-old-x86: unit-tests $(call ready,qemu-x86 oracle)
+	$(call in_shards,.envs/qemu-x86/qemu-x86_64 -cpu qemu64 build/bin/imf_tests)
+	$(ORACLE) -m pytest --numprocesses $(JOBS) -m old_x86 $(PYTEST_ARGS)
+
+LIBCXX_FOR ?= linux macos
+libcxx: env $(call ready,clang libcxx lint)
+	for system in $(LIBCXX_FOR); do \
+	  $(TOOLS)/cmake -S . -B build-libcxx-$$system -G Ninja --toolchain cmake/libcxx.cmake --log-level=WARNING \
+	    -DIMF_FOR=$$system $(EVERYTHING) >/dev/null; \
+	  $(TOOLS)/ninja -C build-libcxx-$$system -t targets all | sed -n '/\.envs\/\|fuzz/d; s/\.o: .*/.o/p' | \
+	    xargs $(TOOLS)/ninja -C build-libcxx-$$system -k 0 -j $(JOBS); \
+	done
 
 # ON reads each room as one unit, in a third of the time, but cannot see a missing #include.
 LINT_UNITY ?= OFF
@@ -99,7 +152,7 @@ lint: env $(call ready,lint runners)
 	$(LINT)/mypy --python-executable .envs/runners/bin/python
 	$(LINT)/actionlint .github/workflows/*.yml
 	$(TOOLS)/cmake -S . -B build-lint -G Ninja --toolchain cmake/toolchain.cmake --log-level=WARNING \
-	  -DCMAKE_UNITY_BUILD=$(LINT_UNITY) -DIMF_TESTS=ON -DIMF_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(LINT)/python" >/dev/null
+	  -DCMAKE_UNITY_BUILD=$(LINT_UNITY) $(EVERYTHING) >/dev/null
 	$(LINT)/python $(LINT)/run-clang-tidy -clang-tidy-binary $(LINT)/clang-tidy -p build-lint -j $(JOBS) \
 	  -quiet -hide-progress -exclude-header-filter '\.envs/' \
 	  -extra-arg=--gcc-toolchain="$(CURDIR)/.envs/build" -extra-arg=-isystem"$(CURDIR)/.envs/build/include" \
@@ -124,9 +177,8 @@ sanitized-build: env $(call ready,clang)
 
 # TSan cannot see the atomics inside ONNX Runtime, so it is told to watch only our own code.
 sanitize: sanitized-build
-	seq 0 $$(($(JOBS) - 1)) | xargs -P $(JOBS) -I {} env GTEST_TOTAL_SHARDS=$(JOBS) GTEST_SHARD_INDEX={} \
-	  TSAN_OPTIONS=ignore_noninstrumented_modules=1 LSAN_OPTIONS=suppressions=tests/unit/leaks.supp \
-	  $(sanitized)/bin/imf_tests --gtest_brief=1
+	$(call in_shards,TSAN_OPTIONS=ignore_noninstrumented_modules=1 LSAN_OPTIONS=suppressions=tests/unit/leaks.supp \
+	  $(sanitized)/bin/imf_tests)
 
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= $(basename $(notdir $(wildcard tests/fuzz/*.cpp)))
@@ -142,13 +194,23 @@ install: build
 	$(TOOLS)/cmake --install build --prefix "$(DESTDIR)$(PREFIX)" >/dev/null
 
 VERSION := $(shell awk '/^project.imf VERSION/ { print $$3 }' CMakeLists.txt)
-ARCHIVE := imf-$(VERSION)-linux-x86_64
-package: build $(if $(filter .envs/%,$(PYTHON)),$(call ready,oracle))
+ARCHIVE := imf-$(VERSION)-$(SYSTEM)-$(MACHINE)
+package: build $(call ready,package) $(if $(filter $(ORACLE),$(PYTHON)),$(call ready,oracle))
 	rm -rf build/package build-wheel $(DIST)/imf-*
 	$(TOOLS)/cmake --install build --prefix build/package/$(ARCHIVE) >/dev/null
 	mkdir -p $(DIST)
-	tar -C build/package --owner=0 --group=0 --sort=name -czf $(DIST)/$(ARCHIVE).tar.gz $(ARCHIVE)
-	CMAKE_EXECUTABLE="$(CURDIR)/$(TOOLS)/cmake" $(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir $(DIST) .
+	tar -C build/package $(if $(filter linux,$(SYSTEM)),--owner=0 --group=0 --sort=name,--uid 0 --gid 0) \
+	  -czf $(DIST)/$(ARCHIVE).tar.gz $(ARCHIVE)
+	$(PACKAGER) -m build --quiet --sdist --outdir $(DIST) . >/dev/null
+	CMAKE_EXECUTABLE="$(CURDIR)/$(TOOLS)/cmake" MACOSX_DEPLOYMENT_TARGET=14.0 \
+	  $(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir build/package .
+ifeq ($(SYSTEM),linux)
+# The wheel has its libraries already, so this only checks what they ask of the system, and tags it.
+	PATH="$(CURDIR)/$(TOOLS):$$PATH" $(PACKAGER) -m auditwheel repair --plat manylinux_2_28_$(MACHINE) --only-plat \
+	  --wheel-dir $(DIST) build/package/*.whl
+else
+	mv build/package/*.whl $(DIST)
+endif
 	@du -h $(DIST)/*
 
 clean:

@@ -5,11 +5,11 @@ channels:
   - nodefaults
 dependencies:
   - cxx-compiler=1.11.0
-  - sysroot_linux-64=2.28
+  - sysroot_linux-64=2.28  # [linux]
   - cmake=4.1.3
   - ninja=1.13.2
   - ccache=4.14
-  - patchelf=0.19.2
+  - patchelf=0.19.2  # [linux]
   - onnxruntime-cpp=1.24.2=*cpu*
   - libonnx=1.22.0
   - libprotobuf=7.35.1

@@ -1,63 +1,13 @@
 # Runs at install time. Copies the environment's libraries to lib/imf, with their licences.
-# Each gets a name of its own, so that it cannot be mistaken for another copy in the same process,
-# such as PyTorch's libstdc++ or the onnxruntime package's library.
 cmake_policy(VERSION 3.25)
 set(root "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
-
-function(run tool)
-  execute_process(COMMAND "${env}/bin/${tool}" ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
-endfunction()
-
-# glibc and the unwinder must be the system's.
-set(CMAKE_OBJDUMP "${env}/bin/objdump")
-file(GET_RUNTIME_DEPENDENCIES LIBRARIES "${library}" RESOLVED_DEPENDENCIES_VAR needed
-     DIRECTORIES "${env}/lib" CONFLICTING_DEPENDENCIES_PREFIX same_file_by_two_paths
-     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv|gcc_s)\\.so")
-list(TRANSFORM needed REPLACE ".*/" "")
-list(APPEND needed ${same_file_by_two_paths_FILENAMES})
-list(REMOVE_DUPLICATES needed)
-
-set(renames "")
-foreach(name IN LISTS needed)
-  list(APPEND renames --replace-needed ${name} imf-${name})
-endforeach()
-
-function(relink file rpath)
-  run(strip --strip-unneeded "${file}")
-  run(patchelf ${renames} "${file}")
-  run(patchelf --force-rpath --set-rpath "${rpath}" "${file}")
-endfunction()
-
 file(MAKE_DIRECTORY "${root}/lib/imf")
-foreach(name IN LISTS needed)
-  set(copy "${root}/lib/imf/imf-${name}")
-  file(REMOVE "${copy}")
-  file(COPY_FILE "${env}/lib/${name}" "${copy}")
-  relink("${copy}" "$ORIGIN")
-  run(patchelf --set-soname imf-${name} "${copy}")
-endforeach()
-cmake_path(GET library FILENAME soname)
-relink("${root}/lib/${soname}" "$ORIGIN/imf")
-relink("${root}/bin/imf" "$ORIGIN/../lib:$ORIGIN/../lib/imf")
 
-# The loader unifies some C++ symbols across a whole process, whatever their libraries are called,
-# and two copies of libstdc++ or ONNX then corrupt each other. Python needs none of our C++ symbols,
-# so the wheel renames them all.
-if(module)
-  relink("${root}/${module}" "$ORIGIN/lib:$ORIGIN/lib/imf")
-  file(GLOB libraries "${root}/lib/${soname}" "${root}/lib/imf/*")
-  execute_process(COMMAND "${env}/bin/nm" --dynamic --defined-only --just-symbols
-                          --without-symbol-versions ${libraries}
-                  OUTPUT_VARIABLE defined COMMAND_ERROR_IS_FATAL ANY)
-  string(REPLACE "\n" ";" symbols "${defined}")
-  list(FILTER symbols INCLUDE REGEX "^(_Z|__cxa_|__gxx_|__dynamic_cast$|__once_proxy$)")
-  list(REMOVE_DUPLICATES symbols)
-  list(TRANSFORM symbols REPLACE ".+" "\\0 \\0.imf\n")
-  file(WRITE "${root}/symbols.map" ${symbols})
-  foreach(file IN LISTS libraries ITEMS "${root}/bin/imf" "${root}/${module}")
-    run(patchelf --rename-dynamic-symbols "${root}/symbols.map" "${file}")
-  endforeach()
-  file(REMOVE "${root}/symbols.map")
+# Either one sets `needed` to the names of the libraries that it has copied.
+if(CMAKE_HOST_APPLE)
+  include("${CMAKE_CURRENT_LIST_DIR}/bundle_macos.cmake")
+else()
+  include("${CMAKE_CURRENT_LIST_DIR}/bundle_linux.cmake")
 endif()
 
 file(GLOB records "${env}/conda-meta/*.json")
@@ -65,7 +15,7 @@ foreach(record IN LISTS records)
   file(READ "${record}" text)
   string(JSON package GET "${text}" name)
   set(is_used FALSE)
-  if(package MATCHES "^(cereal|cli11|cpp-httplib|eigen|fast_float|indicators|nlohmann_json)$")  # Compiled in from headers.
+  if(package MATCHES "^(cereal|cli11|cpp-httplib|eigen|fast_float|indicators|libhwy|nlohmann_json)$")  # Compiled in from headers.
     set(is_used TRUE)
   endif()
   foreach(name IN LISTS needed)

@@ -11,7 +11,12 @@ endif()
 set(CMAKE_PREFIX_PATH "${IMF_ENV}" ${CMAKE_PREFIX_PATH})
 # Forced, since the wheel's builder names a ninja even where the machine has none.
 set(CMAKE_MAKE_PROGRAM "${IMF_ENV}/bin/ninja" CACHE FILEPATH "" FORCE)
-set(CMAKE_CXX_COMPILER "${IMF_ENV}/bin/c++" CACHE FILEPATH "")
+if(CMAKE_HOST_APPLE)
+  set(CMAKE_CXX_COMPILER "${IMF_ENV}/bin/clang++" CACHE FILEPATH "")
+  set(CMAKE_OSX_DEPLOYMENT_TARGET 14.0 CACHE STRING "")
+else()
+  set(CMAKE_CXX_COMPILER "${IMF_ENV}/bin/c++" CACHE FILEPATH "")
+endif()
 # With base_dir, the wheel's build and other clones reuse compiled objects.
 set(CMAKE_CXX_COMPILER_LAUNCHER "${IMF_ENV}/bin/ccache;base_dir=${IMF_ROOT}" CACHE STRING "")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "")

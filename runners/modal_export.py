@@ -60,7 +60,9 @@ def read_settings() -> dict[str, Any]:
     wrong = [key for key in given | KINDS if not isinstance(given.get(key), KINDS.get(key, ()))]
     if wrong:
         stop(f"{path}: unknown, missing or mistyped keys: {', '.join(map(str, wrong))}")
-    archive = next(root.glob("dist/imf-*.tar.gz"), root / "dist/imf-VERSION.tar.gz")
+    archive = next(
+        root.glob("dist/imf-*-linux-x86_64.tar.gz"), root / "dist/imf-VERSION-linux-x86_64.tar.gz"
+    )
     return given | {"registry": str(path.parent / given["registry"]), "archive": str(archive)}
 
 

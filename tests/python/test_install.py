@@ -1,14 +1,16 @@
 """The archive, the wheel and an installed clone, away from the checkout."""
 
 import json
+import platform
 import re
 import shutil
 import sys
+import tarfile
 import zipfile
 from pathlib import Path
 
 import pytest
-from support import EXAMPLE, KHMER, ROOT, built, run
+from support import EXAMPLE, KHMER, ROOT, built, env_python, run
 
 MODEL, WORD, ROMANIZED = (KHMER, "រោក", "rok") if KHMER.is_dir() else (EXAMPLE, "мир", "mir")
 
@@ -64,7 +66,7 @@ def links_from_cmake(prefix, zip_path, hidden, tmp_path):
 
 
 def test_the_archive(tmp_path):
-    run("tar", "-xzf", built("*.tar.gz"), cwd=tmp_path)
+    run("tar", "-xzf", built("*-linux-*.tar.gz"), cwd=tmp_path)
     prefix = next(tmp_path.glob("imf-*")).rename(tmp_path / "moved here")
     licences = {path.name for path in (prefix / "share/licenses/imf").iterdir()}
     assert {"LICENSE", "onnxruntime-cpp", "openssl", "libstdcxx", "eigen"} <= licences
@@ -107,6 +109,78 @@ def test_the_module(part, venv):
     assert " passed" in run(venv / "python", "-m", "pytest", "--noconftest", checks).stdout
 
 
+def test_a_type_checker_sees_the_module(venv, tmp_path):
+    script = """import imfkit
+reveal_type(imfkit.parity("a.zip", "checkpoint", "test.tsv", limit=500))
+reveal_type(imfkit.parity(["a.zip"], "checkpoint", "test.tsv"))
+reveal_type(imfkit.eval("a.zip", "test.tsv")[0].scores["cer"].percent)
+imfkit.parity("a.zip", limit="all")
+"""
+    mypy = [ROOT / ".envs/lint/bin/mypy", "--python-executable", venv / "python"]
+    said = run(*mypy, "-c", script, status=1, cwd=tmp_path).stdout
+    parity = "imfkit._results.Parity"
+    assert re.findall('Revealed type is "(.*)"', said.replace("builtins.", "")) == [
+        parity,
+        f"list[{parity}]",
+        "float",
+    ]
+    assert re.findall(r":(\d): error", said) == ["5"]
+
+
+def test_the_wheel_has_a_tag_that_auditwheel_confirms():
+    wheel = built(f"imf-*-abi3-manylinux_2_28_{platform.machine()}.whl")
+    said = " ".join(run(env_python("package"), "-m", "auditwheel", "show", wheel).stdout.split())
+    assert (
+        int(re.search(r'consistent with the following platform tag: "manylinux_2_(\d+)', said)[1])
+        <= 28
+    )
+    tops = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
+    assert {top for top in tops if not top.endswith(".dist-info")} == {"imf.py", "imfkit"}
+
+
+def test_the_source_distribution_has_the_sources_and_no_builds():
+    with tarfile.open(built("imf-*.[0-9].tar.gz")) as archive:
+        names = {name.split("/", 1)[1] for name in archive.getnames()}
+    tracked = run("git", "ls-files", cwd=ROOT).stdout.splitlines()
+    assert set(tracked) <= names
+    assert not [name for name in names if name.startswith((".envs", "build"))]
+
+
+def predecessor_wheel(folder):
+    (pin,) = re.findall("^interscript.*", (ROOT / "envs/predecessor.txt").read_text(), re.M)
+    run(sys.executable, "-m", "pip", "download", "--no-deps", "--dest", folder, pin)
+    return next(folder.glob("interscript*.whl"))
+
+
+@pytest.mark.parametrize("order", ["ours first", "theirs first", "theirs further on the path"])
+def test_the_wheel_lives_beside_the_python_tool(order, tmp_path):
+    run(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", tmp_path / "venv")
+    python = tmp_path / "venv/bin/python"
+    wheels = [built("*.whl"), predecessor_wheel(tmp_path)]
+    if order == "theirs further on the path":
+        wheels.pop()
+        (next(tmp_path.glob("venv/lib/python3.*/site-packages")) / "tool.pth").write_text(
+            str(ROOT / ".envs/predecessor")
+        )
+    for wheel in reversed(wheels) if order == "theirs first" else wheels:
+        run(python, "-m", "pip", "install", "--no-deps", "--no-index", "--no-compile", wheel)
+
+    script = f"""
+import torch, onnxruntime, imf.export, imfkit
+path = imfkit.export({str(EXAMPLE / "checkpoint")!r}, "zips", precisions="int8", license="MIT",
+                     test_data={str(EXAMPLE / "test.jsonl")!r}).zips["int8"]
+print(imf.validate_zip(path, strict=True).ok, imfkit.Model(path).translate("мир"))
+"""
+    assert run(python, "-c", script, cwd=tmp_path).stdout == "True mir\n"
+    assert "conformance" not in run(python, "-m", "imf", "--help").stdout
+    for ours in [[python, "-m", "imfkit"], [tmp_path / "venv/bin/imf"]]:
+        assert "conformance" in run(*ours, "--help").stdout
+
+    if len(wheels) == 2:
+        run(python, "-m", "pip", "uninstall", "--yes", "interscript-ml-tools")
+        run(python, "-c", "import imf, imfkit; from imf import Model; assert imf is imfkit")
+
+
 def test_make_creates_an_environment_with_nothing_but_python(tmp_path):
     (tmp_path / "envs").mkdir()
     for name in ["Makefile", "CMakeLists.txt", "envs/create.py"]:
@@ -140,9 +214,11 @@ def test_make_install_in_a_clone(tmp_path):
 
 
 @pytest.mark.clone
-def test_pip_install_from_git(tmp_path):
+@pytest.mark.parametrize("source", ["git", "sdist"])
+def test_pip_builds_it(source, tmp_path):
     run(shutil.which("python3") or sys.executable, "-m", "venv", tmp_path / "venv")
-    run(tmp_path / "venv/bin/pip", "install", f"git+{ROOT.as_uri()}")
+    given = f"git+{ROOT.as_uri()}" if source == "git" else built("imf-*.[0-9].tar.gz")
+    run(tmp_path / "venv/bin/pip", "install", given)
     path = exports_gates_and_runs([tmp_path / "venv/bin/imf"], ROOT / ".envs/build", tmp_path)
-    script = f"import imf; print(imf.Model({str(path)!r}).translate({WORD!r}))"
+    script = f"import imfkit; print(imfkit.Model({str(path)!r}).translate({WORD!r}))"
     assert run(tmp_path / "venv/bin/python", "-c", script).stdout == ROMANIZED + "\n"

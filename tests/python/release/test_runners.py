@@ -158,9 +158,11 @@ modal.__main__.main()
 
 
 def test_a_bad_set_up_stops_the_watchdog_with_the_reason(launch, tmp_path):
-    assert "run make package" in launch(GOOD_CONFIG, status=0)
     (tmp_path / "dist").mkdir()
-    (tmp_path / "dist/imf-1.tar.gz").touch()
+    for archive in ["imf-1.tar.gz", "imf-1-macos-arm64.tar.gz"]:  # The image can run neither.
+        (tmp_path / "dist" / archive).touch()
+    assert "run make package" in launch(GOOD_CONFIG, status=0)
+    (tmp_path / "dist/imf-1-linux-x86_64.tar.gz").touch()
     for config, reason in [
         ("", "cannot read it"),
         ("registry: [", "cannot read it"),
