@@ -16,18 +16,54 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [lint, test, sanitize, sanitize SANITIZERS=thread, demo]
+        target: [lint, libcxx, test, sanitize, sanitize SANITIZERS=thread, demo]
     steps:
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: actions/checkout@v7
+      - uses: mamba-org/setup-micromamba@v3
       - run: make ${{ matrix.target }}
+
+  emulated:
+    name: ${{ matrix.target }}
+    runs-on: ubuntu-24.04
+    container: debian:13  # The Arm libraries and the x86 emulator are Debian's.
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [test-arm, test-old-x86]
+    steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make python3
+      - uses: actions/checkout@v7
+      - run: make ${{ matrix.target }}
+
+  package:
+    name: package on ${{ matrix.os }}
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 40
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15]
+    steps:
+      - uses: actions/checkout@v7
+      - uses: mamba-org/setup-micromamba@v3
+      - run: make unit-tests demo package PYTHON=.envs/package/bin/python
+      - name: Install the wheel, and test its module
+        run: |
+          .envs/package/bin/python -m venv "$RUNNER_TEMP/venv"
+          "$RUNNER_TEMP/venv/bin/pip" install dist/*.whl pytest ipykernel
+          "$RUNNER_TEMP/venv/bin/pytest" --noconftest tests/python/module/*_checks.py
+      - uses: actions/upload-artifact@v7
+        with:
+          name: dist-${{ matrix.os }}
+          path: dist
 
   export-fixture:
     runs-on: ubuntu-24.04
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: actions/checkout@v7
+      - uses: mamba-org/setup-micromamba@v3
       - run: make build
       - name: Export the fixture, and check that every zip and decoder gives the same tokens
         run: |
@@ -41,7 +77,7 @@ jobs:
               $imf run "$zip" --decoder "$decoder" --max-len 16 he hello abc world | cmp - expected.txt
             done
           done
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: fixture-zips
           path: zips
