@@ -4,7 +4,7 @@ import os
 import re
 
 import pytest
-from support import EXAMPLE, ROOT, imf, run
+from support import ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -19,9 +19,6 @@ def blocks_of(page):
 )
 def test_examples_run(page, venv, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    if page.name == "README.md":
-        flags = ["--metadata", EXAMPLE / "metadata.yaml", "--test-data", EXAMPLE / "test.jsonl"]
-        imf("export", EXAMPLE / "checkpoint", "--out", tmp_path / "build/demo", *flags)
 
     def shell(script):
         return run(
