@@ -3,6 +3,7 @@
 #include <onnxruntime_cxx_api.h>
 
 #include "engine/engine.hpp"
+#include "os/fork.hpp"
 #include "os/process.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -125,6 +126,7 @@ std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs, Scratch scra
       options = Ort::RunOptions();
       options.AddConfigEntry("memory.enable_memory_arena_shrinkage", "cpu:0");
     }
+    const ForkDelay delay;
     Ort::ThrowOnError(Ort::GetApi().Run(*session_, options, fed_names.data(), fed.data(),
                                         fed.size(), names_of(outputs_).data(), fetched.size(),
                                         fetched.data()));
@@ -133,7 +135,12 @@ std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs, Scratch scra
   }
   std::vector<Tensor> results;
   results.reserve(fetched.size());
-  for (OrtValue* value : fetched) results.push_back(std::make_shared<const Ort::Value>(value));
+  for (OrtValue* value : fetched) {
+    results.emplace_back(new Ort::Value(value), [](const Ort::Value* result) {
+      const ForkDelay delay;  // It goes back to the session's arena, which has a lock.
+      delete result;
+    });
+  }
   for (const Tensor& result : results) {
     if (result->GetTensorTypeAndShapeInfo().GetElementType() !=
         ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT) {

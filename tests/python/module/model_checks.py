@@ -247,24 +247,24 @@ def test_a_model_pickles_by_its_path(zip_path, tmp_path, monkeypatch):
 @pytest.mark.parametrize("engine", ["native", "onnx"])
 def test_a_fork_in_the_middle_of_other_work_harms_neither_side(zip_path, engine):
     model = imfkit.Model(zip_path, engine=engine)
-    outputs = model.stream(["библиотека"] * 200)
+    outputs = model.stream(["да"] * 20)
     next(outputs)
     is_over = threading.Event()
 
     def keep_busy():
         while not is_over.is_set():
-            assert model.translate(["Москва"] * 20) == ["Moskva"] * 20
+            assert model.translate(["библиотека"] * 50) == ["biblioteka"] * 50
 
     def work():
-        assert model.translate("да") == "da" and list(outputs) == ["biblioteka"] * 199
+        assert model.translate("да") == "da" and list(outputs) == ["da"] * 19
 
     with concurrent.futures.ThreadPoolExecutor(1) as pool:
         busy = pool.submit(keep_busy)
         try:
-            for _ in range(10):
+            for _ in range(100):
                 child = multiprocessing.get_context("fork").Process(target=work)
                 child.start()
-                child.join(30)
+                child.join(20)
                 child.kill()
                 assert child.exitcode == 0
         finally:
