@@ -18,7 +18,7 @@ CheckpointSource checkpoint_source(const nb::kwargs& given) {
 }
 
 std::string column_of(const nb::kwargs& given, const char* name) {
-  return nb::isinstance<nb::int_>(given[name]) ? std::to_string(get<std::size_t>(given, name))
+  return PyIndex_Check(given[name].ptr()) != 0 ? std::to_string(get<std::size_t>(given, name))
                                                : get<std::string>(given, name);
 }
 
@@ -109,6 +109,7 @@ Progress progress_of(const nb::kwargs& given) {
   const nb::handle callback = given["progress"];
   return [callback](std::string_view stage, std::uint64_t done, std::uint64_t total) {
     const nb::gil_scoped_acquire gil;
+    stop_if_exiting();
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     if (done == 0 && stage.ends_with(kRateLimitStage))
       logger().attr("warning")("%s: %d s", text(stage), total);

@@ -10,6 +10,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include "gil.hpp"
 #include "imf/imf.hpp"
 
 namespace imf::python {
@@ -22,9 +23,18 @@ using Path = std::filesystem::path;
 template <typename T>
 T get(const nb::kwargs& given, const char* name, T fallback = {}) {
   const nb::object value = given[name];
-  if (!value.is_none() && !nb::try_cast(value, fallback))
-    throw nb::type_error((std::string(name) + " has the wrong type, or is out of range").c_str());
-  return fallback;
+  if (value.is_none() || nb::try_cast(value, fallback)) return fallback;
+  constexpr bool kIsNumber = std::is_convertible_v<int, T> && !std::is_same_v<T, bool>;
+  if (kIsNumber && PyIndex_Check(value.ptr()) != 0)
+    throw UsageError("", std::string(name) + "= is out of range", name);
+  throw nb::type_error((std::string(name) + " has the wrong type").c_str());
+}
+
+/// The same, for one that has no default.
+template <typename T>
+T need(const nb::kwargs& given, const char* name) {
+  if (given[name].is_none()) throw nb::type_error((std::string(name) + " may not be None").c_str());
+  return get<T>(given, name);
 }
 
 /// Zips or ids, which may be given as paths.
@@ -33,12 +43,6 @@ int max_len_of(const nb::kwargs& given);
 std::optional<Shard> shard_of(const nb::kwargs& given);
 /// The caller keeps the callback alive.
 Progress progress_of(const nb::kwargs& given);
-
-template <typename Work>
-auto without_gil(const Work& work) {
-  const nb::gil_scoped_release released;
-  return work();
-}
 
 /// The groups of options that several functions share.
 void bind_options(nb::module_& module);

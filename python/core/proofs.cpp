@@ -64,9 +64,9 @@ nb::list score_models(const nb::kwargs& given) {
 }
 
 nb::object make_golden(const nb::kwargs& given) {
-  const GoldenOptions options{.zip = get<Path>(given, "zip"),
+  const GoldenOptions options{.zip = need<Path>(given, "zip"),
                               .inputs = get<DataFile>(given, "inputs"),
-                              .out = get<Path>(given, "out"),
+                              .out = need<Path>(given, "out"),
                               .max_len = max_len_of(given),
                               .threads = get(given, "threads", 0),
                               .progress = progress_of(given),
@@ -77,9 +77,9 @@ nb::object make_golden(const nb::kwargs& given) {
 }
 
 nb::object make_vectors(const nb::kwargs& given) {
-  const ConformanceOptions options{.zip = get<Path>(given, "zip"),
+  const ConformanceOptions options{.zip = need<Path>(given, "zip"),
                                    .inputs = get<DataFile>(given, "inputs"),
-                                   .out = get<Path>(given, "out"),
+                                   .out = need<Path>(given, "out"),
                                    .id = get<std::string>(given, "id"),
                                    .limit = get<std::size_t>(given, "limit"),
                                    .threads = get(given, "threads", 0),
@@ -94,8 +94,8 @@ nb::object make_vectors(const nb::kwargs& given) {
 }
 
 nb::object check_vectors(const nb::kwargs& given) {
-  const ConformanceCheckOptions options{.zip = get<Path>(given, "zip"),
-                                        .vectors = get<Path>(given, "vectors"),
+  const ConformanceCheckOptions options{.zip = need<Path>(given, "zip"),
+                                        .vectors = need<Path>(given, "vectors"),
                                         .threads = get(given, "threads", 0),
                                         .progress = progress_of(given)};
   const ConformanceCheck result = without_gil([&] { return check_conformance(options); });

@@ -16,8 +16,8 @@ nb::object built_model(const BuiltModel& model) {
 }
 
 nb::object build_registry(const nb::kwargs& given) {
-  const BuildOptions options{.registry = get<Path>(given, "registry"),
-                             .out = get<Path>(given, "out"),
+  const BuildOptions options{.registry = need<Path>(given, "registry"),
+                             .out = need<Path>(given, "out"),
                              .models = get<std::vector<std::string>>(given, "models"),
                              .dry_run = get(given, "dry_run", false),
                              .threads = get(given, "threads", 0),
@@ -30,7 +30,7 @@ nb::object build_registry(const nb::kwargs& given) {
 }
 
 nb::object index_folder(const nb::kwargs& given) {
-  const IndexOptions options{.folder = get<Path>(given, "folder"),
+  const IndexOptions options{.folder = need<Path>(given, "folder"),
                              .base_url = get<std::string>(given, "base_url"),
                              .progress = progress_of(given)};
   const IndexResult result = without_gil([&] { return write_index(options); });

@@ -30,7 +30,8 @@ nb::object result_class(const char* name) {
 nb::object logger() { return nb::module_::import_("logging").attr("getLogger")("imf"); }
 
 nb::object text(std::string_view bytes) {
-  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+  return nb::steal(
+      PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), "replace"));
 }
 
 nb::object text_or_none(std::string_view bytes) { return bytes.empty() ? nb::none() : text(bytes); }

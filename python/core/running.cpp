@@ -24,7 +24,7 @@ TranslateOptions decoding_of(const nb::kwargs& given) {
 }
 
 Model load(const nb::kwargs& given) {
-  const auto name = get<Path>(given, "model");
+  const auto name = need<Path>(given, "model");
   const ModelOptions options = loading_of(given);
   return without_gil([&] { return Model(name, options); });
 }
@@ -135,8 +135,8 @@ FileTally answer_file(const FileRun& run) {
 
 nb::object run_file(const nb::kwargs& given) {
   const FileRun run{
-      .model = get<Path>(given, "model"),
-      .out = get<Path>(given, "out"),
+      .model = need<Path>(given, "model"),
+      .out = need<Path>(given, "out"),
       .input = get<DataFile>(given, "input"),
       .read = {get<std::optional<std::string>>(given, "append_column"), progress_of(given)},
       .load = loading_of(given),
@@ -155,7 +155,7 @@ nb::object run_file(const nb::kwargs& given) {
 std::unique_ptr<server::Server> open_server(const nb::kwargs& given) {
   const server::Options options{.models = models_of(given),
                                 .host = get<std::string>(given, "host", server::Options().host),
-                                .port = get<std::uint16_t>(given, "port"),
+                                .port = get<std::uint16_t>(given, "port", server::Options().port),
                                 .key_file = get<Path>(given, "key_file"),
                                 .key = get<std::string>(given, "key"),
                                 .load = loading_of(given)};
@@ -167,6 +167,10 @@ std::unique_ptr<server::Server> open_server(const nb::kwargs& given) {
   });
   warn(opened->warnings());
   return opened;
+}
+
+void run_server(server::Server& server, const std::function<bool()>& should_stop) {
+  without_gil([&] { server.run(should_stop); });
 }
 
 }  // namespace
@@ -198,7 +202,7 @@ void bind_running(nb::module_& module) {
            [](const server::Server& self) {
              return list_of(self.models(), [](const auto& one) { return text(one.name); });
            })
-      .def("run", &server::Server::run, nb::call_guard<nb::gil_scoped_release>());
+      .def("run", run_server);
 }
 
 }  // namespace imf::python

@@ -11,7 +11,7 @@ Compression compression_of(const nb::kwargs& given) {
 /// The result, and why each zip that is not in it was not published.
 nb::tuple export_zips(const nb::kwargs& given) {
   ExportOptions options{.checkpoint = get<CheckpointSource>(given, "source"),
-                        .out = get<Path>(given, "out"),
+                        .out = need<Path>(given, "out"),
                         .metadata = get<Path>(given, "metadata"),
                         .readme = get<Path>(given, "readme"),
                         .precisions = {},
@@ -70,7 +70,7 @@ nb::object inspect_checkpoint(const nb::kwargs& given) {
 }
 
 nb::object validate_zip(const nb::kwargs& given) {
-  const auto zip = get<Path>(given, "zip");
+  const auto zip = need<Path>(given, "zip");
   const bool strict = get(given, "strict", false);
   const Progress progress = progress_of(given);
   const Validation result = without_gil([&] { return validate(zip, strict, progress); });
@@ -79,7 +79,7 @@ nb::object validate_zip(const nb::kwargs& given) {
 }
 
 nb::object describe_zip(const nb::kwargs& given) {
-  const auto zip = get<Path>(given, "zip");
+  const auto zip = need<Path>(given, "zip");
   const Progress progress = progress_of(given);
   const ZipInfo result = without_gil([&] { return info(zip, progress); });
   const auto member_of = [](const ZipMember& member) {
@@ -94,9 +94,9 @@ nb::object describe_zip(const nb::kwargs& given) {
 }
 
 Path pack_zip(const nb::kwargs& given) {
-  const PackOptions options{.source = get<Path>(given, "source"),
+  const PackOptions options{.source = need<Path>(given, "source"),
                             .metadata = get<Path>(given, "metadata"),
-                            .out = get<Path>(given, "out"),
+                            .out = need<Path>(given, "out"),
                             .readme = get<Path>(given, "readme"),
                             .compression = compression_of(given),
                             .progress = progress_of(given)};
@@ -105,7 +105,7 @@ Path pack_zip(const nb::kwargs& given) {
 }
 
 Path make_fixture(const nb::kwargs& given) {
-  const FixtureOptions options{.out = get<Path>(given, "out"),
+  const FixtureOptions options{.out = need<Path>(given, "out"),
                                .seed = get<std::uint64_t>(given, "seed"),
                                .shape = get<std::string>(given, "shape"),
                                .progress = progress_of(given)};
