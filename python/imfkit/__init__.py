@@ -37,10 +37,12 @@ from imfkit._results import (
     Score,
     Share,
     Validation,
+    Verdicts,
     ZipInfo,
     ZipMember,
 )
-from imfkit._run import eval, run
+from imfkit._run import eval as eval  # Not in __all__, where it would hide the builtin.
+from imfkit._run import run
 from imfkit._serve import Server, serve
 from imfkit._vectors import check_conformance, conformance, golden
 from imfkit._zips import info, pack, validate
@@ -73,12 +75,12 @@ __all__ = [
     "TruncationWarning",
     "UsageError",
     "Validation",
+    "Verdicts",
     "ZipInfo",
     "ZipMember",
     "build",
     "check_conformance",
     "conformance",
-    "eval",
     "export",
     "fixture",
     "golden",

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import Literal
+from typing import Literal, cast
 
 from imfkit._errors import UsageError
 
@@ -30,15 +30,19 @@ def is_one_path(given: object) -> bool:
     return isinstance(given, str | bytes | os.PathLike)
 
 
-def paths_of(given: Paths | None, name: str) -> list[StrPath]:
+def paths_of(given: Paths, name: str) -> list[StrPath]:
     """An empty list is refused, since it is most often a pattern that matched nothing."""
-    if given is None:
-        return []
-    if isinstance(given, str | bytes | os.PathLike):
-        return [given]
-    if not (paths := list(given)):
+    paths = list(given) if isinstance(given, Iterable) and not is_one_path(given) else [given]
+    if not paths:
         raise UsageError(f"{name}= is empty; name at least one file")
-    return paths
+    for path in paths:
+        if not is_one_path(path):
+            raise TypeError(f"{name} takes a path or a list of paths, not {type(path).__name__}")
+    return cast(list[StrPath], paths)
+
+
+def any_paths_of(given: Paths | None, name: str) -> list[StrPath]:
+    return [] if given is None else paths_of(given, name)
 
 
 def names_of(given: Names) -> list[str]:

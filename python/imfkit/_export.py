@@ -15,8 +15,8 @@ from imfkit._arguments import (
     Paths,
     Progress,
     StrPath,
+    any_paths_of,
     names_of,
-    paths_of,
 )
 from imfkit._errors import GateError
 from imfkit._progress import watched
@@ -101,7 +101,7 @@ def export(
             trained_from=trained_from,
             gate=_core.GateOptions(
                 test_data=_core.DataFile(
-                    paths=paths_of(test_data, "test_data"),
+                    paths=any_paths_of(test_data, "test_data"),
                     input_column=input_column,
                     target_column=target_column,
                     target_separator=target_separator,

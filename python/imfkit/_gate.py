@@ -14,12 +14,13 @@ from imfkit._arguments import (
     Paths,
     Progress,
     StrPath,
+    any_paths_of,
     is_one_path,
     names_of,
     paths_of,
 )
 from imfkit._progress import watched
-from imfkit._results import Parity, Share
+from imfkit._results import Parity, Share, Verdicts
 
 _Rest = ParamSpec("_Rest")
 
@@ -30,11 +31,11 @@ class _OneOrMany(Protocol[_Rest]):
     @overload
     def __call__(
         self, zip: Iterable[StrPath], *args: _Rest.args, **kwargs: _Rest.kwargs
-    ) -> list[Parity]: ...
+    ) -> Verdicts[Parity]: ...
 
 
 def _one_or_many(
-    function: Callable[Concatenate[Paths, _Rest], Parity | list[Parity]],
+    function: Callable[Concatenate[Paths, _Rest], Parity | Verdicts[Parity]],
 ) -> _OneOrMany[_Rest]:
     """Gives type checkers two overloads, without two more copies of the signature."""
     return cast("_OneOrMany[_Rest]", function)
@@ -79,7 +80,7 @@ def parity(
     assume_bytes: bool = False,
     threads: int | None = None,
     progress: Progress = None,
-) -> Parity | list[Parity]:
+) -> Parity | Verdicts[Parity]:
     """Gates a zip, and records a pass in it. The result is true when it passed.
 
     A list of zips gives a list of results, and runs the checkpoint only once.
@@ -101,7 +102,7 @@ def parity(
             reference=reference,
             gate=_core.GateOptions(
                 test_data=_core.DataFile(
-                    paths=paths_of(test_data, "test_data"),
+                    paths=any_paths_of(test_data, "test_data"),
                     input_column=input_column,
                     target_column=target_column,
                     target_separator=target_separator,
@@ -131,7 +132,7 @@ def parity(
             threads=threads,
             progress=callback,
         )
-    return results[0] if is_one_path(zip) else results
+    return results[0] if is_one_path(zip) else Verdicts(results)
 
 
 def parity_share(
@@ -161,10 +162,10 @@ def parity_share(
     assume_bytes: bool = False,
     threads: int | None = None,
     progress: Progress = None,
-) -> list[Share]:
+) -> Verdicts[Share]:
     """Does share i of n of a gate, for `shard=(i, n)`, and stores it for `parity` to use."""
     with watched(progress) as callback:
-        return _core.parity_share(
+        shares = _core.parity_share(
             zips=paths_of(zip, "zip"),
             source=_core.CheckpointSource(
                 checkpoint=checkpoint,
@@ -180,7 +181,7 @@ def parity_share(
             reference=reference,
             gate=_core.GateOptions(
                 test_data=_core.DataFile(
-                    paths=paths_of(test_data, "test_data"),
+                    paths=any_paths_of(test_data, "test_data"),
                     input_column=input_column,
                     target_column=target_column,
                     target_separator=target_separator,
@@ -201,3 +202,4 @@ def parity_share(
             threads=threads,
             progress=callback,
         )
+    return Verdicts(shares)

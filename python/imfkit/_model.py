@@ -1,59 +1,30 @@
 """A loaded model, for texts in memory."""
 
-import dataclasses
 import functools
-import os
+import io
 import warnings
-from collections.abc import Generator, Iterable
-from pathlib import Path
+from collections.abc import Generator, Iterable, Iterator
 from typing import overload
 
 from imfkit import _core
-from imfkit._arguments import Callback, Decoder, Engine, MaxLen, Normalize, Progress, StrPath
+from imfkit._arguments import Decoder, Engine, MaxLen, Normalize, Progress, StrPath
 from imfkit._errors import ModelWarning, warn_of_cuts
+from imfkit._loading import Loaded, Origin
 from imfkit._progress import watched
 from imfkit._results import Hypothesis
 from imfkit._stream import outputs_of
 
 
-@dataclasses.dataclass(frozen=True)
-class _Origin:
-    """All that it takes to load a model again."""
-
-    model: StrPath
-    engine: Engine
-    decoder: Decoder
-    index: StrPath | None
-    threads: int | None
-
-    def load(self, progress: Callback | None) -> _core.Model:
-        options = _core.ModelOptions(
-            engine=self.engine, decoder=self.decoder, index=self.index, threads=self.threads
-        )
-        return _core.load(model=self.model, load=options, progress=progress)
-
-
-def _anchored(name: StrPath) -> str:
-    """A file's name from any working directory. An id or a URL stays as it is."""
-    path = Path(os.fsdecode(name))
-    return str(path.absolute()) if path.is_file() else os.fsdecode(name)
-
-
-# A pool unpickles its function, and so the model, for every task.
-@functools.lru_cache(maxsize=2)
-def _load_once(origin: _Origin, _stamp: object) -> _core.Model:
-    return origin.load(None)
-
-
-def _reload(origin: _Origin) -> _core.Model:
-    path = Path(origin.model)
-    status = path.stat() if path.is_file() else None
-    return _load_once(origin, (os.getpid(), status and (status.st_ino, status.st_mtime_ns)))
-
-
 def _warn(messages: list[str]) -> None:
     for message in messages:
         warnings.warn(message, ModelWarning, stacklevel=3)
+
+
+def _texts_of(given: Iterable[str]) -> Iterator[str]:
+    """A file's line ends are no part of its texts."""
+    if isinstance(given, io.TextIOBase):
+        return (line.rstrip("\r\n") for line in given)
+    return iter(given)
 
 
 class Model:
@@ -72,27 +43,18 @@ class Model:
         threads: int | None = None,
         progress: Progress = None,
     ) -> None:
-        origin = _Origin(model, engine, decoder, index, threads)
+        origin = Origin(model, engine, decoder, index, threads)
         with watched(progress) as callback:
-            self._model = origin.load(callback)
-        self._origin = dataclasses.replace(
-            origin, model=_anchored(model), index=index and _anchored(index)
-        )
-        _warn(self._model.warnings())
-
-    def __getstate__(self) -> dict[str, object]:
-        return {
-            key: value
-            for key, value in vars(self).items()
-            if key not in ("_model", "_score_warnings")
-        }
-
-    def __setstate__(self, state: dict[str, object]) -> None:
-        vars(self).update(state)
-        self._model = _reload(self._origin)
+            loaded = origin.load(callback)
+        self._loaded = Loaded(origin.anchored(), loaded)
+        _warn(loaded.warnings())
 
     def __repr__(self) -> str:
-        return f"<imfkit.Model {self.id} on the {self.engine} engine, from {self._origin.model}>"
+        return f"imfkit.Model({self._loaded.origin.model!r})"
+
+    @property
+    def _model(self) -> _core.Model:
+        return self._loaded.get()
 
     @property
     def id(self) -> str:
@@ -189,7 +151,7 @@ class Model:
         )
         if beam > 1:
             _warn(self._score_warnings)
-        texts = [text] if isinstance(text, str) else list(text)
+        texts = [text] if isinstance(text, str) else list(_texts_of(text))
         with watched(progress) as callback:
             best = [
                 row[0]
@@ -238,7 +200,7 @@ class Model:
         )
         if beam > 1:
             _warn(self._score_warnings)
-        return outputs_of(iter(texts), self._model, decoding, progress)
+        return outputs_of(_texts_of(texts), self._loaded, decoding, progress)
 
     def n_best(
         self,
@@ -259,7 +221,7 @@ class Model:
         decoding = _core.TranslateOptions(
             n_best=n_best,
             max_len=max_len,
-            beam=beam or n_best,
+            beam=beam or None,
             window=None,
             batch_size=None,
             prefix=prefix,

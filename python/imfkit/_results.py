@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
+
+_Result = TypeVar("_Result")
 
 
 class _Verdict:
@@ -11,6 +13,17 @@ class _Verdict:
     @property
     def passed(self) -> bool:
         return not self.failures
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+
+class Verdicts(list[_Result]):
+    """A list that is true only if all of its results are passes."""
+
+    @property
+    def passed(self) -> bool:
+        return all(self)
 
     def __bool__(self) -> bool:
         return self.passed

@@ -12,11 +12,12 @@ from imfkit._arguments import (
     Paths,
     Progress,
     StrPath,
+    any_paths_of,
     paths_of,
 )
 from imfkit._errors import warn_of_cuts
 from imfkit._progress import watched
-from imfkit._results import Evaluation, Run
+from imfkit._results import Evaluation, Run, Verdicts
 
 
 def run(
@@ -140,13 +141,13 @@ def eval(
     prediction_header: bool = True,
     prediction_quotes: bool = True,
     progress: Progress = None,
-) -> list[Evaluation]:
+) -> Verdicts[Evaluation]:
     """Scores each model, and then each file of predictions, and compares them with the first."""
     with watched(progress) as callback:
-        return _core.eval(
-            models=paths_of(models, "models"),
+        results = _core.eval(
+            models=any_paths_of(models, "models"),
             test_data=_core.DataFile(
-                paths=paths_of(test_data, "test_data"),
+                paths=any_paths_of(test_data, "test_data"),
                 input_column=input_column,
                 target_column=target_column,
                 target_separator=target_separator,
@@ -189,7 +190,7 @@ def eval(
                 threads=threads,
             ),
             predictions=_core.DataFile(
-                paths=paths_of(predictions, "predictions"),
+                paths=any_paths_of(predictions, "predictions"),
                 input_column=prediction_column,
                 format=prediction_format,
                 encoding=prediction_encoding,
@@ -199,3 +200,4 @@ def eval(
             ),
             progress=callback,
         )
+    return Verdicts(results)

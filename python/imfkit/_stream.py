@@ -1,7 +1,6 @@
 """Answering an iterable as it is read."""
 
 import collections
-import functools
 import os
 import warnings
 from collections.abc import Generator, Iterator
@@ -9,6 +8,7 @@ from collections.abc import Generator, Iterator
 from imfkit import _core
 from imfkit._arguments import Callback, Progress
 from imfkit._errors import TruncationWarning
+from imfkit._loading import Loaded
 from imfkit._progress import watched
 
 
@@ -16,13 +16,19 @@ class _Queue:
     """The texts that have been read, and not yet answered."""
 
     def __init__(
-        self, model: _core.Model, decoding: _core.TranslateOptions, progress: Callback | None
+        self, model: Loaded, decoding: _core.TranslateOptions, progress: Callback | None
     ) -> None:
-        self._open = functools.partial(_core.Stream, model, decoding=decoding, progress=progress)
+        self._model, self._decoding, self._progress = model, decoding, progress
         self._opened, self._process = self._open(), os.getpid()
         self._answered = 0
         self._has_warned = False
         self.waiting: collections.deque[str] = collections.deque()
+
+    def _open(self) -> _core.Stream:
+        tell = self._progress
+        # The library would give the texts read so far as the total.
+        without_total = None if tell is None else lambda stage, done, _: tell(stage, done, 0)
+        return _core.Stream(self._model.get(), decoding=self._decoding, progress=without_total)
 
     @property
     def stream(self) -> _core.Stream:
@@ -50,7 +56,7 @@ class _Queue:
 
 
 def outputs_of(
-    texts: Iterator[str], model: _core.Model, decoding: _core.TranslateOptions, progress: Progress
+    texts: Iterator[str], model: Loaded, decoding: _core.TranslateOptions, progress: Progress
 ) -> Generator[str, None, None]:
     with watched(progress) as callback:
         queue = _Queue(model, decoding, callback)

@@ -121,7 +121,7 @@ imfkit.parity("a.zip", limit="all")
     parity = "imfkit._results.Parity"
     assert re.findall('Revealed type is "(.*)"', said.replace("builtins.", "")) == [
         parity,
-        f"list[{parity}]",
+        f"imfkit._results.Verdicts[{parity}]",
         "float",
     ]
     assert re.findall(r":(\d): error", said) == ["5"]
@@ -178,7 +178,7 @@ print(imf.validate_zip(path, strict=True).ok, imfkit.Model(path).translate("ми
 
     if len(wheels) == 2:
         run(python, "-m", "pip", "uninstall", "--yes", "interscript-ml-tools")
-        run(python, "-c", "import imf, imfkit; from imf import Model; assert imf is imfkit")
+        run(python, "-c", "import imf, imfkit; assert imf.Model is imfkit.Model")
 
 
 def test_make_creates_an_environment_with_nothing_but_python(tmp_path):

@@ -49,7 +49,7 @@ def test_every_command_and_flag_has_a_typed_twin():
     for name in names:
         functions = [getattr(imfkit, name), *([imfkit.parity_share] if name == "parity" else [])]
         keywords = {key for function in functions for key in inspect.signature(function).parameters}
-        flags = re.findall(r"^ +--(?:no-)?([a-z-]+)", command(name, "--help"), re.M)
+        flags = re.findall(r"^ +--(?:no-)?([a-z0-9-]+)", command(name, "--help"), re.M)
         wanted = {OTHERWISE.get(flag, flag.replace("-", "_")) for flag in flags} - {None, "json"}
         assert wanted <= keywords, name
         for function in functions:
@@ -121,12 +121,12 @@ def test_run_gives_all_answers_or_none(zips):
 
 def test_eval(zips):
     Path("saved.txt").write_text("mir\nMoscow\n")
-    first, second = imfkit.eval(
+    first, second = results = imfkit.eval(
         zips["fp32"], "pairs.csv", **TABLE, target_column=2, target_separator="|",
         predictions="saved.txt", exact_match_min=60,
     )  # fmt: skip
     assert first.scores["cer"].percent == pytest.approx(100 / 12, abs=1e-4)
-    assert not first and "exact_match_min=" in first.failures[0]
+    assert not results and not first and "exact_match_min=" in first.failures[0]
     assert second and second.baseline == str(zips["fp32"])
     assert second.comparisons["exact_match"].delta == 50
     assert pickle.loads(pickle.dumps(second)) == second
@@ -161,6 +161,7 @@ def test_parity_of_several_zips_and_in_shares(zips):
         ("fp16", 20, "cer"),
         ("int8", 20, "cer"),
     ]
+    assert shares and not results
     with pytest.raises(imfkit.GateError) as failed:
         imfkit.export(CHECKPOINT, "out", precisions="int8", test_data=PAIRS, limit=20)
     exported = pickle.loads(pickle.dumps(failed.value)).export
@@ -222,6 +223,16 @@ def test_a_wrong_argument_is_named(zips):
     for name, value in [("threads", "two"), ("max_len", 1.5), ("header", "no"), ("progress", 3)]:
         with pytest.raises(TypeError, match=f"^{name} "):
             imfkit.golden(zips["int8"], PAIRS, "out", **{name: value})
+    for inputs, out, name in [
+        (None, "out", "inputs"),
+        ([("a", "b")], "out", "inputs"),
+        (PAIRS, None, "out"),
+    ]:
+        with pytest.raises(TypeError, match=f"^{name} "):
+            imfkit.golden(zips["int8"], inputs, out)
+    with pytest.raises(imfkit.UsageError, match="^port= is out of range") as refused:
+        imfkit.serve(zips["int8"], port=70000)
+    assert refused.value.option == "port"
     with pytest.warns(imfkit.ModelWarning) as caught:
         imfkit.export(CHECKPOINT, "out", precisions="fp32")
     assert caught[0].filename == __file__

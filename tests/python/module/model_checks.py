@@ -7,8 +7,10 @@ import os
 import pickle
 import shutil
 import signal
+import subprocess
 import sys
 import threading
+import time
 import warnings
 from pathlib import Path
 
@@ -205,6 +207,14 @@ def test_a_stream_reads_only_a_little_ahead_of_an_endless_iterable(zip_path):
     assert next(read) < 3000 + 1100
 
 
+def test_the_lines_of_a_file_lose_their_ends(zip_path, tmp_path):
+    (tmp_path / "words.txt").write_bytes("мир\r\n\nдом".encode())
+    model = imfkit.Model(zip_path)
+    for method in [model.translate, model.stream]:
+        with (tmp_path / "words.txt").open(encoding="utf-8", newline="") as lines:
+            assert list(method(lines)) == ["mir", "", "dom"]
+
+
 def test_a_stream_answers_all_that_came_before_a_fault(zip_path):
     def broken():
         yield from ["мир", "да"]
@@ -240,8 +250,11 @@ def test_a_model_pickles_by_its_path(zip_path, tmp_path, monkeypatch):
     other.zips["fp32"].rename(tmp_path / "m.zip")
     assert pickle.loads(pickled).id == "other-1.0"
     (tmp_path / "m.zip").unlink()
-    with pytest.raises(imfkit.InputError, match="m.zip"):
-        pickle.loads(pickled)
+    with (
+        multiprocessing.get_context("fork").Pool(1) as pool,
+        pytest.raises(imfkit.InputError, match="m.zip"),
+    ):
+        pool.apply_async(model.translate, ["мир"]).get(60)
 
 
 @pytest.mark.parametrize("engine", ["native", "onnx"])
@@ -271,6 +284,60 @@ def test_a_fork_in_the_middle_of_other_work_harms_neither_side(zip_path, engine)
             is_over.set()
         busy.result()
     work()
+
+
+def test_a_forked_child_keeps_its_model_when_the_zip_is_gone(zip_path, tmp_path):
+    model = imfkit.Model(shutil.copy(zip_path, tmp_path / "m.zip"), engine="onnx")
+    (tmp_path / "m.zip").unlink()
+    child = multiprocessing.get_context("fork").Process(target=model.translate, args=["да"])
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+
+
+def test_a_fork_waits_for_a_model_that_is_loading(zip_path):
+    has_begun, ended = threading.Event(), []
+
+    def progress(stage, done, total):
+        if not has_begun.is_set():
+            has_begun.set()
+            time.sleep(0.3)
+            ended.append(True)
+
+    threading.Thread(target=lambda: imfkit.Model(zip_path, progress=progress)).start()
+    has_begun.wait()
+    child = multiprocessing.get_context("fork").Process(target=ended.pop)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("engine", ["native", "onnx"])
+def test_python_exits_in_silence_with_work_unfinished(zip_path, engine):
+    script = f"""
+import imfkit, threading, time
+model = imfkit.Model({str(zip_path)!r}, engine={engine!r})
+outputs = model.stream(["да"] * 5000, progress=lambda *_: None)
+next(outputs)
+def work(texts):
+    while True:
+        model.translate(texts)
+for texts in ["да", ["библиотека"] * 5000]:
+    threading.Thread(target=work, args=[texts], daemon=True).start()
+time.sleep(0.2)
+"""
+    for _ in range(3):
+        ended = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+        assert (ended.returncode, ended.stderr) == (0, b"")
+
+
+def test_the_old_name_has_the_same_objects_and_a_star_brings_no_new_ones():
+    import imf
+
+    assert (imf.Model, imf.eval, imf.__version__) == (imfkit.Model, imfkit.eval, imfkit.__version__)
+    assert pickle.loads(b"cimf._errors\nInputError\n.") is imfkit.InputError
+    assert {name for name in imf.__all__ if name.islower()} == {"export", "parity", "validate"}
+    assert len(imf.__all__) == 15 and "eval" not in imfkit.__all__
 
 
 def test_a_notebook_shows_a_bar_for_long_work_and_clears_it(zip_path):
