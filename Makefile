@@ -89,7 +89,7 @@ build: env
 demo: build
 	$(IMF) export $(EXAMPLE)/checkpoint --metadata $(EXAMPLE)/metadata.yaml \
 	  --test-data $(EXAMPLE)/test.jsonl --out build/demo
-	for zip in build/demo/*.zip; do $(IMF) validate --strict $$zip; done
+	for zip in build/demo/*.zip; do $(IMF) validate --strict $$zip || exit 1; done
 	$(IMF) run build/demo/cyrl-grek-latn-1.0-int8.zip Москва библиотека Αθήνα θάλασσα
 
 tests/js/node_modules: tests/js/package.json $(call ready,node)
