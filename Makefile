@@ -100,7 +100,7 @@ unit-tests: build
 	$(call cmake_build,build,,imf_tests imf_logits)
 	build/bin/imf_tests --gtest_brief=1
 
-PYTEST = $(ORACLE) -m pytest --numprocesses 2 --dist loadfile
+PYTEST = $(ORACLE) -m pytest --numprocesses 2 --dist worksteal
 # These need no packages, no network and no other environment.
 QUICK := test_rooms.py catalog engine export/test_export.py records checkpoint/test_forms.py checkpoint/test_refusals.py \
   decode/test_run.py graph/test_graphs.py package/test_evidence.py package/test_package.py
@@ -112,7 +112,7 @@ test: unit-tests tests/js/node_modules $(call ready,oracle predecessor transform
 	$(PYTEST) $(PYTEST_ARGS)
 
 # Builds from a local git URL, in both documented ways, and from the source distribution.
-test-clone: $(call ready,oracle predecessor)
+test-clone: $(call ready,oracle)
 	$(MAKE) package PYTHON=$(ORACLE) DIST=build/dist
 	$(ORACLE) -m pytest -m clone $(PYTEST_ARGS)
 
