@@ -2,9 +2,8 @@
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/unique_ptr.h>
 
-#include <deque>
-
 #include "present/present.hpp"
+#include "present/runner.hpp"
 #include "results.hpp"
 #include "server/server.hpp"
 
@@ -92,45 +91,30 @@ struct FileRun {
   bool json = false;
 };
 
-struct FileTally {
-  std::size_t rows = 0, truncated = 0, loops = 0, guarded = 0;
-  std::vector<std::string> warnings{};
+struct FileResult {
+  present::Tally tally;
+  std::vector<std::string> warnings;
 };
 
-FileTally answer_file(const FileRun& run) {
+FileResult answer_file(const FileRun& run) {
   InputReader reader(run.input, run.read);
   std::vector<Path> inputs = run.input.paths();
   inputs.push_back(run.model);
   OutputWriter writer(run.out, inputs);
   const Model model(run.model, run.load);
-  FileTally tally{.warnings = present::warnings_of(model, run.decoding.beam > 1 || run.json)};
+  std::vector<std::string> warnings =
+      present::warnings_of(model, run.decoding.beam > 1 || run.json);
 
-  TranslationStream stream = model.stream(run.decoding);
-  std::deque<std::string> waiting;
-  const auto answer = [&] {
-    const Translation best = stream.next();
-    writer.write(run.read.append_column ? reader.with_answer(best.output)
-                                        : present::answer_line(waiting.front(), best, run.json));
-    waiting.pop_front();
-    ++tally.rows;
-    tally.truncated += best.truncated ? 1 : 0;
-    tally.loops += best.loops ? 1 : 0;
-    tally.guarded += best.guarded ? 1 : 0;
-  };
-  while (std::optional<Input> input = reader.next()) {
-    try {
-      stream.add(input->text);
-    } catch (const InputError& error) {
-      throw InputError(reader.name(), "line " + std::to_string(input->line) + ": " + error.what());
-    }
-    waiting.push_back(std::move(input->text));
-    while (stream.is_full()) answer();
-  }
-  while (!waiting.empty()) answer();
-  if (run.read.append_column) writer.write(reader.rest());
+  present::Runner runner(model.stream(run.decoding),
+                         {.write = [&](const std::string& bytes) { writer.write(bytes); },
+                          .is_json = run.json,
+                          .sheet = run.read.append_column ? &reader : nullptr});
+  while (std::optional<Input> input = reader.next())
+    runner.add(std::move(input->text), reader.name(), input->line);
+  runner.finish();
   writer.commit(run.read.progress);
-  std::ranges::copy(reader.warnings(), std::back_inserter(tally.warnings));
-  return tally;
+  std::ranges::copy(reader.warnings(), std::back_inserter(warnings));
+  return {runner.tally(), std::move(warnings)};
 }
 
 nb::object run_file(const nb::kwargs& given) {
@@ -142,11 +126,10 @@ nb::object run_file(const nb::kwargs& given) {
       .load = loading_of(given),
       .decoding = decoding_of(given),
       .json = get(given, "json", false)};
-  if (run.read.append_column && (run.json || run.decoding.n_best > 1))
-    throw UsageError("`append_column` adds one answer to each row; leave out json= and `n_best`");
+  present::check_answer_form(run.read, run.decoding, run.json);
   check_input("", run.decoding);
-  const FileTally tally = without_gil([&] { return answer_file(run); });
-  warn(tally.warnings);
+  const auto [tally, warnings] = without_gil([&] { return answer_file(run); });
+  warn(warnings);
   return result_class("Run")("path"_a = run.out, "rows"_a = tally.rows,
                              "truncated"_a = tally.truncated, "loops"_a = tally.loops,
                              "guarded"_a = tally.guarded);

@@ -1,10 +1,10 @@
 #include <chrono>
-#include <deque>
 #include <memory>
+#include <optional>
 #include <utility>
 
-#include "answer_writer.hpp"
 #include "flags.hpp"
+#include "present/runner.hpp"
 #include "terminal.hpp"
 
 namespace imf::cli {
@@ -37,79 +37,31 @@ class ReaderWatch {
   std::size_t said_ = 0;
 };
 
-class Runner {
- public:
-  Runner(TranslationStream stream, AnswerWriter& writer)
-      : stream_(std::move(stream)), writer_(writer) {}
-
-  /// `place` is the text's, for messages.
-  void add(std::string text, std::string place) {
-    try {
-      stream_.add(text);
-    } catch (const InputError& error) {
-      throw InputError(place, error.what());
-    }
-    inputs_.push_back({std::move(text), std::move(place)});
-    while (stream_.is_full()) answer();
-  }
-
-  [[nodiscard]] bool has_work() const { return stream_.size() > 0; }
-
-  /// Writes the oldest input's answer.
-  void answer() {
-    is_answering_ = true;
-    const Translation result = stream_.next();
-    const auto& [text, place] = inputs_.front();
-    writer_.write(text, result);
-    looping_ += result.loops ? 1 : 0;
-    guarded_ += result.guarded ? 1 : 0;
-    if (result.truncated && ++capped_ <= kMostCapWarnings) {
-      report("warning",
-             place + (result.loops ? ": the output repeats itself, and was cut by the length cap; "
+void warn_of_cut(const std::string& place, bool loops, std::size_t count) {
+  if (count > kMostCapWarnings) return;
+  report("warning", place + (loops ? ": the output repeats itself, and was cut by the length cap; "
                                      "the model has lost its place in this input"
                                    : ": the output was cut by the length cap; raise --max-len"));
-    }
-    inputs_.pop_front();
-    ++rows_;
-    if (!stream_.ready()) flush_output();
-    is_answering_ = false;
+}
+
+void warn_of_totals(const present::Tally& tally) {
+  if (tally.truncated > kMostCapWarnings) {
+    const std::string loops = fmt::format(", and in {} the output repeats itself", tally.loops);
+    report("warning", fmt::format("{} of {} outputs were cut by the length cap{}", tally.truncated,
+                                  tally.rows, tally.loops > 0 ? loops : ""));
   }
-
-  /// Answers what is left, unless answering is what failed.
-  void finish() {
-    while (has_work() && !is_answering_) answer();
-    if (capped_ > kMostCapWarnings) {
-      report(
-          "warning",
-          fmt::format(
-              "{} of {} outputs were cut by the length cap{}", capped_, rows_,
-              looping_ > 0 ? fmt::format(", and in {} the output repeats itself", looping_) : ""));
-    }
-    if (guarded_ > 0)
-      report("warning", fmt::format("the loop guard stopped {} of {} outputs", guarded_, rows_));
+  if (tally.guarded > 0) {
+    report("warning",
+           fmt::format("the loop guard stopped {} of {} outputs", tally.guarded, tally.rows));
   }
-
-  [[nodiscard]] std::size_t rows() const { return rows_; }
-
- private:
-  struct Waiting {
-    std::string text, place;
-  };
-
-  TranslationStream stream_;
-  AnswerWriter& writer_;
-  std::deque<Waiting> inputs_;
-  std::size_t rows_ = 0, capped_ = 0, looping_ = 0, guarded_ = 0;
-  bool is_answering_ = false;
-};
+}
 
 void settle_options(Arguments& args) {
   if (!args.texts.empty() && !args.file.path.empty())
     throw UsageError("give either text or --input, not both");
   if (args.read.append_column && !args.texts.empty())
     throw UsageError("--append-column returns a file; name it with --input");
-  if (args.read.append_column && (args.json || args.translate.n_best > 1))
-    throw UsageError("--append-column adds one answer to each row; leave out --json and --n-best");
+  present::check_answer_form(args.read, args.translate, args.json);
   if (args.texts.empty() && args.file.path.empty()) args.file.path = "-";
   if (args.translate.beam == kNoBeamGiven) args.translate.beam = std::max(args.translate.n_best, 1);
   check_input("", args.translate);
@@ -119,10 +71,10 @@ void settle_options(Arguments& args) {
   unwind_on_signals();
 }
 
-void feed(Runner& runner, InputReader& reader, ReaderWatch& watch) {
+void feed(present::Runner& runner, InputReader& reader, ReaderWatch& watch) {
   while (std::optional<Input> input = reader.next()) {
     watch.check(reader);
-    runner.add(std::move(input->text), fmt::format("{}: line {}", reader.name(), input->line));
+    runner.add(std::move(input->text), reader.name(), input->line);
     while (runner.has_work() && !reader.ready()) runner.answer();
   }
 }
@@ -135,34 +87,47 @@ int run(Arguments& args) {
   if (args.texts.empty()) watch.check(reader.emplace(args.file, args.read));
   std::vector<std::filesystem::path> inputs = args.file.paths();
   inputs.emplace_back(args.model);
-  if (!args.out.empty()) catch_signals();  // Its temporary file exists before any progress.
-  AnswerWriter writer(args.out, inputs, args.json, args.read.append_column ? &*reader : nullptr);
+  std::optional<OutputWriter> file;
+  if (!args.out.empty()) {
+    catch_signals();  // Its temporary file exists before any progress.
+    file.emplace(args.out, inputs);
+  }
 
   const auto started = Clock::now();
   const Model model(args.model, args.load);
   clear_progress_bar();
   warn(present::warnings_of(model, args.translate.beam > 1 || args.json));
   const auto loaded = Clock::now();
-  Runner runner(model.stream(args.translate), writer);
+  present::Runner runner(
+      model.stream(args.translate),
+      {.write = [&](const std::string& bytes) { file ? file->write(bytes) : put_bytes(bytes); },
+       .is_json = args.json,
+       .sheet = args.read.append_column ? &*reader : nullptr,
+       .flush = flush_output,
+       .on_cut = warn_of_cut});
   try {
     for (std::size_t i = 0; i < args.texts.size(); ++i)
       runner.add(args.texts[i], fmt::format("argument {}", i + 1));
     if (reader) feed(runner, *reader, watch);
   } catch (const InputError&) {
     // A refused input ends the run, but only after the answers to those before it are printed.
-    if (args.out.empty()) runner.finish();
+    if (!file) {
+      runner.drain();
+      warn_of_totals(runner.tally());
+    }
     if (reader) watch.check(*reader);
     throw;
   }
   runner.finish();
-  writer.finish(args.load.progress);
+  warn_of_totals(runner.tally());
+  if (file) file->commit(args.load.progress);
   if (reader) watch.check(*reader);
-  if (!args.out.empty()) say_wrote(args.out, fmt::format(" ({} rows)", runner.rows()));
+  if (file) say_wrote(args.out, fmt::format(" ({} rows)", runner.tally().rows));
   if (args.stats) {
     using Seconds = std::chrono::duration<double>;
     report("stats",
            fmt::format("loaded in {:.3f} s; {} rows in {:.3f} s", Seconds(loaded - started).count(),
-                       runner.rows(), Seconds(Clock::now() - loaded).count()));
+                       runner.tally().rows, Seconds(Clock::now() - loaded).count()));
     const std::string instructions = model.instruction_set();
     report("stats", fmt::format("engine {}, instruction set {}", model.engine(),
                                 instructions.empty() ? "chosen by ONNX Runtime" : instructions));

@@ -36,6 +36,7 @@ std::string_view known_option(std::string_view name) {
                                                                   "input_column",
                                                                   "input_eos",
                                                                   "inputs",
+                                                                  "json",
                                                                   "keep_letters",
                                                                   "keep_marks",
                                                                   "key_file",
