@@ -2,6 +2,9 @@
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/unique_ptr.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "present/present.hpp"
 #include "present/runner.hpp"
 #include "results.hpp"
@@ -28,35 +31,43 @@ Model load(const nb::kwargs& given) {
   return without_gil([&] { return Model(name, options); });
 }
 
+std::string text_at(std::size_t index) { return "the text at index " + std::to_string(index); }
+
 /// `index` is the text's place among many.
 std::string text_of(nb::handle given, std::optional<std::size_t> index) {
   if (std::string value; nb::try_cast(given, value)) return value;
-  const std::string which = index ? "the text at index " + std::to_string(*index) : "the text";
+  const std::string which = index ? text_at(*index) : "the text";
   if (nb::isinstance<nb::str>(given))
     throw InputError(which + " has a lone surrogate, which UTF-8 cannot hold; decode it again");
   throw nb::type_error((which + " is " + nb::inst_name(given).c_str() + ", not str").c_str());
 }
 
-nb::object hypothesis_of(const nb::object& type, const Hypothesis& one) {
-  return type(one.output, one.tokens, one.log_prob, one.score, one.truncated, one.loops,
-              one.guarded);
+nb::object hypothesis_of(const Hypothesis& one) {
+  return result_class("Hypothesis")(one.output, one.tokens, one.log_prob, one.score, one.truncated,
+                                    one.loops, one.guarded);
 }
 
-/// For each text, its hypotheses, best first.
-nb::list search(const Model& model, const nb::kwargs& given) {
+/// The outputs, how many of them were cut, and how many of those loop.
+nb::tuple translate(const Model& model, const nb::kwargs& given) {
   std::vector<std::string> texts;
   const nb::object items = given["texts"];
   const bool is_alone = nb::len(items) == 1;
   for (const nb::handle item : items)
     texts.push_back(text_of(item, is_alone ? std::nullopt : std::optional(texts.size())));
   const TranslateOptions options = decoding_of(given);
-  const nb::object type = result_class("Hypothesis");
-  const auto convert = [&](const Hypothesis& one) { return hypothesis_of(type, one); };
-  return list_of(without_gil([&] { return model.translate_batch(texts, options); }),
-                 [&](const Translation& best) {
-                   return best.n_best.empty() ? list_of(std::array{best}, convert)
-                                              : list_of(best.n_best, convert);
-                 });
+  const auto all = without_gil([&] { return model.translate_batch(texts, options); });
+  return nb::make_tuple(list_of(all, [](const Translation& one) { return nb::cast(one.output); }),
+                        std::ranges::count_if(all, &Translation::truncated),
+                        std::ranges::count_if(all, &Translation::loops));
+}
+
+nb::list n_best(const Model& model, const nb::kwargs& given) {
+  const std::string input = text_of(given["text"], std::nullopt);
+  const TranslateOptions options = decoding_of(given);
+  Translation best = without_gil([&] { return model.translate(input, options); });
+  std::vector<Hypothesis> all = std::exchange(best.n_best, {});
+  if (all.empty()) all.push_back(std::move(best));
+  return list_of(all, hypothesis_of);
 }
 
 class Stream {
@@ -69,16 +80,18 @@ class Stream {
     try {
       stream_.add(input);
     } catch (const InputError& error) {
-      throw InputError("the text at index " + std::to_string(index) + ": " + error.what());
+      throw InputError(text_at(index) + ": " + error.what());
     }
   }
-  nb::object next() {
-    return hypothesis_of(type_, without_gil([&] { return stream_.next(); }));
+  /// The output, whether it was cut, and whether it loops.
+  nb::tuple next() {
+    const Translation best = without_gil([&] { return stream_.next(); });
+    return nb::make_tuple(best.output, best.truncated, best.loops);
   }
   [[nodiscard]] bool has_answer_due() const { return stream_.is_full() || stream_.ready(); }
 
  private:
-  nb::object callback_, type_ = result_class("Hypothesis");
+  nb::object callback_;
   TranslationStream stream_;
 };
 
@@ -171,7 +184,8 @@ void bind_running(nb::module_& module) {
            [](const Model& model) {
              return messages(without_gil([&] { return model.score_warnings(); }));
            })
-      .def("search", search);
+      .def("translate", translate)
+      .def("n_best", n_best);
   nb::class_<Stream>(module, "Stream")
       .def("__init__", [](Stream* self, const Model& model,
                           const nb::kwargs& given) { new (self) Stream(model, given); })

@@ -153,12 +153,11 @@ class Model:
             _warn(self._score_warnings)
         texts = [text] if isinstance(text, str) else list(_texts_of(text))
         with watched(progress) as callback:
-            best = [
-                row[0]
-                for row in self._model.search(texts=texts, decoding=decoding, progress=callback)
-            ]
-        warn_of_cuts(sum(one.truncated for one in best), sum(one.loops for one in best), len(best))
-        return best[0].output if isinstance(text, str) else [one.output for one in best]
+            outputs, cut, looping = self._model.translate(
+                texts=texts, decoding=decoding, progress=callback
+            )
+        warn_of_cuts(cut, looping, len(outputs))
+        return outputs[0] if isinstance(text, str) else outputs
 
     def stream(
         self,
@@ -234,4 +233,4 @@ class Model:
         )
         _warn(self._score_warnings)
         with watched(progress) as callback:
-            return self._model.search(texts=[text], decoding=decoding, progress=callback)[0]
+            return self._model.n_best(text=text, decoding=decoding, progress=callback)

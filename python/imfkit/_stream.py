@@ -44,15 +44,15 @@ class _Queue:
         self.waiting.append(text)
 
     def answer(self) -> str:
-        best = self.stream.next()
+        output, is_cut, loops = self.stream.next()
         self.waiting.popleft()
-        if best.truncated and not self._has_warned:
+        if is_cut and not self._has_warned:
             self._has_warned = True
-            advice = "it repeats itself" if best.loops else "raise max_len"
+            advice = "it repeats itself" if loops else "raise max_len"
             message = f"the length cap cut the output at index {self._answered}, and may cut later ones; {advice}"
             warnings.warn(message, TruncationWarning, stacklevel=3)
         self._answered += 1
-        return best.output
+        return output
 
 
 def outputs_of(
