@@ -1,6 +1,7 @@
 // Feeds a zip's graphs as a runtime does, the same under Node and in a browser.
 // A job is {zip, decoder, rows: [[input ids, fed ids]], past?: [heads, d_kv]}. The result has, for
 // each row, the logits after each fed id. A plane zip has no decoder, and is fed plane ids.
+// No session is released: the last to go would take WebGPU's compiled shaders with it.
 export async function logitsOf(ort, files, job, options = {}) {
   const ids = (tokens) => new ort.Tensor("int64", BigInt64Array.from(tokens, BigInt), [1, tokens.length]);
   const results = [];
@@ -9,7 +10,6 @@ export async function logitsOf(ort, files, job, options = {}) {
     for (const [input, fed] of job.rows) {
       results.push([...(await plane.run({ input_ids: ids(input), plane_ids: ids(fed) })).class_logits.data]);
     }
-    await plane.release();
     return results;
   }
 
@@ -32,7 +32,5 @@ export async function logitsOf(ort, files, job, options = {}) {
     }
     results.push(logits);
   }
-  await encoder.release();
-  await decoder.release();
   return results;
 }
