@@ -42,6 +42,10 @@ void parallel_for(std::size_t count, int threads, Meter& meter,
   const auto guarded = [&](const auto& work) {
     try {
       work();
+    } catch (const Meter::Cancelled&) {
+      // It can overtake the error that caused it, so it is thrown only if none comes.
+      next = count;
+      meter.cancel();
     } catch (...) {
       const std::scoped_lock lock(mutex);
       if (!first_error) first_error = std::current_exception();
@@ -68,6 +72,7 @@ void parallel_for(std::size_t count, int threads, Meter& meter,
     guarded([&] { meter.tick(); });
   }
   if (first_error) std::rethrow_exception(first_error);
+  if (meter.is_cancelled()) throw Meter::Cancelled();
 }
 
 }  // namespace imf
