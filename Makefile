@@ -190,8 +190,10 @@ fuzz: env $(call ready,clang oracle)
 	  -max_total_time=$(FUZZ_SECONDS) -malloc_limit_mb=256 -timeout=5 -artifact_prefix=build-fuzz/ \
 	  -verbosity=0 -print_funcs=0 -print_final_stats=1
 
+# Only some shells expand the tilde in PREFIX=~/.local.
+in_home = $(patsubst ~/%,$(HOME)/%,$(1))
 install: build
-	$(TOOLS)/cmake --install build --prefix "$(DESTDIR)$(PREFIX)" >/dev/null
+	$(TOOLS)/cmake --install build --prefix "$(call in_home,$(DESTDIR))$(call in_home,$(PREFIX))" >/dev/null
 
 VERSION := $(shell awk '/^project.imf VERSION/ { print $$3 }' CMakeLists.txt)
 ARCHIVE := imf-$(VERSION)-$(SYSTEM)-$(MACHINE)

@@ -203,6 +203,11 @@ def test_plain_cmake_finds_the_dependencies_and_optimizes(tmp_path):
     assert commands and all(re.search(" -O[123s] ", entry["command"]) for entry in commands)
 
 
+def test_make_install_expands_a_tilde_that_the_shell_left():
+    planned = run("make", "-C", ROOT, "--dry-run", "install", "PREFIX=~/my tools", "HOME=/home/a b")
+    assert '--prefix "/home/a b/my tools"' in planned.stdout
+
+
 @pytest.mark.clone
 def test_make_install_in_a_clone(tmp_path):
     clone, prefix = tmp_path / "clone", tmp_path / "prefix"
