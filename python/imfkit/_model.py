@@ -1,7 +1,6 @@
 """A loaded model, for texts in memory."""
 
 import functools
-import io
 import warnings
 from collections.abc import Generator, Iterable, Iterator
 from typing import overload
@@ -20,11 +19,19 @@ def _warn(messages: list[str]) -> None:
         warnings.warn(message, ModelWarning, stacklevel=3)
 
 
+def _lines_of(file: Iterable[str]) -> Iterator[str]:
+    """A file's byte order mark and line ends are no part of its texts."""
+    for number, line in enumerate(file):
+        if isinstance(line, bytes):
+            raise TypeError("the file gives bytes; open it for text")
+        yield (line if number else line.removeprefix("\ufeff")).rstrip("\r\n")
+
+
 def _texts_of(given: Iterable[str]) -> Iterator[str]:
-    """A file's line ends are no part of its texts."""
-    if isinstance(given, io.TextIOBase):
-        return (line.rstrip("\r\n") for line in given)
-    return iter(given)
+    if isinstance(given, bytes | bytearray):
+        raise TypeError("the text is bytes; decode it first")
+    # Temporary files and other wrappers share no class with those that `open` gives.
+    return _lines_of(given) if hasattr(given, "readline") else iter(given)
 
 
 class Model:
@@ -149,7 +156,7 @@ class Model:
             normalize=normalize,
             loop_guard=loop_guard,
         )
-        if beam > 1:
+        if beam and beam > 1:
             _warn(self._score_warnings)
         texts = [text] if isinstance(text, str) else list(_texts_of(text))
         with watched(progress) as callback:
@@ -197,7 +204,7 @@ class Model:
             normalize=normalize,
             loop_guard=loop_guard,
         )
-        if beam > 1:
+        if beam and beam > 1:
             _warn(self._score_warnings)
         return outputs_of(_texts_of(texts), self._loaded, decoding, progress)
 

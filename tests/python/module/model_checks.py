@@ -1,6 +1,7 @@
 """`Model`, and what all calls share. test_install.py runs these where the wheel is installed."""
 
 import concurrent.futures
+import fileinput
 import itertools
 import multiprocessing
 import os
@@ -9,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import warnings
@@ -213,6 +215,35 @@ def test_the_lines_of_a_file_lose_their_ends(zip_path, tmp_path):
     for method in [model.translate, model.stream]:
         with (tmp_path / "words.txt").open(encoding="utf-8", newline="") as lines:
             assert list(method(lines)) == ["mir", "", "dom"]
+
+
+def test_a_file_of_any_class_loses_its_byte_order_mark_and_line_ends(zip_path, tmp_path):
+    model, text = imfkit.Model(zip_path), "\ufeffмир\nдом\n"
+    (tmp_path / "words.txt").write_text(text, encoding="utf-8")
+    for method in [model.translate, model.stream]:
+        with fileinput.input(tmp_path / "words.txt", encoding="utf-8") as lines:
+            assert list(method(lines)) == ["mir", "dom"]
+        for kind in [tempfile.NamedTemporaryFile, tempfile.SpooledTemporaryFile]:
+            with kind(mode="w+", encoding="utf-8") as lines:
+                lines.write(text)
+                lines.seek(0)
+                assert list(method(lines)) == ["mir", "dom"]
+
+
+def test_bytes_are_refused(zip_path, tmp_path):
+    model = imfkit.Model(zip_path)
+    (tmp_path / "words.txt").write_bytes(b"da\n")
+    for method in [model.translate, model.stream]:
+        with pytest.raises(TypeError, match="decode"):
+            method(b"")
+        with (tmp_path / "words.txt").open("rb") as lines, pytest.raises(TypeError, match="bytes"):
+            list(method(lines))
+
+
+def test_a_beam_of_none_is_the_default(zip_path):
+    model = imfkit.Model(zip_path)
+    for method in [model.translate, model.stream]:
+        assert list(method(["мир"], beam=None)) == ["mir"]
 
 
 def test_a_stream_answers_all_that_came_before_a_fault(zip_path):
