@@ -32,22 +32,17 @@ nb::list gate_share(const nb::kwargs& given) {
 }
 
 nb::object evaluation_of(const EvalResult& result) {
-  nb::dict scores, comparisons;
-  for (const auto& [score, value] : result.scores) {
-    scores[to_string(score).c_str()] = result_class("Score")(
-        "percent"_a = value.percent, "convention"_a = to_string(value.convention),
-        "units"_a = value.units, "rows"_a = value.rows);
-  }
+  const nb::dict comparisons;
   for (const auto& [score, by] : result.comparisons) {
     comparisons[to_string(score).c_str()] = result_class("Comparison")(
         "delta"_a = by.delta, "ci95"_a = nb::make_tuple(by.ci95_low, by.ci95_high),
         "p_leq0"_a = by.p_leq0, "n"_a = by.n);
   }
   return result_class("Evaluation")(
-      "name"_a = text(result.name), "samples"_a = result.samples, "scores"_a = scores,
-      "baseline"_a = text_or_none(result.baseline), "comparisons"_a = comparisons,
-      "capped_rows"_a = result.capped_rows, "failures"_a = messages(result.failures),
-      "warnings"_a = messages(result.warnings));
+      "name"_a = text(result.name), "samples"_a = result.samples,
+      "scores"_a = scores_result(result.scores), "baseline"_a = text_or_none(result.baseline),
+      "comparisons"_a = comparisons, "capped_rows"_a = result.capped_rows,
+      "failures"_a = messages(result.failures), "warnings"_a = messages(result.warnings));
 }
 
 nb::list score_models(const nb::kwargs& given) {

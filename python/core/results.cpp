@@ -61,9 +61,20 @@ void warn(const std::vector<std::string>& warnings) {
     nb::module_::import_("warnings").attr("warn")(message, error_class("ModelWarning"), 2);
 }
 
+nb::dict scores_result(const Scores& scores) {
+  nb::dict by_name;
+  for (const auto& [score, value] : scores) {
+    by_name[to_string(score).c_str()] = result_class("Score")(
+        "percent"_a = value.percent, "convention"_a = to_string(value.convention),
+        "units"_a = value.units, "rows"_a = value.rows);
+  }
+  return by_name;
+}
+
 nb::object parity_result(const ParityResult& result) {
   const nb::object fields = from_json(to_json(result));
   fields["zip"] = result.zip;
+  fields["scores"] = scores_result(result.scores);
   fields["gated_score"] = to_string(result.gated_score);
   fields["failures"] = messages(result.failures);
   fields["warnings"] = messages(result.warnings);

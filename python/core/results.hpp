@@ -29,6 +29,7 @@ nb::list list_of(const Items& items, const Convert& convert) {
   return converted;
 }
 
+nb::dict scores_result(const Scores& scores);
 nb::object parity_result(const ParityResult& result);
 
 void translate_error(const std::exception_ptr& thrown, void* payload);

@@ -43,6 +43,15 @@ class Validation:
 
 
 @dataclass(frozen=True)
+class Score:
+    percent: float
+    convention: str
+    units: str
+    """What was counted, in words."""
+    rows: int
+
+
+@dataclass(frozen=True)
 class Parity:
     """The keys of `imf parity --json`, and `gated_score`."""
 
@@ -62,7 +71,7 @@ class Parity:
     failures: list[str]
     warnings: list[str]
     stepped_confident_flip_rate: float = 0.0
-    scores: dict[str, float | dict[str, str]] = field(default_factory=dict)
+    scores: dict[str, Score] = field(default_factory=dict)
     reused_rows: int = 0
     der_reference: float = 0.0
     der_onnx: float = 0.0
@@ -171,15 +180,6 @@ class Run:
     """How many of those repeat themselves."""
     guarded: int
     """How many the loop guard stopped."""
-
-
-@dataclass(frozen=True)
-class Score:
-    percent: float
-    convention: str
-    units: str
-    """What was counted, in words."""
-    rows: int
 
 
 @dataclass(frozen=True)

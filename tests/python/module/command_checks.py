@@ -219,6 +219,12 @@ def test_serve(zips):
     assert (ended.returncode, ended.stderr) == (0, b"")
 
 
+def test_the_gate_and_eval_give_scores_alike(zips):
+    gated = imfkit.parity(zips["fp32"], CHECKPOINT, PAIRS, limit=20, check_only=True)
+    (scored,) = imfkit.eval(zips["fp32"], PAIRS, limit=20)
+    assert gated.scores["cer"].rows == 20 and gated.scores == scored.scores
+
+
 def test_a_wrong_argument_is_named(zips):
     for name, value in [("threads", "two"), ("max_len", 1.5), ("header", "no"), ("progress", 3)]:
         with pytest.raises(TypeError, match=f"^{name} "):
