@@ -90,6 +90,12 @@ void bind_group(nb::module_& module, const char* name, Options (*make)(const nb:
 
 }  // namespace
 
+Path out_of(const nb::kwargs& given) {
+  Path out = need<Path>(given, "out");
+  if (out.empty()) throw UsageError("`out` is empty; give it a path");
+  return out;
+}
+
 std::vector<std::string> models_of(const nb::kwargs& given) {
   const auto paths = get<std::vector<Path>>(given, "models");
   return {paths.begin(), paths.end()};

@@ -27,7 +27,9 @@ T get(const nb::kwargs& given, const char* name, T fallback = {}) {
   constexpr bool kIsNumber = std::is_convertible_v<int, T> && !std::is_same_v<T, bool>;
   if (kIsNumber && PyIndex_Check(value.ptr()) != 0)
     throw UsageError("", std::string(name) + "= is out of range", name);
-  throw nb::type_error((std::string(name) + " has the wrong type").c_str());
+  const char* const wanted = std::is_same_v<T, Path> ? " takes a path, not " : " may not be ";
+  const std::string type = nb::inst_name(value).c_str();
+  throw nb::type_error((std::string(name) + wanted + type).c_str());
 }
 
 /// The same, for one that has no default.
@@ -37,6 +39,7 @@ T need(const nb::kwargs& given, const char* name) {
   return get<T>(given, name);
 }
 
+Path out_of(const nb::kwargs& given);
 /// Zips or ids, which may be given as paths.
 std::vector<std::string> models_of(const nb::kwargs& given);
 int max_len_of(const nb::kwargs& given);

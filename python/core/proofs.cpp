@@ -61,7 +61,7 @@ nb::list score_models(const nb::kwargs& given) {
 nb::object make_golden(const nb::kwargs& given) {
   const GoldenOptions options{.zip = need<Path>(given, "zip"),
                               .inputs = get<DataFile>(given, "inputs"),
-                              .out = need<Path>(given, "out"),
+                              .out = out_of(given),
                               .max_len = max_len_of(given),
                               .threads = get(given, "threads", 0),
                               .progress = progress_of(given),
@@ -74,7 +74,7 @@ nb::object make_golden(const nb::kwargs& given) {
 nb::object make_vectors(const nb::kwargs& given) {
   const ConformanceOptions options{.zip = need<Path>(given, "zip"),
                                    .inputs = get<DataFile>(given, "inputs"),
-                                   .out = need<Path>(given, "out"),
+                                   .out = out_of(given),
                                    .id = get<std::string>(given, "id"),
                                    .limit = get<std::size_t>(given, "limit"),
                                    .threads = get(given, "threads", 0),

@@ -17,7 +17,7 @@ nb::object built_model(const BuiltModel& model) {
 
 nb::object build_registry(const nb::kwargs& given) {
   const BuildOptions options{.registry = need<Path>(given, "registry"),
-                             .out = need<Path>(given, "out"),
+                             .out = out_of(given),
                              .models = get<std::vector<std::string>>(given, "models"),
                              .dry_run = get(given, "dry_run", false),
                              .threads = get(given, "threads", 0),

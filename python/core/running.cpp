@@ -133,7 +133,7 @@ FileResult answer_file(const FileRun& run) {
 nb::object run_file(const nb::kwargs& given) {
   const FileRun run{
       .model = need<Path>(given, "model"),
-      .out = need<Path>(given, "out"),
+      .out = out_of(given),
       .input = get<DataFile>(given, "input"),
       .read = {get<std::optional<std::string>>(given, "append_column"), progress_of(given)},
       .load = loading_of(given),

@@ -11,7 +11,7 @@ Compression compression_of(const nb::kwargs& given) {
 /// The result, and why each zip that is not in it was not published.
 nb::tuple export_zips(const nb::kwargs& given) {
   ExportOptions options{.checkpoint = get<CheckpointSource>(given, "source"),
-                        .out = need<Path>(given, "out"),
+                        .out = out_of(given),
                         .metadata = get<Path>(given, "metadata"),
                         .readme = get<Path>(given, "readme"),
                         .precisions = {},
@@ -96,7 +96,7 @@ nb::object describe_zip(const nb::kwargs& given) {
 Path pack_zip(const nb::kwargs& given) {
   const PackOptions options{.source = need<Path>(given, "source"),
                             .metadata = get<Path>(given, "metadata"),
-                            .out = need<Path>(given, "out"),
+                            .out = out_of(given),
                             .readme = get<Path>(given, "readme"),
                             .compression = compression_of(given),
                             .progress = progress_of(given)};
@@ -105,7 +105,7 @@ Path pack_zip(const nb::kwargs& given) {
 }
 
 Path make_fixture(const nb::kwargs& given) {
-  const FixtureOptions options{.out = need<Path>(given, "out"),
+  const FixtureOptions options{.out = out_of(given),
                                .seed = get<std::uint64_t>(given, "seed"),
                                .shape = get<std::string>(given, "shape"),
                                .progress = progress_of(given)};

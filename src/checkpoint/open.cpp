@@ -3,9 +3,16 @@
 #include "checkpoint/checkpoint.hpp"
 #include "checkpoint/plane_checkpoint.hpp"
 #include "checkpoint/zip_weights.hpp"
+#include "support/errors.hpp"
 #include "support/text.hpp"
 
 namespace imf {
+
+void require_checkpoint_name(const CheckpointSource& source) {
+  if (!source.location.empty()) return;
+  throw UsageError("", "no checkpoint is named; give a folder, a file, or a model on the hub",
+                   "checkpoint");
+}
 
 bool names_zip(const CheckpointSource& source) {
   return source.base.empty() && ascii_lower(source.location).ends_with(".zip") &&
@@ -22,6 +29,7 @@ const ModelKind& kind_of(const WeightSource& weights) {
 
 std::unique_ptr<const WeightSource> open_weights(const CheckpointSource& source, int threads,
                                                  const Progress& progress) {
+  require_checkpoint_name(source);
   if (names_zip(source)) return std::make_unique<ZipWeights>(source, threads, progress);
   if (const std::optional<fs::path> file = find_plane_file(source))
     return std::make_unique<PlaneCheckpoint>(*file, source, progress);

@@ -8,6 +8,8 @@
 
 namespace imf {
 
+void require_checkpoint_name(const CheckpointSource& source);
+
 /// Whether it names an IMF zip. With a base, a file is one of weights, whatever its name.
 bool names_zip(const CheckpointSource& source);
 

@@ -264,6 +264,7 @@ std::vector<StoredShare> store_export_share(const WeightSource& weights, const E
 }
 
 ExportResult export_model(const ExportOptions& options) {
+  require_checkpoint_name(options.checkpoint);
   const ExportInputs inputs(options);
   return export_weights(*open_weights(options.checkpoint, options.threads, options.progress),
                         inputs, options);

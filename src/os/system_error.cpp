@@ -10,6 +10,7 @@
 namespace imf {
 
 void fail_system(const std::string& where, std::string_view action, int error) {
+  if (where.empty()) throw InputError("a path is empty; give the name of a file or a folder");
   const std::string cause =
       fmt::format("cannot {}: {}", action, std::generic_category().message(error));
   switch (error) {

@@ -225,7 +225,31 @@ def test_the_gate_and_eval_give_scores_alike(zips):
     assert gated.scores["cer"].rows == 20 and gated.scores == scored.scores
 
 
+def test_an_empty_path_is_refused_by_name(zips):
+    path, before = zips["int8"], set(Path().iterdir())
+    for function, arguments, name in [
+        (imfkit.export, ("", "out"), "checkpoint"),
+        (imfkit.export, (None, "out"), "checkpoint"),
+        (imfkit.inspect, ("",), "checkpoint"),
+        (imfkit.export, (CHECKPOINT, ""), "out"),
+        (imfkit.fixture, ("",), "out"),
+        (imfkit.pack, (path, EXAMPLE / "metadata.yaml", ""), "out"),
+        (imfkit.run, (path, PAIRS, ""), "out"),
+        (imfkit.golden, (path, PAIRS, ""), "out"),
+        (imfkit.conformance, (path, PAIRS, ""), "out"),
+    ]:
+        with pytest.raises(imfkit.UsageError, match=name) as refused:
+            function(*arguments)
+        assert refused.value.option == name
+    for function in [imfkit.Model, imfkit.info]:
+        with pytest.raises(imfkit.InputError, match="a path is empty"):
+            function("")
+    assert set(Path().iterdir()) == before
+
+
 def test_a_wrong_argument_is_named(zips):
+    with pytest.raises(TypeError, match="^metadata takes a path, not dict"):
+        imfkit.export(CHECKPOINT, "out", metadata={"id": "a-1.0"})
     for name, value in [("threads", "two"), ("max_len", 1.5), ("header", "no"), ("progress", 3)]:
         with pytest.raises(TypeError, match=f"^{name} "):
             imfkit.golden(zips["int8"], PAIRS, "out", **{name: value})
