@@ -3,7 +3,7 @@ SHELL := /bin/bash
 .SHELLFLAGS := -eu -o pipefail -c
 .DEFAULT_GOAL := build
 .PHONY: env build demo unit-tests check test test-clone test-arm test-arm-kernels test-old-x86 libcxx lint format bench \
-  sanitized-build sanitize fuzz package install clean
+  unicode-tables sanitized-build sanitize fuzz package install clean
 
 PREFIX ?= /usr/local
 DIST ?= dist
@@ -161,6 +161,11 @@ lint: env $(call ready,lint runners)
 format: $(call ready,lint)
 	$(LINT)/clang-format -i $(CPP)
 	$(LINT)/ruff format --quiet
+
+# The result is committed, since only Debian packages Unicode's data.
+unicode-tables: $(call ready,lint)
+	envs/debian.sh amd64 build/unicode-data unicode-data
+	$(LINT)/python envs/unicode_tables.py build/unicode-data/usr/share/unicode > src/unicode/tables.hpp
 
 bench: build $(call ready,bench openvino predecessor)
 	$(call cmake_build,build,,imf_logits imf_profile)

@@ -24,7 +24,8 @@ endfunction()
 
 set(onnx ONNX::onnx protobuf::libprotobuf)
 add_room(os)
-add_room(support USES os
+add_room(unicode LINKS c::utf8proc)
+add_room(support USES os unicode
          LINKS c::curl c::isal c::pcre2-8 c::zip FastFloat::fast_float Iconv::Iconv ICU::uc OpenSSL::Crypto
                Threads::Threads yaml-cpp::yaml-cpp)
 add_room(format USES support)
@@ -38,7 +39,7 @@ add_room(engine/onnx USES engine package LINKS c::onnxruntime)
 add_room(engine/kernels USES t5)
 add_room(engine/native USES engine engine/kernels package)
 add_room(reference USES t5 engine LINKS Eigen3::Eigen)
-add_room(decode USES engine/native engine/onnx catalog LINKS c::utf8proc)
+add_room(decode USES engine/native engine/onnx catalog)
 add_room(records USES support)
 add_room(score USES support)
 add_room(gate USES decode reference records checkpoint score LINKS c::utf8proc cereal::cereal Eigen3::Eigen)

@@ -12,7 +12,7 @@
 #include "support/digest.hpp"
 #include "support/errors.hpp"
 #include "support/http.hpp"
-#include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 namespace {

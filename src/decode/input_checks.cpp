@@ -2,8 +2,8 @@
 
 #include "decode/search.hpp"
 #include "support/errors.hpp"
-#include "support/text.hpp"
-#include "support/unicode.hpp"
+#include "unicode/normal_forms.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 namespace {

@@ -1,7 +1,7 @@
 #include "decode/kept_letters.hpp"
 
 #include "decode/next_byte.hpp"
-#include "support/unicode.hpp"
+#include "unicode/characters.hpp"
 
 namespace imf {
 

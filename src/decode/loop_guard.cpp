@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "format/tokens.hpp"
-#include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 namespace {

@@ -1,7 +1,7 @@
 #include "decode/marks.hpp"
 
-#include "support/text.hpp"
-#include "support/unicode.hpp"
+#include "unicode/characters.hpp"
+#include "unicode/normal_forms.hpp"
 
 namespace imf {
 

@@ -1,8 +1,6 @@
 #include "decode/windows.hpp"
 
-#include <utf8proc.h>
-
-#include "support/unicode.hpp"
+#include "unicode/characters.hpp"
 
 namespace imf {
 namespace {
@@ -32,14 +30,13 @@ std::size_t first_cut(std::string_view text, std::size_t limit, Cuts cuts) {
   std::size_t sentence = 0, word = 0, grapheme = 0, point = 0;
   char32_t previous = 0;
   Ending ending = Ending::none;
-  utf8proc_int32_t state = 0;
+  GraphemeBorders graphemes;
   for (std::size_t at = 0; at <= limit;) {
     const auto [next, bytes] = first_character(text.substr(at));
     const bool is_closing = sentence_role(next) == SentenceRole::closing;
     if (at > 0) {
       point = at;
-      const bool is_between =
-          utf8proc_grapheme_break_stateful(previous, next, &state) && !is_leading_vowel(previous);
+      const bool is_between = graphemes.is_between(previous, next) && !is_leading_vowel(previous);
       if (is_between) grapheme = at;
       if (parts_words(next) && !parts_words(previous)) {
         word = at;

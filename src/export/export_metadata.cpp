@@ -10,6 +10,7 @@
 #include "package/provenance.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 namespace {

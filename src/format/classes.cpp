@@ -5,7 +5,7 @@
 #include "format/names.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 

@@ -1,7 +1,7 @@
 #include "format/tokens.hpp"
 
 #include "support/errors.hpp"
-#include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 namespace {

@@ -11,7 +11,7 @@
 #include "support/digest.hpp"
 #include "support/errors.hpp"
 #include "support/output.hpp"
-#include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 namespace {

@@ -15,7 +15,7 @@
 #include "support/json.hpp"
 #include "support/output.hpp"
 #include "support/text.hpp"
-#include "support/unicode.hpp"
+#include "unicode/normal_forms.hpp"
 
 namespace imf {
 namespace {

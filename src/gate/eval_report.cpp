@@ -9,7 +9,7 @@
 #include "gate/alignment.hpp"
 #include "gate/html.hpp"
 #include "gate/page.hpp"
-#include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 namespace {

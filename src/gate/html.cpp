@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "gate/alignment.hpp"
-#include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 

@@ -11,7 +11,7 @@
 #include "package/provenance.hpp"
 #include "score/limits.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 

@@ -6,6 +6,7 @@
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "support/errors.hpp"
 #include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "support/errors.hpp"
-#include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 namespace {

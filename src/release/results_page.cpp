@@ -6,8 +6,8 @@
 #include "support/errors.hpp"
 #include "support/pattern.hpp"
 #include "support/text.hpp"
-#include "support/unicode.hpp"
 #include "support/yaml.hpp"
+#include "unicode/characters.hpp"
 
 namespace imf {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "support/unicode.hpp"
+#include "unicode/characters.hpp"
 
 namespace imf {
 namespace {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "support/unicode.hpp"
+#include "unicode/characters.hpp"
 
 namespace imf {
 namespace {

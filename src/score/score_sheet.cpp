@@ -7,7 +7,7 @@
 
 #include "score/bootstrap.hpp"
 #include "score/sadeed.hpp"
-#include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 

@@ -1,4 +1,4 @@
-// UTF-8 and small string helpers.
+// Small string helpers.
 #pragma once
 
 #include <string>
@@ -6,14 +6,10 @@
 
 namespace imf {
 
-bool is_utf8(std::string_view bytes);
-/// Replaces each maximal invalid sequence with U+FFFD, as Python and browsers do.
-std::string repair_utf8(std::string_view bytes);
-std::u32string code_points(std::string_view utf8);
-std::string to_utf8(std::u32string_view points);
-
 std::string_view trim(std::string_view text);
 std::string ascii_lower(std::string_view text);
+/// With Unicode's full rules, as Python's `str.lower` has them.
+std::string to_lower(std::string_view text);
 bool is_digits(std::string_view text);
 /// Whether `text` is exactly `length` lowercase hex digits.
 bool is_hex(std::string_view text, std::size_t length);

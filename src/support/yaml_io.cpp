@@ -9,6 +9,7 @@
 #include "support/text.hpp"
 #include "support/transcoder.hpp"
 #include "support/yaml.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 namespace {

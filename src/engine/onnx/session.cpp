@@ -7,6 +7,7 @@
 #include "os/process.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 namespace {

@@ -7,7 +7,7 @@
 #include "decode/scheduler.hpp"
 #include "properties.hpp"
 #include "scripted_engine.hpp"
-#include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 namespace {

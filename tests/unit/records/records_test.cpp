@@ -7,7 +7,7 @@
 #include "properties.hpp"
 #include "records/records.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 namespace {

@@ -1,4 +1,3 @@
-#include "support/text.hpp"
 #include "helpers.hpp"
 #include "support/digest.hpp"
 #include "support/http.hpp"
@@ -9,13 +8,6 @@ namespace imf {
 namespace {
 
 using namespace std::string_literals;
-
-TEST(Text, InvalidBytesAreReplacedAsPythonDoes) {
-  EXPECT_EQ(repair_utf8("a\xe1\x9e"), "a\ufffd");
-  EXPECT_EQ(repair_utf8("\xf0\x9f\x98z"), "\ufffdz");
-  EXPECT_EQ(repair_utf8("\xed\xa0\x80"), "\ufffd\ufffd\ufffd");
-  EXPECT_EQ(repair_utf8("\xc0\xaf"), "\ufffd\ufffd");
-}
 
 TEST(Text, AStreamDecodesTheSameByteByByte) {
   for (const std::string& bytes :

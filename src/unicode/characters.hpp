@@ -1,0 +1,54 @@
+// What Unicode says of characters.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "unicode/utf8.hpp"
+
+namespace imf {
+
+/// Of the general category L.
+bool is_letter(char32_t point);
+/// Of the general category Lm, such as the Japanese length mark and the Arabic tatweel.
+bool is_modifier_letter(char32_t point);
+/// Of the general category M.
+bool is_combining_mark(char32_t point);
+/// Of the general category Nd.
+bool is_digit(char32_t point);
+/// Of the general categories L and N.
+bool is_letter_or_number(char32_t point);
+/// White space, or the zero-width space, with which Khmer and Thai part words.
+bool is_white_space(char32_t point);
+/// As Python's `str.split` and `str.strip` have it, which published scores rest on.
+bool is_python_space(char32_t point);
+/// A pictograph, half of a flag, or a character that only modifies one of those.
+bool is_emoji(char32_t point);
+/// A vowel that is stored before the consonant that it is spoken after, as in Thai and Lao.
+bool is_leading_vowel(char32_t point);
+/// A sign that joins the next consonant to the last, as the Khmer coeng does.
+bool is_virama(char32_t point);
+
+/// Finds the borders between graphemes. It must see every pair of a text, in order.
+class GraphemeBorders {
+ public:
+  bool is_between(char32_t before, char32_t after);
+
+ private:
+  std::int32_t state_ = 0;
+};
+
+/// The classes of Unicode's sentence rules that mark an end.
+enum class SentenceRole : std::uint8_t { none, full_stop, terminator, closing };
+SentenceRole sentence_role(char32_t point);
+
+/// The ISO 15924 code of a letter's or a mark's script, such as "Cyrl". It is empty for one that
+/// many scripts share.
+std::string_view script_of(char32_t point);
+/// The same code, as static text, if Unicode has that script. Otherwise it is empty.
+std::string_view known_script(std::string_view code);
+
+/// Without Python's white space at either end.
+std::u32string_view stripped(std::u32string_view text);
+
+}  // namespace imf
