@@ -7,12 +7,29 @@ import shutil
 import pytest
 import yaml
 from servers import serve
-from support import IMF, ROOT, imf, json_lines, metadata_of, run, snapshot, translate
+from support import (
+    ENGINES,
+    IMF,
+    ROOT,
+    imf,
+    json_lines,
+    members,
+    metadata_of,
+    run,
+    snapshot,
+    translate,
+)
 
 PRECISIONS = ["fp32", "fp16", "int8", "int4"]
+RELEASES = ["0.1", "0.2"]
+INDEX = "http://models.example/release/models.yaml"
+BARE, MARKED = "سنش الجاقس", "سَنَشَ الْجَاقِسُ"
+
+only_0_1 = pytest.mark.parametrize("old", ["0.1"], indirect=True)
+since_0_2 = pytest.mark.parametrize("old", RELEASES[1:], indirect=True)
 
 
-@pytest.fixture(params=["0.1"])
+@pytest.fixture(params=RELEASES)
 def old(request, tmp_path):
     return shutil.copytree(ROOT / "tests/released" / request.param, tmp_path / "old")
 
@@ -21,24 +38,102 @@ def zip_of(old, precision):
     return old / f"release/upper/upper-1.0-{precision}.zip"
 
 
+def plane_of(old, precision):
+    return old / f"release/plane/arab-plane-1.0-{precision}.zip"
+
+
+def vectors_of(path):
+    return path.with_name(path.stem.removesuffix("-fp32") + "-vectors.json")
+
+
+def assert_golden(path, *flags):
+    (file,) = path.parent.glob("*-golden.jsonl")
+    golden = json_lines(file.read_text())
+    rows = translate(path, [row["input"] for row in golden], *flags)
+    assert [{key: row[key] for key in golden[0]} for row in rows] == golden
+
+
+def assert_same_margins(before, after):
+    for key, value in before.items():
+        assert after[key] == (pytest.approx(value, abs=1e-3) if type(value) is float else value), (
+            key
+        )
+
+
+def through(proxy, old):
+    """A server stands in as a proxy, so that the index needs no new addresses."""
+    env = {"http_proxy": proxy.url, "no_proxy": "", "NO_PROXY": ""}
+    return env | {"SECRYST_INDEX": INDEX, "SECRYST_CACHE": old / "cache"}
+
+
 @pytest.mark.parametrize("precision", PRECISIONS)
 def test_zips_validate_run_and_pass_the_gate_again(old, precision):
     path = zip_of(old, precision)
     imf("validate", path, "--strict")
     assert metadata_of(path).items() <= json.loads(imf("info", path, "--json").stdout).items()
-    golden = json_lines((path.parent / "upper-1.0-golden.jsonl").read_text())
     for decoder in ["kv", "plain"]:
-        rows = translate(path, [row["input"] for row in golden], "--decoder", decoder)
-        assert [{key: row[key] for key in golden[0]} for row in rows] == golden
+        assert_golden(path, "--decoder", decoder)
 
     margins = path.parent / f"upper-1.0-margins-{precision}.json"
     before = json.loads(margins.read_text())
     imf("parity", path, "--checkpoint", old / "checkpoint", "--test-data", old / "test.tsv")
     imf("validate", path, "--strict")
     after = json.loads(margins.read_text())
-    assert {key: after[key] for key in before} == pytest.approx(before, abs=1e-3)
+    assert_same_margins(before, after)
 
 
+@since_0_2
+@pytest.mark.parametrize("precision", PRECISIONS)
+def test_zips_run_natively(old, precision):
+    assert_golden(zip_of(old, precision), "--engine", "native")
+    assert "engine native" in imf("run", zip_of(old, precision), "bad", "--stats").stderr
+
+
+@since_0_2
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_zip_keeps_its_prefix(old, engine):
+    assert_golden(old / "release/ungated/ungated-1.0-fp16.zip", "--engine", engine)
+
+
+@since_0_2
+@pytest.mark.parametrize("precision", PRECISIONS)
+def test_plane_zips_validate_run_and_pass_the_gate_again(old, precision):
+    path = plane_of(old, precision)
+    assert imf("validate", path, "--strict").stderr == ""
+    for engine in ENGINES:
+        assert imf("run", path, BARE, "--engine", engine).stdout == MARKED + "\n"
+        if precision == "fp32":
+            assert_golden(path, "--engine", engine)
+
+    margins = path.parent / f"arab-plane-1.0-margins-{precision}.json"
+    before = json.loads(margins.read_text())
+    source = ["--checkpoint", old / "plane/model.pt", "--base", old / "plane/backbone"]
+    imf("parity", path, *source, "--test-data", old / "plane/test.jsonl")
+    imf("validate", path, "--strict")
+    # Integer products differ between CPUs, and so may which near ties flip.
+    if precision in ["int8", "int4"]:
+        del before["flipped_tokens"], before["flip_low_margin_share"]
+    assert_same_margins(before, json.loads(margins.read_text()))
+
+
+@since_0_2
+@pytest.mark.parametrize("precision", PRECISIONS)
+@pytest.mark.parametrize("path_of", [zip_of, plane_of])
+def test_vectors_check(old, path_of, precision):
+    path = path_of(old, precision)
+    assert imf("conformance", path, "--check", vectors_of(path)).stderr == ""
+
+
+@since_0_2
+@pytest.mark.parametrize("path_of", [zip_of, plane_of])
+def test_a_golden_file_is_written_again_with_the_same_bytes(old, path_of):
+    path = path_of(old, "fp32")
+    (golden,) = path.parent.glob("*-golden.jsonl")
+    imf("golden", path, "--inputs", golden, "--out", old / "again.jsonl")
+    assert (old / "again.jsonl").read_bytes() == golden.read_bytes()
+
+
+@only_0_1
 def test_a_golden_file_is_written_again_with_the_python_tools_spaces(old):
     golden = old / "release/upper/upper-1.0-golden.jsonl"
     imf("golden", zip_of(old, "fp32"), "--inputs", golden, "--out", old / "again.jsonl")
@@ -46,6 +141,7 @@ def test_a_golden_file_is_written_again_with_the_python_tools_spaces(old):
     assert (old / "again.jsonl").read_bytes() == spaced
 
 
+@only_0_1
 def test_the_registry_builds_on_its_old_state(old):
     for out in ["release", "afresh"]:
         imf("build", old / "registry.yaml", "--out", old / out)
@@ -54,26 +150,56 @@ def test_the_registry_builds_on_its_old_state(old):
     assert "up-to-date" in imf("build", old / "registry.yaml", "--out", old / "release").stdout
 
 
+@since_0_2
+def test_the_build_state_is_honoured(old):
+    def build(*flags):
+        return imf("build", old / "registry.yaml", "--out", old / "release", *flags).stdout
+
+    def lasting():
+        """A release may gate again, which changes a zip's metadata but none of these."""
+        found = {path: path.read_bytes() for path in old.glob("release/*/*-golden.jsonl")}
+        for path in old.glob("release/*/*.zip"):
+            found[path] = {name: data for name, data in members(path).items() if ".onnx" in name}
+        return found
+
+    before, names = lasting(), set(old.glob("release/*/[!.]*"))
+    assert "up-to-date" in build("--model", "ungated")
+    build()
+    assert lasting() == before
+    assert set(old.glob("release/*/[!.]*")) == names
+    assert build().count("up-to-date") == 3
+
+
 def test_the_index_resolves_and_is_updated_in_place(old):
     def answer(exchange):
         exchange.reply(200, (old / exchange.path.split("models.example/")[1]).read_bytes())
 
     index = old / "release/models.yaml"
     before = yaml.safe_load(index.read_text())["models"]
-    # The server stands in as a proxy, so that the index needs no new addresses.
     with serve(answer) as proxy:
-        env = {"http_proxy": proxy.url, "no_proxy": "", "NO_PROXY": ""}
-        env |= {"SECRYST_INDEX": "http://models.example/release/models.yaml"}
-        for key in before:
-            done = imf("run", key, "bad", env=env | {"SECRYST_CACHE": old / "cache"})
-            assert (done.stdout, done.stderr) == ("BAD\n", "")
+        for key, entry in before.items():
+            text, output = (BARE, MARKED) if entry.get("kind") == "plane" else ("bad", "BAD")
+            done = imf("run", key, text, env=through(proxy, old))
+            assert (done.stdout, done.stderr) == (output + "\n", "")
 
     imf("index", old / "release", "--base-url", "http://models.example/release")
     after = yaml.safe_load(index.read_text())["models"]
     assert list(after) == list(before)
     for key, entry in before.items():
-        del entry["scripts"]  # Its form was wrong.
+        if not isinstance(entry["scripts"], list):
+            del entry["scripts"]  # Its form was wrong in release 0.1.
         assert entry.items() <= after[key].items()
+
+
+@since_0_2
+def test_the_cached_index_serves_while_the_index_is_out_of_reach(old):
+    cached = old / "cache/models/upper-1.0-int8"
+    cached.mkdir(parents=True)
+    shutil.copy(zip_of(old, "int8"), cached)
+    with serve(lambda exchange: exchange.reply(503)) as proxy:
+        done = imf("run", "upper-1.0-int8", "bad", env=through(proxy, old))
+    assert done.stdout == "BAD\n"
+    assert "warning: " in done.stderr
 
 
 def test_flags(old):

@@ -1,0 +1,3 @@
+id: upper-1.0
+metrics:
+  - {name: cer, value: 1.5}
