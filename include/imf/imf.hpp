@@ -10,5 +10,6 @@
 #include "imf/gate.hpp"
 #include "imf/inputs.hpp"
 #include "imf/model.hpp"
+#include "imf/options.hpp"
 #include "imf/registry.hpp"
 #include "imf/scores.hpp"

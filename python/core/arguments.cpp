@@ -65,20 +65,24 @@ ModelOptions model_options(const nb::kwargs& given) {
           .engine = parse_engine(get<std::string>(given, "engine", "auto"))};
 }
 
+OptionValue option_value(const nb::kwargs& given, const DecodingOption& option) {
+  const std::string name(option.name);
+  if (option.is<bool>()) return get<bool>(given, name.c_str());
+  if (!option.is_number() || (option.takes_auto() && given[name.c_str()].equal(nb::str("auto"))))
+    return get<std::string>(given, name.c_str());
+  return get<std::uint64_t>(given, name.c_str());
+}
+
 TranslateOptions translate_options(const nb::kwargs& given) {
-  const int n_best = get(given, "n_best", 1);
-  return {.max_len = max_len_of(given),
-          .batch_size = get(given, "batch_size", 0),
-          .beam = get(given, "beam", std::max(n_best, 1)),
-          .n_best = n_best,
-          .window = get<std::size_t>(given, "window"),
-          .prefix = get<std::string>(given, "prefix"),
-          .draft = get(given, "draft", true),
-          .keep_letters = get(given, "keep_letters", false),
-          .valid_utf8 = get(given, "valid_utf8", false),
-          .normalize = parse_normalization(get<std::string>(given, "normalize", "none")),
-          .loop_guard = get(given, "loop_guard", false),
-          .keep_marks = get(given, "keep_marks", false)};
+  OptionValues values;
+  for (const auto [key, value] : given) {
+    const auto name = nb::cast<std::string>(key);
+    const DecodingOption* option = find_decoding_option(name);
+    if (option == nullptr)
+      throw nb::type_error(("got an unexpected keyword argument '" + name + "'").c_str());
+    if (!value.is_none()) values[name] = option_value(given, *option);
+  }
+  return decoding_options(values);
 }
 
 template <typename Options>
@@ -130,6 +134,9 @@ void bind_options(nb::module_& module) {
   bind_group(module, "GateOptions", gate_options);
   bind_group(module, "ModelOptions", model_options);
   bind_group(module, "TranslateOptions", translate_options);
+  module.def("decoding_names", [] {
+    return list_of(kDecodingOptions, [](const DecodingOption& option) { return option.name; });
+  });
 }
 
 }  // namespace imf::python

@@ -140,7 +140,6 @@ nb::object run_file(const nb::kwargs& given) {
       .decoding = decoding_of(given),
       .json = get(given, "json", false)};
   present::check_answer_form(run.read, run.decoding, run.json);
-  check_input("", run.decoding);
   const auto [tally, warnings] = without_gil([&] { return answer_file(run); });
   warn(warnings);
   return result_class("Run")("path"_a = run.out, "rows"_a = tally.rows,

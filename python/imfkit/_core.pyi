@@ -11,7 +11,6 @@ from imfkit._arguments import (
     Format,
     Head,
     MaxLen,
-    Normalize,
     StrPath,
 )
 from imfkit._results import (
@@ -66,11 +65,7 @@ class ModelOptions:
     ) -> None: ...
 
 class TranslateOptions:
-    def __init__(
-        self, *, n_best: int, max_len: MaxLen, beam: int | None, window: int | None,
-        batch_size: int | None, prefix: str | None, draft: bool, keep_letters: bool,
-        keep_marks: bool, valid_utf8: bool, normalize: Normalize, loop_guard: bool,
-    ) -> None: ...
+    def __init__(self, **options: object) -> None: ...
 
 class Model:
     def id(self) -> str: ...
@@ -100,6 +95,7 @@ class Server:
     def run(self, should_stop: Callable[[], bool]) -> None: ...
 
 def version() -> str: ...
+def decoding_names() -> list[str]: ...
 def export(
     *, source: CheckpointSource, out: StrPath, metadata: StrPath | None, readme: StrPath | None,
     precisions: list[str], compress: Compress, any_past_shape: bool, passes: int | None,

@@ -3,15 +3,19 @@
 import functools
 import warnings
 from collections.abc import Generator, Iterable, Iterator
-from typing import overload
+from typing import TYPE_CHECKING, overload
 
 from imfkit import _core
-from imfkit._arguments import Decoder, Engine, MaxLen, Normalize, Progress, StrPath
+from imfkit._arguments import Decoder, Engine, Progress, StrPath
+from imfkit._decoding import Decoding
 from imfkit._errors import ModelWarning, warn_of_cuts
 from imfkit._loading import Loaded, Origin
 from imfkit._progress import watched
 from imfkit._results import Hypothesis
 from imfkit._stream import outputs_of
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 def _warn(messages: list[str]) -> None:
@@ -91,18 +95,8 @@ class Model:
         self,
         text: str,
         *,
-        max_len: MaxLen = 256,
-        beam: int = 1,
-        window: int | None = None,
-        batch_size: int | None = None,
-        prefix: str | None = None,
-        draft: bool = True,
-        keep_letters: bool = False,
-        keep_marks: bool = False,
-        valid_utf8: bool = False,
-        normalize: Normalize = None,
-        loop_guard: bool = False,
         progress: Progress = None,
+        **options: "Unpack[Decoding]",
     ) -> str: ...
 
     @overload
@@ -110,53 +104,20 @@ class Model:
         self,
         text: Iterable[str],
         *,
-        max_len: MaxLen = 256,
-        beam: int = 1,
-        window: int | None = None,
-        batch_size: int | None = None,
-        prefix: str | None = None,
-        draft: bool = True,
-        keep_letters: bool = False,
-        keep_marks: bool = False,
-        valid_utf8: bool = False,
-        normalize: Normalize = None,
-        loop_guard: bool = False,
         progress: Progress = None,
+        **options: "Unpack[Decoding]",
     ) -> list[str]: ...
 
     def translate(
         self,
         text: str | Iterable[str],
         *,
-        max_len: MaxLen = 256,
-        beam: int = 1,
-        window: int | None = None,
-        batch_size: int | None = None,
-        prefix: str | None = None,
-        draft: bool = True,
-        keep_letters: bool = False,
-        keep_marks: bool = False,
-        valid_utf8: bool = False,
-        normalize: Normalize = None,
-        loop_guard: bool = False,
         progress: Progress = None,
+        **options: "Unpack[Decoding]",
     ) -> str | list[str]:
         """One text gives one output, and many give a list in the same order."""
-        decoding = _core.TranslateOptions(
-            n_best=1,
-            max_len=max_len,
-            beam=beam,
-            window=window,
-            batch_size=batch_size,
-            prefix=prefix,
-            draft=draft,
-            keep_letters=keep_letters,
-            keep_marks=keep_marks,
-            valid_utf8=valid_utf8,
-            normalize=normalize,
-            loop_guard=loop_guard,
-        )
-        if beam and beam > 1:
+        decoding = _core.TranslateOptions(n_best=1, **options)
+        if (options.get("beam") or 1) > 1:
             _warn(self._score_warnings)
         texts = [text] if isinstance(text, str) else list(_texts_of(text))
         with watched(progress) as callback:
@@ -170,18 +131,8 @@ class Model:
         self,
         texts: Iterable[str],
         *,
-        max_len: MaxLen = 256,
-        beam: int = 1,
-        window: int | None = None,
-        batch_size: int | None = None,
-        prefix: str | None = None,
-        draft: bool = True,
-        keep_letters: bool = False,
-        keep_marks: bool = False,
-        valid_utf8: bool = False,
-        normalize: Normalize = None,
-        loop_guard: bool = False,
         progress: Progress = None,
+        **options: "Unpack[Decoding]",
     ) -> Generator[str, None, None]:
         """Yields the output of each text in turn, for an iterable of any length.
 
@@ -190,21 +141,8 @@ class Model:
         """
         if isinstance(texts, str):
             raise TypeError("stream takes many texts; for one, use translate")
-        decoding = _core.TranslateOptions(
-            n_best=1,
-            max_len=max_len,
-            beam=beam,
-            window=window,
-            batch_size=batch_size,
-            prefix=prefix,
-            draft=draft,
-            keep_letters=keep_letters,
-            keep_marks=keep_marks,
-            valid_utf8=valid_utf8,
-            normalize=normalize,
-            loop_guard=loop_guard,
-        )
-        if beam and beam > 1:
+        decoding = _core.TranslateOptions(n_best=1, **options)
+        if (options.get("beam") or 1) > 1:
             _warn(self._score_warnings)
         return outputs_of(_texts_of(texts), self._loaded, decoding, progress)
 
@@ -213,31 +151,11 @@ class Model:
         text: str,
         n_best: int = 1,
         *,
-        beam: int | None = None,
-        max_len: MaxLen = 256,
-        prefix: str | None = None,
-        draft: bool = True,
-        keep_letters: bool = False,
-        keep_marks: bool = False,
-        valid_utf8: bool = False,
-        normalize: Normalize = None,
         progress: Progress = None,
+        **options: "Unpack[Decoding]",
     ) -> list[Hypothesis]:
         """The best outputs for one text, with their tokens and scores."""
-        decoding = _core.TranslateOptions(
-            n_best=n_best,
-            max_len=max_len,
-            beam=beam or None,
-            window=None,
-            batch_size=None,
-            prefix=prefix,
-            draft=draft,
-            keep_letters=keep_letters,
-            keep_marks=keep_marks,
-            valid_utf8=valid_utf8,
-            normalize=normalize,
-            loop_guard=False,
-        )
+        decoding = _core.TranslateOptions(n_best=n_best, **options)
         _warn(self._score_warnings)
         with watched(progress) as callback:
             return self._model.n_best(text=text, decoding=decoding, progress=callback)

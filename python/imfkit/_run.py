@@ -15,6 +15,7 @@ from imfkit._arguments import (
     any_paths_of,
     paths_of,
 )
+from imfkit._decoding import decoding_among
 from imfkit._errors import warn_of_cuts
 from imfkit._progress import watched
 from imfkit._results import Evaluation, Run, Verdicts
@@ -55,6 +56,7 @@ def run(
 
     For texts in memory, use `Model`.
     """
+    decoding = decoding_among(locals())
     with watched(progress) as callback:
         result = _core.run(
             model=model,
@@ -70,20 +72,7 @@ def run(
             out=out,
             append_column=append_column,
             json=json,
-            decoding=_core.TranslateOptions(
-                n_best=n_best,
-                max_len=max_len,
-                beam=beam,
-                window=window,
-                batch_size=batch_size,
-                prefix=prefix,
-                draft=draft,
-                keep_letters=keep_letters,
-                keep_marks=keep_marks,
-                valid_utf8=valid_utf8,
-                normalize=normalize,
-                loop_guard=loop_guard,
-            ),
+            decoding=decoding,
             load=_core.ModelOptions(
                 engine=engine,
                 decoder=decoder,
@@ -143,6 +132,7 @@ def eval(
     progress: Progress = None,
 ) -> Verdicts[Evaluation]:
     """Scores each model, and then each file of predictions, and compares them with the first."""
+    decoding = decoding_among(locals())
     with watched(progress) as callback:
         results = _core.eval(
             models=any_paths_of(models, "models"),
@@ -169,20 +159,7 @@ def eval(
                 sadeed_der_max=sadeed_der_max,
                 sadeed_der_no_endings_max=sadeed_der_no_endings_max,
             ),
-            decoding=_core.TranslateOptions(
-                n_best=1,
-                max_len=max_len,
-                beam=beam,
-                window=window,
-                batch_size=batch_size,
-                prefix=prefix,
-                draft=draft,
-                keep_letters=keep_letters,
-                keep_marks=keep_marks,
-                valid_utf8=valid_utf8,
-                normalize=normalize,
-                loop_guard=loop_guard,
-            ),
+            decoding=decoding,
             load=_core.ModelOptions(
                 engine=engine,
                 decoder=decoder,

@@ -84,8 +84,13 @@ void Command::add(const Flag& flag, std::size_t& value) {
   });
 }
 
+void Command::on_switch(const std::string& name, const std::string& help,
+                        const std::function<void()>& act) {
+  app_.add_flag_callback(name, act, help);
+}
+
 void Command::add_switch(const std::string& name, const std::string& help, bool& value) {
-  app_.add_flag_callback(name, [&value, given = !value] { value = given; }, help);
+  on_switch(name, help, [&value, given = !value] { value = given; });
 }
 
 std::uint64_t parse_number(const std::string& flag, const std::string& text, std::uint64_t most) {

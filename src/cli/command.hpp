@@ -39,6 +39,8 @@ class Command {
   void add(const Flag& flag, std::filesystem::path& value);
   void add(const Flag& flag, int& value);
   void add(const Flag& flag, std::size_t& value);
+  void on_switch(const std::string& name, const std::string& help,
+                 const std::function<void()>& act);
   /// The switch sets `value` to the opposite of what it is now.
   void add_switch(const std::string& name, const std::string& help, bool& value);
 

@@ -29,6 +29,7 @@ void print_scores(const EvalResult& result) {
 
 Action eval_command(Command& command) {
   const auto options = std::make_shared<EvalOptions>();
+  const auto decoding = std::make_shared<OptionValues>();
   const auto json = std::make_shared<bool>();
   command.describe("Score models on test data, and compare each with the first",
                    "imf eval zips/*.zip --test-data test.jsonl --cer-max 5 --report scores.html");
@@ -38,11 +39,12 @@ Action eval_command(Command& command) {
   command.add_switch("--json", "Print a JSON object for each model, one per line", *json);
   command.add({"--report", "FILE.html", "Write the worst rows and the commonest confusions"},
               options->report);
-  add_decoding(command, options->translate);
+  add_decoding(command, *decoding, "n_best");
   add_loading(command, options->load);
   add_data(command, {"--predictions", "FILE", "Score saved outputs, one for each test row"},
            options->predictions, "prediction");
   return [=] {
+    options->translate = decoding_options(*decoding);
     options->progress = progress_bar();
     unwind_on_signals();
     std::vector<EvalResult> results = evaluate(*options);

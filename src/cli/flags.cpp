@@ -119,30 +119,30 @@ void add_loading(Command& command, ModelOptions& load) {
   add_threads(command, load.threads);
 }
 
-void add_decoding(Command& command, TranslateOptions& translate) {
-  add_max_len(command, translate.max_len);
-  command.add({"--window", "BYTES", "Split longer inputs at sentence or word boundaries"},
-              translate.window);
-  command.add({"--prefix", "TEXT", "Plain text to put before each input and each window"},
-              translate.prefix);
-  command.on({"--normalize", "nfc|nfd", "Put each input in this normal form (default: as it is)"},
-             [&](const std::string& text) { translate.normalize = parse_normalization(text); });
-  command.add_switch("--keep-letters", "The output is the input, with only combining marks added",
-                     translate.keep_letters);
-  command.add_switch("--keep-marks", "A plane model keeps the input's marks, and adds the rest",
-                     translate.keep_marks);
-  command.add_switch("--valid-utf8", "Write only whole characters", translate.valid_utf8);
-  add_loop_guard(command, translate.loop_guard);
-  command.add({"--beam", "N", "The beam's width (default: greedy decoding)"}, translate.beam);
-  command.add({"--batch-size", "N", "Rows decoded at once (default: within a 1 GiB budget)"},
-              translate.batch_size);
-  command.add_switch("--no-draft", "Do not guess tokens ahead; the answers are the same",
-                     translate.draft);
+void add_decoding(Command& command, OptionValues& values, std::string_view but) {
+  for (const DecodingOption& option : kDecodingOptions) {
+    if (option.name == but) continue;
+    const std::string key(option.name), help(option.help);
+    std::string name = key;
+    std::ranges::replace(name, '_', '-');
+    if (option.is<bool>()) {
+      const bool usual = TranslateOptions().*std::get<0>(option.field);
+      command.on_switch((usual ? "--no-" : "--") + name, help,
+                        [&values, key, usual] { values[key] = !usual; });
+      continue;
+    }
+    command.on({"--" + name, std::string(option.value_name), help},
+               [&values, &option, key, name](const std::string& text) {
+                 const bool is_word =
+                     !option.is_number() || (option.takes_auto() && text == "auto");
+                 values[key] = is_word ? OptionValue(text)
+                                       : OptionValue(parse_number("--" + name, text, INT32_MAX));
+               });
+  }
 }
 
 void add_loop_guard(Command& command, bool& loop_guard) {
-  command.add_switch("--loop-guard",
-                     "Stop an output that repeats itself, as the TypeScript runtime does",
+  command.add_switch("--loop-guard", std::string(find_decoding_option("loop_guard")->help),
                      loop_guard);
 }
 

@@ -4,7 +4,7 @@
 #include "command.hpp"
 #include "imf/archive.hpp"
 #include "imf/gate.hpp"
-#include "imf/model.hpp"
+#include "imf/options.hpp"
 #include "imf/scores.hpp"
 
 namespace imf::cli {
@@ -20,7 +20,8 @@ void add_scoring(Command& command, ScoreOptions& scoring);
 /// `owner` if a command reads a second kind of file.
 void add_data(Command& command, const Flag& files, DataFile& data, const std::string& owner = {});
 void add_loading(Command& command, ModelOptions& load);
-void add_decoding(Command& command, TranslateOptions& translate);
+/// Adds a flag for each decoding option, but for one that the command has no use for.
+void add_decoding(Command& command, OptionValues& values, std::string_view but = {});
 void add_loop_guard(Command& command, bool& loop_guard);
 void add_max_len(Command& command, int& max_len);
 void add_threads(Command& command, int& threads);

@@ -11,7 +11,6 @@ namespace imf::cli {
 namespace {
 
 constexpr std::size_t kMostCapWarnings = 10;
-constexpr int kNoBeamGiven = -1;
 
 struct Arguments {
   std::string model;
@@ -20,6 +19,7 @@ struct Arguments {
   ReadOptions read;
   std::filesystem::path out;
   ModelOptions load;
+  OptionValues decoding;
   TranslateOptions translate;
   bool json = false, stats = false;
 };
@@ -61,10 +61,9 @@ void settle_options(Arguments& args) {
     throw UsageError("give either text or --input, not both");
   if (args.read.append_column && !args.texts.empty())
     throw UsageError("--append-column returns a file; name it with --input");
+  args.translate = decoding_options(args.decoding);
   present::check_answer_form(args.read, args.translate, args.json);
   if (args.texts.empty() && args.file.path.empty()) args.file.path = "-";
-  if (args.translate.beam == kNoBeamGiven) args.translate.beam = std::max(args.translate.n_best, 1);
-  check_input("", args.translate);
   args.load.progress = args.translate.progress = progress_bar();
   if (args.out.empty()) return;
   args.read.progress = args.load.progress;
@@ -151,11 +150,7 @@ Action run_command(Command& command) {
   command.add({"--out", "FILE", "Write the answers there, all or none (default: print them)"},
               args->out);
   command.add_switch("--json", "Print a JSON object for each input", args->json);
-  args->translate.beam = kNoBeamGiven;
-  add_decoding(command, args->translate);
-  command.add({"--n-best", "K",
-               "Print the K best outputs with their log-probabilities, from a beam of at least K"},
-              args->translate.n_best);
+  add_decoding(command, args->decoding);
   add_loading(command, args->load);
   command.add_switch("--stats", "Report the times to load and to decode, and the engine",
                      args->stats);

@@ -1,7 +1,7 @@
 #include "imf/model.hpp"
 
 #include "catalog/resolve.hpp"
-#include "decode/input_checks.hpp"
+#include "decode/options.hpp"
 #include "decode/plane_decoding.hpp"
 #include "decode/stream.hpp"
 #include "engine/native/native_engine.hpp"

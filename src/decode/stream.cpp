@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "decode/input_checks.hpp"
+#include "decode/options.hpp"
 #include "decode/windows.hpp"
 
 namespace imf {

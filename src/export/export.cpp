@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "checkpoint/open.hpp"
-#include "decode/input_checks.hpp"
+#include "decode/options.hpp"
 #include "export/plan.hpp"
 #include "export/source_check.hpp"
 #include "format/metadata_rules.hpp"

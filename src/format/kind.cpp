@@ -6,6 +6,7 @@
 
 #include "format/names.hpp"
 #include "format/precision.hpp"
+#include "imf/options.hpp"
 
 namespace imf {
 
@@ -43,7 +44,7 @@ with id 1. Decode greedily from id 0 until id 1.
                {"opset", valid, "14"},
                {"precision", valid, "fp32"}},
       .digests_key = kDigestsKey,
-      .foreign_options = {"keep_marks", "passes"}};
+      .foreign_options = {"passes"}};
   return kind;
 }
 
@@ -80,9 +81,8 @@ feeding back its best classes, and write each character with the commonest class
       .gated_score = Score::der,
       .rise_limit = 0.25,
       .window = 1400,
-      .foreign_options = {"any_past_shape", "assume_bytes", "beam", "decoder", "draft", "head",
-                          "input_eos", "keep_letters", "loop_guard", "max_len", "n_best", "prefix",
-                          "start_token", "valid_utf8"}};
+      .foreign_options = {"any_past_shape", "assume_bytes", "decoder", "head", "input_eos",
+                          "start_token"}};
   return kind;
 }
 
@@ -118,7 +118,10 @@ double ModelKind::delta_limit(Precision precision) const {
 }
 
 bool ModelKind::takes(std::string_view option) const {
-  return std::ranges::count(foreign_options, option.substr(0, option.find('='))) == 0;
+  option = option.substr(0, option.find('='));
+  if (const DecodingOption* decoding = find_decoding_option(option))
+    return decoding->only_for.empty() || decoding->only_for == name;
+  return std::ranges::count(foreign_options, option) == 0;
 }
 
 void ModelKind::refuse_foreign(

@@ -57,7 +57,7 @@ struct ModelKind {
   std::optional<double> rise_limit{};
 
   std::size_t window = 0;  ///< Longer text is cut at white space, unasked. 0: it is refused.
-  /// Those of other kinds, by the names that messages give them.
+  /// Those of other kinds, by the names that messages give them. Decoding options have a table.
   std::vector<std::string_view> foreign_options;
 
   /// Null for any other member.

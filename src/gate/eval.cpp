@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "catalog/resolve.hpp"
-#include "decode/input_checks.hpp"
+#include "decode/options.hpp"
 #include "gate/cut_outputs.hpp"
 #include "gate/eval_report.hpp"
 #include "gate/page.hpp"

@@ -2,7 +2,7 @@
 #include <set>
 
 #include "checkpoint/open.hpp"
-#include "decode/input_checks.hpp"
+#include "decode/options.hpp"
 #include "gate/gate.hpp"
 #include "gate/pass_record.hpp"
 #include "package/graph_record.hpp"

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include "imf/common.hpp"
+#include "imf/options.hpp"
 
 namespace imf {
 namespace {
@@ -14,8 +14,6 @@ std::string_view known_option(std::string_view name) {
                                                                   "assume_bytes",
                                                                   "base",
                                                                   "base_url",
-                                                                  "batch_size",
-                                                                  "beam",
                                                                   "cer_max",
                                                                   "check_only",
                                                                   "checkpoint",
@@ -23,7 +21,6 @@ std::string_view known_option(std::string_view name) {
                                                                   "convention",
                                                                   "decoder",
                                                                   "der_max",
-                                                                  "draft",
                                                                   "encoding",
                                                                   "engine",
                                                                   "exact_match_min",
@@ -37,18 +34,12 @@ std::string_view known_option(std::string_view name) {
                                                                   "input_eos",
                                                                   "inputs",
                                                                   "json",
-                                                                  "keep_letters",
-                                                                  "keep_marks",
                                                                   "key_file",
                                                                   "license",
                                                                   "limit",
-                                                                  "loop_guard",
-                                                                  "max_len",
                                                                   "metadata",
                                                                   "metrics",
                                                                   "mismatch_max",
-                                                                  "n_best",
-                                                                  "normalize",
                                                                   "out",
                                                                   "passes",
                                                                   "per_max",
@@ -61,7 +52,6 @@ std::string_view known_option(std::string_view name) {
                                                                   "prediction_quotes",
                                                                   "prediction_separator",
                                                                   "predictions",
-                                                                  "prefix",
                                                                   "quotes",
                                                                   "reference",
                                                                   "report",
@@ -81,9 +71,8 @@ std::string_view known_option(std::string_view name) {
                                                                   "test_data",
                                                                   "threads",
                                                                   "trained_from",
-                                                                  "valid_utf8",
-                                                                  "wer_max",
-                                                                  "window"});
+                                                                  "wer_max"});
+  if (const DecodingOption* option = find_decoding_option(name)) return option->name;
   const auto* found = std::ranges::find(kNames, name);
   return found == kNames.end() ? std::string_view() : *found;
 }

@@ -1,12 +1,10 @@
 #include "server/job.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include <map>
 #include <nlohmann/json.hpp>
-#include <ranges>
 
+#include "imf/options.hpp"
 #include "server/http.hpp"
 #include "server/limits.hpp"
 
@@ -37,14 +35,16 @@ struct Member {
     if (!value.is_string()) refuse("a string");
     return value;
   }
-  [[nodiscard]] bool flag() const {
-    if (!value.is_boolean()) refuse("true or false");
-    return value;
-  }
-  [[nodiscard]] int number(int most, int least = 1) const {
-    if (!value.is_number_unsigned() || value < least || value > most)
-      refuse(fmt::format("a whole number from {} to {}", least, most));
-    return value;
+  [[nodiscard]] OptionValue option_value(const DecodingOption& option) const {
+    if (option.is<bool>() && !value.is_boolean()) refuse("true or false");
+    if (option.is<bool>()) return value.get<bool>();
+    if (!option.is_number() || (option.takes_auto() && value == "auto")) return text();
+    const std::uint64_t most = key == "max_len"  ? kMaxOutputTokens
+                               : key == "window" ? kMaxTextBytes
+                                                 : kMaxBeam;
+    if (!value.is_number_unsigned() || value < 1 || value > most)
+      refuse(fmt::format("a whole number from 1 to {}", most));
+    return value.get<std::uint64_t>();
   }
 };
 
@@ -58,30 +58,21 @@ void read_inputs(const Member& member, Job& job) {
   }
 }
 
-void read_member(const Member& member, Job& job) {
-  using M = const Member&;
-  static const std::map<std::string, void (*)(M, Job&)> kReaders{
-      {"model", [](M m, Job& j) { j.model = m.text(); }},
-      {"input", read_inputs},
-      {"max_len",
-       [](M m, Job& j) {
-         j.options.max_len = m.value == "auto" ? kAutoMaxLen : m.number(kMaxOutputTokens);
-       }},
-      {"beam", [](M m, Job& j) { j.options.beam = m.number(kMaxBeam); }},
-      {"n_best", [](M m, Job& j) { j.options.n_best = m.number(kMaxBeam); }},
-      {"window", [](M m, Job& j) { j.options.window = m.number(kMaxTextBytes, 4); }},
-      {"prefix", [](M m, Job& j) { j.options.prefix = m.text(); }},
-      {"normalize", [](M m, Job& j) { j.options.normalize = parse_normalization(m.text()); }},
-      {"keep_letters", [](M m, Job& j) { j.options.keep_letters = m.flag(); }},
-      {"keep_marks", [](M m, Job& j) { j.options.keep_marks = m.flag(); }},
-      {"valid_utf8", [](M m, Job& j) { j.options.valid_utf8 = m.flag(); }},
-      {"draft", [](M m, Job& j) { j.options.draft = m.flag(); }}};
-  const auto reader = kReaders.find(member.key);
-  if (reader == kReaders.end()) {
-    throw Refusal(400, fmt::format("unknown key \"{}\"; use any of {}", member.key.substr(0, 60),
-                                   fmt::join(std::views::keys(kReaders), ", ")));
-  }
-  if (!member.value.is_null()) reader->second(member, job);
+[[noreturn]] void refuse_key(const std::string& key) {
+  std::string known = "model, input";
+  for (const DecodingOption& option : kDecodingOptions)
+    known += option.is_local ? "" : fmt::format(", {}", option.name);
+  throw Refusal(400, fmt::format("unknown key \"{}\"; use any of {}", key.substr(0, 60), known));
+}
+
+void read_member(const Member& member, Job& job, OptionValues& values) {
+  const DecodingOption* option = find_decoding_option(member.key);
+  if (option == nullptr ? member.key != "model" && member.key != "input" : option->is_local)
+    refuse_key(member.key);
+  if (member.value.is_null()) return;
+  if (member.key == "model") job.model = member.text();
+  if (member.key == "input") read_inputs(member, job);
+  if (option != nullptr) values[member.key] = member.option_value(*option);
 }
 
 void check_inputs(const Job& job) {
@@ -115,11 +106,11 @@ Job parse_job(const std::string& body) {
   const auto has = [&](const char* key) { return object.contains(key) && !object[key].is_null(); };
   try {
     Job job;
-    for (const auto& [key, value] : object.items()) read_member({key, value}, job);
+    OptionValues values{{"max_len", "auto"}};
+    for (const auto& [key, value] : object.items()) read_member({key, value}, job, values);
     if (!has("model") || !has("input"))
       throw Refusal(400, R"(the body needs both "model" and "input")");
-    if (!has("beam")) job.options.beam = job.options.n_best;
-    check_input("", job.options);
+    job.options = decoding_options(values);
     check_inputs(job);
     return job;
   } catch (const UsageError& error) {

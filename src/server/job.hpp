@@ -12,7 +12,7 @@ struct Job {
   std::string model;
   std::vector<std::string> inputs;
   bool is_list = false;
-  TranslateOptions options{.max_len = kAutoMaxLen};
+  TranslateOptions options;
 };
 
 /// A message of the library, with the options that it names as keys of a request.

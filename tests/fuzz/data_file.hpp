@@ -6,7 +6,7 @@
 
 #include "input_file.hpp"
 #include "records/records.hpp"
-#include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 /// The first byte chooses the options, and the rest is the file. Every record must be text, in the
 /// order of its lines, and only our errors may come out.

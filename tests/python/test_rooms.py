@@ -65,6 +65,7 @@ def test_the_library_names_no_flags_and_each_option_that_it_names_is_one():
     assert not re.findall(r"(?<![\w-])--[a-z]+", texts)
     table = (ROOT / "src/os/error.cpp").read_text()
     known = set(re.findall(r'"(\w+)"', table[table.index("kNames") : table.index("});")]))
+    known |= set(re.findall(r'{"(\w+)", &', (ROOT / "include/imf/options.hpp").read_text()))
     assert set(re.findall(r"`([a-z_]+)[`=]", texts)) <= known
     helps = "".join(
         imf(name, "--help").stdout

@@ -58,6 +58,12 @@ def test_every_command_and_flag_has_a_typed_twin():
             assert not any(one.kind == one.VAR_KEYWORD for one in parameters.values())
 
 
+def test_the_typed_keywords_are_the_table_of_options():
+    table = set(imfkit._core.decoding_names())
+    assert typing.get_type_hints(imfkit._decoding.Decoding).keys() == table - {"n_best"}
+    assert table <= inspect.signature(imfkit.run).parameters.keys()
+
+
 def test_inspect_and_fixture():
     assert imfkit.fixture("made", seed=7) == Path("made")
     command("fixture", "--out", "theirs", "--seed", 7)

@@ -1,6 +1,7 @@
-#include "decode/input_checks.hpp"
+#include "decode/options.hpp"
 
 #include "decode/search.hpp"
+#include "imf/options.hpp"
 #include "support/errors.hpp"
 #include "unicode/normal_forms.hpp"
 #include "unicode/utf8.hpp"
@@ -8,21 +9,45 @@
 namespace imf {
 namespace {
 
-/// Those that only one kind of model takes.
-template <typename Visit>
-void each_kind_option(const Visit& visit) {
-  visit("n_best", &TranslateOptions::n_best);  // Front ends set the beam from it.
-  visit("beam", &TranslateOptions::beam);
-  visit("max_len", &TranslateOptions::max_len);
-  visit("prefix", &TranslateOptions::prefix);
-  visit("draft=false", &TranslateOptions::draft);
-  visit("keep_letters", &TranslateOptions::keep_letters);
-  visit("valid_utf8", &TranslateOptions::valid_utf8);
-  visit("loop_guard", &TranslateOptions::loop_guard);
-  visit("keep_marks", &TranslateOptions::keep_marks);
-}
+struct Setter {
+  const DecodingOption& option;
+  const OptionValue& value;
+
+  template <typename Type>
+  [[nodiscard]] const Type& given(std::string_view wanted) const {
+    if (const Type* typed = std::get_if<Type>(&value)) return *typed;
+    throw UsageError(fmt::format("`{}` must be {}", option.name, wanted));
+  }
+
+  void set(bool& field) const { field = given<bool>("true or false"); }
+  void set(std::string& field) const { field = given<std::string>("a string"); }
+  void set(Normalization& field) const {
+    field = parse_normalization(given<std::string>("a string"));
+  }
+  void set(std::size_t& field) const { field = given<std::uint64_t>("a whole number"); }
+  void set(int& field) const {
+    if (option.takes_auto() && value == OptionValue("auto")) {
+      field = kAutoMaxLen;
+    } else {
+      field = std::min<std::uint64_t>(given<std::uint64_t>("a whole number"), INT32_MAX);
+    }
+  }
+};
 
 }  // namespace
+
+TranslateOptions decoding_options(const OptionValues& values) {
+  TranslateOptions options;
+  for (const auto& [name, value] : values) {
+    const DecodingOption* option = find_decoding_option(name);
+    if (option == nullptr) throw UsageError(fmt::format("unknown option '{}'", excerpt(name)));
+    const Setter setter{*option, value};
+    std::visit([&](auto field) { setter.set(options.*field); }, option->field);
+  }
+  if (!values.contains("beam")) options.beam = std::max(options.n_best, 1);
+  check_options(options);
+  return options;
+}
 
 bool is_own_cap(int max_len) {
   return max_len != kAutoMaxLen && max_len != TranslateOptions().max_len;
@@ -32,15 +57,20 @@ void refuse_foreign_options(const ModelKind& kind, const TranslateOptions& optio
                             const std::string& name) {
   TranslateOptions usual;
   if (!is_own_cap(options.max_len)) usual.max_len = options.max_len;
-  each_kind_option([&](std::string_view option, auto field) {
-    kind.refuse_foreign(name, {{option, options.*field != usual.*field}});
-  });
+  for (const DecodingOption& option : kDecodingOptions) {
+    const bool is_given =
+        std::visit([&](auto field) { return options.*field != usual.*field; }, option.field);
+    const bool is_turned_off = option.is<bool>() && usual.*std::get<0>(option.field);
+    kind.refuse_foreign(name,
+                        {{std::string(option.name) + (is_turned_off ? "=false" : ""), is_given}});
+  }
 }
 
 TranslateOptions without_foreign_options(const ModelKind& kind, TranslateOptions options) {
-  each_kind_option([&](std::string_view option, auto field) {
-    if (!kind.takes(option)) options.*field = TranslateOptions().*field;
-  });
+  for (const DecodingOption& option : kDecodingOptions) {
+    if (!kind.takes(option.name))
+      std::visit([&](auto field) { options.*field = TranslateOptions().*field; }, option.field);
+  }
   return options;
 }
 

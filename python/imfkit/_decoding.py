@@ -1,0 +1,29 @@
+"""The decoding options, as keyword arguments. A test holds them to the library's table."""
+
+from collections.abc import Mapping
+from typing import TypedDict
+
+from imfkit import _core
+from imfkit._arguments import MaxLen, Normalize
+
+
+class Decoding(TypedDict, total=False):
+    """Each is the flag of `imf run` that has its name. None stands for the default."""
+
+    window: int | None
+    prefix: str | None
+    normalize: Normalize
+    keep_letters: bool
+    keep_marks: bool
+    valid_utf8: bool
+    loop_guard: bool
+    max_len: MaxLen | None
+    beam: int | None
+    batch_size: int | None
+    draft: bool
+
+
+def decoding_among(arguments: Mapping[str, object]) -> _core.TranslateOptions:
+    """Picks the decoding options out of all the arguments of a function."""
+    names = _core.decoding_names()
+    return _core.TranslateOptions(**{name: arguments[name] for name in names if name in arguments})
