@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 if(SKBUILD AND NOT CMAKE_TOOLCHAIN_FILE)
   set(CMAKE_TOOLCHAIN_FILE ${CMAKE_CURRENT_LIST_DIR}/cmake/toolchain.cmake)
 endif()
-project(imf VERSION 0.2.0 LANGUAGES CXX)
+project(imf VERSION 0.3.0 LANGUAGES CXX)
 
 option(IMF_TESTS "Build the C++ tests" OFF)
 option(IMF_FUZZ "Build the libFuzzer targets (needs clang)" OFF)

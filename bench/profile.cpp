@@ -50,7 +50,7 @@ Json profile_file(const std::shared_ptr<const Engine>& engine, const SearchOptio
   Meter meter;
   totals().clear();
   const auto started = Clock::now();
-  for (const std::string& text : texts) queue.add(text);
+  for (const std::string& text : texts) queue.add({.input = text});
   for (std::size_t row = 0; row < texts.size(); ++row) queue.take(meter);
   return {{"seconds", seconds_since(started)},
           {"product_thread_seconds", static_cast<double>(totals().nanoseconds) / 1e9},
@@ -83,7 +83,7 @@ Json compare_drafts(const std::shared_ptr<const Engine>& engine, SearchOptions o
       options.draft = drafts;
       const auto started = Clock::now();
       RowQueue queue(scheduler, options);
-      queue.add(texts[row]);
+      queue.add({.input = texts[row]});
       queue.take(meter);
       (drafts ? with : without) += seconds_since(started);
     }

@@ -9,6 +9,8 @@ dependencies:
   - peft=0.18.1
   - onnx=1.20.0
   - onnxruntime=1.24.2=*cpu*
+  - pandas=3.0.6
+  - datasets=5.0.1
   - ipykernel=7.2.0
   - pytest=9.1.1
   - pytest-xdist=3.8

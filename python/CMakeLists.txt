@@ -14,7 +14,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp)
 nanobind_add_module(_core STABLE_ABI NB_DOMAIN imf NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(_core PRIVATE imf imf_server)
+target_link_libraries(_core PRIVATE imf imf_server nlohmann_json::nlohmann_json)
 install(TARGETS _core LIBRARY DESTINATION . COMPONENT runtime)
 if(SKBUILD)
   install(FILES imf.py DESTINATION ${SKBUILD_PLATLIB_DIR} COMPONENT runtime)

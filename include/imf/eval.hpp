@@ -45,6 +45,7 @@ struct EvalResult {
   std::map<Score, Comparison> comparisons;
   std::vector<std::string> failures;  ///< Each limit that was missed.
   std::vector<std::string> warnings;
+  std::string method{};  ///< How the model was run. It is empty for a file of predictions.
   [[nodiscard]] bool passed() const { return failures.empty(); }
 };
 

@@ -13,3 +13,4 @@
 #include "imf/options.hpp"
 #include "imf/registry.hpp"
 #include "imf/scores.hpp"
+#include "imf/text.hpp"

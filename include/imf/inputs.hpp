@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "imf/common.hpp"
+#include "imf/text.hpp"
 
 namespace imf {
 
@@ -37,6 +38,7 @@ struct DataFile {
   bool header = true;              ///< False: every row of a table is data.
   bool quotes = true;              ///< False: quotes in a table are text.
   std::vector<std::filesystem::path> more_paths{};  ///< Read after `path`, with the same options.
+  std::string prefix_column{};  ///< Holds each row's own prefix, such as a language tag.
 
   /// Sets `path` if it is empty, and otherwise adds to `more_paths`.
   void add_path(const std::filesystem::path& next) {
@@ -54,12 +56,26 @@ struct ReadOptions {
   /// The name of a column for the answers, if the file is to be written back.
   std::optional<std::string> append_column{};
   Progress progress{};  ///< Can cancel a wait for a pipe.
+  /// The name of a second new column, for the answers' confidence.
+  std::optional<std::string> confidence_column{};
+  /// Without `append_column`, one file of lines is written back with answers in place of its lines.
+  bool rewrites_lines = false;
+  bool notes_spaces = true;  ///< Warns of a space around an input, which a raw model would get.
 };
 
 struct Input {
   std::size_t line = 0;
   std::string text;
+  std::string prefix{};    ///< From the `prefix_column`.
+  bool continues = false;  ///< It is a line of the same file as the input before.
 };
+
+/// Reads words and their answers, as test data is read. Throws InputError with the file and line.
+IMF_API Lexicon read_lexicon(const std::filesystem::path& path);
+
+/// An answer as a line of output. If it or its input has a line end, its line ends and backslashes
+/// are spelled as in JSON. Otherwise it stays as it is.
+IMF_API std::string on_one_line(std::string_view input, std::string_view answer);
 
 /// Streams the inputs of a file or a pipe.
 class IMF_API InputReader {
@@ -80,9 +96,11 @@ class IMF_API InputReader {
   [[nodiscard]] std::vector<std::string> warnings() const;
   [[nodiscard]] std::size_t warning_count() const;
 
-  /// With `append_column`: the file's next bytes, up to the new cell of the oldest input that has
-  /// no answer yet, with `answer` in that cell.
-  std::string with_answer(std::string_view answer);
+  /// Whether the file is written back, with a new column or with new lines.
+  [[nodiscard]] bool writes_back() const;
+  /// If so: the file's next bytes, up to the place of the oldest input that has no answer yet, with
+  /// `answer` in that place.
+  std::string with_answer(std::string_view answer, double confidence = 1);
   /// The bytes that are left, once `next` has found the end and every input has its answer.
   std::string rest();
 

@@ -3,12 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "imf/common.hpp"
+#include "imf/text.hpp"
 
 namespace imf {
 
@@ -34,59 +36,82 @@ struct ModelOptions {
   /// Threads share ONNX Runtime's batches too, and so wait for the one that runs. For many small
   /// calls.
   bool share_batches = false;
+  Lexicon lexicon{};  ///< For each call that is not raw, and has no lexicon of its own.
 };
 
 /// A `max_len` of 256 tokens plus 3 for each input byte.
 inline constexpr int kAutoMaxLen = -1;
 
-/// A normal form of Unicode.
-enum class Normalization : std::uint8_t { none, nfc, nfd };
+/// The `max_len` that fits any answer: 256 tokens plus 8 for each byte of a piece. With `raw` it is
+/// 256, as in the format's other runtimes.
+inline constexpr int kDefaultMaxLen = -2;
 
-/// Takes none, nfc or nfd. Throws UsageError otherwise.
-IMF_API Normalization parse_normalization(std::string_view name);
+/// Hears each token of each answer, in order, as soon as it can no longer change. `text` counts
+/// the texts of a call or a stream from 0. It runs on the caller's thread, and may throw to cancel.
+using TokenCallback = std::function<void(std::size_t text, int token)>;
 
-/// A model throws UsageError for an option that has no meaning for its kind.
+/// `imf/options.hpp` has the table of these. A model throws UsageError for one that has no meaning
+/// for its kind.
 struct TranslateOptions {
-  int max_len = 256;   ///< The cap on output tokens, or kAutoMaxLen.
-  int batch_size = 0;  ///< 0: as many rows as the memory budget allows.
-  int beam = 1;        ///< 1 is greedy.
-  int n_best = 1;      ///< At most `beam`.
-  /// Splits longer text into pieces of this many bytes. 0: never, or for a plane model 1400.
-  std::size_t window = 0;
+  int max_len = kDefaultMaxLen;  ///< The cap on each piece's output tokens, or kAutoMaxLen.
+  int batch_size = 0;            ///< 0: as many rows as the memory budget allows.
+  int beam = 1;                  ///< 1 is greedy.
+  int n_best = 1;                ///< At most `beam`.
+  std::size_t window = 0;        ///< The most bytes in a piece. 0: as the model's profile says.
   Progress progress{};
-  std::string prefix{};  ///< Plain text, put before each input and each window that is not empty.
+  std::string prefix{};  ///< Put before each piece. It may hold tokens that the checkpoint added.
   bool draft = true;     ///< Speculative decoding, which changes nothing but the speed.
   /// The output is the input, with only combining marks added. `max_len` then has no effect.
   bool keep_letters = false;
-  bool valid_utf8 = false;                        ///< Only whole characters are written.
-  Normalization normalize = Normalization::none;  ///< Of each input.
-  /// A text of white space alone is its own answer. The other runtimes give it to the model.
+  bool valid_utf8 = false;  ///< Only whole characters are written, even with `raw`.
+  Normalization normalize = Normalization::automatic;  ///< Any other applies to the whole input.
+  /// A text of white space alone is its own answer, unless `raw` is set.
   bool copy_blank = true;
   /// Stops an output that repeats itself, as the TypeScript runtime does. For greedy decoding only.
   bool loop_guard = false;
-  /// A plane model leaves each character that has marks as it is, and is guided by them.
+  /// A plane model keeps the marks of its input and is guided by them, even with `raw`.
   bool keep_marks = false;
+  /// The model gets the input untouched and its output is returned so, as in other runtimes.
+  bool raw = false;
+  Unit unit = Unit::automatic;
+  Lexicon lexicon{};
+  bool tokens = true;  ///< Whether to fill `Hypothesis::tokens`.
+  bool spans = true;   ///< Whether to fill `Translation::spans`.
+  TokenCallback on_token{};
 };
 
 struct Hypothesis {
   std::string output;
   std::vector<int> tokens;  ///< Without the start and end tokens.
-  double log_prob = 0;      ///< The sum over the tokens, the end token included.
+  double log_prob = 0;      ///< The sum over the model's tokens, the end token included.
   double score = 0;         ///< `log_prob` per token, by which beam search ranks.
   bool truncated = false;   ///< The length cap cut the output.
-  bool loops = false;       ///< It was cut, and repeats itself where the input does not.
-  bool guarded = false;     ///< The loop guard stopped the output.
+  /// The model repeated itself where the input does not. The output is cut back to the loop's
+  /// first round, or with `raw` runs to the cap.
+  bool loops = false;
+  bool guarded = false;  ///< The loop guard stopped the output.
 };
 
 /// The best hypothesis.
 struct Translation : Hypothesis {
   std::vector<Hypothesis> n_best;  ///< Best first; filled only when more than one is asked for.
+  double confidence = 1;           ///< That of its least sure span, from 0 to 1.
+  std::vector<TextSpan> spans{};   ///< Joined, they cover the output.
+  /// How many pieces were the model's to answer, and how many words the lexicon's.
+  std::size_t model_pieces = 0, lexicon_words = 0;
 };
 
-/// Throws UsageError for bad options, and InputError for text that is not UTF-8 or is too long.
-/// `Model::translate` makes the same checks, with its own `window` if it has one; this lets a
-/// caller say which line is at fault.
+/// Throws UsageError for bad options, and InputError for text that is not UTF-8, or that is too
+/// long to go to a model raw. `Model::translate` makes the same checks; this lets a caller say
+/// which line is at fault.
 IMF_API void check_input(std::string_view text, const TranslateOptions& options);
+
+/// What holds for one text of a stream alone.
+struct TextContext {
+  std::string prefix{};  ///< Unless it is empty, it takes the place of the options' prefix.
+  /// The text is the next line of the one before, whose tag or block of code may still be open.
+  bool continues = false;
+};
 
 /// Answers any number of texts in their order, each as soon as it is finished. The work is done
 /// inside `next`. It belongs to one thread at a time, and dropping it cancels what is left.
@@ -96,7 +121,7 @@ class IMF_API TranslationStream {
   ~TranslationStream();
 
   /// Throws as `check_input` does, and then the stream goes on without that text.
-  void add(std::string_view text);
+  void add(std::string_view text, const TextContext& context = {});
   /// Waits for the answer to the oldest text. If it throws, the stream has ended.
   Translation next();
 
@@ -131,6 +156,10 @@ class IMF_API Model {
   [[nodiscard]] std::string engine() const;
   /// That of the native engine's kernels, such as "AVX2". Empty on ONNX Runtime.
   [[nodiscard]] std::string instruction_set() const;
+  /// The SHA-256 of its metadata, which holds the digests of all else that shapes an answer.
+  [[nodiscard]] std::string digest() const;
+  /// How it would read text with these options, in a few words.
+  [[nodiscard]] std::string describe(const TranslateOptions& options = {}) const;
   /// What the index had to say: that the model is withdrawn, or that it could not be verified.
   [[nodiscard]] std::vector<std::string> warnings() const;
   /// Why beam search and scores may be wrong for this zip, though its greedy text is right. For

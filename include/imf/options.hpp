@@ -18,7 +18,7 @@ struct DecodingOption {
   using FieldOf = std::variant<Types TranslateOptions::*...>;
 
   std::string_view name;
-  FieldOf<bool, int, std::size_t, std::string, Normalization> field;
+  FieldOf<bool, int, std::size_t, std::string, Normalization, Unit, Lexicon> field;
   std::string_view value_name;  ///< For the help. A switch has none.
   std::string_view help;
   std::string_view only_for{};  ///< A kind of model, as `Model::kind` names it. Empty: all kinds.
@@ -34,21 +34,29 @@ struct DecodingOption {
 };
 
 inline constexpr auto kDecodingOptions = std::to_array<DecodingOption>({
+    {"raw", &TranslateOptions::raw, "",
+     "Give the model each input untouched, as the format's other runtimes do"},
+    {"unit", &TranslateOptions::unit, "word|line|row",
+     "What the model is given at once (default: as its profile says)"},
+    {"lexicon", &TranslateOptions::lexicon, "FILE",
+     "A data file of words with their answers, which come before the model's"},
     {"window", &TranslateOptions::window, "BYTES",
-     "Split longer inputs at sentence or word boundaries"},
-    {"prefix", &TranslateOptions::prefix, "TEXT",
-     "Plain text to put before each input and each window", "seq2seq"},
-    {"normalize", &TranslateOptions::normalize, "nfc|nfd",
-     "Put each input in this normal form (default: as it is)"},
+     "Split longer pieces at sentence or word boundaries (default: as the profile says)"},
+    {"prefix", &TranslateOptions::prefix, "TEXT", "A tag or other text to put before each piece",
+     "seq2seq"},
+    {"normalize", &TranslateOptions::normalize, "nfc|nfd|none",
+     "Put each input in this normal form (default: only what the model reads, in its own)"},
     {"keep_letters", &TranslateOptions::keep_letters, "",
-     "The output is the input, with only combining marks added", "seq2seq"},
+     "Treat the model as a diacritizer: the output is the input, with only marks added", "seq2seq"},
     {"keep_marks", &TranslateOptions::keep_marks, "",
-     "A plane model keeps the input's marks, and adds the rest", "plane"},
-    {"valid_utf8", &TranslateOptions::valid_utf8, "", "Write only whole characters", "seq2seq"},
+     "A plane model keeps the input's marks even when it runs raw", "plane"},
+    {"valid_utf8", &TranslateOptions::valid_utf8, "",
+     "Write only whole characters even when running raw", "seq2seq"},
     {"loop_guard", &TranslateOptions::loop_guard, "",
      "Stop an output that repeats itself, as the TypeScript runtime does", "seq2seq"},
     {"max_len", &TranslateOptions::max_len, "N|auto",
-     "The cap on output tokens (default: 256); auto scales it with the input", "seq2seq"},
+     "The cap on each piece's output tokens (default: it grows with the piece, or 256 if raw)",
+     "seq2seq"},
     {"n_best", &TranslateOptions::n_best, "K",
      "Give the K best outputs with their log-probabilities, from a beam of at least K", "seq2seq"},
     {"beam", &TranslateOptions::beam, "N", "The beam's width (default: greedy decoding)",
@@ -67,7 +75,7 @@ constexpr const DecodingOption* find_decoding_option(std::string_view name) {
   return nullptr;
 }
 
-using OptionValue = std::variant<bool, std::uint64_t, std::string>;
+using OptionValue = std::variant<bool, std::uint64_t, std::string, Lexicon>;
 using OptionValues = std::map<std::string, OptionValue, std::less<>>;
 
 /// The defaults, with these values in their place. Without a beam, it is as wide as `n_best`.

@@ -33,6 +33,7 @@ DataFile data_file(const nb::kwargs& given) {
     file.target_column = column_of(given, "target_column");
     file.target_separator = get<std::string>(given, "target_separator");
   }
+  if (given.contains("prefix_column")) file.prefix_column = column_of(given, "prefix_column");
   for (const Path& path : get<std::vector<Path>>(given, "paths")) file.add_path(path);
   return file;
 }
@@ -58,16 +59,35 @@ GateOptions gate_options(const nb::kwargs& given) {
   return gate;
 }
 
+/// A file's path, or a mapping from words to their answers.
+Lexicon lexicon_of(const nb::kwargs& given) {
+  const nb::object value = given["lexicon"];
+  if (value.is_none()) return {};
+  if (!nb::hasattr(value, "items")) {
+    const auto path = get<Path>(given, "lexicon");
+    return without_gil([&] { return read_lexicon(path); });
+  }
+  std::vector<Lexicon::Entry> entries;
+  for (const nb::handle item : value.attr("items")()) {
+    std::pair<std::string, std::string> entry;
+    if (!nb::try_cast(item, entry)) throw nb::type_error("lexicon must map each str to a str");
+    entries.push_back({std::move(entry.first), std::move(entry.second)});
+  }
+  return Lexicon(std::move(entries));
+}
+
 ModelOptions model_options(const nb::kwargs& given) {
   return {.decoder = parse_decoder(get<std::string>(given, "decoder", "auto")),
           .threads = get(given, "threads", 0),
           .index = get<Path>(given, "index"),
-          .engine = parse_engine(get<std::string>(given, "engine", "auto"))};
+          .engine = parse_engine(get<std::string>(given, "engine", "auto")),
+          .lexicon = given.contains("lexicon") ? lexicon_of(given) : Lexicon()};
 }
 
 OptionValue option_value(const nb::kwargs& given, const DecodingOption& option) {
   const std::string name(option.name);
   if (option.is<bool>()) return get<bool>(given, name.c_str());
+  if (option.is<Lexicon>()) return lexicon_of(given);
   if (!option.is_number() || (option.takes_auto() && given[name.c_str()].equal(nb::str("auto"))))
     return get<std::string>(given, name.c_str());
   return get<std::uint64_t>(given, name.c_str());

@@ -42,7 +42,8 @@ nb::object evaluation_of(const EvalResult& result) {
       "name"_a = text(result.name), "samples"_a = result.samples,
       "scores"_a = scores_result(result.scores), "baseline"_a = text_or_none(result.baseline),
       "comparisons"_a = comparisons, "capped_rows"_a = result.capped_rows,
-      "failures"_a = messages(result.failures), "warnings"_a = messages(result.warnings));
+      "failures"_a = messages(result.failures), "warnings"_a = messages(result.warnings),
+      "method"_a = text_or_none(result.method));
 }
 
 nb::list score_models(const nb::kwargs& given) {

@@ -47,18 +47,66 @@ nb::object hypothesis_of(const Hypothesis& one) {
                                     one.loops, one.guarded);
 }
 
-/// The outputs, how many of them were cut, and how many of those loop.
+nb::object answer_of(const Translation& one) {
+  const nb::object span_class = result_class("Span");
+  const nb::list spans = list_of(one.spans, [&](const TextSpan& span) {
+    return span_class(one.output.substr(span.start, span.end - span.start),
+                      present::name_of(span.source), span.confidence);
+  });
+  return result_class("Answer")(one.output, one.confidence, spans, one.truncated, one.loops);
+}
+
+/// The caller keeps the callbacks alive.
+TranslationStream stream_of(const Model& model, const nb::kwargs& given, bool has_spans) {
+  TranslateOptions options = decoding_of(given);
+  options.tokens = false;
+  options.spans = has_spans;
+  if (const nb::handle callback = given["on_token"]; !callback.is_none()) {
+    options.on_token = [callback](std::size_t index, int token) {
+      const nb::gil_scoped_acquire gil;
+      callback(index, token);
+    };
+  }
+  return model.stream(options);
+}
+
+struct Row {
+  std::string text;
+  TextContext context;
+};
+
+void add_row(TranslationStream& stream, const Row& row, std::optional<std::size_t> index) {
+  try {
+    stream.add(row.text, row.context);
+  } catch (const InputError& error) {
+    if (!index) throw;
+    throw InputError(text_at(*index) + ": " + error.what());
+  }
+}
+
+/// The outputs or whole answers, and the counts of `warn_of_cuts`.
 nb::tuple translate(const Model& model, const nb::kwargs& given) {
-  std::vector<std::string> texts;
-  const nb::object items = given["texts"];
-  const bool is_alone = nb::len(items) == 1;
-  for (const nb::handle item : items)
-    texts.push_back(text_of(item, is_alone ? std::nullopt : std::optional(texts.size())));
-  const TranslateOptions options = decoding_of(given);
-  const auto all = without_gil([&] { return model.translate_batch(texts, options); });
-  return nb::make_tuple(list_of(all, [](const Translation& one) { return nb::cast(one.output); }),
-                        std::ranges::count_if(all, &Translation::truncated),
-                        std::ranges::count_if(all, &Translation::loops));
+  const nb::object items = given["rows"];
+  const bool is_alone = nb::len(items) == 1, is_detailed = get(given, "detailed", false);
+  const auto place = [&](std::size_t index) {
+    return is_alone ? std::nullopt : std::optional(index);
+  };
+  std::vector<Row> rows;
+  for (const nb::handle item : items) {
+    const auto index = place(rows.size());
+    rows.push_back({text_of(item[0], index), {text_of(item[1], index), nb::cast<bool>(item[2])}});
+  }
+  TranslationStream stream = stream_of(model, given, is_detailed);
+  std::vector<Translation> all(rows.size());
+  present::Tally tally;
+  without_gil([&] {
+    for (std::size_t i = 0; i < rows.size(); ++i) add_row(stream, rows[i], place(i));
+    for (Translation& one : all) tally.add(one = stream.next());
+  });
+  const auto result_of = [&](const Translation& one) {
+    return is_detailed ? answer_of(one) : nb::cast(one.output);
+  };
+  return nb::make_tuple(list_of(all, result_of), tally.truncated, tally.loops, tally.cut_back);
 }
 
 nb::list n_best(const Model& model, const nb::kwargs& given) {
@@ -73,15 +121,10 @@ nb::list n_best(const Model& model, const nb::kwargs& given) {
 class Stream {
  public:
   Stream(const Model& model, const nb::kwargs& given)
-      : callback_(given["progress"]), stream_(model.stream(decoding_of(given))) {}
+      : callbacks_(given), stream_(stream_of(model, given, false)) {}
 
-  void add(nb::handle given, std::size_t index) {
-    const std::string input = text_of(given, index);
-    try {
-      stream_.add(input);
-    } catch (const InputError& error) {
-      throw InputError(text_at(index) + ": " + error.what());
-    }
+  void add(nb::handle text, nb::handle prefix, bool continues, std::size_t index) {
+    add_row(stream_, {text_of(text, index), {text_of(prefix, index), continues}}, index);
   }
   /// The output, whether it was cut, and whether it loops.
   nb::tuple next() {
@@ -91,7 +134,7 @@ class Stream {
   [[nodiscard]] bool has_answer_due() const { return stream_.is_full() || stream_.ready(); }
 
  private:
-  nb::object callback_;
+  nb::object callbacks_;
   TranslationStream stream_;
 };
 
@@ -112,39 +155,40 @@ struct FileResult {
 FileResult answer_file(const FileRun& run) {
   InputReader reader(run.input, run.read);
   std::vector<Path> inputs = run.input.paths();
-  inputs.push_back(run.model);
+  inputs.insert(inputs.end(), {run.model, run.decoding.lexicon.file()});
   OutputWriter writer(run.out, inputs);
   const Model model(run.model, run.load);
   std::vector<std::string> warnings =
-      present::warnings_of(model, run.decoding.beam > 1 || run.json);
+      present::warnings_of(model, run.decoding.beam > 1 || run.json || run.read.confidence_column);
 
   present::Runner runner(model.stream(run.decoding),
                          {.write = [&](const std::string& bytes) { writer.write(bytes); },
                           .is_json = run.json,
-                          .sheet = run.read.append_column ? &reader : nullptr});
-  while (std::optional<Input> input = reader.next())
-    runner.add(std::move(input->text), reader.name(), input->line);
+                          .reader = &reader});
+  while (std::optional<Input> input = reader.next()) runner.add(std::move(*input), reader.name());
   runner.finish();
   writer.commit(run.read.progress);
   std::ranges::copy(reader.warnings(), std::back_inserter(warnings));
+  std::ranges::copy(runner.tally().wrong_model_warning(model), std::back_inserter(warnings));
   return {runner.tally(), std::move(warnings)};
 }
 
 nb::object run_file(const nb::kwargs& given) {
-  const FileRun run{
-      .model = need<Path>(given, "model"),
-      .out = out_of(given),
-      .input = get<DataFile>(given, "input"),
-      .read = {get<std::optional<std::string>>(given, "append_column"), progress_of(given)},
-      .load = loading_of(given),
-      .decoding = decoding_of(given),
-      .json = get(given, "json", false)};
-  present::check_answer_form(run.read, run.decoding, run.json);
+  FileRun run{.model = need<Path>(given, "model"),
+              .out = out_of(given),
+              .input = get<DataFile>(given, "input"),
+              .read = {get<std::optional<std::string>>(given, "append_column"), progress_of(given),
+                       get<std::optional<std::string>>(given, "confidence_column")},
+              .load = loading_of(given),
+              .decoding = decoding_of(given),
+              .json = get(given, "json", false)};
+  present::settle_answer_form(run.read, run.decoding, run.json, true);
   const auto [tally, warnings] = without_gil([&] { return answer_file(run); });
   warn(warnings);
   return result_class("Run")("path"_a = run.out, "rows"_a = tally.rows,
                              "truncated"_a = tally.truncated, "loops"_a = tally.loops,
-                             "guarded"_a = tally.guarded);
+                             "guarded"_a = tally.guarded, "cut_back"_a = tally.cut_back,
+                             "lexicon_words"_a = tally.lexicon_words);
 }
 
 std::unique_ptr<server::Server> open_server(const nb::kwargs& given) {
@@ -175,6 +219,7 @@ void bind_running(nb::module_& module) {
   module.def("run", run_file);
   nb::class_<Model>(module, "Model")
       .def("id", &Model::id)
+      .def("digest", &Model::digest)
       .def("kind", &Model::kind)
       .def("engine", &Model::engine)
       .def("instruction_set", &Model::instruction_set)
@@ -188,7 +233,7 @@ void bind_running(nb::module_& module) {
   nb::class_<Stream>(module, "Stream")
       .def("__init__", [](Stream* self, const Model& model,
                           const nb::kwargs& given) { new (self) Stream(model, given); })
-      .def("add", &Stream::add, "text"_a.none(), "index"_a)
+      .def("add", &Stream::add, "text"_a.none(), "prefix"_a, "continues"_a, "index"_a)
       .def("next", &Stream::next)
       .def("has_answer_due", &Stream::has_answer_due);
   module.def("serve", open_server);

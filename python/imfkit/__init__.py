@@ -19,6 +19,7 @@ from imfkit._gate import parity, parity_share
 from imfkit._model import Model
 from imfkit._release import build, index, metrics
 from imfkit._results import (
+    Answer,
     Build,
     BuiltModel,
     CheckpointInfo,
@@ -36,6 +37,7 @@ from imfkit._results import (
     Run,
     Score,
     Share,
+    Span,
     Validation,
     Verdicts,
     ZipInfo,
@@ -48,6 +50,7 @@ from imfkit._vectors import check_conformance, conformance, golden
 from imfkit._zips import info, pack, validate
 
 __all__ = [
+    "Answer",
     "Build",
     "BuiltModel",
     "CheckpointInfo",
@@ -72,6 +75,7 @@ __all__ = [
     "Score",
     "Server",
     "Share",
+    "Span",
     "TruncationWarning",
     "UsageError",
     "Validation",

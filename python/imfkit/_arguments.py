@@ -1,7 +1,7 @@
 """The types of the arguments that several functions take."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, cast
 
 from imfkit._errors import UsageError
@@ -23,7 +23,12 @@ Engine = Literal["auto", "native", "onnx"]
 Format = Literal["auto", "lines", "json", "table"]
 Head = Literal["auto", "tied", "untied", "tied-unscaled", "untied-scaled"]
 MaxLen = int | Literal["auto"]
-Normalize = Literal["nfc", "nfd"] | None
+Normalize = Literal["nfc", "nfd", "none"] | None
+Unit = Literal["auto", "word", "line", "row"] | None
+Lexicon = StrPath | Mapping[str, str] | None
+"""A data file of words with their answers, or the entries themselves."""
+OnToken = Callable[[int, int], object] | None
+"""Gets the index of a text, and the next token of its output."""
 
 
 def is_one_path(given: object) -> bool:

@@ -10,7 +10,9 @@ from imfkit._arguments import (
     Engine,
     Format,
     Head,
+    Lexicon,
     MaxLen,
+    OnToken,
     StrPath,
 )
 from imfkit._results import (
@@ -42,6 +44,7 @@ class CheckpointSource:
 class DataFile:
     def __init__(
         self, *, paths: list[StrPath], input_column: Column, target_column: Column = ...,
+        prefix_column: Column = ...,
         target_separator: str | None = ..., format: Format, encoding: str | None,
         separator: str | None, header: bool, quotes: bool,
     ) -> None: ...
@@ -62,6 +65,7 @@ class GateOptions:
 class ModelOptions:
     def __init__(
         self, *, engine: Engine, decoder: Decoder, index: StrPath | None, threads: int | None,
+        lexicon: Lexicon = ...,
     ) -> None: ...
 
 class TranslateOptions:
@@ -69,14 +73,16 @@ class TranslateOptions:
 
 class Model:
     def id(self) -> str: ...
+    def digest(self) -> str: ...
     def kind(self) -> str: ...
     def engine(self) -> str: ...
     def instruction_set(self) -> str: ...
     def warnings(self) -> list[str]: ...
     def score_warnings(self) -> list[str]: ...
     def translate(
-        self, *, texts: list[str], decoding: TranslateOptions, progress: Callback | None,
-    ) -> tuple[list[str], int, int]: ...
+        self, *, rows: list[tuple[object, str, bool]], detailed: bool, decoding: TranslateOptions,
+        progress: Callback | None, on_token: OnToken,
+    ) -> tuple[list[object], int, int, int]: ...
     def n_best(
         self, *, text: str, decoding: TranslateOptions, progress: Callback | None,
     ) -> list[Hypothesis]: ...
@@ -84,8 +90,9 @@ class Model:
 class Stream:
     def __init__(
         self, model: Model, *, decoding: TranslateOptions, progress: Callback | None,
+        on_token: OnToken,
     ) -> None: ...
-    def add(self, text: str, index: int) -> None: ...
+    def add(self, text: object, prefix: str, continues: bool, index: int) -> None: ...
     def next(self) -> tuple[str, bool, bool]: ...
     def has_answer_due(self) -> bool: ...
 
@@ -146,7 +153,7 @@ def metrics(
 def load(*, model: StrPath, load: ModelOptions, progress: Callback | None) -> Model: ...
 def run(
     *, model: StrPath, input: DataFile, out: StrPath, append_column: str | None, json: bool,
-    decoding: TranslateOptions, load: ModelOptions, progress: Callback | None,
+    confidence_column: str | None, decoding: TranslateOptions, load: ModelOptions, progress: Callback | None,
 ) -> Run: ...
 def serve(
     *, models: list[StrPath], host: str, port: int, key: str | None, key_file: StrPath | None,

@@ -1,17 +1,21 @@
 """The decoding options, as keyword arguments. A test holds them to the library's table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypedDict
 
 from imfkit import _core
-from imfkit._arguments import MaxLen, Normalize
+from imfkit._arguments import Lexicon, MaxLen, Normalize, Unit
 
 
 class Decoding(TypedDict, total=False):
     """Each is the flag of `imf run` that has its name. None stands for the default."""
 
+    raw: bool
+    unit: Unit
+    lexicon: Lexicon
     window: int | None
-    prefix: str | None
+    prefix: str | Iterable[str | None] | None
+    """For many texts, it may have an item for each."""
     normalize: Normalize
     keep_letters: bool
     keep_marks: bool

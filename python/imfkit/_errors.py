@@ -36,16 +36,18 @@ class ModelWarning(UserWarning):
 
 
 class TruncationWarning(UserWarning):
-    """The length cap cut an output."""
+    """The length cap cut an output, or a loop was cut from it."""
 
 
-def warn_of_cuts(cut: int, looping: int, rows: int) -> None:
-    """At the line that called the caller."""
-    if not cut:
-        return
-    message = f"the length cap cut {cut} of {rows} outputs"
-    if looping:
-        message += f", and in {looping} the output repeats itself"
-    if looping < cut:
-        message += "; raise max_len"
-    warnings.warn(message, TruncationWarning, stacklevel=3)
+def warn_of_cuts(cut: int, looping: int, cut_back: int, rows: int, stacklevel: int = 3) -> None:
+    """By default, at the line that called the caller."""
+    if cut:
+        message = f"the length cap cut {cut} of {rows} outputs"
+        if looping:
+            message += f", and in {looping} the output repeats itself"
+        if looping < cut:
+            message += "; raise max_len"
+        warnings.warn(message, TruncationWarning, stacklevel=stacklevel)
+    if cut_back:
+        message = f"in {cut_back} of {rows} outputs the model repeated itself, and was cut back to its first round"
+        warnings.warn(message, TruncationWarning, stacklevel=stacklevel)

@@ -2,12 +2,15 @@
 
 import dataclasses
 import functools
+import hashlib
 import os
 import threading
+from collections.abc import Mapping
 from pathlib import Path
+from typing import cast
 
 from imfkit import _core
-from imfkit._arguments import Callback, Decoder, Engine, StrPath
+from imfkit._arguments import Callback, Decoder, Engine, Lexicon, StrPath
 
 # A first load fills the library's tables, whose locks a forked child would find held for ever.
 _loading_threads: list[int] = []
@@ -39,10 +42,17 @@ class Origin:
     decoder: Decoder
     index: StrPath | None
     threads: int | None
+    lexicon: StrPath | tuple[tuple[str, str], ...] | None = None
+    digest: str = ""
+    """Of what was loaded, so that a cache that is keyed by a pickle tells two zips apart."""
 
     def load(self, progress: Callback | None) -> _core.Model:
         options = _core.ModelOptions(
-            engine=self.engine, decoder=self.decoder, index=self.index, threads=self.threads
+            engine=self.engine,
+            decoder=self.decoder,
+            index=self.index,
+            threads=self.threads,
+            lexicon=dict(self.lexicon) if isinstance(self.lexicon, tuple) else self.lexicon,
         )
         with _load_ended:
             _loading_threads.append(threading.get_ident())
@@ -53,9 +63,17 @@ class Origin:
                 _loading_threads.remove(threading.get_ident())
                 _load_ended.notify_all()
 
-    def anchored(self) -> "Origin":
+    def as_loaded(self, model: _core.Model) -> "Origin":
+        """With absolute paths, and the digest of what they hold."""
+        lexicon, digest = self.lexicon, model.digest()
+        if lexicon is not None and not isinstance(lexicon, tuple):
+            lexicon = _anchored(lexicon)
+            if Path(lexicon).is_file():
+                digest += hashlib.sha256(Path(lexicon).read_bytes()).hexdigest()
         index = self.index and _anchored(self.index)
-        return dataclasses.replace(self, model=_anchored(self.model), index=index)
+        return dataclasses.replace(
+            self, model=_anchored(self.model), index=index, lexicon=lexicon, digest=digest
+        )
 
     def stamp(self) -> tuple[int, int] | None:
         """Differs once another file has its name."""
@@ -64,6 +82,11 @@ class Origin:
         except OSError:
             return None
         return status.st_ino, status.st_mtime_ns
+
+
+def frozen(lexicon: Lexicon) -> StrPath | tuple[tuple[str, str], ...] | None:
+    is_mapping = hasattr(lexicon, "items")
+    return tuple(cast(Mapping[str, str], lexicon).items()) if is_mapping else cast(StrPath, lexicon)
 
 
 # A pool unpickles its function, and so the model, for every task.
@@ -88,7 +111,7 @@ class Loaded:
         if self._model is None or self._has_lost_its_threads(self._model):
             self._stamp = self.origin.stamp()
             self._model = _load_once(self.origin, self._stamp, os.getpid())
-            self._process = os.getpid()
+            self.origin, self._process = self.origin.as_loaded(self._model), os.getpid()
         return self._model
 
     def _has_lost_its_threads(self, model: _core.Model) -> bool:

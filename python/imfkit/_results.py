@@ -101,9 +101,30 @@ class Hypothesis:
     score: float
     truncated: bool
     loops: bool = False
-    """It was cut, and repeats itself where the input does not."""
+    """The model repeated itself where the input does not."""
     guarded: bool = False
     """The loop guard stopped it."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """One word of an output, or all that lies between two."""
+
+    text: str
+    source: str
+    """One of "model", "lexicon" and "copy"."""
+    confidence: float
+    """The probability of the model's least sure choice in it."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    output: str
+    confidence: float
+    """That of its least sure span, from 0 to 1."""
+    spans: list[Span]
+    truncated: bool
+    loops: bool
 
 
 @dataclass(frozen=True)
@@ -180,6 +201,9 @@ class Run:
     """How many of those repeat themselves."""
     guarded: int
     """How many the loop guard stopped."""
+    cut_back: int = 0
+    """In how many a loop was cut back to its first round."""
+    lexicon_words: int = 0
 
 
 @dataclass(frozen=True)
@@ -204,6 +228,8 @@ class Evaluation(_Verdict):
     failures: list[str]
     """Each limit that was missed."""
     warnings: list[str]
+    method: str | None = None
+    """How the model was run; None for a file of predictions."""
 
 
 @dataclass(frozen=True)

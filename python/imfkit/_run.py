@@ -7,11 +7,13 @@ from imfkit._arguments import (
     Decoder,
     Engine,
     Format,
+    Lexicon,
     MaxLen,
     Normalize,
     Paths,
     Progress,
     StrPath,
+    Unit,
     any_paths_of,
     paths_of,
 )
@@ -27,15 +29,20 @@ def run(
     out: StrPath,
     *,
     append_column: str | None = None,
+    confidence_column: str | None = None,
     json: bool = False,
     n_best: int = 1,
     input_column: Column = None,
+    prefix_column: Column = None,
     format: Format = "auto",
     encoding: str | None = None,
     separator: str | None = None,
     header: bool = True,
     quotes: bool = True,
-    max_len: MaxLen = 256,
+    raw: bool = False,
+    unit: Unit = None,
+    lexicon: Lexicon = None,
+    max_len: MaxLen | None = None,
     beam: int | None = None,
     window: int | None = None,
     batch_size: int | None = None,
@@ -63,6 +70,7 @@ def run(
             input=_core.DataFile(
                 paths=paths_of(input, "input"),
                 input_column=input_column,
+                prefix_column=prefix_column,
                 format=format,
                 encoding=encoding,
                 separator=separator,
@@ -71,6 +79,7 @@ def run(
             ),
             out=out,
             append_column=append_column,
+            confidence_column=confidence_column,
             json=json,
             decoding=decoding,
             load=_core.ModelOptions(
@@ -81,7 +90,7 @@ def run(
             ),
             progress=callback,
         )
-    warn_of_cuts(result.truncated, result.loops, result.rows)
+    warn_of_cuts(result.truncated, result.loops, result.cut_back, result.rows)
     return result
 
 
@@ -90,6 +99,7 @@ def eval(
     test_data: Paths | None = None,
     *,
     input_column: Column = None,
+    prefix_column: Column = None,
     target_column: Column = None,
     target_separator: str | None = None,
     format: Format = "auto",
@@ -107,7 +117,10 @@ def eval(
     exact_match_min: float | None = None,
     sadeed_der_max: float | None = None,
     sadeed_der_no_endings_max: float | None = None,
-    max_len: MaxLen = 256,
+    raw: bool = False,
+    unit: Unit = None,
+    lexicon: Lexicon = None,
+    max_len: MaxLen | None = None,
     beam: int = 1,
     window: int | None = None,
     batch_size: int | None = None,
@@ -139,6 +152,7 @@ def eval(
             test_data=_core.DataFile(
                 paths=any_paths_of(test_data, "test_data"),
                 input_column=input_column,
+                prefix_column=prefix_column,
                 target_column=target_column,
                 target_separator=target_separator,
                 format=format,

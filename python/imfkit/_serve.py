@@ -5,7 +5,7 @@ import concurrent.futures
 import threading
 
 from imfkit import _core
-from imfkit._arguments import Decoder, Engine, Paths, Progress, StrPath, paths_of
+from imfkit._arguments import Decoder, Engine, Lexicon, Paths, Progress, StrPath, paths_of
 from imfkit._progress import watched
 
 
@@ -56,6 +56,7 @@ def serve(
     port: int = 8000,
     key: str | None = None,
     key_file: StrPath | None = None,
+    lexicon: Lexicon = None,
     engine: Engine = "auto",
     decoder: Decoder = "auto",
     index: StrPath | None = None,
@@ -76,6 +77,7 @@ def serve(
                     decoder=decoder,
                     index=index,
                     threads=threads,
+                    lexicon=lexicon,
                 ),
                 progress=callback,
             )

@@ -99,8 +99,8 @@ std::string added_tokens_warning(const Tokenizer& tokenizer, const Config& confi
   if (own.size() > named.size())
     named.push_back(fmt::format("and {} more", own.size() - named.size()));
   return fmt::format(
-      "its tokenizer has added tokens ({}), which IMF runtimes can neither feed nor write; if "
-      "inputs start with one, build it in with `prefix`",
+      "its tokenizer has added tokens ({}), which imf feeds as tags, but other IMF runtimes can "
+      "neither feed nor write; for those, build one in with `prefix`",
       fmt::join(named, ", "));
 }
 

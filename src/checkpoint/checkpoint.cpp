@@ -226,6 +226,12 @@ std::optional<WeightSource::Token> Checkpoint::first_added_token(std::string_vie
   return Token{.text = token->text, .id = token->id};
 }
 
+std::vector<AddedToken> Checkpoint::added_tokens() const {
+  std::vector<AddedToken> tokens = tokenizer_.own_tokens();
+  std::erase_if(tokens, [&](const AddedToken& token) { return token.id >= config_.vocab_size; });
+  return tokens;
+}
+
 std::vector<float> Checkpoint::read(const TensorSpec& spec) const {
   std::vector<float> values = tensors_.at(spec.name).read();
   if (adapter_) adapter_->merge(spec, values);

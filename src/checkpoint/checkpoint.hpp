@@ -32,6 +32,8 @@ class Checkpoint final : public WeightSource {
 
   [[nodiscard]] const std::vector<std::string>& warnings() const override { return warnings_; }
   [[nodiscard]] std::optional<Token> first_added_token(std::string_view text) const override;
+  /// Those that ByT5 itself lacks, and that the model has an embedding for.
+  [[nodiscard]] std::vector<AddedToken> added_tokens() const;
 
  private:
   void use_tokenizer(Folder& folder, const Json& config, const CheckpointSource& source);

@@ -36,4 +36,9 @@ std::unique_ptr<const WeightSource> open_weights(const CheckpointSource& source,
   return std::make_unique<Checkpoint>(source, progress);
 }
 
+std::vector<AddedToken> added_tokens_of(const WeightSource& weights) {
+  const auto* checkpoint = dynamic_cast<const Checkpoint*>(&weights);
+  return checkpoint != nullptr ? checkpoint->added_tokens() : std::vector<AddedToken>();
+}
+
 }  // namespace imf

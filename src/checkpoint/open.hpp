@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "format/added_tokens.hpp"
 #include "format/kind.hpp"
 #include "imf/checkpoint.hpp"
 #include "t5/weight_source.hpp"
@@ -20,5 +21,8 @@ const ModelKind& kind_of(const WeightSource& weights);
 /// Tells which form of weights the user has named, and opens it.
 std::unique_ptr<const WeightSource> open_weights(const CheckpointSource& source, int threads,
                                                  const Progress& progress);
+
+/// Those of a checkpoint's tokenizer that ByT5 itself lacks.
+std::vector<AddedToken> added_tokens_of(const WeightSource& weights);
 
 }  // namespace imf

@@ -6,7 +6,6 @@
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
-#include "unicode/utf8.hpp"
 
 namespace imf {
 namespace {
@@ -31,17 +30,6 @@ int parse_id(const std::string& digits, const fs::path& file) {
   return std::stoi(digits);
 }
 
-/// Python's str.lstrip and str.rstrip.
-std::string stripped(std::string_view text, bool left, bool right) {
-  constexpr std::u32string_view kSpace =
-      U" \t\n\v\f\r\x1c\x1d\x1e\x1f\x85\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006"
-      U"\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000";
-  std::u32string points = code_points(text);
-  if (left) points.erase(0, points.find_first_not_of(kSpace));
-  if (right) points.erase(points.find_last_not_of(kSpace) + 1);
-  return to_utf8(points);
-}
-
 }  // namespace
 
 bool has_tokenizer_files(Folder& folder) {
@@ -53,7 +41,7 @@ Tokenizer::Tokenizer() { add_special_tokens({}); }
 Tokenizer::Tokenizer(Folder& folder) {
   const std::optional<fs::path> path = folder.use(kFiles[0]);
   const Json settings = path ? read_json_object(*path) : Json();
-  keeps_tokens_whole_ = member(settings, "split_special_tokens") != true;
+  if (member(settings, "split_special_tokens") == true) return;
   if (const Json& by_id = member(settings, "added_tokens_decoder"); by_id.is_object()) {
     for (const auto& [id, token] : by_id.items()) add(parse_token(token, parse_id(id, *path)));
   } else if (const std::optional<fs::path> legacy = folder.use(kFiles[1])) {
@@ -61,13 +49,6 @@ Tokenizer::Tokenizer(Folder& folder) {
     for (const auto& [text, id] : by_text.items()) add({text, parse_id(dump_json(id), *legacy)});
   }
   add_special_tokens(settings);
-}
-
-void Tokenizer::add(AddedToken token) {
-  if (token.text.empty() || tokenize(token.text) == Tokens{token.id, kEndToken}) return;
-  lengths_.insert(token.text.size());
-  first_bytes_.set(static_cast<unsigned char>(token.text[0]));
-  tokens_.try_emplace(token.text, token);
 }
 
 void Tokenizer::add_special_tokens(const Json& settings) {
@@ -85,54 +66,6 @@ void Tokenizer::add_special_tokens(const Json& settings) {
   }
   // A token without an id takes the next one after the bytes and the tokens so far.
   for (const Json& saved : further) add(parse_token(saved, 256 + static_cast<int>(tokens_.size())));
-}
-
-const AddedToken* Tokenizer::token_at(std::string_view text) const {
-  if (!keeps_tokens_whole_ || !first_bytes_[static_cast<unsigned char>(text[0])]) return nullptr;
-  for (const std::size_t length : lengths_) {
-    if (const auto found = tokens_.find(text.substr(0, length)); found != tokens_.end())
-      return &found->second;
-  }
-  return nullptr;
-}
-
-// Plain text and tokens alternate, with plain text, perhaps empty, at both ends.
-std::vector<Tokenizer::Piece> Tokenizer::split(std::string_view text) const {
-  std::vector<Piece> pieces;
-  std::size_t start = 0;
-  for (std::size_t at = 0; at < text.size();) {
-    const AddedToken* token = token_at(text.substr(at));
-    const std::size_t end = at + (token != nullptr ? token->text.size() : 1);
-    const bool is_word =
-        (at == 0 || text[at - 1] == ' ') && (end == text.size() || text[end] == ' ');
-    if (token != nullptr && (is_word || !token->single_word)) {
-      pieces.push_back({text.substr(start, at - start)});
-      pieces.push_back({token->text, token});
-      start = end;
-    }
-    at = end;
-  }
-  pieces.push_back({text.substr(start)});
-  return pieces;
-}
-
-Tokens Tokenizer::encode(std::string_view text) const {
-  const std::vector<Piece> pieces = split(text);
-  Tokens ids;
-  for (std::size_t i = 0; i < pieces.size(); i += 2) {
-    const AddedToken* before = i > 0 ? pieces[i - 1].token : nullptr;
-    const AddedToken* after = i + 1 < pieces.size() ? pieces[i + 1].token : nullptr;
-    const Tokens bytes = tokenize(stripped(pieces[i].text, before != nullptr && before->rstrip,
-                                           after != nullptr && after->lstrip));
-    ids.insert(ids.end(), bytes.begin(), bytes.end() - 1);
-    if (after != nullptr) ids.push_back(after->id);
-  }
-  return ids;
-}
-
-const AddedToken* Tokenizer::first_added(std::string_view text) const {
-  const std::vector<Piece> pieces = split(text);
-  return pieces.size() > 1 ? pieces[1].token : nullptr;
 }
 
 std::vector<AddedToken> Tokenizer::own_tokens() const {

@@ -11,6 +11,7 @@ namespace {
 
 void print_scores(const EvalResult& result) {
   say(fmt::format("{}: {} rows", printable(result.name), result.samples));
+  if (!result.method.empty()) say("  run on the " + result.method);
   std::size_t width = 0;
   for (const auto& [score, value] : result.scores) width = std::max(width, to_string(score).size());
   for (const auto& [score, value] : result.scores) {
@@ -40,6 +41,7 @@ Action eval_command(Command& command) {
   command.add({"--report", "FILE.html", "Write the worst rows and the commonest confusions"},
               options->report);
   add_decoding(command, *decoding, "n_best");
+  add_prefix_column(command, options->test_data);
   add_loading(command, options->load);
   add_data(command, {"--predictions", "FILE", "Score saved outputs, one for each test row"},
            options->predictions, "prediction");

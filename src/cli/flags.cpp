@@ -119,6 +119,16 @@ void add_loading(Command& command, ModelOptions& load) {
   add_threads(command, load.threads);
 }
 
+Lexicon lexicon_named(const std::string& path) {
+  if (path.empty()) throw UsageError("--lexicon is empty; give it a path");
+  return read_lexicon(path);
+}
+
+void add_prefix_column(Command& command, DataFile& data) {
+  command.add({"--prefix-column", "NAME", "The column or key with each row's own --prefix"},
+              data.prefix_column);
+}
+
 void add_decoding(Command& command, OptionValues& values, std::string_view but) {
   for (const DecodingOption& option : kDecodingOptions) {
     if (option.name == but) continue;
@@ -133,6 +143,7 @@ void add_decoding(Command& command, OptionValues& values, std::string_view but) 
     }
     command.on({"--" + name, std::string(option.value_name), help},
                [&values, &option, key, name](const std::string& text) {
+                 if (option.is<Lexicon>()) return void(values[key] = lexicon_named(text));
                  const bool is_word =
                      !option.is_number() || (option.takes_auto() && text == "auto");
                  values[key] = is_word ? OptionValue(text)

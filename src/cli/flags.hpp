@@ -20,6 +20,8 @@ void add_scoring(Command& command, ScoreOptions& scoring);
 /// `owner` if a command reads a second kind of file.
 void add_data(Command& command, const Flag& files, DataFile& data, const std::string& owner = {});
 void add_loading(Command& command, ModelOptions& load);
+Lexicon lexicon_named(const std::string& path);
+void add_prefix_column(Command& command, DataFile& data);
 /// Adds a flag for each decoding option, but for one that the command has no use for.
 void add_decoding(Command& command, OptionValues& values, std::string_view but = {});
 void add_loop_guard(Command& command, bool& loop_guard);

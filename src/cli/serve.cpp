@@ -45,6 +45,8 @@ Action serve_command(Command& command) {
   command.add(
       {"--key-file", "FILE", "Holds the key that clients must send (default: $IMF_API_KEY)"},
       args->key_file);
+  command.on({"--lexicon", "FILE", std::string(find_decoding_option("lexicon")->help)},
+             [=](const std::string& text) { args->load.lexicon = lexicon_named(text); });
   add_loading(command, args->load);
   return [=] { return serve(*args); };
 }

@@ -24,11 +24,11 @@ void plan(Caller& caller, const Engine& engine) {
   caller.waiting.clear();
   std::vector<std::size_t> lengths;
   lengths.reserve(waiting.size());
-  for (const auto& row : waiting) lengths.push_back(row->text.size());
+  for (const auto& row : waiting) lengths.push_back(row->length);
   const SearchOptions& options = caller.options;
   auto batches = plan_batches(lengths, [&](std::size_t length) -> std::size_t {
     if (options.batch_size > 0 && engine.traits().can_batch) return options.batch_size;
-    return engine.batch_limit(length + 1, length_cap(options.max_len, length)) / options.beam;
+    return engine.batch_limit(length + 1, usual_output(options, length)) / options.beam;
   });
   std::ranges::sort(batches, {}, [](const auto& batch) { return std::ranges::min(batch); });
   for (const std::vector<std::size_t>& batch : batches) {
@@ -39,19 +39,19 @@ void plan(Caller& caller, const Engine& engine) {
 
 /// `rows` are the last caller's.
 void fill_batch(RowList& rows, const Callers& callers, const Engine& engine) {
-  const std::size_t length = rows[0]->text.size();
+  const std::size_t length = rows[0]->length;
   std::size_t longest = length, sequences = rows.size() * callers.back()->options.beam;
-  int cap = rows[0]->cap;
+  int cap = rows[0]->usual_output;
   for (const std::shared_ptr<Caller>& other : callers) {
     while (other != callers.back() && other->options.batch_size == 0 && !other->waiting.empty()) {
       const Row& row = *other->waiting.front();
-      const std::size_t padded = std::max(longest, row.text.size());
-      const std::size_t limit = engine.batch_limit(padded + 1, std::max(cap, row.cap));
-      if (is_far_shorter(std::min(length, row.text.size()), padded) ||
+      const std::size_t padded = std::max(longest, row.length);
+      const std::size_t limit = engine.batch_limit(padded + 1, std::max(cap, row.usual_output));
+      if (is_far_shorter(std::min(length, row.length), padded) ||
           sequences + other->options.beam > limit)
         break;
       longest = padded;
-      cap = std::max(cap, row.cap);
+      cap = std::max(cap, row.usual_output);
       sequences += other->options.beam;
       ++other->running;
       rows.emplace_back(std::move(other->waiting.front()))->caller = other;
@@ -61,6 +61,11 @@ void fill_batch(RowList& rows, const Callers& callers, const Engine& engine) {
 }
 
 }  // namespace
+
+int usual_output(const SearchOptions& options, std::size_t length) {
+  // The default cap is far above most outputs, and a loop is stopped long before it.
+  return length_cap(options.max_len == kDefaultMaxLen ? kAutoMaxLen : options.max_len, length);
+}
 
 RowList admit_continuously(Callers& callers, const RowList& running) {
   double used = 0;
@@ -76,13 +81,13 @@ RowList admit_continuously(Callers& callers, const RowList& running) {
     } else {
       // A row that does not fit keeps its turn, or smaller ones could pass it for ever.
       const Row& row = *caller.waiting.front();
-      if (!rows.empty() && bytes + row.text.size() > kMostBytesEncoded) break;
+      if (!rows.empty() && bytes + row.length > kMostBytesEncoded) break;
       if (used > 0 && used + row.budget_share > 1 && caller.options.batch_size == 0) {
         is_held_back = true;
         break;
       }
       used += row.budget_share;
-      bytes += row.text.size();
+      bytes += row.length;
       ++caller.running;
       rows.emplace_back(std::move(caller.waiting.front()))->caller = callers.front();
       caller.waiting.pop_front();

@@ -9,23 +9,27 @@
 #include <vector>
 
 #include "decode/search.hpp"
+#include "text/piece_decoder.hpp"
 
 namespace imf {
 
 struct Caller;
 
-/// One text on its way through the scheduler.
+/// One piece on its way through the scheduler.
 struct Row {
   std::shared_ptr<Caller> caller;  ///< Set while it runs.
-  std::string text;                ///< With its prefix.
+  PieceRequest request;
+  std::size_t length = 0;  ///< The bytes that are encoded.
   int cap = 0;
+  int usual_output = 0;  ///< The tokens that the memory budget counts on.
   double budget_share = 0;
   std::unique_ptr<Search> search;  ///< Null until it has been encoded.
   std::size_t tokens_fed = 0;
   bool was_put_off = false;  ///< For a pass, so that other rows could be encoded with it.
 
   bool is_done = false;
-  std::vector<Hypothesis> results;
+  Tokens settled;  ///< As far as its caller watches.
+  std::vector<Decoded> results;
   std::exception_ptr error;
 };
 
@@ -36,19 +40,23 @@ struct SearchOptions {
   int beam = 1;
   int batch_size = 0;  ///< 0: by the memory budget.
   bool draft = true;
-  std::size_t prefix_bytes = 0;
   bool keep_letters = false, valid_utf8 = false, loop_guard = false, keep_marks = false;
+  bool stops_loops = false;
+  bool is_watched = false;  ///< The caller hears of tokens before a row is done.
 };
 
 struct Caller {
   SearchOptions options;
   std::deque<std::shared_ptr<Row>> waiting;
   std::deque<RowList> planned;  ///< Batches, for an engine that pads.
-  std::size_t running = 0, finished = 0;
+  std::size_t running = 0;
   bool has_left = false;
 };
 
 using Callers = std::list<std::shared_ptr<Caller>>;
+
+/// How many output tokens the memory budget counts on, for an input of this length.
+int usual_output(const SearchOptions& options, std::size_t length);
 
 /// For a ragged engine: rows join whenever there is room, and callers take turns.
 RowList admit_continuously(Callers& callers, const RowList& running);

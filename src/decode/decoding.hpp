@@ -1,10 +1,10 @@
-// How each kind of model turns a text into an answer.
+// How each kind of model turns a piece into an answer.
 #pragma once
 
 #include <memory>
 
 #include "decode/admission.hpp"
-#include "decode/windows.hpp"
+#include "format/added_tokens.hpp"
 
 namespace imf {
 
@@ -13,8 +13,6 @@ class Decoding {
  public:
   virtual ~Decoding() = default;
 
-  [[nodiscard]] virtual std::vector<Window> windows(std::string_view text,
-                                                    const TranslateOptions& options) const = 0;
   /// What the engine encodes for a running row.
   [[nodiscard]] virtual Tokens input_of(const Row& row) const = 0;
   /// `sequence` is of that input. The row must outlive the search.
@@ -23,7 +21,7 @@ class Decoding {
                                                       DraftTable& drafts) const = 0;
 };
 
-/// A token at a time, greedily or with beams.
-std::shared_ptr<const Decoding> token_decoding();
+/// A token at a time, greedily or with beams. Only a prefix may hold the added tokens.
+std::shared_ptr<const Decoding> token_decoding(const std::vector<AddedToken>& added_tokens = {});
 
 }  // namespace imf

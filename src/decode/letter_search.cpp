@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "decode/kept_letters.hpp"
 #include "decode/logits.hpp"
 
 namespace imf {
@@ -14,12 +13,9 @@ bool takes_many_tokens(const Engine& engine) { return engine.traits().token_cost
 
 class LetterGreedy final : public Search {
  public:
-  LetterGreedy(const Engine& engine, std::unique_ptr<Sequence> sequence, std::string_view source,
+  LetterGreedy(const Engine& engine, std::unique_ptr<Sequence> sequence, const KeptLetters& text,
                std::optional<Drafter> drafter)
-      : engine_(engine),
-        sequence_(std::move(sequence)),
-        text_(source),
-        drafter_(std::move(drafter)) {
+      : engine_(engine), sequence_(std::move(sequence)), text_(text), drafter_(std::move(drafter)) {
     follow();
   }
 
@@ -45,7 +41,10 @@ class LetterGreedy final : public Search {
   }
 
   [[nodiscard]] std::size_t width() const override { return sequence_ ? 1 : 0; }
-  std::vector<Hypothesis> take_results() override { return {text_.hypothesis()}; }
+  std::vector<Decoded> take_results() override { return {text_.hypothesis()}; }
+  [[nodiscard]] std::span<const int> settled() const override {
+    return std::span(text_.tokens()).first(text_.settled());
+  }
 
  private:
   void follow() {
@@ -64,10 +63,10 @@ class LetterGreedy final : public Search {
 /// a beam could put that off with marks that the model never wanted.
 class LetterBeam final : public Search {
  public:
-  LetterBeam(const Engine& engine, std::unique_ptr<Sequence> sequence, std::string_view source,
+  LetterBeam(const Engine& engine, std::unique_ptr<Sequence> sequence, const KeptLetters& text,
              int width)
       : engine_(engine), most_(width) {
-    running_.push_back({.text = KeptLetters(source), .sequence = std::move(sequence)});
+    running_.push_back({.text = text, .sequence = std::move(sequence)});
   }
 
   void add_feeds(std::vector<Feed>& feeds, double /*load*/) const override {
@@ -92,11 +91,11 @@ class LetterBeam final : public Search {
     return std::ranges::count_if(running_, &Beam::needs_pass);
   }
 
-  std::vector<Hypothesis> take_results() override {
-    std::vector<Hypothesis> results;
+  std::vector<Decoded> take_results() override {
+    std::vector<Decoded> results;
     results.reserve(finished_.size());
     for (const Beam& beam : finished_) results.push_back(beam.text.hypothesis());
-    std::ranges::stable_sort(results, std::greater(), &Hypothesis::score);
+    std::ranges::stable_sort(results, std::greater(), &Decoded::score);
     return results;
   }
 
@@ -181,14 +180,14 @@ class LetterBeam final : public Search {
 
 std::unique_ptr<Search> start_letter_greedy(const Engine& engine,
                                             std::unique_ptr<Sequence> sequence,
-                                            std::string_view source,
+                                            const KeptLetters& text,
                                             std::optional<Drafter> drafter) {
-  return std::make_unique<LetterGreedy>(engine, std::move(sequence), source, std::move(drafter));
+  return std::make_unique<LetterGreedy>(engine, std::move(sequence), text, std::move(drafter));
 }
 
 std::unique_ptr<Search> start_letter_beam(const Engine& engine, std::unique_ptr<Sequence> sequence,
-                                          std::string_view source, int width) {
-  return std::make_unique<LetterBeam>(engine, std::move(sequence), source, width);
+                                          const KeptLetters& text, int width) {
+  return std::make_unique<LetterBeam>(engine, std::move(sequence), text, width);
 }
 
 }  // namespace imf

@@ -1,18 +1,17 @@
 // Greedy and beam search among the outputs that keep their source's letters.
 #pragma once
 
-#include <string_view>
-
+#include "decode/kept_letters.hpp"
 #include "decode/search.hpp"
 
 namespace imf {
 
-/// The sequence has not been fed, and `source` outlives the search.
+/// The sequence has not been fed, and `text` is at its start.
 std::unique_ptr<Search> start_letter_greedy(const Engine& engine,
                                             std::unique_ptr<Sequence> sequence,
-                                            std::string_view source,
+                                            const KeptLetters& text,
                                             std::optional<Drafter> drafter);
 std::unique_ptr<Search> start_letter_beam(const Engine& engine, std::unique_ptr<Sequence> sequence,
-                                          std::string_view source, int width);
+                                          const KeptLetters& text, int width);
 
 }  // namespace imf

@@ -1,10 +1,40 @@
+// Noticing that an output has begun to repeat itself.
 #pragma once
 
+#include <optional>
+#include <span>
 #include <string_view>
+#include <vector>
 
 namespace imf {
 
 /// Whether much of the end of `text` is one piece, over and over.
 bool repeats_itself(std::string_view text);
+
+/// Applies that test to an output as it grows, and allows what the input repeats itself.
+class LoopWatch {
+ public:
+  /// `input` must outlive it.
+  explicit LoopWatch(std::string_view input) : input_(input) {}
+
+  /// If the tokens end in a loop, how many of them reach to the end of its first round.
+  std::optional<std::size_t> first_round(std::span<const int> tokens);
+  /// How many of the tokens no later loop can take back.
+  static std::size_t safe_length(std::span<const int> tokens);
+
+ private:
+  /// A stretch of the input that repeats. Its length is in letters.
+  struct Repeat {
+    double rounds = 0;
+    std::size_t length = 0;
+  };
+
+  /// The most rounds among the input's repeats that could give one of this many bytes.
+  double rounds_in_input(std::size_t bytes);
+
+  std::string_view input_;
+  std::vector<Repeat> repeats_;
+  bool has_repeats_ = false;  ///< They are found only once an output seems to loop.
+};
 
 }  // namespace imf

@@ -1,5 +1,8 @@
 #include "decode/marks.hpp"
 
+#include <algorithm>
+
+#include "text/diacritics.hpp"
 #include "unicode/characters.hpp"
 #include "unicode/normal_forms.hpp"
 
@@ -14,13 +17,30 @@ MarkTable::MarkTable(const Classes& classes) {
   }
 }
 
-std::vector<MarkedCharacter> MarkTable::split(std::string_view text, bool takes_marks_off) const {
+bool MarkTable::is_mark(char32_t point, MarksOff which) const {
+  if (which == MarksOff::none) return false;
+  if (which == MarksOff::all) return is_combining_mark(point) || of_classes_.contains(point);
+  return is_diacritic(point) || (of_classes_.contains(point) && !is_letter(point));
+}
+
+std::vector<int> MarkTable::classes_with(std::string_view marks) const {
+  const std::u32string wanted = code_points(marks);
+  std::vector<int> ids;
+  for (const auto& [text, id] : as_written_) {
+    const std::u32string held = code_points(text);
+    if (std::ranges::all_of(wanted, [&](char32_t mark) { return is_one_of(mark, held); }))
+      ids.push_back(id);
+  }
+  return ids;
+}
+
+std::vector<MarkedCharacter> MarkTable::split(std::string_view text, MarksOff which) const {
   std::vector<MarkedCharacter> characters;
   while (!text.empty()) {
     std::size_t base = 0, end = 0;
     while (end < text.size()) {
       const auto [point, bytes] = first_character(text.substr(end));
-      if (!takes_marks_off || (!is_combining_mark(point) && !of_classes_.contains(point))) {
+      if (!is_mark(point, which)) {
         if (end > 0) break;
         base = bytes;
       }

@@ -1,38 +1,13 @@
 #include "imf/model.hpp"
 
 #include "catalog/resolve.hpp"
+#include "decode/loaded_model.hpp"
 #include "decode/options.hpp"
-#include "decode/plane_decoding.hpp"
 #include "decode/stream.hpp"
-#include "engine/native/native_engine.hpp"
-#include "engine/onnx/onnx_engine.hpp"
+#include "support/digest.hpp"
 #include "support/errors.hpp"
-#include "support/parallel.hpp"
-#include "support/text.hpp"
 
 namespace imf {
-namespace {
-
-std::shared_ptr<const Engine> load_engine(const Package& package, ModelOptions options) {
-  // More threads than CPUs could only wait for each other.
-  options.threads = std::min(thread_count(options.threads), thread_count(0));
-  const bool is_native =
-      options.engine == EngineChoice::native ||
-      (options.engine == EngineChoice::automatic && options.decoder == Decoder::automatic &&
-       native_obstacle(package).empty());
-  if (!is_native) return load_onnx_engine(package, options);
-  return load_native_engine(package, {.threads = options.threads, .progress = options.progress});
-}
-
-std::shared_ptr<const Decoding> decoding_of_tokens(const Package& /*package*/) {
-  return token_decoding();
-}
-
-std::shared_ptr<const Decoding> decoding_of_planes(const Package& package) {
-  return std::make_shared<const PlaneDecoding>(package.classes(), package.passes());
-}
-
-}  // namespace
 
 Decoder parse_decoder(std::string_view name) {
   using enum Decoder;
@@ -46,19 +21,11 @@ EngineChoice parse_engine(std::string_view name) {
                                {"onnx", EngineChoice::onnx}});
 }
 
-Normalization parse_normalization(std::string_view name) {
-  using enum Normalization;
-  return choose<Normalization>("normalize", ascii_lower(name),
-                               {{"none", none}, {"nfc", nfc}, {"nfd", nfd}});
-}
-
-void check_input(std::string_view text, const TranslateOptions& options) {
-  checked_input(text, options);
-}
-
 struct Model::State {
-  std::string name, id, task, source_script;
+  std::string name, id, task, source_script, digest;
   const ModelKind& kind;
+  Profile profile;
+  Lexicon lexicon;
   Scheduler scheduler;
   std::vector<std::string> warnings;
 };
@@ -70,15 +37,25 @@ Model::Model(const std::string& path_or_id, const ModelOptions& options) {
   const Package package(resolved.path);
   const ModelKind& kind = *package.metadata().kind;
   kind.refuse_foreign(package.zip().name(), {{"decoder", options.decoder != Decoder::automatic}});
-  const auto decoding = kind.pick(decoding_of_tokens, decoding_of_planes)(package);
-  state_ = std::make_shared<const State>(
-      State{.name = package.zip().name(),
-            .id = package.metadata().id,
-            .task = package.metadata().task,
-            .source_script = package.metadata().source_script,
-            .kind = kind,
-            .scheduler = Scheduler(load_engine(package, options), options.share_batches, decoding),
-            .warnings = resolved.warnings});
+  state_ =
+      std::make_shared<const State>(State{.name = package.zip().name(),
+                                          .id = package.metadata().id,
+                                          .task = package.metadata().task,
+                                          .source_script = package.metadata().source_script,
+                                          .digest = sha256(emit_yaml(package.metadata().as_read)),
+                                          .kind = kind,
+                                          .profile = profile_of(package, package.metadata()),
+                                          .lexicon = options.lexicon,
+                                          .scheduler = load_scheduler(package, options),
+                                          .warnings = resolved.warnings});
+  // A lexicon that does not suit the model is refused now, and not at the first call.
+  if (options.lexicon != Lexicon()) std::ignore = stream();
+}
+
+std::string Model::digest() const { return state_->digest; }
+
+std::string Model::describe(const TranslateOptions& options) const {
+  return imf::describe(overridden(state_->profile, options));
 }
 
 std::vector<std::string> Model::warnings() const { return state_->warnings; }
@@ -101,7 +78,7 @@ std::vector<std::string> Model::score_warnings() const {
   // Shrunken logits leave even the best token near chance, which is -5.9 among 384.
   constexpr double kSuspectScore = -3;
   if (state_->scheduler.engine().traits().logit_correction) return {};
-  if (translate("a", {.max_len = 4}).score > kSuspectScore) return {};
+  if (translate("a", {.max_len = 4, .raw = true}).score > kSuspectScore) return {};
   return {state_->name +
           ": its logits look scaled down, as some exporters do by d_model^-0.5, and the graph does "
           "not show by how much, so beams and scores are unreliable; decode greedily, or export it "
@@ -131,9 +108,10 @@ std::vector<Translation> Model::translate_batch(const std::vector<std::string>& 
 TranslationStream Model::stream(const TranslateOptions& options) const {
   refuse_foreign_options(state_->kind, options, state_->name);
   TranslateOptions settled = options;
-  if (settled.window == 0) settled.window = state_->kind.window;
+  if (settled.lexicon == Lexicon() && !settled.raw) settled.lexicon = state_->lexicon;
   check_options(settled);
-  return TranslationStream(std::make_unique<TranslationStream::State>(state_->scheduler, settled));
+  return TranslationStream(
+      std::make_unique<TranslationStream::State>(state_->scheduler, state_->profile, settled));
 }
 
 }  // namespace imf

@@ -3,7 +3,8 @@
 #include "decode/search.hpp"
 #include "imf/options.hpp"
 #include "support/errors.hpp"
-#include "unicode/normal_forms.hpp"
+#include "support/text.hpp"
+#include "text/model_form.hpp"
 #include "unicode/utf8.hpp"
 
 namespace imf {
@@ -24,6 +25,8 @@ struct Setter {
   void set(Normalization& field) const {
     field = parse_normalization(given<std::string>("a string"));
   }
+  void set(Unit& field) const { field = parse_unit(given<std::string>("a string")); }
+  void set(Lexicon& field) const { field = given<Lexicon>("words with their answers"); }
   void set(std::size_t& field) const { field = given<std::uint64_t>("a whole number"); }
   void set(int& field) const {
     if (option.takes_auto() && value == OptionValue("auto")) {
@@ -35,6 +38,18 @@ struct Setter {
 };
 
 }  // namespace
+
+Normalization parse_normalization(std::string_view name) {
+  using enum Normalization;
+  return choose<Normalization>("normalize", ascii_lower(name),
+                               {{"none", none}, {"nfc", nfc}, {"nfd", nfd}});
+}
+
+Unit parse_unit(std::string_view name) {
+  using enum Unit;
+  return choose<Unit>("unit", name,
+                      {{"auto", automatic}, {"word", word}, {"line", line}, {"row", row}});
+}
 
 TranslateOptions decoding_options(const OptionValues& values) {
   TranslateOptions options;
@@ -50,7 +65,7 @@ TranslateOptions decoding_options(const OptionValues& values) {
 }
 
 bool is_own_cap(int max_len) {
-  return max_len != kAutoMaxLen && max_len != TranslateOptions().max_len;
+  return max_len != kAutoMaxLen && max_len != kDefaultMaxLen && max_len != kRawMaxLen;
 }
 
 void refuse_foreign_options(const ModelKind& kind, const TranslateOptions& options,
@@ -91,23 +106,34 @@ void check_options(const TranslateOptions& options) {
           fmt::format("`window` must be from 4 to {} bytes", kMaxInputBytes));
   require(options.window == 0 || options.n_best == 1,
           "`n_best` cannot be used with `window`, since each window has its own best outputs");
+  require(!options.raw || (options.unit == Unit::automatic && options.lexicon == Lexicon()),
+          "`raw` leaves the input whole; leave it out, or `unit` and `lexicon`");
   require(!options.loop_guard || (options.beam == 1 && !options.keep_letters),
           "`loop_guard` is for plain greedy decoding; leave it out, or `beam` and `keep_letters`");
 }
 
-std::string checked_input(std::string_view text, const TranslateOptions& options) {
-  check_options(options);
+std::string checked_input(std::string_view text, const TextContext& context,
+                          const TranslateOptions& options) {
   if (!is_utf8(text)) throw InputError("the text is not UTF-8; convert it first");
-  std::string input = options.normalize == Normalization::nfc   ? to_nfc(text)
-                      : options.normalize == Normalization::nfd ? to_nfd(text)
-                                                                : std::string(text);
-  if (options.window == 0 && input.size() > kMaxInputBytes) {
+  if (context.prefix.size() > kLongestPrefix || !is_utf8(context.prefix)) {
+    throw InputError(fmt::format("its prefix must be UTF-8 text of at most {} bytes; shorten it",
+                                 kLongestPrefix));
+  }
+  std::string input = options.normalize == Normalization::automatic
+                          ? std::string(text)
+                          : in_normal_form(text, options.normalize);
+  if (options.raw && options.window == 0 && input.size() > kMaxInputBytes) {
     throw InputError(
-        fmt::format("the text has {} bytes, over the limit of {}; split it with `window`, "
-                    "for example `window=1400`",
+        fmt::format("the text has {} bytes, over the limit of {} for `raw`; leave that out, or "
+                    "split the text with `window`, for example `window=1400`",
                     input.size(), kMaxInputBytes));
   }
   return input;
+}
+
+void check_input(std::string_view text, const TranslateOptions& options) {
+  check_options(options);
+  checked_input(text, {}, options);
 }
 
 }  // namespace imf

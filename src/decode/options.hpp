@@ -19,7 +19,8 @@ void refuse_foreign_options(const ModelKind& kind, const TranslateOptions& optio
 /// With the defaults in place of those.
 TranslateOptions without_foreign_options(const ModelKind& kind, TranslateOptions options);
 
-/// The text as the model gets it. Throws as `check_input` does.
-std::string checked_input(std::string_view text, const TranslateOptions& options);
+/// The text as it is to be split. Throws InputError as `check_input` does.
+std::string checked_input(std::string_view text, const TextContext& context,
+                          const TranslateOptions& options);
 
 }  // namespace imf

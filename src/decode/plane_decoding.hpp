@@ -22,8 +22,6 @@ class PlaneDecoding final : public Decoding {
   /// Its engines give logits for these classes.
   PlaneDecoding(Classes classes, int passes);
 
-  [[nodiscard]] std::vector<Window> windows(std::string_view text,
-                                            const TranslateOptions& options) const override;
   [[nodiscard]] Tokens input_of(const Row& row) const override;
   [[nodiscard]] std::unique_ptr<Search> start(const Row& row, const Engine& engine,
                                               std::unique_ptr<Sequence> sequence,

@@ -49,43 +49,49 @@ class Scheduler::Loop {
     caller.waiting.push_back(std::move(row));
   }
 
-  template <typename Rows>
-  bool are_done(const Rows& rows) {
+  bool is_done(const Row& row) {
     const std::scoped_lock lock(mutex_);
-    return std::ranges::all_of(rows, &Row::is_done);
+    return row.is_done;
   }
 
-  /// Returns false, with the row unfinished, if the leader's callback may be waiting for us.
-  bool await(const Row& row, Caller& caller, Meter& meter) {
+  Tokens settled(const Row& row) {
+    const std::scoped_lock lock(mutex_);
+    return row.settled;
+  }
+
+  /// Waits until the row is done, or has settled more than `seen` tokens. Returns false before
+  /// that if the leader's callback may be waiting for us.
+  bool await(const Row& row, std::size_t seen, Meter& meter) {
     std::unique_lock lock(mutex_);
+    const auto is_due = [&] { return row.is_done || row.settled.size() > seen; };
     const auto report = [&] {
-      const std::size_t finished = std::exchange(caller.finished, 0);
       lock.unlock();
-      meter.advance(finished);
+      meter.tick();
       lock.lock();
     };
-    while (!row.is_done && has_leader()) {
+    while (!is_due() && has_leader()) {
       if (leaders_meter_->is_stalled()) return false;
       const auto waiter = waiters_.emplace(waiters_.end(), row);
       waiter->woken.wait_for(lock, std::chrono::milliseconds(kTickMilliseconds));
       waiters_.erase(waiter);
       report();
     }
-    if (row.is_done) {
+    if (is_due()) {
       report();
       return true;
     }
     leader_ = std::this_thread::get_id();
     leaders_meter_ = &meter;
     try {
-      while (!row.is_done) {
+      while (!is_due()) {
         admit_rows();
         lock.unlock();
         encode_new_rows(meter);
         decode(meter);
         lock.lock();
+        publish_tokens();
         retire_rows();
-        if (!row.is_done) report();
+        if (!is_due()) report();
       }
     } catch (...) {
       // A padded pass may have stopped halfway, so its rows start again.
@@ -168,12 +174,19 @@ class Scheduler::Loop {
     }
   }
 
+  void publish_tokens() {
+    for (const auto& row : running_) {
+      if (!row->caller->options.is_watched || !row->results.empty() || row->error) continue;
+      const std::span<const int> tokens = row->search->settled();
+      if (tokens.size() > row->settled.size()) row->settled.assign(tokens.begin(), tokens.end());
+    }
+  }
+
   void retire_rows() {
     most_tokens_ = std::max(most_tokens_, tokens_held());
     const auto retired = std::erase_if(running_, [](const std::shared_ptr<Row>& row) {
       if (row->results.empty() && !row->error && !row->caller->has_left) return false;
       --row->caller->running;
-      ++row->caller->finished;
       row->caller.reset();
       row->search.reset();
       return row->is_done = true;
@@ -187,7 +200,7 @@ class Scheduler::Loop {
 
   [[nodiscard]] std::size_t tokens_held() const {
     std::size_t tokens = 0;
-    for (const auto& row : running_) tokens += row->text.size() + row->tokens_fed;
+    for (const auto& row : running_) tokens += row->length + row->tokens_fed;
     return tokens;
   }
 
@@ -233,14 +246,20 @@ RowQueue::RowQueue(const Scheduler& scheduler, const SearchOptions& options)
 
 RowQueue::~RowQueue() { loop_->leave(caller_); }
 
-void RowQueue::add(std::string text) { rows_.push_back(submit(std::move(text))); }
+std::size_t RowQueue::add(PieceRequest request) {
+  rows_.push_back(submit(std::move(request)));
+  return first_ticket_ + rows_.size() - 1;
+}
 
-std::shared_ptr<Row> RowQueue::submit(std::string text) {
+std::shared_ptr<Row> RowQueue::submit(PieceRequest request) {
   auto row = std::make_shared<Row>();
-  row->cap = length_cap(caller_->options.max_len, text.size());
-  row->budget_share = caller_->options.beam /
-                      static_cast<double>(loop_->engine->batch_limit(text.size() + 1, row->cap));
-  row->text = std::move(text);
+  const SearchOptions& options = caller_->options;
+  row->length = request.prefix.size() + request.input.size();
+  row->cap = length_cap(options.max_len, row->length);
+  row->usual_output = usual_output(options, row->length);
+  row->budget_share = options.beam / static_cast<double>(loop_->engine->batch_limit(
+                                         row->length + 1, row->usual_output));
+  row->request = std::move(request);
   loop_->add(*caller_, row);
   return row;
 }
@@ -249,23 +268,34 @@ std::shared_ptr<Row> RowQueue::submit(std::string text) {
 void RowQueue::go_on_alone() {
   RowQueue alone(loop_->twin(), caller_->options);
   for (std::shared_ptr<Row>& row : rows_) {
-    if (!loop_->are_done(std::span(&row, 1))) row = alone.submit(row->text);
+    if (row && !loop_->is_done(*row)) row = alone.submit(row->request);
   }
   std::swap(loop_, alone.loop_);
   std::swap(caller_, alone.caller_);
 }
 
-bool RowQueue::has_finished(std::size_t count) const {
-  return loop_->are_done(std::ranges::subrange(rows_.begin(), rows_.begin() + count));
+bool RowQueue::is_done(std::size_t ticket) const {
+  return loop_->is_done(*rows_[ticket - first_ticket_]);
 }
 
-std::vector<Hypothesis> RowQueue::take(Meter& meter) {
-  while (!loop_->await(*rows_.front(), *caller_, meter)) go_on_alone();
-  const std::shared_ptr<Row> row = std::move(rows_.front());
-  rows_.pop_front();
+std::vector<Decoded> RowQueue::take(std::size_t ticket, Meter& meter,
+                                    const PieceDecoder::Watcher& watcher) {
+  const std::size_t index = ticket - first_ticket_;
+  for (Decoded begun;;) {
+    while (!loop_->await(*rows_[index], watcher ? begun.tokens.size() : SIZE_MAX, meter))
+      go_on_alone();
+    if (is_done(ticket)) break;
+    begun.tokens = loop_->settled(*rows_[index]);
+    begun.output = detokenize(begun.tokens);
+    watcher(begun);
+  }
+  const std::shared_ptr<Row> row = std::move(rows_[index]);
+  for (; !rows_.empty() && !rows_.front(); ++first_ticket_) rows_.pop_front();
   if (row->error) std::rethrow_exception(row->error);
-  for (Hypothesis& result : row->results)
-    result.loops = result.truncated && repeats_itself(result.output) && !repeats_itself(row->text);
+  for (Decoded& result : row->results) {
+    result.loops |=
+        result.truncated && repeats_itself(result.output) && !repeats_itself(row->request.input);
+  }
   return std::move(row->results);
 }
 

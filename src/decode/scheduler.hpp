@@ -35,21 +35,24 @@ class RowQueue {
   RowQueue& operator=(const RowQueue&) = delete;
   ~RowQueue();
 
-  /// `text` has its prefix, and is not empty.
-  void add(std::string text);
-  /// Whether the oldest `count` rows are all done.
-  [[nodiscard]] bool has_finished(std::size_t count) const;
-  /// The hypotheses of the oldest row, best first. `meter` counts finished rows. Once it has
-  /// thrown, the queue is only fit to be dropped, but other callers' rows are unharmed.
-  std::vector<Hypothesis> take(Meter& meter);
+  /// Returns the row's ticket. They count from 0.
+  std::size_t add(PieceRequest request);
+  [[nodiscard]] bool is_done(std::size_t ticket) const;
+  /// A row's hypotheses, best first. `meter` counts nothing, but can cancel. Once it has thrown,
+  /// the queue is only fit to be dropped, but other callers' rows are unharmed.
+  std::vector<Decoded> take(std::size_t ticket, Meter& meter,
+                            const PieceDecoder::Watcher& watcher = {});
+  /// The same for the oldest row.
+  std::vector<Decoded> take(Meter& meter) { return take(first_ticket_, meter); }
 
  private:
-  std::shared_ptr<Row> submit(std::string text);
+  std::shared_ptr<Row> submit(PieceRequest request);
   void go_on_alone();
 
   std::shared_ptr<Scheduler::Loop> loop_;
   std::shared_ptr<Caller> caller_;
-  std::deque<std::shared_ptr<Row>> rows_;
+  std::deque<std::shared_ptr<Row>> rows_;  ///< One that was taken early is null.
+  std::size_t first_ticket_ = 0;
 };
 
 }  // namespace imf

@@ -1,6 +1,7 @@
 #include "decode/search.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "decode/logits.hpp"
 #include "decode/loop_guard.hpp"
@@ -12,24 +13,44 @@ namespace {
 
 constexpr int kLongestOutput = 1 << 16;
 
-Feed next_feed(Sequence& sequence, const Hypothesis& hypothesis) {
+Feed next_feed(Sequence& sequence, const Decoded& hypothesis) {
   return {.sequence = &sequence,
           .tokens = {hypothesis.tokens.empty() ? kPadToken : hypothesis.tokens.back()}};
 }
 
-/// Adds a token, and says whether the hypothesis has ended.
-bool extend(Hypothesis& hypothesis, int token, double log_prob, OutputRules rules,
+void cut_back(Decoded& hypothesis, std::size_t length) {
+  Tokens& tokens = hypothesis.tokens;
+  while (length < tokens.size() && NextByte(std::span(tokens).first(length)).open_bytes() > 0)
+    ++length;
+  tokens.resize(length);
+  hypothesis.log_probs.resize(length);
+  hypothesis.log_prob = std::reduce(hypothesis.log_probs.begin(), hypothesis.log_probs.end(), 0.0);
+  hypothesis.score = hypothesis.log_prob / static_cast<double>(length);
+  hypothesis.truncated = false;
+  hypothesis.loops = true;
+}
+
+/// Adds a token, and says whether the hypothesis has ended. `log_prob` is the new total.
+bool extend(Decoded& hypothesis, int token, double log_prob, OutputRules& rules,
             LoopGuard* guard = nullptr) {
+  hypothesis.log_probs.push_back(static_cast<float>(log_prob - hypothesis.log_prob));
   hypothesis.log_prob = log_prob;
   hypothesis.score = log_prob / static_cast<double>(hypothesis.tokens.size() + 1);
-  if (token != kEndToken) hypothesis.tokens.push_back(token);
-  hypothesis.truncated = std::ssize(hypothesis.tokens) >= rules.cap;
-  if (token != kEndToken && !hypothesis.truncated) {
-    hypothesis.guarded = guard != nullptr && guard->stops(hypothesis.tokens);
-    if (!hypothesis.guarded) return false;
+  if (token != kEndToken) {
+    hypothesis.tokens.push_back(token);
+    hypothesis.truncated = std::ssize(hypothesis.tokens) >= rules.cap;
+    if (const auto round =
+            rules.loops ? rules.loops->first_round(hypothesis.tokens) : std::nullopt) {
+      cut_back(hypothesis, *round);
+    } else if (!hypothesis.truncated) {
+      hypothesis.guarded = guard != nullptr && guard->stops(hypothesis.tokens);
+      if (!hypothesis.guarded) return false;
+    }
   }
-  if (rules.valid_utf8)
-    hypothesis.tokens.resize(hypothesis.tokens.size() - NextByte(hypothesis.tokens).open_bytes());
+  if (const std::size_t open = rules.valid_utf8 ? NextByte(hypothesis.tokens).open_bytes() : 0) {
+    hypothesis.tokens.resize(hypothesis.tokens.size() - open);
+    hypothesis.log_probs.resize(hypothesis.tokens.size());
+  }
   hypothesis.output = detokenize(hypothesis.tokens);
   return true;
 }
@@ -40,7 +61,7 @@ class GreedySearch final : public Search {
                std::optional<Drafter> drafter)
       : engine_(engine),
         sequence_(std::move(sequence)),
-        rules_(rules),
+        rules_(std::move(rules)),
         drafter_(std::move(drafter)) {}
 
   void add_feeds(std::vector<Feed>& feeds, double load) const override {
@@ -63,7 +84,13 @@ class GreedySearch final : public Search {
   }
 
   [[nodiscard]] std::size_t width() const override { return sequence_ ? 1 : 0; }
-  std::vector<Hypothesis> take_results() override { return {std::move(best_)}; }
+  std::vector<Decoded> take_results() override { return {std::move(best_)}; }
+
+  [[nodiscard]] std::span<const int> settled() const override {
+    std::span<const int> tokens = best_.tokens;
+    if (rules_.loops) tokens = tokens.first(LoopWatch::safe_length(tokens));
+    return tokens.first(tokens.size() - (rules_.valid_utf8 ? NextByte(tokens).open_bytes() : 0));
+  }
 
  private:
   const Engine& engine_;
@@ -71,13 +98,13 @@ class GreedySearch final : public Search {
   OutputRules rules_;
   std::optional<Drafter> drafter_;
   LoopGuard guard_;
-  Hypothesis best_;
+  Decoded best_;
 };
 
 class BeamSearch final : public Search {
  public:
   BeamSearch(const Engine& engine, std::unique_ptr<Sequence> sequence, OutputRules rules, int width)
-      : engine_(engine), rules_(rules), most_(width) {
+      : engine_(engine), rules_(std::move(rules)), most_(width) {
     sequences_.push_back(std::move(sequence));
   }
 
@@ -93,12 +120,12 @@ class BeamSearch final : public Search {
     std::vector<BeamCandidate> candidates = candidates_from(logits);
     keep_best(candidates, may_merge ? SIZE_MAX : 2 * most_);
 
-    std::vector<Hypothesis> next;
+    std::vector<Decoded> next;
     Sequences forks;
     std::size_t rank = 0;
     for (const auto& [log_prob, parent, token] : candidates) {
       if (may_merge && rank == most_) break;
-      Hypothesis hypothesis = running_[parent];
+      Decoded hypothesis = running_[parent];
       if (extend(hypothesis, token, log_prob, rules_)) {
         if (rank < most_ && !add_finished(std::move(hypothesis))) continue;
       } else if (next.size() < most_) {
@@ -107,7 +134,7 @@ class BeamSearch final : public Search {
       }
       ++rank;
     }
-    std::ranges::stable_sort(finished_, std::greater(), &Hypothesis::score);
+    std::ranges::stable_sort(finished_, std::greater(), &Decoded::score);
     finished_.resize(std::min(finished_.size(), most_));
     running_ = std::move(next);
     sequences_ = std::move(forks);
@@ -119,7 +146,7 @@ class BeamSearch final : public Search {
   }
 
   [[nodiscard]] std::size_t width() const override { return running_.size(); }
-  std::vector<Hypothesis> take_results() override { return std::move(finished_); }
+  std::vector<Decoded> take_results() override { return std::move(finished_); }
 
  private:
   [[nodiscard]] std::vector<BeamCandidate> candidates_from(std::span<const Logits> logits) const {
@@ -137,8 +164,8 @@ class BeamSearch final : public Search {
   }
 
   /// Says whether its tokens are new.
-  bool add_finished(Hypothesis hypothesis) {
-    const auto same = std::ranges::find(finished_, hypothesis.tokens, &Hypothesis::tokens);
+  bool add_finished(Decoded hypothesis) {
+    const auto same = std::ranges::find(finished_, hypothesis.tokens, &Decoded::tokens);
     if (same == finished_.end()) {
       finished_.push_back(std::move(hypothesis));
       return true;
@@ -150,9 +177,9 @@ class BeamSearch final : public Search {
   const Engine& engine_;
   OutputRules rules_;
   std::size_t most_;
-  std::vector<Hypothesis> running_{1};
+  std::vector<Decoded> running_{1};
   Sequences sequences_;  ///< One for each running hypothesis.
-  std::vector<Hypothesis> finished_;
+  std::vector<Decoded> finished_;
 };
 
 }  // namespace
@@ -175,6 +202,7 @@ void keep_best(std::vector<BeamCandidate>& candidates, std::size_t count) {
 
 int length_cap(int max_len, std::size_t input_bytes) {
   if (max_len == kAutoMaxLen) return 256 + 3 * static_cast<int>(input_bytes);
+  if (max_len == kDefaultMaxLen) return 256 + 8 * static_cast<int>(input_bytes);
   if (max_len < 1 || max_len > kLongestOutput) {
     throw UsageError(fmt::format("`max_len` must be from 1 to {}, or auto", kLongestOutput));
   }
@@ -182,12 +210,12 @@ int length_cap(int max_len, std::size_t input_bytes) {
 }
 
 std::unique_ptr<Search> start_greedy(const Engine& engine, std::unique_ptr<Sequence> sequence,
-                                     OutputRules rules, std::optional<Drafter> drafter) {
+                                     const OutputRules& rules, std::optional<Drafter> drafter) {
   return std::make_unique<GreedySearch>(engine, std::move(sequence), rules, std::move(drafter));
 }
 
 std::unique_ptr<Search> start_beam(const Engine& engine, std::unique_ptr<Sequence> sequence,
-                                   OutputRules rules, int width) {
+                                   const OutputRules& rules, int width) {
   return std::make_unique<BeamSearch>(engine, std::move(sequence), rules, width);
 }
 
@@ -223,7 +251,7 @@ std::vector<Hypothesis> greedy_search(const Engine& engine, Sequences sequences,
       search.advance({&feeds[fed], 1}, {&logits[fed], 1});
       ++fed;
       if (search.width() > 0) continue;
-      results[row] = std::move(search.take_results()[0]);
+      results[row] = static_cast<Hypothesis&&>(search.take_results()[0]);
       meter.advance(1);
     }
   }

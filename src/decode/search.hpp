@@ -7,13 +7,16 @@
 #include <vector>
 
 #include "decode/drafter.hpp"
+#include "decode/loops.hpp"
 #include "engine/engine.hpp"
 #include "imf/model.hpp"
+#include "text/answer.hpp"
+#include "text/profile.hpp"
 
 namespace imf {
 
-/// The encoder's memory grows with the square of this.
-inline constexpr std::size_t kMaxInputBytes = 4096;
+/// The format's other runtimes stop there.
+inline constexpr int kRawMaxLen = 256;
 
 /// The cap on output tokens for an input of this many bytes. Throws UsageError for a bad `max_len`.
 int length_cap(int max_len, std::size_t input_bytes);
@@ -30,7 +33,9 @@ class Search {
   /// How many feeds it adds. None, once it has ended.
   [[nodiscard]] virtual std::size_t width() const = 0;
   /// Best first, once it has ended.
-  virtual std::vector<Hypothesis> take_results() = 0;
+  virtual std::vector<Decoded> take_results() = 0;
+  /// The first tokens of the best output, as far as they can no longer change.
+  [[nodiscard]] virtual std::span<const int> settled() const { return {}; }
 };
 
 /// Throws InputError if the logits are not finite.
@@ -50,15 +55,16 @@ void keep_best(std::vector<BeamCandidate>& candidates, std::size_t count);
 struct OutputRules {
   int cap = 0;
   bool valid_utf8 = false;
-  bool loop_guard = false;  ///< Greedy search only.
+  bool loop_guard = false;           ///< Greedy search only.
+  std::optional<LoopWatch> loops{};  ///< With it, a loop is cut back to its first round.
 };
 
 /// The sequence has not been fed. Drafts change nothing but the number of passes.
 std::unique_ptr<Search> start_greedy(const Engine& engine, std::unique_ptr<Sequence> sequence,
-                                     OutputRules rules, std::optional<Drafter> drafter);
+                                     const OutputRules& rules, std::optional<Drafter> drafter);
 /// As transformers' `generate` with its defaults: length_penalty 1, and no early stopping.
 std::unique_ptr<Search> start_beam(const Engine& engine, std::unique_ptr<Sequence> sequence,
-                                   OutputRules rules, int width);
+                                   const OutputRules& rules, int width);
 
 /// A pass, with the logits at the checkpoint's scale.
 std::vector<Logits> corrected_pass(const Engine& engine, std::span<const Feed> feeds, Meter& meter);

@@ -1,34 +1,39 @@
-// Texts cut into windows for the scheduler, and their answers joined again.
+// The text handling, joined to the scheduler.
 #pragma once
 
-#include <deque>
 #include <optional>
 
 #include "decode/scheduler.hpp"
+#include "text/text_stream.hpp"
 
 namespace imf {
 
+/// One caller's pieces, as rows of a scheduler.
+class ScheduledPieces final : public PieceDecoder {
+ public:
+  ScheduledPieces(const Scheduler& scheduler, const TranslateOptions& options);
+
+  Ticket submit(PieceRequest request) override { return queue_.add(std::move(request)); }
+  [[nodiscard]] bool is_done(Ticket ticket) const override { return queue_.is_done(ticket); }
+  std::vector<Decoded> take(Ticket ticket, const Watcher& watcher) override {
+    return queue_.take(ticket, *meter, watcher);
+  }
+  void spell(std::string_view bytes, std::vector<int>& tokens) const override;
+
+  std::optional<Meter> meter{std::in_place};  ///< It can cancel a wait.
+
+ private:
+  RowQueue queue_;
+};
+
 struct TranslationStream::State {
-  /// A window of a text.
-  struct Piece {
-    bool has_row = false;
-    std::string separator;
-  };
-  struct Text {
-    std::vector<Piece> pieces;
-    std::size_t rows = 0, bytes = 0;
-  };
-
-  State(const Scheduler& scheduler, const TranslateOptions& options);
-
-  Translation join(const Text& text);
+  State(const Scheduler& scheduler, const Profile& profile, const TranslateOptions& options);
 
   TranslateOptions options;
-  std::shared_ptr<const Decoding> decoding;
-  std::optional<RowQueue> queue;  ///< Empty after a failure.
-  std::optional<Meter> meter;     ///< From the first wait on.
-  std::deque<Text> texts;
-  std::size_t bytes = 0, rows_added = 0;
+  bool takes_tags;
+  std::optional<ScheduledPieces> pieces;  ///< These two are empty after a failure.
+  std::optional<TextStream> texts;
+  bool has_waited = false;
 };
 
 }  // namespace imf

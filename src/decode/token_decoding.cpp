@@ -6,36 +6,47 @@ namespace {
 
 class TokenDecoding final : public Decoding {
  public:
-  [[nodiscard]] std::vector<Window> windows(std::string_view text,
-                                            const TranslateOptions& options) const override {
-    return split_windows(text, options.window > 0 ? options.window : kMaxInputBytes);
+  explicit TokenDecoding(const std::vector<AddedToken>& added_tokens) {
+    for (const AddedToken& token : added_tokens) added_tokens_.add(token);
   }
 
-  [[nodiscard]] Tokens input_of(const Row& row) const override { return tokenize(row.text); }
+  [[nodiscard]] Tokens input_of(const Row& row) const override {
+    Tokens tokens = tokenize(row.request.input);
+    const Tokens prefix = added_tokens_.encode(row.request.prefix);
+    tokens.insert(tokens.begin(), prefix.begin(), prefix.end());
+    return tokens;
+  }
 
   [[nodiscard]] std::unique_ptr<Search> start(const Row& row, const Engine& engine,
                                               std::unique_ptr<Sequence> sequence,
                                               DraftTable& drafts) const override {
     const SearchOptions& options = row.caller->options;
-    const std::string_view source = std::string_view(row.text).substr(options.prefix_bytes);
-    const OutputRules rules{
-        .cap = row.cap, .valid_utf8 = options.valid_utf8, .loop_guard = options.loop_guard};
-    if (options.beam > 1) {
-      return options.keep_letters
-                 ? start_letter_beam(engine, std::move(sequence), source, options.beam)
-                 : start_beam(engine, std::move(sequence), rules, options.beam);
-    }
+    const bool is_guided = !row.request.guide.empty();
+    const std::string_view source = is_guided ? row.request.guide : row.request.input;
     std::optional<Drafter> drafter;
-    if (options.draft && engine.traits().token_cost && drafts.takes_row())
+    if (options.beam == 1 && options.draft && engine.traits().token_cost && drafts.takes_row())
       drafter.emplace(drafts, source);
-    return options.keep_letters
-               ? start_letter_greedy(engine, std::move(sequence), source, std::move(drafter))
-               : start_greedy(engine, std::move(sequence), rules, std::move(drafter));
+    if (is_guided || options.keep_letters) {
+      const KeptLetters text(source, is_guided);
+      return options.beam > 1
+                 ? start_letter_beam(engine, std::move(sequence), text, options.beam)
+                 : start_letter_greedy(engine, std::move(sequence), text, std::move(drafter));
+    }
+    OutputRules rules{
+        .cap = row.cap, .valid_utf8 = options.valid_utf8, .loop_guard = options.loop_guard};
+    if (options.stops_loops) rules.loops.emplace(source);
+    return options.beam > 1 ? start_beam(engine, std::move(sequence), rules, options.beam)
+                            : start_greedy(engine, std::move(sequence), rules, std::move(drafter));
   }
+
+ private:
+  AddedTokens added_tokens_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Decoding> token_decoding() { return std::make_shared<const TokenDecoding>(); }
+std::shared_ptr<const Decoding> token_decoding(const std::vector<AddedToken>& added_tokens) {
+  return std::make_shared<const TokenDecoding>(added_tokens);
+}
 
 }  // namespace imf

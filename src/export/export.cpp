@@ -10,6 +10,7 @@
 #include "format/metadata_rules.hpp"
 #include "gate/gate.hpp"
 #include "gate/pass_record.hpp"
+#include "gate/text_profile.hpp"
 #include "os/scratch.hpp"
 #include "package/pack_source.hpp"
 #include "package/provenance.hpp"
@@ -35,6 +36,12 @@ std::string readme_for(const ExportInputs& inputs, const Metadata& metadata) {
                                : without_stale_results(inputs.readme, {});
 }
 
+Metadata with_added_tokens(Metadata metadata, const WeightSource& weights) {
+  for (const AddedToken& token : added_tokens_of(weights))
+    metadata.export_record().added_tokens.push_back(token);
+  return metadata;
+}
+
 // Each zip is one stream on one thread, so the number of threads cannot change its bytes.
 std::vector<Staged> write_zips(const WeightSource& weights, const Survey& survey,
                                const ExportInputs& inputs, const ExportOptions& options,
@@ -51,7 +58,7 @@ std::vector<Staged> write_zips(const WeightSource& weights, const Survey& survey
   }
   std::vector<Staged> staged;
   for (const Precision precision : precisions) {
-    Metadata metadata = inputs.metadata.for_precision(precision);
+    Metadata metadata = with_added_tokens(inputs.metadata.for_precision(precision), weights);
     ExportedZip zip;
     zip.precision = precision;
     zip.path = options.out / zip_name(metadata);
@@ -104,7 +111,8 @@ void gate_zips(std::vector<Staged>& staged, const GateRun& run, const ExportInpu
     one.zip.parity = results[i];
     one.zip.failures = results[i].failures;
     if (!results[i].passed()) continue;
-    const Metadata before = one.metadata;
+    const Metadata before =
+        with_text_profile(packages.front(), one.metadata, run, one.zip.parity->warnings);
     one.metadata =
         with_parity(with_scores(before, results[i], scores, run), results[i], run.reference);
     // A measured score cites the README's results, so the user's README must have them too.
@@ -236,14 +244,15 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
 
   ExportResult result{.id = inputs.metadata.shared.id,
                       .zips = {},
-                      .release_needs = inputs.metadata.defaults,
+                      .release_needs = {},
                       .warnings = warnings_for(weights, inputs)};
   for (const Staged& one : staged) result.zips.push_back(one.zip);
-  if (const auto first =
-          std::ranges::find_if(staged, [](const Staged& s) { return s.zip.published(); });
-      first != staged.end()) {
+  const auto first =
+      std::ranges::find_if(staged, [](const Staged& s) { return s.zip.published(); });
+  result.release_needs =
+      inputs.metadata.guesses_in(first != staged.end() ? first->metadata : inputs.metadata.shared);
+  if (first != staged.end())
     std::ranges::copy(release_faults(first->metadata), std::back_inserter(result.release_needs));
-  }
   return result;
 }
 

@@ -137,15 +137,30 @@ ExportMetadata::ExportMetadata(const ExportOptions& options, const OldZip* old)
   std::erase_if(shared.metrics, is_own_metric);
   if (!options.checkpoint.prefix.empty()) {
     check_prefix(options.checkpoint.prefix);
-    shared.exported.emplace().prefix = options.checkpoint.prefix;
+    shared.export_record().prefix = options.checkpoint.prefix;
   } else if (old != nullptr && old->metadata().exported && old->metadata().exported->prefix) {
-    shared.exported.emplace().prefix = old->metadata().exported->prefix;
+    shared.export_record().prefix = old->metadata().exported->prefix;
   }
   for (auto [key, fallback] : fallbacks) {
     if (options.fields.contains(key) || !given[key].is_null() || fallback.empty()) continue;
-    defaults.push_back(
-        fmt::format("{0} is a guess, '{1}'; give it in the metadata or with `{0}`", key, fallback));
+    guessed.push_back(key);
   }
+  if (old != nullptr && !old->metadata().added_tokens().empty())
+    shared.export_record().added_tokens = old->metadata().added_tokens();
+  if (std::ranges::count(guessed, "task") > 0) shared.export_record().guessed = {"task"};
+}
+
+std::vector<std::string> ExportMetadata::guesses_in(const Metadata& written) const {
+  const Yaml before = to_yaml(shared), after = to_yaml(written);
+  std::vector<std::string> notes;
+  for (const std::string& key : guessed) {
+    const bool is_settled =
+        key == "task" ? written.exported->guessed.empty() : after[key].scalar != before[key].scalar;
+    if (is_settled) continue;
+    notes.push_back(fmt::format("{0} is a guess, '{1}'; give it in the metadata or with `{0}`", key,
+                                before[key].scalar));
+  }
+  return notes;
 }
 
 Metadata ExportMetadata::for_precision(Precision precision) const {

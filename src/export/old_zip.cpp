@@ -1,5 +1,7 @@
 #include "export/old_zip.hpp"
 
+#include <algorithm>
+
 #include "format/metadata_rules.hpp"
 #include "format/names.hpp"
 #include "package/graph_record.hpp"
@@ -11,14 +13,15 @@ Yaml OldZip::given_keys() const {
   Yaml keys = tidied_metadata(metadata().as_read);
   // It said plain only for want of the other graph.
   if (package_.zip().find(kKvDecoderMember) == nullptr) keys.erase("decoder");
+  if (metadata().exported && std::ranges::count(metadata().exported->guessed, "task") > 0 &&
+      metadata().task == metadata().kind->key("task")->value)
+    keys.erase("task");
   return keys;
 }
 
 std::string OldZip::own_readme() const {
-  Metadata bare = metadata();
-  bare.metrics.clear();
   const std::string readme = package_.readme();
-  return with_results(readme, metadata(), bare) == generate_readme(bare) ? "" : readme;
+  return is_generated_readme(readme, metadata()) ? "" : readme;
 }
 
 bool OldZip::takes_any_past_shape(const Progress& progress) const {

@@ -56,7 +56,7 @@ struct ModelKind {
   /// way, by the precision's limit.
   std::optional<double> rise_limit{};
 
-  std::size_t window = 0;  ///< Longer text is cut at white space, unasked. 0: it is refused.
+  std::size_t window = 0;  ///< The gate cuts longer text at white space. 0: it takes it whole.
   /// Those of other kinds, by the names that messages give them. Decoding options have a table.
   std::vector<std::string_view> foreign_options;
 

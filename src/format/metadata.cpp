@@ -5,6 +5,7 @@
 
 #include "format/names.hpp"
 #include "format/precision.hpp"
+#include "format/text_record.hpp"
 #include "support/text.hpp"
 
 namespace imf {
@@ -35,6 +36,8 @@ void each_key(const ParityRecord* /*tag*/, const Visit& visit) {
 template <typename Visit>
 void each_key(const ExportRecord* /*tag*/, const Visit& visit) {
   visit("prefix", &ExportRecord::prefix);
+  visit("added_tokens", &ExportRecord::added_tokens);
+  visit("guessed", &ExportRecord::guessed);
   visit("sha256", &ExportRecord::sha256);
 }
 
@@ -55,6 +58,8 @@ void each_key(const Metadata* metadata, const Visit& visit) {
   visit_if_of_kind("opset", &Metadata::opset);
   visit("precision", &Metadata::precision);
   visit_if_of_kind(kPassesKey, &Metadata::passes);
+  visit(kTextKey, &Metadata::text);
+  visit(kLearnedKey, &Metadata::text_learned);
   visit(kExportKey, &Metadata::exported);
   visit(metadata->digests_key.c_str(), &Metadata::sha256);
   visit("metrics", &Metadata::metrics);
@@ -82,6 +87,39 @@ concept Keyed = requires(T record) { record.as_read; };
 struct Codec {
   static void read(const Yaml& yaml, std::string& text) { text = yaml.scalar; }
   static Yaml write(const std::string& text) { return Yaml::text(text); }
+
+  static void read(const Yaml& yaml, Yaml& copy) { copy = yaml; }
+  static Yaml write(const Yaml& yaml) { return yaml; }
+
+  static void read(const Yaml& yaml, std::vector<std::string>& names) {
+    for (const Yaml& item : yaml.items) names.push_back(item.scalar);
+  }
+  static Yaml write(const std::vector<std::string>& names) {
+    Yaml yaml = names.empty() ? Yaml() : Yaml::list();
+    for (const std::string& name : names) yaml.items.push_back(Yaml::text(name));
+    return yaml;
+  }
+
+  static void read(const Yaml& yaml, std::vector<AddedToken>& tokens) {
+    for (const Yaml& item : yaml.items) {
+      const std::string& id = item["id"].scalar;
+      if (!is_digits(id) || id.size() > 9) continue;
+      tokens.push_back({item["text"].scalar, std::stoi(id), item.has("lstrip"), item.has("rstrip"),
+                        item.has("single_word")});
+    }
+  }
+  static Yaml write(const std::vector<AddedToken>& tokens) {
+    Yaml yaml = tokens.empty() ? Yaml() : Yaml::list();
+    for (const AddedToken& token : tokens) {
+      Yaml& item = yaml.items.emplace_back(Yaml::map());
+      item.set("text", Yaml::text(token.text));
+      item.set("id", Yaml::integer(token.id));
+      if (token.lstrip) item.set("lstrip", scalar_of("true", false));
+      if (token.rstrip) item.set("rstrip", scalar_of("true", false));
+      if (token.single_word) item.set("single_word", scalar_of("true", false));
+    }
+    return yaml;
+  }
 
   static void read(const Yaml& yaml, Number& number) {
     number = {.text = yaml.scalar, .is_quoted = yaml.kind == Yaml::Kind::quoted};

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "format/added_tokens.hpp"
 #include "format/kind.hpp"
 #include "imf/model.hpp"
 #include "support/yaml.hpp"
@@ -65,6 +66,8 @@ struct ParityRecord {
 /// What imf's export wrote, which outlasts edits of the graphs.
 struct ExportRecord {
   std::optional<std::string> prefix;
+  std::vector<AddedToken> added_tokens;
+  std::vector<std::string> guessed;  ///< Keys that nobody gave, and whose values do not show that.
   Digests sha256;
   Yaml as_read;
   bool operator==(const ExportRecord&) const = default;
@@ -79,6 +82,7 @@ struct Metadata {
   std::optional<Precision> precision;
   std::optional<ExportRecord> exported;
   Number passes;
+  Yaml text, text_learned;  ///< format/text_record.hpp reads these.
   Digests sha256;
   std::string digests_key = kind->digests_key;  ///< Which key holds `sha256`.
   std::vector<Metric> metrics;
@@ -90,6 +94,11 @@ struct Metadata {
   /// Of that member.
   [[nodiscard]] std::optional<std::string> digest_of(const std::string& member) const {
     return sha256[stored_name(member)];
+  }
+  /// It makes one if there is none.
+  ExportRecord& export_record() { return exported ? *exported : exported.emplace(); }
+  [[nodiscard]] std::vector<AddedToken> added_tokens() const {
+    return exported ? exported->added_tokens : std::vector<AddedToken>();
   }
   /// Empty if its kind has no passes, or `passes` is out of range.
   [[nodiscard]] std::optional<int> pass_count() const;

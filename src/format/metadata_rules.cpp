@@ -4,6 +4,7 @@
 
 #include "format/names.hpp"
 #include "format/precision.hpp"
+#include "format/text_record.hpp"
 #include "support/errors.hpp"
 #include "support/pattern.hpp"
 #include "support/text.hpp"
@@ -114,7 +115,7 @@ Yaml tidied_metadata(Yaml metadata) {
   tidy(metadata,
        {"format", "id", "task", "source_script", "target", "tokenizer", "decoder", "precision",
         "license", "trained_from"},
-       {"kind", "opset", kPassesKey, "metrics", "parity", kDigestsKey});
+       {"kind", "opset", kPassesKey, "metrics", "parity", kDigestsKey, kTextKey});
   // What `imf info` prints after the metadata describes that one zip.
   if (metadata.find("members") != nullptr && metadata.find("weights_sha256") != nullptr) {
     metadata.erase("members");
@@ -136,6 +137,9 @@ std::vector<std::string> metadata_faults(const Metadata& parsed) {
       check_key(key, parsed, metadata, check);
   }
   if (lacks_kind(parsed)) faults.emplace_back(kKindHint);
+  const TextRecord text = read_text_record(parsed.text);
+  for (const auto* found : {&text.faults, &text.unknown_keys})
+    faults.insert(faults.end(), found->begin(), found->end());
   check_metrics(metadata["metrics"], check);
   if (const Yaml& parity = metadata["parity"]; !parity.is_null()) {
     check.require(is_digits(parity["samples"].scalar), "parity.samples", parity["samples"],

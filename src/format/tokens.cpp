@@ -23,9 +23,9 @@ std::string detokenize(std::span<const int> tokens) {
 }
 
 void check_prefix(std::string_view prefix) {
-  constexpr std::size_t kLongest = 256;
-  if (prefix.size() > kLongest || !is_utf8(prefix))
-    throw UsageError(fmt::format("`prefix` must be UTF-8 text of at most {} bytes", kLongest));
+  if (prefix.size() > kLongestPrefix || !is_utf8(prefix))
+    throw UsageError(
+        fmt::format("`prefix` must be UTF-8 text of at most {} bytes", kLongestPrefix));
 }
 
 Tokens shift_right(const Tokens& tokens) {

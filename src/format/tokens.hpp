@@ -14,6 +14,7 @@ inline constexpr int kPadToken = 0;
 inline constexpr int kEndToken = 1;
 inline constexpr int kFirstByteToken = 3;
 inline constexpr int kByteVocabulary = kFirstByteToken + 256;
+inline constexpr std::size_t kLongestPrefix = 256;
 
 /// The text's bytes as ids, and the end token.
 Tokens tokenize(std::string_view text);

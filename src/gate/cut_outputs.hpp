@@ -15,7 +15,7 @@ class CutOutputs {
   [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
-  std::size_t rows_ = 0, capped_ = 0, looping_ = 0, guarded_ = 0;
+  std::size_t rows_ = 0, capped_ = 0, looping_ = 0, cut_back_ = 0, guarded_ = 0;
 };
 
 }  // namespace imf

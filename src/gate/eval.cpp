@@ -33,6 +33,7 @@ void check_eval_options(const EvalOptions& options) {
   std::ranges::copy(options.predictions.paths(), std::back_inserter(inputs));
   if (std::ranges::count(inputs, "-") > 1) throw UsageError("only one file can be standard input");
   inputs.insert(inputs.end(), options.models.begin(), options.models.end());
+  inputs.emplace_back(options.translate.lexicon.file());
   require_no_overwrite({options.report}, inputs);
 }
 
@@ -53,25 +54,49 @@ std::vector<EvalOptions> options_by_model(const EvalOptions& options) {
   return all;
 }
 
+/// The engine, the profile, and the options that shape the answers.
+std::string method_of(const Model& model, const TranslateOptions& options) {
+  std::string method = fmt::format("{} engine; {}", model.engine(), model.describe(options));
+  const auto add = [&](std::string_view name, const auto& value) {
+    method += fmt::format("; {} {}", name, value);
+  };
+  if (options.beam > 1) add("beam", options.beam);
+  if (options.max_len > 0) add("cap", options.max_len);
+  if (options.max_len == kAutoMaxLen) add("cap", "auto");
+  if (!options.prefix.empty()) add("prefix", excerpt(options.prefix));
+  if (options.lexicon != Lexicon()) add("lexicon", options.lexicon.file());
+  if (options.loop_guard) add("with", "the loop guard");
+  return method;
+}
+
 Outputs run_model(const std::string& name, const TestData& data, EvalOptions options) {
   options.load.progress = options.translate.progress = options.progress;
+  options.translate.tokens = options.translate.spans = false;
   const Model model(name, options.load);
   TranslationStream stream = model.stream(options.translate);
   for (const Record& row : data.rows) {
     try {
-      stream.add(row.input);
+      stream.add(row.input, {.prefix = row.prefix});
     } catch (const InputError& error) {
       refuse(data.file_of(row), "line {}: {}", row.line, error.what());
     }
   }
-  Outputs outputs{.texts = {}, .warnings = model.warnings()};
+  Outputs outputs{
+      .texts = {}, .warnings = model.warnings(), .method = method_of(model, options.translate)};
   if (options.translate.beam > 1)
     std::ranges::copy(model.score_warnings(), std::back_inserter(outputs.warnings));
   CutOutputs cut;
+  std::size_t answered = 0;
   while (stream.size() > 0) {
     Translation translation = stream.next();
     cut.add(translation);
+    answered += translation.model_pieces + translation.lexicon_words;
     outputs.texts.push_back(std::move(translation.output));
+  }
+  if (answered == 0) {
+    outputs.warnings.emplace_back(
+        "the inputs have no word for it to answer, so all were copied; check that this is the "
+        "right model");
   }
   outputs.capped = cut.capped();
   std::ranges::copy(cut.warnings(), std::back_inserter(outputs.warnings));
@@ -103,6 +128,7 @@ Evaluation evaluation_of(const std::string& name, Outputs outputs, const TestDat
   ScoreSheet sheet = data.score(outputs.texts, options.progress);
   EvalResult result;
   result.name = name;
+  result.method = outputs.method;
   result.samples = data.rows.size();
   result.capped_rows = outputs.capped;
   result.scores = sheet.totals(options.scoring.convention);
@@ -118,7 +144,7 @@ std::vector<EvalResult> evaluate(const EvalOptions& options) {
   check_eval_options(options);
   std::optional<AtomicFile> report = open_report(options.report);
   const TestData data(options.test_data, options.limit, {kMaxScoredBytes, kMaxScoredBytes},
-                      options.progress);
+                      {.progress = options.progress, .notes_spaces = options.translate.raw});
   // Files come first, so that a slip in one shows before the long work.
   std::vector<Evaluation> all;
   for (const fs::path& path : options.predictions.paths()) {
@@ -150,6 +176,7 @@ std::vector<EvalResult> evaluate(const EvalOptions& options) {
 
 std::string to_json(const EvalResult& result) {
   OrderedJson json{{"name", result.name}, {"samples", result.samples}};
+  if (!result.method.empty()) json["method"] = result.method;
   json.update(scores_json(result.scores));
   if (!result.baseline.empty()) json["vs"]["name"] = result.baseline;
   for (const auto& [score, by] : result.comparisons) {

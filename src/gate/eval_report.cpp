@@ -131,15 +131,19 @@ std::string mistakes_of(const Evaluation& one, const TestData& data, Meter& mete
 
 std::string eval_report(const std::vector<Evaluation>& evaluations, const TestData& data,
                         Meter& meter) {
-  std::string messages, mistakes;
+  std::string messages, methods, mistakes;
   for (const Evaluation& one : evaluations) {
     messages += message_items(name_of(one), one.result.failures, one.result.warnings);
+    if (!one.result.method.empty()) {
+      methods +=
+          fmt::format(" {} was run on the {}.", name_of(one), escape_html(one.result.method));
+    }
     mistakes += mistakes_of(one, data, meter);
   }
   return fmt::format(
       "{}<h1>Scores on <bdi>{}</bdi></h1>\n<p class=\"note\">{} rows. imf "
-      "{}.</p>\n<ul>\n{}</ul>\n{}{}</body></html>\n",
-      page_start("Scores"), escape_html(data.name), data.rows.size(), version(), messages,
+      "{}.{}</p>\n<ul>\n{}</ul>\n{}{}</body></html>\n",
+      page_start("Scores"), escape_html(data.name), data.rows.size(), version(), methods, messages,
       score_table(evaluations), mistakes);
 }
 

@@ -38,8 +38,7 @@ std::vector<std::string> next_texts(Records& reader, const TranslateOptions& opt
 std::vector<Translation> translate_as_runtimes(const Model& model,
                                                const std::vector<std::string>& texts,
                                                TranslateOptions options) {
-  options.copy_blank = false;
-  if (kind_named(model.kind()).window > 0) options.window = kMaxInputBytes;
+  options.raw = true;
   return model.translate_batch(texts, options);
 }
 
@@ -55,8 +54,10 @@ GoldenResult write_golden(const GoldenOptions& options) {
   std::vector<fs::path> inputs = options.inputs.paths();
   inputs.push_back(options.zip);
   require_no_overwrite({options.out}, inputs);
-  const TranslateOptions translate{
-      .max_len = options.max_len, .progress = options.progress, .loop_guard = options.loop_guard};
+  const TranslateOptions translate{.max_len = options.max_len,
+                                   .progress = options.progress,
+                                   .loop_guard = options.loop_guard,
+                                   .raw = true};
   Records reader(options.inputs, false, {.progress = options.progress});
   std::vector<std::string> texts = next_texts(reader, translate);
   if (texts.empty()) refuse(reader.name(), "holds no inputs; check that it is the right file");

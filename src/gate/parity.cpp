@@ -5,6 +5,7 @@
 #include "decode/options.hpp"
 #include "gate/gate.hpp"
 #include "gate/pass_record.hpp"
+#include "gate/text_profile.hpp"
 #include "package/graph_record.hpp"
 #include "package/provenance.hpp"
 #include "package/readme.hpp"
@@ -20,11 +21,16 @@ void record_pass(const Package& package, ParityResult& result, const GateRun& ru
   if (is_reference)
     result.warnings.emplace_back("has the reference's own graphs, so no parity is recorded in it");
   Metadata metadata = is_reference ? before : with_parity(before, result, run.reference);
+  if (!is_reference) metadata = with_text_profile(package, metadata, run, result.warnings);
   if (!run.options.metrics.empty())
     metadata = with_scores(metadata, result, run.options.metrics, run);
   if (to_yaml(metadata) != to_yaml(before)) {
     std::string readme;
-    if (!run.options.metrics.empty()) readme = with_results(package.readme(), before, metadata);
+    if (is_generated_readme(package.readme(), before)) {
+      readme = generate_readme(metadata);
+    } else if (!run.options.metrics.empty()) {
+      readme = with_results(package.readme(), before, metadata);
+    }
     Meter meter(run.progress, "recording the pass", package.zip().file().size());
     AtomicFile file(result.zip);
     package.rewrite(file, metadata, readme, meter);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "records/escapes.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -67,11 +68,18 @@ Outputs read_predictions(const fs::path& path, const TestData& data, const EvalO
     throw UsageError(
         path,
         "is the test data too, and its predictions are the gold itself; check `prediction_column`");
+  const bool has_backslashes = std::ranges::any_of(data.rows, [](const Record& row) {
+    return fmt::format("{}{}", row.input, fmt::join(row.targets, "")).find('\\') !=
+           std::string::npos;
+  });
   std::vector<std::size_t> strays;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (!rows[i].targets.empty() && trim(rows[i].targets[0]) != trim(data.rows[i].input))
       strays.push_back(i);
-    outputs.texts.push_back(std::move(rows[i].input));
+    // Phonetic alphabets use the backslash, and `run` leaves it alone in a row with no line end.
+    const bool is_escaped =
+        rows[i].is_line && (!has_backslashes || has_line_end(data.rows[i].input));
+    outputs.texts.push_back(is_escaped ? from_one_line(rows[i].input) : std::move(rows[i].input));
   }
   if (!strays.empty()) {
     outputs.warnings.push_back(

@@ -16,6 +16,7 @@ struct Outputs {
   std::vector<std::string> texts;  ///< One for each row of the test data.
   std::size_t capped = 0;
   std::vector<std::string> warnings;
+  std::string method{};
 };
 
 /// `path` is one of the options' predictions. Throws unless it has one for each row.

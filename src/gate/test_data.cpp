@@ -23,6 +23,10 @@ const DataFile& checked_data(const GateOptions& options) {
   if (const double share = options.mismatch_max.value_or(0);
       std::isnan(share) || share < 0 || share > 100)
     throw UsageError("`mismatch_max` must be a percentage, from 0 to 100");
+  if (!options.test_data.prefix_column.empty())
+    throw UsageError(
+        "the gate feeds text as other runtimes do; put each tag in its input, and leave out "
+        "`prefix_column`");
   return options.test_data;
 }
 
@@ -30,11 +34,11 @@ const DataFile& checked_data(const GateOptions& options) {
 
 TestData::TestData(const GateOptions& options, const Progress& progress)
     : TestData(checked_data(options), options.limit,
-               {.input = kMaxInputBytes, .target = 2 * kMaxInputBytes}, progress) {}
+               {.input = kMaxInputBytes, .target = 2 * kMaxInputBytes}, {.progress = progress}) {}
 
 TestData::TestData(const DataFile& file, std::size_t limit, RowSizes most,
-                   const Progress& progress) {
-  Records reader(file, true, {.progress = progress});
+                   const ReadOptions& read) {
+  Records reader(file, true, read);
   name = reader.name();
   files.emplace_back(name, 0);
   while (limit == 0 || rows.size() < limit) {

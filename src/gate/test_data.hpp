@@ -25,7 +25,7 @@ struct TestData {
   std::vector<std::string> warnings;
 
   /// The first `limit` rows, or all for 0.
-  TestData(const DataFile& file, std::size_t limit, RowSizes most, const Progress& progress);
+  TestData(const DataFile& file, std::size_t limit, RowSizes most, const ReadOptions& read);
   /// Checks the gate's options too.
   explicit TestData(const GateOptions& options, const Progress& progress = {});
 

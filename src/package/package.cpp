@@ -231,9 +231,7 @@ Metadata write_package(AtomicFile& file, NewPackage package, Meter& meter) {
       metadata.sha256.entries.push_back(
           {names[i], is_final ? digests[i].hex() : std::string(kSha256Digits, '0')});
     }
-    if (package.is_export)
-      (metadata.exported ? *metadata.exported : metadata.exported.emplace()).sha256 =
-          metadata.sha256;
+    if (package.is_export) metadata.export_record().sha256 = metadata.sha256;
     metadata = parse_metadata(to_yaml(metadata));
     return metadata_text(file, metadata);
   };

@@ -71,6 +71,12 @@ With the `secryst` runtime for Python:
   return text + results_section(metadata);
 }
 
+bool is_generated_readme(const std::string& readme, const Metadata& metadata) {
+  Metadata bare = metadata;
+  bare.metrics.clear();
+  return with_results(readme, metadata, bare) == generate_readme(bare);
+}
+
 std::string with_results(std::string readme, const Metadata& before, const Metadata& after) {
   const std::string earlier = results_section(before);
   if (readme.ends_with(earlier)) readme.resize(readme.size() - earlier.size());

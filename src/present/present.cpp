@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "imf/inputs.hpp"
+
 namespace imf {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Hypothesis, tokens, output, score, log_prob,
-                                                  truncated)
+                                                  truncated, loops)
 }
 
 namespace imf::present {
@@ -16,37 +18,43 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// Spells out what would break the rule of one line per input.
-std::string on_one_line(const std::string& text, bool has_tabs) {
-  std::string line;
-  for (const char c : text) {
-    line += c == '\n'               ? "\\n"
-            : c == '\r'             ? "\\r"
-            : c == '\t' && has_tabs ? "\\t"
-                                    : std::string(1, c);
-  }
-  return line;
-}
-
 std::string as_json(const std::string& input, const Translation& result) {
   Json row{{"input", input}};
   row.update(Json(result));
+  row["confidence"] = result.confidence;
+  row["spans"] = spans_json(result);
   if (!result.n_best.empty()) row["n_best"] = result.n_best;
   return printable(row.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
-std::string as_text(const Translation& result) {
-  if (result.n_best.empty()) return on_one_line(result.output, false);
+std::string as_text(const std::string& input, const Translation& result) {
+  if (result.n_best.empty()) return on_one_line(input, result.output);
   std::vector<std::string> cells;
   cells.reserve(result.n_best.size());
   for (const Hypothesis& hypothesis : result.n_best) {
-    cells.push_back(
-        fmt::format("{}\t{:.4f}", on_one_line(hypothesis.output, true), hypothesis.log_prob));
+    std::string cell;
+    for (const char c : on_one_line(input, hypothesis.output))
+      cell += c == '\t' ? "\\t" : std::string(1, c);
+    cells.push_back(fmt::format("{}\t{:.4f}", cell, hypothesis.log_prob));
   }
   return fmt::to_string(fmt::join(cells, "\t"));
 }
 
 }  // namespace
+
+std::string_view name_of(SpanSource source) {
+  return source == SpanSource::model ? "model" : source == SpanSource::lexicon ? "lexicon" : "copy";
+}
+
+Json spans_json(const Translation& result) {
+  Json spans = Json::array();
+  for (const auto& [start, end, source, confidence] : result.spans) {
+    spans.push_back({{"text", result.output.substr(start, end - start)},
+                     {"source", name_of(source)},
+                     {"confidence", confidence}});
+  }
+  return spans;
+}
 
 std::string printable(std::string_view text, std::string_view kept) {
   std::string shown;
@@ -63,7 +71,7 @@ std::string printable(std::string_view text, std::string_view kept) {
 }
 
 std::string answer_line(const std::string& input, const Translation& result, bool is_json) {
-  return (is_json ? as_json(input, result) : as_text(result)) + "\n";
+  return (is_json ? as_json(input, result) : as_text(input, result)) + "\n";
 }
 
 std::string with_registry_keys(std::string_view message) {

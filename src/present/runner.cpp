@@ -8,37 +8,59 @@
 
 namespace imf::present {
 
-void check_answer_form(const ReadOptions& read, const TranslateOptions& decoding, bool is_json) {
-  if (read.append_column && (is_json || decoding.n_best > 1))
+void settle_answer_form(ReadOptions& read, TranslateOptions& decoding, bool is_json, bool has_out) {
+  const bool is_plain = !is_json && decoding.n_best == 1;
+  if (read.append_column && !is_plain)
     throw UsageError("`append_column` adds one answer to each row; leave out `json` and `n_best`");
+  read.rewrites_lines = has_out && is_plain;
+  read.notes_spaces = decoding.raw;
+  decoding.tokens = decoding.spans = is_json;
+}
+
+void Tally::add(const Translation& best) {
+  ++rows;
+  truncated += best.truncated ? 1 : 0;
+  (best.truncated ? loops : cut_back) += best.loops ? 1 : 0;
+  guarded += best.guarded ? 1 : 0;
+  model_pieces += best.model_pieces;
+  lexicon_words += best.lexicon_words;
+}
+
+std::vector<std::string> Tally::wrong_model_warning(const Model& model) const {
+  if (!has_text || model_pieces + lexicon_words > 0) return {};
+  return {fmt::format(
+      "the input has no word for {} to answer, so all of it was copied; check that this is the "
+      "right model",
+      model.id())};
 }
 
 Runner::Runner(TranslationStream stream, Output output)
-    : stream_(std::move(stream)), output_(std::move(output)) {}
+    : stream_(std::move(stream)), output_(std::move(output)) {
+  if (output_.reader != nullptr && !output_.reader->writes_back()) output_.reader = nullptr;
+}
 
-void Runner::add(std::string text, const std::string& source, std::size_t line) {
+void Runner::add(Input input, const std::string& source) {
   try {
-    stream_.add(text);
+    stream_.add(input.text, {std::move(input.prefix), input.continues});
   } catch (const InputError& error) {
-    throw InputError(source,
-                     line > 0 ? fmt::format("line {}: {}", line, error.what()) : error.what());
+    throw InputError(source, input.line > 0 ? fmt::format("line {}: {}", input.line, error.what())
+                                            : error.what());
   }
-  waiting_.push_back(
-      {std::move(text), line > 0 ? fmt::format("{}: line {}", source, line) : source});
+  tally_.has_text |= input.text.find_first_not_of(" \t\r\n") != std::string::npos;
+  waiting_.push_back({std::move(input.text), source, input.line});
   while (stream_.is_full()) answer();
 }
 
 void Runner::answer() {
   is_answering_ = true;
   const Translation best = stream_.next();
-  const auto& [text, place] = waiting_.front();
-  output_.write(output_.sheet != nullptr ? output_.sheet->with_answer(best.output)
-                                         : answer_line(text, best, output_.is_json));
-  ++tally_.rows;
-  tally_.truncated += best.truncated ? 1 : 0;
-  tally_.loops += best.loops ? 1 : 0;
-  tally_.guarded += best.guarded ? 1 : 0;
-  if (best.truncated && output_.on_cut) output_.on_cut(place, best.loops, tally_.truncated);
+  const auto& [text, source, line] = waiting_.front();
+  output_.write(output_.reader != nullptr
+                    ? output_.reader->with_answer(best.output, best.confidence)
+                    : answer_line(text, best, output_.is_json));
+  tally_.add(best);
+  if ((best.truncated || best.loops) && output_.on_cut)
+    output_.on_cut(line > 0 ? fmt::format("{}: line {}", source, line) : source, best, tally_);
   waiting_.pop_front();
   if (output_.flush && !stream_.ready()) output_.flush();
   is_answering_ = false;
@@ -50,7 +72,7 @@ void Runner::drain() {
 
 void Runner::finish() {
   drain();
-  if (output_.sheet != nullptr) output_.write(output_.sheet->rest());
+  if (output_.reader != nullptr) output_.write(output_.reader->rest());
 }
 
 }  // namespace imf::present

@@ -5,17 +5,27 @@
 #include <deque>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "imf/inputs.hpp"
 #include "imf/model.hpp"
 
 namespace imf::present {
 
-/// Throws UsageError for a form that an added column cannot hold.
-void check_answer_form(const ReadOptions& read, const TranslateOptions& decoding, bool is_json);
+/// Fits how the file is read, and what the model reports, to the form of the answers. Throws
+/// UsageError for a form that added columns cannot hold.
+void settle_answer_form(ReadOptions& read, TranslateOptions& decoding, bool is_json, bool has_out);
 
 struct Tally {
-  std::size_t rows = 0, truncated = 0, loops = 0, guarded = 0;
+  std::size_t rows = 0, truncated = 0, guarded = 0;
+  std::size_t loops = 0;     ///< Those of the truncated rows that repeat themselves.
+  std::size_t cut_back = 0;  ///< Rows in which a loop was stopped.
+  std::size_t model_pieces = 0, lexicon_words = 0;
+  bool has_text = false;
+
+  void add(const Translation& best);
+  /// A warning if there was text, and all of it was copied. Otherwise it is empty.
+  [[nodiscard]] std::vector<std::string> wrong_model_warning(const Model& model) const;
 };
 
 class Runner {
@@ -23,23 +33,23 @@ class Runner {
   struct Output {
     std::function<void(const std::string& bytes)> write;
     bool is_json = false;
-    InputReader* sheet = nullptr;  ///< The file that is written back with a new column, if any.
+    InputReader* reader = nullptr;  ///< If it writes its file back, the answers go into that.
     /// Called when the next answer will take a while.
     std::function<void()> flush{};
-    /// Hears of each answer that the length cap cut, and how many that makes.
-    std::function<void(const std::string& place, bool loops, std::size_t count)> on_cut{};
+    /// Hears of each answer that the length cap cut, or in which a loop was stopped.
+    std::function<void(const std::string& place, const Hypothesis& answer, const Tally&)> on_cut{};
   };
 
   Runner(TranslationStream stream, Output output);
 
-  /// `source` and `line`, unless that is 0, are for messages. It answers older texts while the
-  /// stream is full.
-  void add(std::string text, const std::string& source, std::size_t line = 0);
+  /// `source`, and the input's line unless that is 0, are for messages. It answers older texts
+  /// while the stream is full.
+  void add(Input input, const std::string& source);
   /// Waits for the oldest text's answer, and writes it.
   void answer();
   /// Answers what is left, unless answering has failed.
   void drain();
-  /// Also writes what follows a sheet's last row.
+  /// Also writes what follows the last row of a file that is written back.
   void finish();
 
   [[nodiscard]] bool has_work() const { return !waiting_.empty(); }
@@ -47,7 +57,8 @@ class Runner {
 
  private:
   struct Waiting {
-    std::string text, place;
+    std::string text, source;
+    std::size_t line = 0;
   };
 
   TranslationStream stream_;

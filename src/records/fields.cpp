@@ -67,6 +67,10 @@ Fields Fields::of_predictions(const std::string& column) {
   return fields;
 }
 
+void Fields::choose_prefix(const std::string& column) {
+  prefix = make_field("prefix", column, {}, 0);
+}
+
 void Fields::require_apart(bool are_one, const std::string& file) const {
   if (!with_targets || !are_one) return;
   throw UsageError(file,
@@ -85,7 +89,8 @@ void Fields::note_rivals(const Keys& keys, std::size_t line, Notes& notes) const
     for (std::size_t i = 0; i < keys.size(); ++i) {
       const bool is_candidate = std::ranges::count(field->names, folded(keys[i])) > 0 &&
                                 (keys[*taken] != field->chosen || keys[i] == field->chosen);
-      if (i != *taken && i != paired && !keys[i].empty() && (is_vague || is_candidate))
+      if (i != *taken && i != paired && !(prefix && prefix->find(keys) == i) && !keys[i].empty() &&
+          (is_vague || is_candidate))
         rivals.push_back(keys[i]);
     }
     if (rivals.empty()) continue;

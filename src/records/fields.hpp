@@ -15,7 +15,7 @@ using Keys = std::vector<std::string>;
 std::string folded(std::string_view key);
 
 struct Field {
-  std::string role;          ///< "input" or "target".
+  std::string role;          ///< Such as "input" or "target".
   std::string chosen;        ///< As the user gave it. Empty: the usual names.
   Keys names;                ///< Folded, best first.
   std::size_t position = 0;  ///< Among fields without names.
@@ -37,10 +37,12 @@ struct Fields {
   bool with_targets = false;
   /// `input` is then a model's output. `target` is the input that it answers, which rows may lack.
   bool are_predictions = false;
+  std::optional<Field> prefix{};
 
   static Fields of_predictions(const std::string& column);
   Fields(const std::string& input_column, const std::string& target_column, bool with_targets);
 
+  void choose_prefix(const std::string& column);
   /// Throws UsageError if a file's input and target turn out to be one field.
   void require_apart(bool are_one, const std::string& file) const;
   /// Notes where another of `keys` might be meant, and not the one that a field takes.

@@ -20,7 +20,10 @@ InputReader::~InputReader() = default;
 std::optional<Input> InputReader::next() {
   std::optional<Record> record = state_->next();
   if (!record) return std::nullopt;
-  return Input{.line = record->line, .text = std::move(record->input)};
+  return Input{.line = record->line,
+               .text = std::move(record->input),
+               .prefix = std::move(record->prefix),
+               .continues = record->is_line && record->line > 1};
 }
 
 bool InputReader::ready() { return state_->ready(); }
@@ -28,8 +31,10 @@ std::string InputReader::name() const { return state_->name(); }
 std::vector<std::string> InputReader::warnings() const { return state_->warnings(); }
 std::size_t InputReader::warning_count() const { return state_->warnings().size(); }
 
-std::string InputReader::with_answer(std::string_view answer) {
-  return state_->sheet().fill(answer);
+bool InputReader::writes_back() const { return state_->has_sheet(); }
+
+std::string InputReader::with_answer(std::string_view answer, double confidence) {
+  return state_->sheet().fill(answer, confidence);
 }
 
 std::string InputReader::rest() { return state_->sheet().rest(); }

@@ -60,11 +60,13 @@ class JsonRecords : public RecordReader {
     const std::string list =
         end.rest.empty() ? path + "." : path.substr(0, path.size() - end.rest.size());
     const std::string& target = wanted.target.chosen;
-    const Fields within =
+    Fields within =
         wanted.are_predictions
             ? Fields::of_predictions(end.rest)
             : Fields(end.rest, target.substr(target.starts_with(list) ? list.size() : 0),
                      wanted.with_targets);
+    if (const std::string prefix = wanted.prefix ? wanted.prefix->chosen : ""; !prefix.empty())
+      within.choose_prefix(prefix.substr(prefix.starts_with(list) ? list.size() : 0));
     const std::vector<std::string_view> items = items_of(end.value).values;
     if (items.empty()) {
       notes.add("empty list",
@@ -98,6 +100,12 @@ class JsonRecords : public RecordReader {
     Record record{.line = line_,
                   .input = input == "null" && !wanted.with_targets ? "" : text_of(input)};
     if (wanted.with_targets) record.targets = targets_of(row, items, wanted, input);
+    if (wanted.prefix) {
+      const std::string_view prefix = value_of(row, items, *wanted.prefix);
+      if (prefix.begin() == input.begin())
+        refuse(name(), "line {}: has no prefix apart from its input; check `prefix_column`", line_);
+      if (prefix != "null") record.prefix = text_of(prefix);
+    }
     if (wanted.are_predictions) {
       const auto answered =
           is_answered_pair ? std::optional<std::size_t>(0) : wanted.target.find(items.keys);
@@ -194,21 +202,26 @@ class JsonRecords : public RecordReader {
   }
 
   void leave_gap(std::string_view row, const JsonItems& items) {
-    if (std::ranges::count(items.keys, sheet->column()) > 0 ||
-        (items.values.empty() && sheet->column() == "input")) {
-      refuse(name(), "line {}: has a field '{}' already; give `append_column` another name", line_,
-             excerpt(sheet->column()));
+    const Keys& columns = sheet->columns();
+    for (const std::string& column : columns) {
+      if (std::ranges::count(items.keys, column) == 0 &&
+          (!items.values.empty() || column != "input"))
+        continue;
+      refuse(name(), "line {}: has a field '{}' already; give `{}_column` another name", line_,
+             excerpt(column), column == columns[0] ? "append" : "confidence");
     }
     const bool is_bare = items.values.empty();
     const std::string_view last = is_bare ? row : items.values.back();
     const std::size_t end = value_.offset + start_of(last) + last.size();
     const bool is_spaced =
         items.indent.empty() && items.values.size() < 2 && items.colon.size() > 1;
-    std::string lead = fmt::format(",{}", is_spaced ? " " : items.indent);
-    if (!row.starts_with('[')) lead += literal(sheet->column()) += items.colon;
+    const auto lead = [&](const std::string& column) {
+      const std::string comma = fmt::format(",{}", is_spaced ? " " : items.indent);
+      return row.starts_with('[') ? comma : comma + literal(column) += items.colon;
+    };
     if (is_bare) sheet->insert(end - row.size(), "{\"input\": ");
-    sheet->insert(end, lead);
-    sheet->leave_gap(end, line_);
+    sheet->insert(end, lead(columns[0]));
+    sheet->leave_gap(end, line_, lead(columns.back()));
     if (is_bare) sheet->insert(end, "}");
   }
 

@@ -37,8 +37,8 @@ class LineReader {
   /// Whether `next` would return without waiting.
   bool ready();
 
-  /// From the start, all the text that is read is also appended to `copy`.
-  void copy_to(std::string& copy) { copy_ = &copy; }
+  /// From the start, all the text that is read is also appended to `copy`, unless that is null.
+  void copy_to(std::string* copy) { copy_ = copy; }
 
  private:
   struct Line {

@@ -1,4 +1,6 @@
 // One input on each line.
+#include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "records/cell.hpp"
@@ -12,25 +14,40 @@ namespace {
 class LineRecords : public RecordReader {
  public:
   explicit LineRecords(RecordSource source) : RecordReader(std::move(source)) {
-    if (sheet != nullptr)
-      sheet->spell_with(cell_speller({.separator = '\t', .quotes = false}, name(), notes));
+    if (sheet == nullptr) return;
+    const auto as_line = [](std::string_view answer, std::size_t) {
+      return on_one_line("", answer);
+    };
+    sheet->spell_with(sheet->has_column()
+                          ? cell_speller({.separator = '\t', .quotes = false}, name(), notes)
+                          : as_line);
   }
 
   std::optional<Record> next() override {
     std::optional<std::string> line = lines.next();
     if (!line) return std::nullopt;
     if (layout.format == DataFormat::automatic) {
-      note_other_forms(*line);
+      if (!is_document()) note_other_forms(*line);
       note_spaces(*line, lines.number());
     }
-    if (sheet != nullptr) {
-      sheet->insert(lines.end_offset(), line->empty() ? "" : "\t");
-      sheet->leave_gap(lines.end_offset(), lines.number());
+    const std::size_t end = lines.end_offset();
+    if (sheet != nullptr && sheet->has_column()) {
+      sheet->insert(end, line->empty() ? "" : "\t");
+      sheet->leave_gap(end, lines.number(), line->empty() ? "" : "\t");
+    } else if (sheet != nullptr) {
+      sheet->replace_with_gap(end - line->size(), end, lines.number());
     }
-    return Record{.line = lines.number(), .input = std::move(*line)};
+    return Record{.line = lines.number(), .input = std::move(*line), .is_line = true};
   }
 
  private:
+  /// Nobody saves a table under these names.
+  [[nodiscard]] bool is_document() const {
+    constexpr auto kExtensions = std::to_array<std::string_view>(
+        {".ass", ".htm", ".html", ".markdown", ".md", ".srt", ".ssa", ".vtt", ".xhtml", ".xml"});
+    return std::ranges::count(kExtensions, extension) > 0;
+  }
+
   [[nodiscard]] bool is_header(std::string_view line) const {
     for (const char separator : {',', ';', '|'}) {
       Keys cells;
@@ -51,7 +68,8 @@ class LineRecords : public RecordReader {
     if (is_first && (line == "[" || (line.find_first_of("{[") == 0 && Json::accept(line))))
       note("looks like JSON", "json");
     if (is_first && is_header(line)) note("looks like a table's header", "table");
-    if (line.find('\t') != std::string_view::npos) note("holds a tab, as a table does", "table");
+    if (trim(line).find('\t') != std::string_view::npos)
+      note("holds a tab, as a table does", "table");
   }
 };
 

@@ -13,12 +13,14 @@ class Notes {
  public:
   /// For what holds of the whole file. Only the first of a kind is kept.
   void add_once(const std::string& kind, std::string_view text) {
+    firsts_.try_emplace(kind, text);
     if (counts_[kind]++ == 0) all_.push_back(fmt::format("{}: {}", file_, text));
   }
 
   /// For what holds of one row. A file's notes must not grow with its length.
   void add(const std::string& kind, std::string_view text) {
     constexpr std::size_t kMostOfAKind = 10;
+    firsts_.try_emplace(kind, text);
     if (const std::size_t count = ++counts_[kind]; count <= kMostOfAKind) {
       all_.push_back(fmt::format("{}: {}{}", file_, text,
                                  count == kMostOfAKind ? " (later cases are not listed)" : ""));
@@ -31,10 +33,15 @@ class Notes {
   }
 
   [[nodiscard]] const std::vector<std::string>& all() const { return all_; }
+  /// Without the file's name. Empty if there is none.
+  [[nodiscard]] std::string first_of(const std::string& kind) const {
+    return firsts_.contains(kind) ? firsts_.at(kind) : "";
+  }
 
  private:
   std::string file_;
   std::map<std::string, std::size_t> counts_;
+  std::map<std::string, std::string> firsts_;
   std::vector<std::string> all_;
 };
 

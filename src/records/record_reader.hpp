@@ -18,16 +18,19 @@ struct Record {
   std::string input;
   /// The right answers. There is at least one, if targets were asked for.
   std::vector<std::string> targets{};
+  std::string prefix{};
+  bool is_line = false;  ///< It is a whole line of a file of lines.
 };
 
 /// One open file, and what is asked of it.
 struct RecordSource {
   LineReader& lines;
   Notes& notes;
-  Sheet* sheet;  ///< Null unless a column is being appended.
+  Sheet* sheet;  ///< Null unless the file is written back.
   const DataFile& layout;
   Fields fields;
   std::string extension;  ///< In lowercase, with its dot.
+  bool notes_spaces = true;
 };
 
 class RecordReader : protected RecordSource {
@@ -45,7 +48,7 @@ class RecordReader : protected RecordSource {
   /// People do not see them, and a model does.
   void note_spaces(std::string_view input, std::size_t line) {
     const bool is_padded = input.starts_with(' ') || input.ends_with(' ');
-    if (!is_padded || fields.are_predictions ||
+    if (!is_padded || !notes_spaces || fields.are_predictions ||
         input.find_first_not_of(' ') == std::string_view::npos)
       return;
     notes.add_once("space", fmt::format("line {}: a space starts or ends the input, and the model "

@@ -19,14 +19,15 @@ std::string_view first_content(LineReader& lines) {
 }
 
 DataFormat guess_format(const RecordSource& source, bool is_pipe) {
-  const auto& [lines, notes, sheet, layout, fields, extension] = source;
+  const auto& [lines, notes, sheet, layout, fields, extension, notes_spaces] = source;
   if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json")
     return DataFormat::json;
   if (extension == ".csv" || extension == ".tsv") return DataFormat::table;
-  const bool has_fields = fields.with_targets || !fields.input.chosen.empty() ||
+  const bool has_fields = fields.with_targets || !fields.input.chosen.empty() || fields.prefix ||
                           !layout.separator.empty() || !layout.header || !layout.quotes;
   // A sheet that was saved as text is written back as one.
-  if (!has_fields && sheet != nullptr && first_content(lines).find('\t') != std::string_view::npos)
+  if (!has_fields && sheet != nullptr && sheet->has_column() &&
+      first_content(lines).find('\t') != std::string_view::npos)
     return DataFormat::table;
   // Any line is a fair input, so a pipe or a .txt file is never second-guessed.
   if (!has_fields && (is_pipe || extension == ".txt")) return DataFormat::lines;
@@ -67,6 +68,9 @@ Records::Records(DataFile data, Fields fields, ReadOptions options)
     : data_(std::move(data)), fields_(std::move(fields)), options_(std::move(options)) {
   if (options_.append_column && !data_.more_paths.empty())
     throw UsageError("`append_column` returns one file, so it takes only one; run it for each");
+  if (options_.confidence_column && !options_.append_column)
+    throw UsageError("`confidence_column` goes beside the answers; give `append_column` too");
+  if (!data_.prefix_column.empty()) fields_.choose_prefix(data_.prefix_column);
   if (!is_utf8(data_.target_separator)) throw UsageError("`target_separator` must be UTF-8 text");
   open(data_.path);
 }
@@ -75,17 +79,25 @@ void Records::open(const fs::path& path) {
   ++files_opened_;
   file_has_rows_ = false;
   auto lines = std::make_unique<LineReader>(path, data_.encoding, notes_, options_.progress);
-  if (options_.append_column) sheet_.emplace(*options_.append_column, *lines);
-  const RecordSource source{.lines = *lines,
-                            .notes = notes_,
-                            .sheet = sheet_ ? &*sheet_ : nullptr,
-                            .layout = data_,
-                            .fields = fields_,
-                            .extension = ascii_lower(path.extension().native())};
+  if (options_.append_column || (options_.rewrites_lines && data_.more_paths.empty()))
+    sheet_.emplace(options_, *lines);
+  RecordSource source{.lines = *lines,
+                      .notes = notes_,
+                      .sheet = sheet_ ? &*sheet_ : nullptr,
+                      .layout = data_,
+                      .fields = fields_,
+                      .extension = ascii_lower(path.extension().native()),
+                      .notes_spaces = options_.notes_spaces};
   const DataFormat format =
       data_.format == DataFormat::automatic ? guess_format(source, path == "-") : data_.format;
   if (format == DataFormat::lines && fields_.with_targets)
     throw UsageError("test data needs targets, so its `format` cannot be 'lines'");
+  if (format == DataFormat::lines && fields_.prefix)
+    throw UsageError("`prefix_column` needs columns, so the `format` cannot be 'lines'");
+  if (format != DataFormat::lines && !options_.append_column) {
+    sheet_.reset();
+    source.sheet = nullptr;
+  }
   reader_ = format == DataFormat::json    ? read_json_records(source)
             : format == DataFormat::table ? read_table_records(source)
                                           : read_line_records(source);

@@ -26,7 +26,9 @@ class Records {
   /// Of the file that the last record came from.
   [[nodiscard]] const std::string& name() const { return lines_->name(); }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return notes_.all(); }
-  /// Throws UsageError unless a column is being appended.
+  [[nodiscard]] const Notes& notes() const { return notes_; }
+  [[nodiscard]] bool has_sheet() const { return sheet_.has_value(); }
+  /// Throws UsageError unless the file is written back.
   Sheet& sheet();
 
  private:

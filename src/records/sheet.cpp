@@ -1,23 +1,37 @@
 #include "records/sheet.hpp"
 
+#include "records/fields.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 #include "unicode/utf8.hpp"
 
 namespace imf {
 
-Sheet::Sheet(std::string column, LineReader& lines) : column_(std::move(column)), lines_(lines) {
-  if (trim(column_).empty() || !is_utf8(column_))
-    throw UsageError("`append_column` needs a name, in UTF-8");
-  lines.copy_to(text_);
+Sheet::Sheet(const ReadOptions& options, LineReader& lines) : lines_(lines) {
+  for (const auto& [option, name] : {std::pair{"append_column", options.append_column},
+                                     {"confidence_column", options.confidence_column}}) {
+    if (!name) continue;
+    if (trim(*name).empty() || !is_utf8(*name))
+      throw UsageError(fmt::format("`{}` needs a name, in UTF-8", option));
+    if (has_column() && folded(*name) == folded(columns_[0]))
+      throw UsageError("`confidence_column` needs another name than `append_column`");
+    columns_.push_back(*name);
+  }
+  lines.copy_to(&text_);
 }
 
 void Sheet::insert(std::size_t offset, std::string text) {
   insertions_.push_back({.offset = offset, .text = std::move(text)});
 }
 
-void Sheet::leave_gap(std::size_t offset, std::size_t line) {
-  insertions_.push_back({.offset = offset, .text = {}, .line = line});
+void Sheet::leave_gap(std::size_t offset, std::size_t line, std::string second_lead) {
+  if (columns_.size() < 2) second_lead.clear();
+  insertions_.push_back(
+      {.offset = offset, .text = {}, .line = line, .second_lead = std::move(second_lead)});
+}
+
+void Sheet::replace_with_gap(std::size_t offset, std::size_t end, std::size_t line) {
+  insertions_.push_back({.offset = offset, .text = {}, .line = line, .replaced = end - offset});
 }
 
 std::string Sheet::text_before_gap() {
@@ -25,7 +39,7 @@ std::string Sheet::text_before_gap() {
   for (; !insertions_.empty(); insertions_.pop_front()) {
     const Insertion& next = insertions_.front();
     text.append(text_, written_ - start_, next.offset - written_) += next.text;
-    written_ = next.offset;
+    written_ = next.offset + next.replaced;
     if (next.line > 0) break;
   }
   if (2 * (written_ - start_) > text_.size())
@@ -43,13 +57,16 @@ std::string Sheet::encoded(std::string text, const std::string& what, bool at_en
          to_utf8(code_points(text).substr(0, 1)), lines_.encoding());
 }
 
-std::string Sheet::fill(std::string_view answer) {
+std::string Sheet::fill(std::string_view answer, double confidence) {
   // Of the text around the answers, only the name is not from the file.
   std::string bytes = encoded(text_before_gap(), "the new column's name", false);
   if (insertions_.empty()) throw UsageError("every input has its answer; read another first");
-  const std::size_t line = insertions_.front().line;
+  const Insertion gap = std::move(insertions_.front());
   insertions_.pop_front();
-  return bytes + encoded(speller_(answer, line), fmt::format("line {}: the answer", line), false);
+  std::string cells = speller_(answer, gap.line);
+  if (!gap.second_lead.empty()) cells += fmt::format("{}{:.4f}", gap.second_lead, confidence);
+  if (lines_.encoding() == "UTF-8") return bytes += cells;
+  return bytes + encoded(cells, fmt::format("line {}: the answer", gap.line), false);
 }
 
 std::string Sheet::rest() {

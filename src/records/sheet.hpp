@@ -6,7 +6,9 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
+#include "imf/inputs.hpp"
 #include "records/line_reader.hpp"
 
 namespace imf {
@@ -17,18 +19,25 @@ class Sheet {
   /// Turns an answer into the text of its cell. It gets the answer's line, for notes.
   using Speller = std::function<std::string(std::string_view, std::size_t)>;
 
-  /// `lines` has read nothing yet.
-  Sheet(std::string column, LineReader& lines);
+  /// `lines` has read nothing yet, and outlives it.
+  Sheet(const ReadOptions& options, LineReader& lines);
+  ~Sheet() { lines_.copy_to(nullptr); }
 
-  [[nodiscard]] const std::string& column() const { return column_; }
+  /// Without one, answers take the place of the lines.
+  [[nodiscard]] bool has_column() const { return !columns_.empty(); }
+  /// That of the answers, and then any for their confidence.
+  [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
   void spell_with(Speller speller) { speller_ = std::move(speller); }
 
   void insert(std::size_t offset, std::string text);
-  /// The place for the answer to the record on `line`.
-  void leave_gap(std::size_t offset, std::size_t line);
+  /// The place for the answer to the record on `line`. If there is a column for its confidence,
+  /// that follows `second_lead`, unless this is empty.
+  void leave_gap(std::size_t offset, std::size_t line, std::string second_lead);
+  /// The same, in place of the text from `offset` to `end`.
+  void replace_with_gap(std::size_t offset, std::size_t end, std::size_t line);
 
   /// The file's next bytes, as far as the oldest gap, which gets `answer`.
-  std::string fill(std::string_view answer);
+  std::string fill(std::string_view answer, double confidence);
   /// The bytes after the last gap.
   std::string rest();
 
@@ -36,14 +45,16 @@ class Sheet {
   struct Insertion {
     std::size_t offset = 0;
     std::string text;
-    std::size_t line = 0;  ///< Only a gap has one.
+    std::size_t line = 0;      ///< Only a gap has one.
+    std::size_t replaced = 0;  ///< The bytes of the file that are left out.
+    std::string second_lead{};
   };
 
   std::string text_before_gap();
   std::string encoded(std::string text, const std::string& what, bool at_end);
 
-  std::string column_;
-  const LineReader& lines_;
+  std::vector<std::string> columns_;
+  LineReader& lines_;
   Speller speller_;
   std::string text_;  ///< The file's, from the offset `start_` on.
   std::size_t start_ = 0, written_ = 0;

@@ -23,11 +23,13 @@ class TableRecords : public RecordReader {
         spell_(cell_speller(table_.dialect, name(), notes)) {
     if (sheet != nullptr) sheet->spell_with(spell_);
     for (std::size_t line = 0; line < table_.title_lines; ++line) lines.next();
+    if (fields.prefix) find_prefix();
     if (header_.empty()) return;
     take_row();
-    if (sheet != nullptr && std::ranges::count(header_, folded(sheet->column())) > 0) {
-      refuse(name(), "line {}: has a column '{}' already; give `append_column` another name", line_,
-             excerpt(sheet->column()));
+    for (const std::string& column : sheet != nullptr ? sheet->columns() : Keys()) {
+      if (std::ranges::count(header_, folded(column)) == 0) continue;
+      refuse(name(), "line {}: has a column '{}' already; give `{}_column` another name", line_,
+             excerpt(column), column == sheet->columns()[0] ? "append" : "confidence");
     }
     add_heading();
   }
@@ -42,8 +44,10 @@ class TableRecords : public RecordReader {
         add_heading();
       } else {
         check_row();
-        if (sheet != nullptr) sheet->leave_gap(start_cell(), line_);
+        if (sheet != nullptr) sheet->leave_gap(start_cell(), line_, separator());
         Record record{.line = line_, .input = cell(fields.input)};
+        if (fields.prefix && !row_.lacks(fields.prefix->position))
+          record.prefix = row_.cells[fields.prefix->position];
         if (fields.with_targets) record.targets = {cell(fields.target)};
         if (table_.answered_column && !row_.lacks(*table_.answered_column))
           record.targets = {row_.cells[*table_.answered_column]};
@@ -54,6 +58,21 @@ class TableRecords : public RecordReader {
   }
 
  private:
+  [[nodiscard]] std::string separator() const { return {table_.dialect.separator}; }
+
+  void find_prefix() {
+    Field& prefix = *fields.prefix;
+    if (prefix.is_named()) prefix.position = prefix.find(table_.header.cells).value_or(SIZE_MAX);
+    if (prefix.position >= table_.width) {
+      refuse(name(), "has no column {}{}", prefix.wanted(),
+             header_.empty() ? "" : " (it has " + quoted_list(table_.header.cells) + ")");
+    }
+    if (prefix.position == fields.input.position)
+      throw UsageError(name(),
+                       "one column would be both the input and its prefix; check `input_column` "
+                       "and `prefix_column`");
+  }
+
   void take_row() {
     line_ = lines.number() + 1;
     row_ = peek_row(lines, 0, table_.dialect, table_.width);
@@ -152,11 +171,17 @@ class TableRecords : public RecordReader {
   }
 
   void add_empty_cell() {
-    if (row_.width() <= table_.width) start_cell();
+    if (row_.width() > table_.width) return;
+    const std::size_t offset = start_cell();
+    if (sheet->columns().size() > 1) sheet->insert(offset, separator());
   }
 
   void add_heading() {
-    if (sheet != nullptr) sheet->insert(start_cell(), spell_(sheet->column(), line_));
+    if (sheet == nullptr) return;
+    std::string cells;
+    for (const std::string& column : sheet->columns())
+      cells += (cells.empty() ? "" : separator()) + spell_(column, line_);
+    sheet->insert(start_cell(), cells);
   }
 
   TableLayout table_;

@@ -127,6 +127,8 @@ class ModelBuild {
       digest.add_field(probe.input);
       digest.add_field(probe.output ? "=" + *probe.output : "");
     }
+    // Such zips have gained a text profile or a record of their tags since the first builds.
+    if (inputs_.test_data || !added_tokens_of(*weights_).empty()) digest.add_field("text 1");
     // Only those that are given, so that a registry without them is not built again.
     const GateOptions& gate = options_.gate;
     for (const auto& [score, limit] : gate.scoring.limits)

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "imf/options.hpp"
@@ -35,9 +36,21 @@ struct Member {
     if (!value.is_string()) refuse("a string");
     return value;
   }
+  [[nodiscard]] bool flag() const {
+    if (!value.is_boolean()) refuse("true or false");
+    return value;
+  }
+  /// A client gives the entries themselves, and never the name of a file.
+  [[nodiscard]] Lexicon lexicon() const {
+    if (!value.is_object() || !std::ranges::all_of(value, &Value::is_string))
+      refuse(R"(an object of words with their answers, as in {"word": "answer"})");
+    std::vector<Lexicon::Entry> entries;
+    for (const auto& [word, answer] : value.items()) entries.push_back({word, answer});
+    return Lexicon(std::move(entries));
+  }
   [[nodiscard]] OptionValue option_value(const DecodingOption& option) const {
-    if (option.is<bool>() && !value.is_boolean()) refuse("true or false");
-    if (option.is<bool>()) return value.get<bool>();
+    if (option.is<bool>()) return flag();
+    if (option.is<Lexicon>()) return lexicon();
     if (!option.is_number() || (option.takes_auto() && value == "auto")) return text();
     const std::uint64_t most = key == "max_len"  ? kMaxOutputTokens
                                : key == "window" ? kMaxTextBytes
@@ -59,7 +72,7 @@ void read_inputs(const Member& member, Job& job) {
 }
 
 [[noreturn]] void refuse_key(const std::string& key) {
-  std::string known = "model, input";
+  std::string known = "model, input, confidence";
   for (const DecodingOption& option : kDecodingOptions)
     known += option.is_local ? "" : fmt::format(", {}", option.name);
   throw Refusal(400, fmt::format("unknown key \"{}\"; use any of {}", key.substr(0, 60), known));
@@ -67,23 +80,33 @@ void read_inputs(const Member& member, Job& job) {
 
 void read_member(const Member& member, Job& job, OptionValues& values) {
   const DecodingOption* option = find_decoding_option(member.key);
-  if (option == nullptr ? member.key != "model" && member.key != "input" : option->is_local)
-    refuse_key(member.key);
+  const bool is_own = member.key == "model" || member.key == "input" || member.key == "confidence";
+  if (option == nullptr ? !is_own : option->is_local) refuse_key(member.key);
   if (member.value.is_null()) return;
   if (member.key == "model") job.model = member.text();
   if (member.key == "input") read_inputs(member, job);
-  if (option != nullptr) values[member.key] = member.option_value(*option);
+  if (member.key == "confidence") job.has_confidence = member.flag();
+  if (member.key == "prefix" && member.value.is_array()) {
+    for (const Value& prefix : member.value)
+      job.prefixes.push_back(prefix.is_null() ? "" : Member{member.key, prefix}.text());
+  } else if (option != nullptr) {
+    values[member.key] = member.option_value(*option);
+  }
 }
 
 void check_inputs(const Job& job) {
-  const bool has_window = job.options.window > 0;
-  const std::size_t limit = has_window ? kMaxWindowedTextBytes : kMaxTextBytes;
+  if (!job.prefixes.empty() && job.prefixes.size() != job.inputs.size())
+    throw Refusal(400, R"(a list under "prefix" needs one item for each input)");
+  for (const std::string& prefix : job.prefixes) check_input("", {.prefix = prefix});
+  if (!job.options.raw || job.options.window > 0) return;
   for (std::size_t i = 0; i < job.inputs.size(); ++i) {
     const std::string which = job.is_list ? fmt::format("the input at index {}", i) : "the input";
-    if (job.inputs[i].size() > limit) {
-      throw Refusal(413, fmt::format("{} has {} bytes, over the limit of {}; split it{}", which,
-                                     job.inputs[i].size(), limit,
-                                     has_window ? "" : ", or give a \"window\""));
+    if (job.inputs[i].size() > kMaxTextBytes) {
+      throw Refusal(
+          413,
+          fmt::format(
+              R"({} has {} bytes, over the limit of {} for "raw"; leave that out, or give a "window")",
+              which, job.inputs[i].size(), kMaxTextBytes));
     }
     try {
       check_input(job.inputs[i], job.options);
@@ -106,14 +129,16 @@ Job parse_job(const std::string& body) {
   const auto has = [&](const char* key) { return object.contains(key) && !object[key].is_null(); };
   try {
     Job job;
-    OptionValues values{{"max_len", "auto"}};
+    OptionValues values;
     for (const auto& [key, value] : object.items()) read_member({key, value}, job, values);
     if (!has("model") || !has("input"))
       throw Refusal(400, R"(the body needs both "model" and "input")");
     job.options = decoding_options(values);
+    job.options.tokens = false;
+    job.options.spans = job.has_confidence;
     check_inputs(job);
     return job;
-  } catch (const UsageError& error) {
+  } catch (const Error& error) {
     throw Refusal(400, with_keys(error.what()));
   }
 }

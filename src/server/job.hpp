@@ -11,7 +11,8 @@ namespace imf::server {
 struct Job {
   std::string model;
   std::vector<std::string> inputs;
-  bool is_list = false;
+  std::vector<std::string> prefixes;  ///< None, or one for each input.
+  bool is_list = false, has_confidence = false;
   TranslateOptions options;
 };
 

@@ -7,11 +7,10 @@ namespace imf::server {
 
 inline constexpr std::size_t kMaxBodyBytes = 1 << 20;
 inline constexpr std::size_t kMaxInputs = 1000;
-/// As in the service whose API this is.
+/// What the model gets at once, as in the service whose API this is.
 inline constexpr std::size_t kMaxTextBytes = 4000;
-inline constexpr std::size_t kMaxWindowedTextBytes = 64'000;
 inline constexpr int kMaxBeam = 16;
-/// The cap that the longest input gets by default.
+/// The cap that "auto" gives that many bytes.
 inline constexpr int kMaxOutputTokens = 256 + 3 * kMaxTextBytes;
 
 /// Requests that are decoding, or waiting for room in a pass.

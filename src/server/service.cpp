@@ -18,6 +18,7 @@ using Reply = nlohmann::ordered_json;
 
 constexpr std::string_view kPage =
 #include "page.html.inc"
+#include "present/present.hpp"
     ;
 
 /// One of the places for requests, for as long as it lives.
@@ -57,14 +58,26 @@ Reply ranked(const Translation& result) {
   return list;
 }
 
+/// A client's own lexicon may not suit the model.
+TranslationStream stream_for(const Model& model, const Job& job) try {
+  return model.stream(job.options);
+} catch (const InputError& error) {
+  throw Refusal(400, job.options.lexicon == Lexicon() ? error.cause() : error.what());
+}
+
 Reply run_job(const ServedModel& served, const Job& job) {
-  Reply outputs = Reply::array(), truncated, n_best = Reply::array();
-  TranslationStream stream = served.model.stream(job.options);
-  for (auto input = job.inputs.begin(); outputs.size() < job.inputs.size();) {
-    while (input != job.inputs.end() && !stream.is_full()) stream.add(*input++);
+  Reply outputs = Reply::array(), confidences = outputs, spans = outputs, n_best = outputs;
+  Reply truncated, loops;
+  TranslationStream stream = stream_for(served.model, job);
+  for (std::size_t added = 0; outputs.size() < job.inputs.size();) {
+    for (; added < job.inputs.size() && !stream.is_full(); ++added)
+      stream.add(job.inputs[added], {.prefix = job.prefixes.empty() ? "" : job.prefixes[added]});
     const Translation result = stream.next();
     outputs.push_back(result.output);
     truncated.push_back(result.truncated);
+    loops.push_back(result.loops);
+    confidences.push_back(result.confidence);
+    spans.push_back(present::spans_json(result));
     n_best.push_back(ranked(result));
   }
   const auto shaped = [&](const Reply& list) { return job.is_list ? list : list[0]; };
@@ -74,6 +87,9 @@ Reply run_job(const ServedModel& served, const Job& job) {
               {"input", shaped(job.inputs)},
               {"output", shaped(outputs)}};
   if (std::ranges::count(truncated, Reply(true)) > 0) reply["truncated"] = shaped(truncated);
+  if (std::ranges::count(loops, Reply(true)) > 0) reply["loops"] = shaped(loops);
+  if (job.has_confidence)
+    reply.update({{"confidence", shaped(confidences)}, {"spans", shaped(spans)}});
   if (job.options.n_best > 1) reply["n_best"] = shaped(n_best);
   return reply;
 }
@@ -121,7 +137,7 @@ Response Service::infer(const Request& request) {
   } catch (const Refusal&) {
     throw;
   } catch (const UsageError& error) {  // Its file is the server's business.
-    throw Refusal(400, fmt::format("{} {}", served->name, with_keys(error.cause())));
+    throw Refusal(400, (error.file().empty() ? "" : served->name + " ") + with_keys(error.cause()));
   } catch (const std::exception& error) {
     log_(fmt::format("{}: {}", served->name, error.what()));
     throw Refusal(500, "the model failed; the server's log says why");

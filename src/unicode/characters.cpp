@@ -71,7 +71,9 @@ bool is_leading_vowel(char32_t point) { return !value_in(kLeadingVowelRanges, po
 
 bool is_virama(char32_t point) { return utf8proc_get_property(point)->combining_class == 9; }
 
-bool GraphemeBorders::is_between(char32_t before, char32_t after) {
+char32_t lower_case(char32_t point) { return utf8proc_tolower(point); }
+
+bool GraphemeBorders::parts(char32_t before, char32_t after) {
   return utf8proc_grapheme_break_stateful(before, after, &state_);
 }
 

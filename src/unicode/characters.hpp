@@ -8,6 +8,13 @@
 
 namespace imf {
 
+inline bool is_between(char32_t point, char32_t first, char32_t last) {
+  return point >= first && point <= last;
+}
+inline bool is_one_of(char32_t point, std::u32string_view characters) {
+  return characters.find(point) != std::u32string_view::npos;
+}
+
 /// Of the general category L.
 bool is_letter(char32_t point);
 /// Of the general category Lm, such as the Japanese length mark and the Arabic tatweel.
@@ -29,10 +36,13 @@ bool is_leading_vowel(char32_t point);
 /// A sign that joins the next consonant to the last, as the Khmer coeng does.
 bool is_virama(char32_t point);
 
+/// By the mapping of one character to one.
+char32_t lower_case(char32_t point);
+
 /// Finds the borders between graphemes. It must see every pair of a text, in order.
 class GraphemeBorders {
  public:
-  bool is_between(char32_t before, char32_t after);
+  bool parts(char32_t before, char32_t after);
 
  private:
   std::int32_t state_ = 0;

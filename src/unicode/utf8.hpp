@@ -13,6 +13,19 @@ struct Character {
 
 /// The first character of `text`, which is not empty. An invalid sequence gives U+FFFD.
 Character first_character(std::string_view text);
+inline char32_t point_at(std::string_view text, std::size_t at) {
+  return first_character(text.substr(at)).point;
+}
+/// Where the characters from `at` on stop being of a kind.
+template <typename IsOfKind>
+std::size_t end_of_run(std::string_view text, std::size_t at, const IsOfKind& is_of_kind) {
+  while (at < text.size()) {
+    const auto [point, bytes] = first_character(text.substr(at));
+    if (!is_of_kind(point)) break;
+    at += bytes;
+  }
+  return at;
+}
 /// Whether a character may start with this byte.
 inline bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }
 

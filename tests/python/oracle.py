@@ -42,6 +42,18 @@ def random_model(family="t5", seed=0, **overrides):
     return scrambled(model)
 
 
+def marking_model():
+    """It writes marks, letters with the marks' lead byte, and broken bytes."""
+    model = random_model()
+    # One direction of the embeddings says whether the lead byte came last, and the head reads it.
+    lead, seconds = 0xD9 + 3, [byte + 3 for byte in b"\x8e\x8f\x85"]
+    model.shared.weight[:, 0] = 30 * model.shared.weight.std()
+    model.shared.weight[lead, 0] *= -1
+    push = 8 * model.lm_head.weight.std()
+    model.lm_head.weight[lead, 0], model.lm_head.weight[seconds, 0] = push, -push
+    return model
+
+
 def random_shape(seed):
     rng = random.Random(seed)
     return {

@@ -89,9 +89,15 @@ def export(checkpoint, out, *flags, precisions=("fp32",), **options):
     return {precision: next(Path(out).glob(f"*-{precision}.zip")) for precision in precisions}
 
 
-def translate(zip_path, texts, *flags):
+def answers(zip_path, texts, *flags):
+    """The rows of `run --json`, for texts of one line each."""
     stdin = "".join(text + "\n" for text in texts)
     return json_lines(imf("run", zip_path, "--json", *flags, stdin=stdin).stdout)
+
+
+def translate(zip_path, texts, *flags):
+    """The same with raw decoding, which is what the oracles do."""
+    return answers(zip_path, texts, "--raw", *flags)
 
 
 def engine_logits(model, rows, *options):

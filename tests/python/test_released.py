@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 
+import onnx
 import pytest
 import yaml
 from servers import serve
@@ -159,7 +160,8 @@ def test_the_build_state_is_honoured(old):
         """A release may gate again, which changes a zip's metadata but none of these."""
         found = {path: path.read_bytes() for path in old.glob("release/*/*-golden.jsonl")}
         for path in old.glob("release/*/*.zip"):
-            found[path] = {name: data for name, data in members(path).items() if ".onnx" in name}
+            graphs = [data for name, data in members(path).items() if ".onnx" in name]
+            found[path] = [onnx.load_from_string(data).graph for data in graphs]
         return found
 
     before, names = lasting(), set(old.glob("release/*/[!.]*"))

@@ -175,6 +175,12 @@ std::shared_ptr<const Engine> load_native_engine(const Package& package,
   const auto& [config, precision] = std::get<native::KnownModel>(recognized);
   if (config.num_classes > 0)
     require_class_count(package.classes(), config.num_classes, package.zip().name());
+  for (const AddedToken& token : package.metadata().added_tokens()) {
+    if (token.id < config.vocab_size) continue;
+    refuse(package.zip().name(),
+           "its added token '{}' has id {}, which the model lacks; export it again",
+           excerpt(token.text), token.id);
+  }
   const auto make = package.metadata().kind->pick(native::make_engine<native::NativeEngine>,
                                                   native::make_engine<native::NativeClassifier>);
   return make(package.zip().name(),

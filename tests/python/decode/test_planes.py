@@ -28,8 +28,11 @@ ALPHABET = "ab \0éسنش…ភ😀𐤀"
 
 
 def outputs(path, texts, *flags):
+    """As the runtimes give them, and in the gate's windows."""
     stdin = "".join(json.dumps({"input": text}) + "\n" for text in texts)
-    done = imf("run", path, "--json", "--format", "json", *flags, stdin=stdin)
+    done = imf(
+        "run", path, "--json", "--format", "json", "--raw", "--window", 1400, *flags, stdin=stdin
+    )
     return [row["output"] for row in json_lines(done.stdout)]
 
 
@@ -81,7 +84,7 @@ def test_the_shared_model(tmp_path, engine):
     rows = json_lines((ARABIC / "plane/expected.jsonl").read_text())
     actual = outputs(path, [row["input"] for row in rows], "--engine", engine)
     assert len(rows) == 600 and actual == [row["output"] for row in rows]
-    flags = ["--test-data", ARABIC / "test.jsonl", "--json", "--engine", engine]
+    flags = ["--test-data", ARABIC / "test.jsonl", "--json", "--raw", "--engine", engine]
     assert json.loads(imf("eval", path, *flags).stdout)["der"] == 6.8765
 
 

@@ -71,7 +71,7 @@ def test_the_cap_is_reported(example):
     assert "argument 2: the output was cut" in done.stderr and "argument 1" not in done.stderr
 
 
-def test_the_cap_is_256_unless_it_is_auto(tmp_path):
+def test_the_raw_cap_is_256_unless_it_is_auto(tmp_path):
     model = oracle.random_model()
     model.lm_head.weight[1] = 0
     model.save_pretrained(tmp_path / "endless")
@@ -83,17 +83,18 @@ def test_the_cap_is_256_unless_it_is_auto(tmp_path):
     assert lengths == [[256, 256], [259, 316]]
 
 
-def test_long_input_needs_a_window(example):
+def test_long_raw_input_needs_a_window(example):
     separators = [" ", "  ", "\t", "\u3000"] * 100
     chosen = [pair for pair in PAIRS if len(pair["input"]) in (7, 8)][:40] * 10
     text, expected = (
         "".join(p[key] + s for p, s in zip(chosen, separators, strict=True))
         for key in ["input", "target"]
     )
-    done = imf("run", example["fp32"], stdin=f"мир\n{text}\nмир\n", status=1)
+    done = imf("run", example["fp32"], "--raw", stdin=f"мир\n{text}\nмир\n", status=1)
     assert done.stdout == "mir\n"
     assert "line 2" in done.stderr and "--window" in done.stderr
-    assert imf("run", example["fp32"], "--window", 16, stdin=text).stdout == expected + "\n"
+    for flags in [[], ["--raw", "--window", 16]]:
+        assert imf("run", example["fp32"], *flags, stdin=text).stdout == expected + "\n"
 
 
 def test_wrong_usage(example):
@@ -164,7 +165,7 @@ UNSURE = ["hello", "два слова", "ёлка"]
 
 
 def n_best_of(path, *flags):
-    done = imf("run", path, *UNSURE, "--n-best", 3, "--json", "--max-len", 20, *flags)
+    done = imf("run", path, *UNSURE, "--raw", "--n-best", 3, "--json", "--max-len", 20, *flags)
     return [best for row in json_lines(done.stdout) for best in row["n_best"]], done.stderr
 
 

@@ -11,6 +11,7 @@ from support import (
     ARABIC,
     ENGINES,
     EXAMPLE,
+    answers,
     encode,
     export,
     imf,
@@ -32,15 +33,8 @@ def letters(text):
 
 @pytest.fixture(scope="module")
 def marking(tmp_path_factory):
-    """A random model that writes marks, letters with the marks' lead byte, and broken bytes."""
     folder = tmp_path_factory.mktemp("marking")
-    model = oracle.random_model()
-    # One direction of the embeddings says whether the lead byte came last, and the head reads it.
-    lead, seconds = 0xD9 + 3, [byte + 3 for byte in b"\x8e\x8f\x85"]
-    model.shared.weight[:, 0] = 30 * model.shared.weight.std()
-    model.shared.weight[lead, 0] *= -1
-    push = 8 * model.lm_head.weight.std()
-    model.lm_head.weight[lead, 0], model.lm_head.weight[seconds, 0] = push, -push
+    model = oracle.marking_model()
     model.save_pretrained(folder)
     return model, export(folder, folder / "zips")["fp32"]
 
@@ -150,7 +144,7 @@ def test_valid_utf8_leaves_good_outputs_alone(example):
 def test_run_copies_white_space_and_golden_does_not(marking):
     model, path = marking
     blanks = [" ", "\t\u3000", "\u00a0\u200b"]
-    for row in translate(path, blanks, "--n-best", 2, "--prefix", "x"):
+    for row in answers(path, blanks, "--n-best", 2, "--prefix", "x"):
         assert [best["output"] for best in [row, *row["n_best"]]] == [row["input"]] * 2
     done = imf("golden", path, "--inputs", "-", "--out", "-", "--max-len", 3, stdin=" \n")
     expected = model.generate(torch.tensor([encode(" ")]), max_new_tokens=3)[0, 1:].tolist()

@@ -162,7 +162,7 @@ def test_a_long_rows_memory_is_given_back(engine, size, max_len, tmp_path):
         d_model=64, num_heads=8, d_kv=64, num_layers=1, num_decoder_layers=8
     )
     path = exported(model, tmp_path)["fp32"]
-    command = [IMF, "run", path, "--engine", engine, "--max-len", max_len, "--json"]
+    command = [IMF, "run", path, "--engine", engine, "--max-len", max_len, "--raw", "--json"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
 
         def megabytes_after(text):

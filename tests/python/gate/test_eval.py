@@ -111,7 +111,7 @@ def test_the_trained_models(shared, published, tmp_path):
     pairs = json_lines((shared / "test.jsonl").read_text())
     zips = export(shared / "checkpoint", tmp_path, precisions=["fp32", "int8"])
     cap = ["--max-len", 512 if shared == ARABIC else 256]
-    fp32, int8 = scores(*zips.values(), "--test-data", shared / "test.jsonl", *cap)
+    fp32, int8 = scores(*zips.values(), "--test-data", shared / "test.jsonl", "--raw", *cap)
     assert {key: fp32[key] for key in published} == pytest.approx(published, abs=5e-3)
     exact, rounded = (
         [row["output"] for row in translate(path, [pair["input"] for pair in pairs], *cap)]

@@ -157,8 +157,11 @@ def test_a_pass_is_recorded_without_touching_the_graphs(example, tmp_path):
     results = gate(*zips, "--limit", 500)
     for path, (contents, metadata), result in zip(zips, before, results, strict=True):
         measured = {"graphs_sha256": metadata["sha256"]}
+        profile = metadata_of(path)["imf_text"]
         assert metadata_of(path) == metadata | {
-            "parity": {"samples": 500, "cer_delta": 0.0} | measured
+            "parity": {"samples": 500, "cer_delta": 0.0} | measured,
+            "imf_text": profile,
+            "imf_text_learned": profile,
         }
         assert members(path) | {"metadata.yaml": b""} == contents | {"metadata.yaml": b""}
         report = tmp_path / f"cyrl-grek-latn-1.0-margins-{metadata['precision']}.json"

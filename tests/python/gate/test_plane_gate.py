@@ -144,13 +144,17 @@ def test_the_gate_runs_as_many_passes_and_windows_as_imf_run(tmp_path):
     (model := random_plane()).save(tmp_path)
     path = export_plane(tmp_path, tmp_path, "--passes", 3)["fp32"]
     texts = [*INPUTS[:499], " ".join(INPUTS[:80]), " "]
-    golds = [row["output"] for row in translate(path, texts[:-1])] + [decode(model, " ", 3)]
+    golds = [row["output"] for row in translate(path, texts[:-1], "--window", 1400)] + [
+        decode(model, " ", 3)
+    ]
     data = write_jsonl(tmp_path / "own.jsonl", zip(texts, golds, strict=True))
     flags = ["--checkpoint", *source(tmp_path), "--test-data", data]
     imf("parity", path, *flags, "--shard", "1/2")
     (result,) = parity(path, *flags)
     assert result["der_onnx"] == result["der_reference"] == 0 < result["reused_rows"]
-    assert result["warnings"] == []
+    # This model marks spaces and digits too, which a text profile never lets through.
+    (warning,) = result["warnings"]
+    assert "raw than when it is read by lines" in warning
 
 
 @pytest.mark.parametrize("precision", ["fp32", "int8"])
@@ -229,5 +233,5 @@ def test_a_golden_file_takes_long_text_whole_as_the_runtimes_do(tmp_path):
     assert (
         json.loads(done.stdout)["output"]
         == decode(model, text)
-        != translate(path, [text])[0]["output"]
+        == translate(path, [text])[0]["output"]
     )

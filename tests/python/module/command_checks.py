@@ -117,7 +117,7 @@ def test_run_gives_all_answers_or_none(zips):
         imfkit.run(zips["int8"], "long.txt", "out.txt", max_len=1)
     Path("bad.txt").write_text("да\n" + "a" * 5000)
     with pytest.raises(imfkit.InputError, match="^bad.txt: line 2: .*window=1400$") as refused:
-        imfkit.run(zips["int8"], "bad.txt", "out.txt")
+        imfkit.run(zips["int8"], "bad.txt", "out.txt", raw=True)
     assert refused.value.file == "bad.txt" and Path("out.txt").read_text() == "d\n" * 3000
     with pytest.raises(imfkit.UsageError, match="long.txt"):
         imfkit.run(zips["int8"], "long.txt", "long.txt")

@@ -74,7 +74,7 @@ def test_a_bad_text_among_many_is_named_by_its_index(zip_path):
         ("a" * 5000, imfkit.InputError),
     ]:
         with pytest.raises(error, match="at index 2"):
-            model.translate(["мир", "", bad, "да"])
+            model.translate(["мир", "", bad, "да"], raw=True)
 
 
 def test_engines_and_drafts(zip_path):
@@ -95,10 +95,10 @@ def test_a_cancelled_call_leaves_other_threads_unharmed(zip_path):
             raise LookupError
 
     with concurrent.futures.ThreadPoolExecutor(2) as pool:
-        other = pool.submit(model.translate, ["библиотека", "мир"] * 3000)
+        other = pool.submit(model.translate, ["библиотека", "мир"] * 3000, raw=True)
         for _ in range(3):
             with pytest.raises(LookupError):
-                model.translate(["Москва"] * 5000, progress=cancel)
+                model.translate(["Москва"] * 5000, raw=True, progress=cancel)
         assert other.result() == ["biblioteka", "mir"] * 3000
 
 
@@ -108,7 +108,7 @@ def test_messages_name_keyword_arguments_and_never_flags(zip_path, tmp_path):
         model.translate("a", max_len=0)
     assert (usage.value.option, usage.value.file) == ("max_len", None)
     with pytest.raises(imfkit.InputError, match="with window=, for example window=1400$"):
-        model.translate("a" * 5000)
+        model.translate("a" * 5000, raw=True)
     with pytest.raises(imfkit.UsageError) as choice:
         imfkit.export(EXAMPLE / "checkpoint", tmp_path, precisions="fp8")
     assert choice.value.option == "precisions"
@@ -150,7 +150,7 @@ def test_ctrl_c_stops_a_call(zip_path):
         counts.append(done)
 
     with pytest.raises(KeyboardInterrupt):
-        model.translate(texts, progress=progress)
+        model.translate(texts, raw=True, progress=progress)
     assert counts[-1] < len(texts)
 
 
@@ -159,7 +159,9 @@ def test_other_threads_run_during_a_call(zip_path):
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1000)  # Threads now change over only where the GIL is released.
     try:
-        caller = threading.Thread(target=model.translate, args=(["библиотека"] * 3000,))
+        caller = threading.Thread(
+            target=model.translate, args=(["библиотека"] * 3000,), kwargs={"raw": True}
+        )
         caller.start()
         assert caller.is_alive()
         caller.join()
@@ -254,10 +256,10 @@ def test_a_stream_answers_all_that_came_before_a_fault(zip_path):
     model = imfkit.Model(zip_path)
     for texts, error, message in [
         (["мир", "да", "a" * 5000, "мир"], imfkit.InputError, "at index 2"),
-        (["мир", "да", None], TypeError, "at index 2"),
+        (["мир", "да", 1], TypeError, "at index 2"),
         (broken(), LookupError, "^$"),
     ]:
-        outputs = model.stream(texts)
+        outputs = model.stream(texts, raw=True)
         assert [next(outputs), next(outputs)] == ["mir", "da"]
         with pytest.raises(error, match=message):
             next(outputs)
@@ -297,7 +299,7 @@ def test_a_fork_in_the_middle_of_other_work_harms_neither_side(zip_path, engine)
 
     def keep_busy():
         while not is_over.is_set():
-            assert model.translate(["библиотека"] * 50) == ["biblioteka"] * 50
+            assert model.translate(["библиотека"] * 50, raw=True) == ["biblioteka"] * 50
 
     def work():
         assert model.translate("да") == "da" and list(outputs) == ["da"] * 19
@@ -352,7 +354,7 @@ outputs = model.stream(["да"] * 5000, progress=lambda *_: None)
 next(outputs)
 def work(texts):
     while True:
-        model.translate(texts)
+        model.translate(texts, raw=True)
 for texts in ["да", ["библиотека"] * 5000]:
     threading.Thread(target=work, args=[texts], daemon=True).start()
 time.sleep(0.2)

@@ -19,7 +19,7 @@ def read(example, tmp_path):
 
     def read(name, content, *flags, status=0):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        flags = ["--input", name, "--json", *flags]
+        flags = ["--input", name, "--json", "--raw", *flags]
         done = imf("run", example["int8"], *flags, status=status, cwd=tmp_path)
         return [row["input"] for row in json_lines(done.stdout)], done.stderr
 
@@ -155,7 +155,7 @@ def test_a_name_that_may_lead_astray(read):
         assert "no names" in read("a.json", content, "--input-column", column, status=1)[1]
 
 
-def test_spaces_around_an_input_stay_and_are_noted(read):
+def test_spaces_around_an_input_stay_and_are_noted_where_a_model_reads_them(read):
     for name, content in [("a.txt", "да\nнет \n"), ("a.csv", "input,target\nнет ,net\n")]:
         inputs, said = read(name, content)
         assert inputs[-1] == "нет " and "line 2: a space" in said

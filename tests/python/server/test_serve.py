@@ -10,13 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 import oracle
 import pytest
 from serving import reply_on, request_for, serving
-from support import ENGINES, EXAMPLE, export, json_lines, refusal, translate
+from support import ENGINES, EXAMPLE, answers, export, json_lines, refusal, translate
 
 PAIRS = json_lines((EXAMPLE / "test.jsonl").read_text())
 MODEL = "cyrl-grek-latn-1.0"
 JOB = {"model": MODEL, "input": "мир"}
 # Minutes of work.
-LONG_JOB = {"model": "endless-1.0", "input": ["a"] * 1000, "max_len": 12000}
+LONG_JOB = {"model": "endless-1.0", "input": ["a"] * 1000, "max_len": 12000, "raw": True}
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +56,7 @@ def test_the_users_api(server):
 
 
 def test_the_cap_grows_with_the_input(server, endless):
-    (row,) = translate(endless, ["abcd"], "--max-len", 268)
+    (row,) = answers(endless, ["abcd"], "--max-len", 288)
     _, reply = server.infer({"model": "endless-1.0", "input": "abcd"})
     assert (reply["output"], reply["truncated"]) == (row["output"], True)
 
@@ -68,12 +68,14 @@ def test_the_cap_grows_with_the_input(server, endless):
         ({"window": 8, "prefix": "а", "draft": False}, ["--window", 8, "--prefix", "а"]),
         ({"keep_letters": True, "beam": 2}, ["--keep-letters", "--beam", 2]),
         ({"normalize": "nfd", "beam": None}, ["--normalize", "nfd"]),
+        ({"raw": True, "loop_guard": True}, ["--raw", "--loop-guard"]),
+        ({"unit": "line"}, ["--unit", "line"]),
         ({"n_best": 3}, ["--n-best", 3]),
     ],
 )
 def test_decoding_options_are_those_of_run(server, example, options, flags):
     texts = ["чай и мир", "θάλασσα"]
-    rows = translate(example["fp32"], texts, "--max-len", "auto", *flags)
+    rows = answers(example["fp32"], texts, *flags)
     _, reply = server.infer(JOB | {"input": texts} | options)
     assert reply["output"] == [row["output"] for row in rows]
     assert reply.get("truncated", [False, False]) == [row["truncated"] for row in rows]
@@ -98,9 +100,9 @@ def test_decoding_options_are_those_of_run(server, example, options, flags):
         (JOB | {"beam": 2, "n_best": 3}, 400, '"n_best" must be from 1 to "beam"'),
         (JOB | {"normalize": "x"}, 400, "nfc"),
         (JOB | {"model": "other"}, 404, MODEL),
-        (JOB | {"input": "я" * 2000 + "a"}, 413, "4001 bytes"),
-        (JOB | {"input": ["a", "й" * 2000], "normalize": "nfd"}, 413, "index 1"),
-        (JOB | {"input": "a" * 64_001, "window": 100}, 413, "64000"),
+        (JOB | {"input": "я" * 2000 + "a", "raw": True}, 413, "4001 bytes"),
+        (JOB | {"input": ["a", "й" * 2000], "normalize": "nfd", "raw": True}, 413, "index 1"),
+        (JOB | {"batch_size": 2}, 400, "unknown key"),
         (JOB | {"input": ["a"] * 1001}, 413, "1000 inputs"),
         (b" " * (3 << 20), 413, "1 MiB"),
     ],
@@ -109,6 +111,11 @@ def test_decoding_options_are_those_of_run(server, example, options, flags):
 def test_a_bad_job_is_refused_with_its_cause(server, body, status, cause):
     given, reply = server.call("POST", "/infer", body if type(body) is bytes else json.dumps(body))
     assert given == status and cause in reply["error"]
+
+
+def test_one_text_may_be_as_long_as_the_body(server):
+    _, reply = server.infer(JOB | {"input": "да, мир\n" * 25_000})
+    assert reply["output"] == "da, mir\n" * 25_000
 
 
 def test_bodies_as_clients_send_them(server):

@@ -17,12 +17,12 @@ std::string accented(const std::string& text) {
   return out;
 }
 
-struct Decoded {
-  Decoded(const ScriptedEngine::Script& script, const std::vector<std::string>& texts,
-          const SearchOptions& options)
+struct DraftRun {
+  DraftRun(const ScriptedEngine::Script& script, const std::vector<std::string>& texts,
+           const SearchOptions& options)
       : engine(std::make_shared<ScriptedEngine>(script)) {
     RowQueue queue(Scheduler(engine), options);
-    for (const std::string& text : texts) queue.add(text);
+    for (const std::string& text : texts) queue.add({.input = text});
     Meter meter;
     while (rows.size() < texts.size()) rows.push_back(queue.take(meter)[0]);
   }
@@ -45,8 +45,8 @@ TEST(Drafts, ChangeNeitherTokensNorScores) {
           return accented(text.substr(0, text.size() / 2) + junk + text.substr(text.size() / 3));
         };
         const int cap = pick(1, 80);
-        const Decoded plain(script, texts, {.max_len = cap, .draft = false});
-        const Decoded drafted(script, texts, {.max_len = cap, .batch_size = pick(0, 2)});
+        const DraftRun plain(script, texts, {.max_len = cap, .draft = false});
+        const DraftRun drafted(script, texts, {.max_len = cap, .batch_size = pick(0, 2)});
         for (std::size_t i = 0; i < texts.size(); ++i) {
           RC_ASSERT(drafted.rows[i].output == plain.rows[i].output);
           RC_ASSERT(drafted.rows[i].tokens == plain.rows[i].tokens);
@@ -59,27 +59,27 @@ TEST(Drafts, ChangeNeitherTokensNorScores) {
 
 TEST(Drafts, SavePassesFromTheFirstRowAndMoreOnceTheyHaveLearned) {
   const std::size_t tokens = accented(kSentence).size() + 1;
-  EXPECT_EQ(Decoded(accented, {kSentence}, {.draft = false}).engine->passes.size(), tokens);
-  const std::size_t cold = Decoded(accented, {kSentence}, {}).engine->passes.size();
+  EXPECT_EQ(DraftRun(accented, {kSentence}, {.draft = false}).engine->passes.size(), tokens);
+  const std::size_t cold = DraftRun(accented, {kSentence}, {}).engine->passes.size();
   EXPECT_LT(2 * cold, tokens);
-  const Decoded twice(accented, {kSentence, kSentence}, {.batch_size = 1});
+  const DraftRun twice(accented, {kSentence, kSentence}, {.batch_size = 1});
   EXPECT_LT(10 * (twice.engine->passes.size() - cold), tokens);
 }
 
 TEST(Drafts, FindTheirPlaceAfterTheModelSkipsWords) {
   const auto skipping = [](const std::string& text) { return text.substr(0, 8) + text.substr(20); };
-  EXPECT_LT(Decoded(skipping, {kSentence}, {}).engine->passes.size(), 20);
+  EXPECT_LT(DraftRun(skipping, {kSentence}, {}).engine->passes.size(), 20);
 }
 
 TEST(Drafts, StopAtAnEndTokenInTheirMidst) {
-  const Decoded run(accented, {"bcdfghjklmnp.qrstvwxyz"}, {});
+  const DraftRun run(accented, {"bcdfghjklmnp.qrstvwxyz"}, {});
   EXPECT_EQ(run.rows[0].output, "bcdfghjklmnp");
   EXPECT_FALSE(run.rows[0].truncated);
   EXPECT_GT(run.engine->longest, 14);
 }
 
 TEST(Drafts, NeverCrossTheCap) {
-  const Decoded run(accented, {"bcdfghjklmnpqrstvwxyz"}, {.max_len = 9});
+  const DraftRun run(accented, {"bcdfghjklmnpqrstvwxyz"}, {.max_len = 9});
   EXPECT_EQ(run.rows[0].output, "bcdfghjkl");
   EXPECT_TRUE(run.rows[0].truncated);
   EXPECT_EQ(run.engine->longest, 9);
@@ -92,7 +92,7 @@ TEST(Drafts, BackOffWhereNothingIsCopied) {
   };
   std::vector<std::string> texts(200);
   for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = std::string(i % 50 + 1, 'a' + i / 50);
-  EXPECT_LT(Decoded(unrelated, texts, {.batch_size = 1}).engine->tokens, 1.1 * 10 * 200);
+  EXPECT_LT(DraftRun(unrelated, texts, {.batch_size = 1}).engine->tokens, 1.1 * 10 * 200);
 }
 
 }  // namespace

@@ -13,11 +13,11 @@ namespace imf {
 namespace {
 
 /// The scripted model writes `written`, byte for byte, whatever it is fed.
-std::vector<Hypothesis> decoded(const std::string& source, const std::string& written,
-                                const SearchOptions& options) {
+std::vector<Decoded> decoded(const std::string& source, const std::string& written,
+                             const SearchOptions& options, const std::string& prefix = {}) {
   RowQueue queue(Scheduler(std::make_shared<ScriptedEngine>([&](const auto&) { return written; })),
                  options);
-  queue.add(source);
+  queue.add({.prefix = prefix, .input = source});
   Meter meter;
   return queue.take(meter);
 }
@@ -49,7 +49,7 @@ TEST(KeptLetters, ALoopOfMarksIsCut) {
 }
 
 TEST(KeptLetters, ThePrefixIsNotCopied) {
-  EXPECT_EQ(decoded("x: ab", "", {.prefix_bytes = 3, .keep_letters = true})[0].output, "ab");
+  EXPECT_EQ(decoded("ab", "", {.keep_letters = true}, "x: ")[0].output, "ab");
 }
 
 TEST(KeptLetters, HoldWhateverTheModelWritesAndDraftsChangeNothing) {
@@ -63,7 +63,7 @@ TEST(KeptLetters, HoldWhateverTheModelWritesAndDraftsChangeNothing) {
         const Hypothesis drafted = decoded(source, written, {.keep_letters = true})[0];
         RC_ASSERT(drafted.tokens == plain.tokens);
         RC_ASSERT(drafted.log_prob == plain.log_prob);
-        std::vector<Hypothesis> all =
+        std::vector<Decoded> all =
             decoded(source, written, {.beam = pick(2, 4), .keep_letters = true});
         std::set<std::string> outputs;
         for (const Hypothesis& one : all) RC_ASSERT(outputs.insert(one.output).second);
@@ -102,7 +102,7 @@ TEST(ValidUtf8, AllowsExactlyWhatStartsACharacter) {
 
 TEST(ValidUtf8, TheCapDropsHalfACharacter) {
   for (const int beam : {1, 4}) {
-    const std::vector<Hypothesis> all =
+    const std::vector<Decoded> all =
         decoded("x", "é海", {.max_len = 4, .beam = beam, .valid_utf8 = true});
     EXPECT_EQ(all[0].output, "é");
     EXPECT_TRUE(all[0].truncated);

@@ -25,33 +25,33 @@ class Scheduling : public testing::Test {
 
 TEST_F(Scheduling, AnAnswerLeavesWhenItIsFinished) {
   RowQueue rows = queue();
-  rows.add("ab");
-  rows.add(std::string(50, 'x'));
+  rows.add({.input = "ab"});
+  rows.add({.input = std::string(50, 'x')});
   EXPECT_EQ(take(rows), "ab");
   EXPECT_EQ(engine_->passes, std::vector<std::size_t>(3, 2));
-  EXPECT_FALSE(rows.has_finished(1));
+  EXPECT_FALSE(rows.is_done(1));
   EXPECT_EQ(take(rows), std::string(50, 'x'));
 }
 
 TEST_F(Scheduling, AWaitingRowTakesTheFirstFreePlace) {
   RowQueue rows = queue(2);
-  for (const char* text : {"eight by", "ab", "cd", "ef"}) rows.add(text);
+  for (const char* text : {"eight by", "ab", "cd", "ef"}) rows.add({.input = text});
   EXPECT_EQ(take(rows), "eight by");
   EXPECT_EQ(engine_->passes, std::vector<std::size_t>(9, 2));
-  EXPECT_TRUE(rows.has_finished(3));
+  for (const std::size_t ticket : {1, 2, 3}) EXPECT_TRUE(rows.is_done(ticket));
 }
 
 TEST_F(Scheduling, LongRowsKeepWithinTheBudget) {
   RowQueue rows = queue();
-  for (int i = 0; i < 5; ++i) rows.add(std::string(110, 'a' + i));
+  for (int i = 0; i < 5; ++i) rows.add({.input = std::string(110, 'a' + i)});
   for (int i = 0; i < 5; ++i) EXPECT_EQ(take(rows), std::string(110, 'a' + i));
   EXPECT_EQ(std::ranges::max(engine_->passes), 2);
 }
 
 TEST_F(Scheduling, CallersSharePassesAndAShortCallDoesNotWaitForALongOne) {
   RowQueue many = queue(), one = queue();
-  for (int i = 0; i < 5000; ++i) many.add("word");
-  one.add("ab");
+  for (int i = 0; i < 5000; ++i) many.add({.input = "word"});
+  one.add({.input = "ab"});
   EXPECT_EQ(take(one), "ab");
   EXPECT_EQ(engine_->passes.size(), 3);
   EXPECT_GT(engine_->passes[0], 10);
@@ -59,10 +59,10 @@ TEST_F(Scheduling, CallersSharePassesAndAShortCallDoesNotWaitForALongOne) {
 
 TEST_F(Scheduling, ACallCancelledInMidPassLeavesOtherRowsUnharmed) {
   RowQueue other = queue();
-  other.add("unharmed");
+  other.add({.input = "unharmed"});
   {
     RowQueue cancelled = queue();
-    cancelled.add("never finished");
+    cancelled.add({.input = "never finished"});
     Meter meter;
     engine_->before_pass = [&](auto) {
       if (engine_->passes.size() == 3) meter.cancel();
@@ -72,7 +72,7 @@ TEST_F(Scheduling, ACallCancelledInMidPassLeavesOtherRowsUnharmed) {
   }
   const Hypothesis result = other.take(meter_)[0];
   EXPECT_EQ(engine_->passes, (std::vector<std::size_t>{2, 2, 2, 1, 1, 1, 1, 1, 1}));
-  other.add("unharmed");
+  other.add({.input = "unharmed"});
   EXPECT_EQ(result.output, "unharmed");
   EXPECT_EQ(result.log_prob, other.take(meter_)[0].log_prob);
 }
@@ -83,11 +83,11 @@ TEST_F(Scheduling, SharedBatchesTakeOthersRowsOfLikeLengthAndSurviveACancelledPa
   const Scheduler shared(padding, true);
   const std::string long_text(90, 'x');
   RowQueue longer(shared, {}), other(shared, {});
-  longer.add(long_text);
-  other.add("abc");
+  longer.add({.input = long_text});
+  other.add({.input = "abc"});
   {
     RowQueue cancelled(shared, {});
-    cancelled.add("never");
+    cancelled.add({.input = "never"});
     Meter meter;
     padding->before_pass = [&](auto) {
       if (padding->passes.size() == 2) meter.cancel();
@@ -102,20 +102,20 @@ TEST_F(Scheduling, SharedBatchesTakeOthersRowsOfLikeLengthAndSurviveACancelledPa
 
 TEST_F(Scheduling, BadLogitsFailOnlyTheirOwnCaller) {
   RowQueue good = queue(), bad = queue();
-  good.add("all is well");
-  bad.add("oh!");
+  good.add({.input = "all is well"});
+  bad.add({.input = "oh!"});
   EXPECT_EQ(take(good), "all is well");
   EXPECT_TRUE(refuses([&] { take(bad); }, "NaN"));
 }
 
 TEST_F(Scheduling, AProgressCallbackMayUseTheSameModel) {
   RowQueue outer = queue();
-  outer.add("outer");
+  outer.add({.input = "outer"});
   std::string inner_answer;
   engine_->before_pass = [&, is_inside = false](auto) mutable {
     if (std::exchange(is_inside, true)) return;
     RowQueue inner = queue();
-    inner.add("inner");
+    inner.add({.input = "inner"});
     inner_answer = take(inner);
   };
   EXPECT_EQ(take(outer), "outer");
@@ -124,13 +124,13 @@ TEST_F(Scheduling, AProgressCallbackMayUseTheSameModel) {
 
 TEST_F(Scheduling, AProgressCallbackMayWaitForAnotherThreadsCall) {
   RowQueue outer = queue(), inner = queue();
-  outer.add("outer");
-  for (const char* text : {"half done by then", "a"}) inner.add(text);
+  outer.add({.input = "outer"});
+  for (const char* text : {"half done by then", "a"}) inner.add({.input = text});
   std::future<std::string> answers;
   bool was_answered = false;
   Meter meter(
-      [&](auto, auto done, auto) {
-        if (done == 0 || answers.valid()) return;
+      [&](auto, auto, auto) {
+        if (engine_->passes.size() < 2 || answers.valid()) return;
         answers = std::async(std::launch::async, [&] {
           const std::string first = take(inner);
           return first + ", " + take(inner);
@@ -138,7 +138,10 @@ TEST_F(Scheduling, AProgressCallbackMayWaitForAnotherThreadsCall) {
         was_answered = answers.wait_for(std::chrono::seconds(20)) == std::future_status::ready;
       },
       "decoding", 1);
-  outer.add("b");  // It finishes first, and so the callback runs in mid-call.
+  // The meter reports at most 20 times a second, and this makes it do so in mid-call.
+  engine_->before_pass = [&](auto) {
+    if (engine_->passes.size() == 2) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  };
   EXPECT_EQ(outer.take(meter)[0].output, "outer");
   EXPECT_TRUE(was_answered);
   EXPECT_EQ(answers.get(), "half done by then, a");
@@ -150,7 +153,7 @@ TEST_F(Scheduling, ThreadsComeAndGoAndCancel) {
     for (int round = 0; round < 40; ++round) {
       const std::string text = fmt::format("{} of thread {}", round, thread);
       RowQueue rows(scheduler_, {.beam = 1 + thread / 5, .batch_size = thread % 2});
-      for (const std::string& row : {text, text + " is left behind"}) rows.add(row);
+      for (const std::string& row : {text, text + " is left behind"}) rows.add({.input = row});
       Meter meter;
       if (round % 4 == 0) meter.cancel();
       try {

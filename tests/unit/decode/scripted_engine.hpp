@@ -49,7 +49,7 @@ class ScriptedEngine final : public Engine {
             static_cast<float>(std::accumulate(own.fed.begin(), own.fed.end(), 0) % 97);
         all.values.resize(all.values.size() + kByteVocabulary);
         all.values.end()[next - kByteVocabulary] =
-            next == kFirstByteToken + '!' ? NAN : 5 + lead / 50;
+            next == kFirstByteToken + '!' ? NAN : certainty + lead / 50;
       }
       longest = std::max(longest, own.fed.size());
       tokens += feed.tokens.size();
@@ -58,6 +58,7 @@ class ScriptedEngine final : public Engine {
   }
 
   std::function<void(std::span<const Feed>)> before_pass;
+  float certainty = 5;                      ///< About how far the script's token leads the others.
   mutable std::vector<std::size_t> passes;  ///< The number of sequences in each.
   mutable std::size_t longest = 0, tokens = 0;
 

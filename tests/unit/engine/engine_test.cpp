@@ -98,8 +98,8 @@ TEST_P(Engines, SearchNeedsNothingButTheInterface) {
   const auto greedy = greedy_search(*engine_, engine_->encode(rows, meter_), caps, meter_);
   EXPECT_EQ(greedy[0].output + " " + greedy[1].output, "biblioteka mir");
   RowQueue beams(Scheduler(engine_), {.beam = 3});
-  beams.add("библиотека");
-  beams.add("мир");
+  beams.add({.input = "библиотека"});
+  beams.add({.input = "мир"});
   EXPECT_EQ(beams.take(meter_)[0].output, "biblioteka");
   EXPECT_NEAR(beams.take(meter_)[0].log_prob, greedy[1].log_prob, 1e-4);
 }

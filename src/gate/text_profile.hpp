@@ -1,0 +1,13 @@
+// Giving a zip that has passed the gate the text profile that its test data shows.
+#pragma once
+
+#include "gate/gate.hpp"
+
+namespace imf {
+
+/// The metadata with the profile's keys that its author has not given, and with any task or script
+/// that was only a guess settled. The zip is run, to see that the profile does no harm.
+Metadata with_text_profile(const Package& package, Metadata metadata, const GateRun& run,
+                           std::vector<std::string>& warnings);
+
+}  // namespace imf

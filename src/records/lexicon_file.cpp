@@ -1,0 +1,48 @@
+// A lexicon from any form of data file.
+#include "imf/inputs.hpp"
+#include "records/records.hpp"
+#include "support/errors.hpp"
+
+namespace imf {
+namespace {
+
+/// The readers' advice names options that a lexicon does not have.
+std::string with_own_fix(const std::string& cause) {
+  const std::size_t option = cause.find('`');
+  if (option == std::string::npos) return cause;
+  return cause.substr(0, cause.rfind("; ", option)) +
+         "; save the lexicon as UTF-8, with the columns or keys 'input' and 'target'";
+}
+
+}  // namespace
+
+Lexicon read_lexicon(const fs::path& path) {
+  constexpr std::size_t kMostEntries = 5'000'000;
+  Fields fields("", "", true);
+  fields.input.names.emplace_back("word");
+  fields.target.names.emplace_back("answer");
+  std::vector<Lexicon::Entry> entries;
+  std::string name;
+  try {
+    Records reader({.path = path}, fields, {.notes_spaces = false});
+    name = reader.name();
+    while (std::optional<Record> row = reader.next()) {
+      if (entries.size() == kMostEntries)
+        refuse(name, "passes the limit of {} entries; keep only the words that need one",
+               kMostEntries);
+      entries.push_back({std::move(row->input), std::move(row->targets[0]), row->line});
+    }
+    // These doubts may cost an entry, and a lexicon has no option that could settle them.
+    for (const char* kind : {"long cell", "wide"}) {
+      if (const std::string note = reader.notes().first_of(kind); !note.empty())
+        throw InputError(name, note);
+    }
+  } catch (const InputError& error) {
+    throw InputError(error.file(), with_own_fix(error.cause()));
+  }
+  if (entries.empty())
+    refuse(name, "holds no words with their answers; check that it is the right file");
+  return Lexicon(std::move(entries), name);
+}
+
+}  // namespace imf

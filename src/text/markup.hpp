@@ -1,0 +1,41 @@
+// Finding markup, code and addresses, which are copied even if they hold a model's letters.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace imf {
+
+/// It knows the few spans that HTML, Markdown and subtitles need, and parses none of them.
+class Markup {
+ public:
+  /// With `continues`, `text` is the next line of the last one, whose comment, tag or block of
+  /// code may still be open. It must outlive the calls that follow.
+  void start(std::string_view text, bool continues);
+  /// Where the span that starts at `at` ends, which is `at` if none does. Each call must have a
+  /// greater offset than the last, and one that is outside the spans found.
+  std::size_t span_end(std::size_t at);
+  /// Whether only spaces and Markdown's signs of quotation lie between a line's start and `at`.
+  [[nodiscard]] bool starts_line(std::size_t at) const;
+
+ private:
+  std::size_t open_span_end(std::size_t at);
+  std::size_t tag_end(std::size_t at);
+  std::size_t attributes_end(std::size_t at);
+  std::size_t code_end(std::size_t at);
+  std::size_t address_end(std::size_t at);
+  [[nodiscard]] std::size_t entity_end(std::size_t at) const;
+  [[nodiscard]] std::size_t cue_end(std::size_t at) const;
+  [[nodiscard]] std::size_t url_end(std::size_t at) const;
+  [[nodiscard]] std::size_t line_end(std::size_t at) const;
+
+  std::string_view text_;
+  std::string closer_;  ///< What ends the open comment, script or block of code.
+  bool is_in_tag_ = false;
+  char quote_ = 0;  ///< That of the open attribute.
+  bool may_hold_address_ = false;
+  /// A search that fails is not made again before where it failed, so the time stays linear.
+  std::size_t no_tag_until_ = 0, no_code_until_ = 0, no_address_until_ = 0;
+};
+
+}  // namespace imf

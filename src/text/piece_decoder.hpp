@@ -1,0 +1,36 @@
+// What the text handling asks of a model, whatever searches and computes for it.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "text/answer.hpp"
+
+namespace imf {
+
+struct PieceRequest {
+  std::string prefix{};
+  std::string input;  ///< It is not empty.
+  /// Unless this is empty, it is the input with the diacritics that are given, and the output must
+  /// be the same with more marks.
+  std::string guide{};
+};
+
+class PieceDecoder {
+ public:
+  using Ticket = std::size_t;
+  /// Hears of the start of the best output, as far as it can no longer change.
+  using Watcher = std::function<void(const Decoded& begun)>;
+
+  virtual ~PieceDecoder() = default;
+
+  virtual Ticket submit(PieceRequest request) = 0;
+  [[nodiscard]] virtual bool is_done(Ticket ticket) const = 0;
+  /// Waits for the outputs, best first. A ticket is taken once, and `watcher` may be empty.
+  virtual std::vector<Decoded> take(Ticket ticket, const Watcher& watcher) = 0;
+  /// Appends the tokens that spell these bytes.
+  virtual void spell(std::string_view bytes, std::vector<int>& tokens) const = 0;
+};
+
+}  // namespace imf
