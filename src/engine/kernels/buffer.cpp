@@ -11,9 +11,14 @@ Buffer::Buffer(std::size_t bytes) {
   constexpr std::size_t kHugePage = 2 << 20;
   const std::size_t alignment = bytes >= kHugePage ? kHugePage : kCacheLine;
   size_ = round_up(std::max<std::size_t>(bytes, 1), alignment);
-  memory_.reset(std::aligned_alloc(alignment, size_));
+  // glibc's aligned_alloc gives a block's slack to small allocations. While those live, the freed
+  // block is too short for the next of its size, so the heap grows with every cached answer.
+  std::size_t space = size_ + alignment;
+  memory_.reset(std::malloc(space));
   if (!memory_) throw std::bad_alloc();
-  if (alignment == kHugePage) prefer_huge_pages(memory_.get(), size_);
+  start_ = memory_.get();
+  std::align(alignment, size_, start_, space);
+  if (alignment == kHugePage) prefer_huge_pages(start_, size_);
 }
 
 std::byte* Arena::take(std::size_t bytes) {

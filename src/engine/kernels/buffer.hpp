@@ -25,7 +25,7 @@ class Buffer {
   [[nodiscard]] std::size_t size() const { return size_; }
   template <typename T>
   [[nodiscard]] T* as() const {
-    return static_cast<T*>(memory_.get());
+    return static_cast<T*>(start_);
   }
   /// Room for `count` values. Growing loses the contents.
   template <typename T>
@@ -40,6 +40,7 @@ class Buffer {
   };
 
   std::unique_ptr<void, Free> memory_;
+  void* start_ = nullptr;
   std::size_t size_ = 0;
 };
 
