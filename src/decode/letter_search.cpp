@@ -32,7 +32,10 @@ class LetterGreedy final : public Search {
       if (at > 0 && fed[at] != text_.tokens()[start + at - 1]) break;
       const std::span<const float> own = logits[0][at];
       const double sum = checked_log_sum_exp(own, engine_);
-      if (text_.is_free()) text_.choose(best_token(own), own[best_token(own)] - sum);
+      if (text_.is_free()) {
+        const int best = best_token(own);
+        text_.choose(best, own[best] - sum);
+      }
       if (text_.position() == start + at) text_.score(own[text_.tokens()[start + at]] - sum);
       if (text_.is_done()) return sequence_.reset();
     }
