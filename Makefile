@@ -90,7 +90,7 @@ demo: build
 	$(IMF) export $(EXAMPLE)/checkpoint --metadata $(EXAMPLE)/metadata.yaml \
 	  --test-data $(EXAMPLE)/test.jsonl --out build/demo
 	for zip in build/demo/*.zip; do $(IMF) validate --strict $$zip || exit 1; done
-	$(IMF) run build/demo/cyrl-grek-latn-1.0-int8.zip Москва библиотека Αθήνα θάλασσα
+	$(IMF) run build/demo/cyrl-grek-latn-1.0-int8.zip 'Москва — столица России.' Αθήνα θάλασσα
 
 tests/js/node_modules: tests/js/package.json $(call ready,node)
 	cd tests/js && PATH="$(CURDIR)/.envs/node/bin:$$PATH" npm install --silent
@@ -103,7 +103,7 @@ unit-tests: build
 PYTEST = $(ORACLE) -m pytest --numprocesses 2 --dist worksteal
 # These need no packages, no network and no other environment.
 QUICK := test_rooms.py catalog engine export/test_export.py records checkpoint/test_forms.py checkpoint/test_refusals.py \
-  decode/test_run.py graph/test_graphs.py package/test_evidence.py package/test_package.py
+  decode/test_run.py text/test_documents.py graph/test_graphs.py package/test_evidence.py package/test_package.py
 check: unit-tests $(call ready,oracle)
 	$(PYTEST) $(QUICK:%=tests/python/%) -k 'not transformers_5' $(PYTEST_ARGS)
 
@@ -167,7 +167,14 @@ unicode-tables: $(call ready,lint)
 	envs/debian.sh amd64 build/unicode-data unicode-data
 	$(LINT)/python envs/unicode_tables.py build/unicode-data/usr/share/unicode > src/unicode/tables.hpp
 
-bench: build $(call ready,bench openvino predecessor)
+# Release 0.2, which the benchmarks race.
+build-0.2/bin/imf: | .envs/build/.ready
+	mkdir -p build-0.2/source
+	git archive 6be97ed | tar -x -C build-0.2/source
+	$(TOOLS)/cmake -S build-0.2/source -B build-0.2 -G Ninja --toolchain "$(CURDIR)/cmake/toolchain.cmake" --log-level=WARNING >/dev/null
+	$(TOOLS)/cmake --build build-0.2 --parallel $(JOBS) --target imf_cli
+
+bench: build build-0.2/bin/imf $(call ready,bench openvino predecessor)
 	$(call cmake_build,build,,imf_logits imf_profile)
 	.envs/bench/bin/python -m bench $(BENCH_ARGS)
 

@@ -20,6 +20,7 @@ from bench import (
     serve,
     step,
     stream,
+    text,
 )
 from bench.measure import THREADS, WORK, note
 
@@ -30,6 +31,7 @@ PARTS: dict[str, Callable[[int], None]] = {
     "quality": quality.quality,
     "gate": gate.gate,
     "stream": stream.stream,
+    "text": text.text,
     "rebuild": export.rebuild,
     "large": export.large,
     "graphs": graphs.graphs,

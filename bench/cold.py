@@ -28,7 +28,7 @@ def inflate_and_hash(path: Path) -> float:
 
 
 def answer(path: Path, source_bytes: int, tokens: int) -> Run:
-    return run(IMF, "run", path, *WORDS.texts(1, source_bytes), "--max-len", tokens)
+    return run(IMF, "run", path, *WORDS.texts(1, source_bytes), "--raw", "--max-len", tokens)
 
 
 def cold(rounds: int) -> None:

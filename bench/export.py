@@ -77,7 +77,7 @@ def large(rounds: int) -> None:
     note("\n## ByT5-large shape\n")
     larger_shape("byt5-large", "fp16,int8")
     for path in sorted((WORK / "scratch").glob("*.zip")):
-        done = run(IMF, "run", path, "word", "--max-len", 12, "--stats")
+        done = run(IMF, "run", path, "word", "--raw", "--max-len", 12, "--stats")
         note(
             f"- {path.stem[-4:]} runs: {done.stderr.split('stats: ')[1].strip()}, {done.peak_mb:.0f} MB peak"
         )

@@ -19,7 +19,17 @@ def imf_run(model: Path, job: Job, batch: int | None, drafts: bool) -> Timing:
     """With no batch size, it takes its default."""
     inputs = WORK / "inputs.jsonl"
     inputs.write_text("".join(json.dumps({"input": text}) + "\n" for text in job.texts))
-    flags = ["--engine", "native", "--threads", THREADS, "--max-len", job.cap, "--json", "--stats"]
+    flags = [
+        "--raw",
+        "--engine",
+        "native",
+        "--threads",
+        THREADS,
+        "--max-len",
+        job.cap,
+        "--json",
+        "--stats",
+    ]
     flags += ["--batch-size", batch] if batch else []
     flags += [] if drafts else ["--no-draft"]
     done = run(IMF, "run", model, "--input", inputs, *flags)

@@ -40,7 +40,9 @@ def letters(rounds: int) -> None:
     pairs = read_pairs(folder / "test.jsonl")
     kept = []
     for flags in ["--max-len 512", "--keep-letters", "--keep-letters --beam 4"]:
-        done = run(IMF, "run", model, "--input", folder / "test.jsonl", "--json", *flags.split())
+        done = run(
+            IMF, "run", model, "--input", folder / "test.jsonl", "--json", "--raw", *flags.split()
+        )
         outputs = [json.loads(line)["output"] for line in done.stdout.splitlines()]
         kept.append(
             {

@@ -18,7 +18,7 @@ class Piped:
     """A long-lived process that is asked one line at a time."""
 
     def __init__(self, model: Path, *flags: object) -> None:
-        command = [str(part) for part in [IMF, "run", model, *flags]]
+        command = [str(part) for part in [IMF, "run", model, "--raw", *flags]]
         self.process = subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
@@ -56,7 +56,7 @@ def percent_of_a_core(model: Path, engine: str, threads: int) -> float:
 
 def seconds_for_jobs(model: Path, engine: str, threads: int, jobs: int, cpus: int) -> float:
     allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cpus]))
-    command = ["taskset", "-c", allowed, IMF, "run", model, "--input", WORDS_FILE]
+    command = ["taskset", "-c", allowed, IMF, "run", model, "--raw", "--input", WORDS_FILE]
     command += ["--engine", engine, "--threads", str(threads)]
     started = time.perf_counter()
     running = [

@@ -83,7 +83,7 @@ class Traced:
 
 
 def imf_seconds(path: Path, texts: list[str]) -> float:
-    flags = ["--engine", "native", "--threads", THREADS, "--stats"]
+    flags = ["--raw", "--engine", "native", "--threads", THREADS, "--stats"]
     done = run(IMF, "run", path, *flags, stdin="".join(text + "\n" for text in texts))
     (seconds,) = re.findall(rf"loaded in \S+ s; {len(texts)} rows in (\S+) s", done.stderr)
     return float(seconds)

@@ -87,9 +87,12 @@ def share_of_run(model: Path, texts: list[str], *flags: str) -> tuple[float, flo
     """The server's rows per second, and that as a share of `imf run`'s. Both start cold."""
     inputs = WORK / "inputs.jsonl"
     inputs.write_text("".join(json.dumps({"input": text}) + "\n" for text in texts))
-    done = run(IMF, "run", model, "--input", inputs, "--max-len", "auto", "--stats", *flags)
+    done = run(
+        IMF, "run", model, "--input", inputs, "--raw", "--max-len", "auto", "--stats", *flags
+    )
     (run_seconds,) = re.findall(r"rows in (\S+) s", done.stderr)
-    requests = [post({"model": "small-1.0", "input": text}) for text in texts]
+    job = {"model": "small-1.0", "raw": True, "max_len": "auto"}
+    requests = [post(job | {"input": text}) for text in texts]
     with serving(model, *flags) as (_, port):
         started = time.perf_counter()
         replies = exchange(port, requests)
