@@ -141,7 +141,7 @@ ExportMetadata::ExportMetadata(const ExportOptions& options, const OldZip* old)
   } else if (old != nullptr && old->metadata().exported && old->metadata().exported->prefix) {
     shared.export_record().prefix = old->metadata().exported->prefix;
   }
-  for (auto [key, fallback] : fallbacks) {
+  for (const auto& [key, fallback] : fallbacks) {
     if (options.fields.contains(key) || !given[key].is_null() || fallback.empty()) continue;
     guessed.push_back(key);
   }

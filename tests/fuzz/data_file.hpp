@@ -27,7 +27,7 @@ inline int fuzz_data_file(imf::DataFormat format, const std::uint8_t* data, std:
       if (record->line < line || !imf::is_utf8(record->input) ||
           !std::ranges::all_of(record->targets, imf::is_utf8))
         std::abort();
-      if (appends) reader.sheet().fill(record->input);
+      if (appends) reader.sheet().fill(record->input, 1);
       reader.ready();
     }
     if (appends) reader.sheet().rest();
