@@ -14,7 +14,15 @@ namespace {
 
 constexpr std::size_t kLongestWord = 256, kLongestAnswer = 4096;
 
-std::string key_of(std::string_view word) { return model_form(word, Normalization::nfc); }
+/// Typeset text has no-break spaces inside names.
+std::string key_of(std::string_view word) {
+  std::string key = model_form(word, Normalization::nfc);
+  for (const std::string_view space : {"\u00a0", "\u202f"}) {
+    for (std::size_t at = 0; (at = key.find(space, at)) != std::string::npos;)
+      key.replace(at, space.size(), " ");
+  }
+  return key;
+}
 
 /// An entry starts and ends only at such an end.
 std::size_t atom_end(std::string_view text, std::size_t at, const Profile& profile) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "text/windows.hpp"
 #include "unicode/characters.hpp"
@@ -21,10 +22,20 @@ bool is_same_letter(char one, char lower) {
   return one == lower || (is_ascii_letter(one) && (one | 0x20) == lower);
 }
 
-bool opens_element(std::string_view text, std::string_view name) {
-  return text.size() > name.size() &&
-         std::ranges::equal(text.substr(1, name.size()), name, is_same_letter) &&
-         !is_ascii_alphanumeric(text.size() > name.size() + 1 ? text[name.size() + 1] : ' ');
+/// The name that follows a `<`, or nothing if no tag starts so, as in "x<y, so".
+std::string_view tag_name(std::string_view text) {
+  if (text.size() < 2 || !(is_ascii_letter(text[1]) || is_one_of(text[1], U"/!?"))) return {};
+  const std::size_t end = end_of_run(text, 2, [](char32_t point) {
+    return is_ascii_alphanumeric(point) || is_one_of(point, U":._-");
+  });
+  const bool is_whole = end == text.size() || is_one_of(text[end], U" \t\n\r/>[=");
+  return is_whole ? text.substr(1, end - 1) : std::string_view();
+}
+
+/// Whether a tag with this text after it is only named, as in "avoid <script>, and".
+bool is_before_prose(std::string_view after) {
+  const bool has_sign = !after.empty() && is_one_of(after[0], U".,;:!?)");
+  return has_sign ? after.size() == 1 || is_white_space(after[1]) : after.starts_with(' ');
 }
 
 /// Whether a line can be the next of an open tag. A bare word, as in a list of names, cannot.
@@ -63,8 +74,8 @@ std::size_t Markup::span_end(std::size_t at) {
   if (rest[0] == '<') return tag_end(at);
   if (rest[0] == '`' || rest.starts_with("~~~")) return code_end(at);
   if (rest[0] == '&') return entity_end(at);
-  if (rest.starts_with("](")) return url_end(at + 2);  // The target of a Markdown link.
-  if (rest.starts_with("{\\"))                         // A style in subtitles.
+  if (rest[0] == ']') return link_target_end(at);
+  if (rest.starts_with("{\\"))  // A style in subtitles.
     return std::min(text_.find_first_of("}\n\r", at), text_.size() - 1) + 1;
   if (const std::size_t end = cue_end(at); end > at) return end;
   return may_hold_address_ && at >= no_address_until_ ? address_end(at) : at;
@@ -84,25 +95,36 @@ std::size_t Markup::open_span_end(std::size_t at) {
     if (at < text_.size() && text_[at] == '>') ++at;
   }
   if (is_in_tag_ || closer_.empty()) return at;
+  if (closer_[0] == '`' || closer_[0] == '~') return fenced_code_end(at);
   const auto found = std::ranges::search(text_.substr(at), closer_, is_same_letter);
   if (found.empty()) return text_.size();
-  const bool is_fence = closer_[0] == '`' || closer_[0] == '~';
-  closer_.clear();
-  const std::size_t end = found.end() - text_.begin();
-  return is_fence ? line_end(end) : end;
+  // An element's end tag is a span of its own.
+  return (std::exchange(closer_, {})[0] == '<' ? found.begin() : found.end()) - text_.begin();
+}
+
+/// A fence that has text after it is part of the code.
+std::size_t Markup::fenced_code_end(std::size_t at) {
+  while ((at = text_.find(closer_, at)) != kNone) {
+    at = run_end(at);
+    if (!ends_line(at)) continue;
+    closer_.clear();
+    return at;
+  }
+  return text_.size();
 }
 
 /// Stops at a `>`, or at what no tag holds. The tag stays open if the text ends first.
 std::size_t Markup::attributes_end(std::size_t at) {
-  for (; at < text_.size(); ++at) {
+  for (char before = 0; at < text_.size(); ++at) {
     const char c = text_[at];
     if (c == '\n' && text_.substr(at + 1, 2).find('\n') != kNone) break;  // A blank line.
     if (quote_ == 0 && (c == '>' || c == '<')) break;
     if (c == quote_) {
       quote_ = 0;
-    } else if (quote_ == 0 && (c == '"' || c == '\'') && at > 0 && text_[at - 1] == '=') {
+    } else if (quote_ == 0 && (c == '"' || c == '\'') && before == '=') {
       quote_ = c;
     }
+    if (c != ' ') before = c;
   }
   is_in_tag_ = at == text_.size();
   return at;
@@ -114,14 +136,17 @@ std::size_t Markup::tag_end(std::size_t at) {
     closer_ = "-->";
     return open_span_end(at + 2);
   }
-  if (rest.size() < 2 || at < no_tag_until_) return at;
-  if (!is_ascii_letter(rest[1]) && !is_one_of(rest[1], U"/!?")) return at;
+  const std::string_view name = at < no_tag_until_ ? "" : tag_name(rest);
+  if (name.empty()) return at;
   quote_ = 0;
   const std::size_t end = attributes_end(at + 1);
   // "a <b and" is prose, unless an attribute or the line's end shows that the tag goes on.
   const std::string_view inside = text_.substr(at, end - at);
   const std::string_view first_line = inside.substr(0, inside.find_first_of("\n\r"));
-  const bool may_go_on = first_line.find('=') != kNone || first_line.find(' ') == kNone;
+  const bool may_be_formula = at > 0 && is_ascii_alphanumeric(text_[at - 1]);
+  const bool may_go_on = may_be_formula
+                             ? first_line.find("=\"") != kNone
+                             : first_line.find('=') != kNone || first_line.find(' ') == kNone;
   const bool is_tag = is_in_tag_ ? may_go_on && first_line == inside
                                  : text_[end] == '>' && (may_go_on || first_line == inside);
   if (!is_tag) {
@@ -129,30 +154,64 @@ std::size_t Markup::tag_end(std::size_t at) {
     no_tag_until_ = end;
     return at;
   }
-  for (const std::string name : {"script", "style"}) {
-    if (opens_element(rest, name) && !inside.ends_with('/')) closer_ = "</" + name + ">";
+  const std::size_t after = is_in_tag_ ? end : end + 1;
+  const bool is_only_named = inside.size() == name.size() + 1 && !starts_line(at) &&
+                             text_[at - 1] == ' ' && is_before_prose(text_.substr(after));
+  for (const std::string element : {"script", "style", "code"}) {
+    if (std::ranges::equal(name, element, is_same_letter) && !inside.ends_with('/') &&
+        !is_only_named)
+      closer_ = "</" + element;
   }
-  return is_in_tag_ ? end : end + 1;
+  return after;
 }
 
 std::size_t Markup::code_end(std::size_t at) {
-  if (at < no_code_until_) return at;
-  const auto run_end = [&](std::size_t from) {
-    return std::min(text_.find_first_not_of(text_[from], from), text_.size());
-  };
-  const std::size_t length = run_end(at) - at;
-  std::size_t next = at + length;
+  if (at < no_code_until_ || is_inside_word(at)) return at;
+  const std::size_t after = run_end(at);
+  std::size_t next = after;
   while ((next = text_.find_first_of("`\n\r", next)) != kNone && text_[next] == '`') {
     const std::size_t end = run_end(next);
-    if (text_[at] == '`' && end - next == length) return end;
+    if (text_[at] == '`' && end - next == after - at) return end;
     next = end;
   }
-  if (length >= 3 && starts_line(at)) {
-    closer_ = text_.substr(at, std::min<std::size_t>(length, 16));
-    return open_span_end(line_end(at));
+  // A row of tildes that names no language is more often an underline or a break in a story.
+  const std::size_t language_end = end_of_run(text_, after, is_ascii_alphanumeric);
+  const bool is_fence = text_[at] == '`' ? starts_line(at) || ends_line(language_end)
+                                         : starts_line(at) && language_end > after;
+  if (is_fence && after - at >= 3) {
+    closer_ = text_.substr(at, std::min<std::size_t>(after - at, 16));
+    return fenced_code_end(line_end(at));
   }
   no_code_until_ = next;
   return at;
+}
+
+/// People type a backtick for the apostrophe that their keyboard lacks.
+bool Markup::is_inside_word(std::size_t at) const {
+  if (at == 0 || at + 1 == text_.size()) return false;
+  std::size_t start = at - 1;
+  while (start > 0 && !starts_character(text_[start])) --start;
+  const char32_t before = point_at(text_, start), after = point_at(text_, at + 1);
+  return is_letter(before) && is_letter(after) && script_of(before) == script_of(after);
+}
+
+/// That of a Markdown link, or of a line that defines one.
+std::size_t Markup::link_target_end(std::size_t at) const {
+  constexpr std::size_t kLongestPath = 1024;
+  const std::string_view rest = text_.substr(at, kLongestPath);
+  if (rest.starts_with("](<")) {
+    const std::size_t end = rest.find_first_of("<>\n\r", 3);
+    if (end != kNone && rest[end] == '>') return at + end + 1;
+  }
+  if (rest.starts_with("](")) return url_end(at + 2);
+  if (!rest.starts_with("]: ")) return at;
+  // In a chat's log, what follows a name in brackets is prose.
+  const std::string_view target = text_.substr(at + 3, url_end(at + 3) - at - 3);
+  const std::size_t end = at + 3 + target.size(), dot = target.rfind('.');
+  const bool is_path =
+      target.find_first_of("/#") != kNone ||
+      (dot != kNone && dot + 1 < target.size() && is_ascii_letter(target[dot + 1]));
+  return is_path && (ends_line(end) || text_.substr(end).starts_with(" \"")) ? end : at;
 }
 
 std::size_t Markup::entity_end(std::size_t at) const {
@@ -203,6 +262,15 @@ std::size_t Markup::url_end(std::size_t at) const {
     brackets += is_one_of(point, U"([") ? 1 : is_one_of(point, U")]") ? -1 : 0;
     return brackets >= 0 && !is_white_space(point) && !is_one_of(point, U"<>\"`|«»“”、。，）」");
   });
+}
+
+std::size_t Markup::run_end(std::size_t at) const {
+  return std::min(text_.find_first_not_of(text_[at], at), text_.size());
+}
+
+bool Markup::ends_line(std::size_t at) const {
+  at = text_.find_first_not_of(" \t", at);
+  return at == kNone || text_[at] == '\n' || text_[at] == '\r';
 }
 
 std::size_t Markup::line_end(std::size_t at) const {

@@ -20,17 +20,23 @@ class Markup {
 
  private:
   std::size_t open_span_end(std::size_t at);
+  std::size_t fenced_code_end(std::size_t at);
   std::size_t tag_end(std::size_t at);
   std::size_t attributes_end(std::size_t at);
   std::size_t code_end(std::size_t at);
   std::size_t address_end(std::size_t at);
+  [[nodiscard]] bool is_inside_word(std::size_t at) const;
+  [[nodiscard]] std::size_t link_target_end(std::size_t at) const;
   [[nodiscard]] std::size_t entity_end(std::size_t at) const;
   [[nodiscard]] std::size_t cue_end(std::size_t at) const;
   [[nodiscard]] std::size_t url_end(std::size_t at) const;
+  /// Of the character at `at`.
+  [[nodiscard]] std::size_t run_end(std::size_t at) const;
+  [[nodiscard]] bool ends_line(std::size_t at) const;
   [[nodiscard]] std::size_t line_end(std::size_t at) const;
 
   std::string_view text_;
-  std::string closer_;  ///< What ends the open comment, script or block of code.
+  std::string closer_;  ///< What ends the open comment, element or block of code.
   bool is_in_tag_ = false;
   char quote_ = 0;  ///< That of the open attribute.
   bool may_hold_address_ = false;

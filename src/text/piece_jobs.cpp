@@ -22,9 +22,13 @@ namespace {
 
 constexpr std::string_view kCurlyApostrophe = "’";
 
-/// A piece has no line end, so one in its answer would break a document's lines.
-void remove_line_ends(std::string& text) {
-  std::ranges::replace_if(text, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+/// A piece has no line end, and a word no space beside it. In an answer they would break a
+/// document's lines or its markup.
+void fit_in_place(std::string& answer, Treatment treatment) {
+  std::ranges::replace_if(answer, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  if (treatment != Treatment::word) return;
+  answer.erase(answer.find_last_not_of(' ') + 1);
+  answer.erase(0, answer.find_first_not_of(' '));
 }
 
 }  // namespace
@@ -108,7 +112,7 @@ const Ranked* PieceJobs::finish(const Part& part, Assembly& assembly, const Watc
 void PieceJobs::collect(PieceJob& job, const Watcher& watcher) {
   const PieceDecoder::Watcher watch = [&](Decoded begun) {
     if (job.marked) begun.output = job.marked->settled(begun);
-    if (profile_.unit != Unit::row) remove_line_ends(begun.output);
+    if (profile_.unit != Unit::row) fit_in_place(begun.output, job.treatment);
     watcher(begun);
   };
   for (Decoded& decoded : decoder_.take(*job.ticket, watcher ? watch : nullptr)) {
@@ -126,7 +130,7 @@ void PieceJobs::collect(PieceJob& job, const Watcher& watcher) {
 
 PieceAnswer PieceJobs::answer_from(const PieceJob& job, Decoded& decoded) const {
   if (job.marked) return job.marked->answer(&decoded, options_.spans);
-  if (profile_.unit != Unit::row) remove_line_ends(decoded.output);
+  if (profile_.unit != Unit::row) fit_in_place(decoded.output, job.treatment);
   PieceAnswer answer = answer_of(decoded, job.treatment != Treatment::word, options_.spans);
   if (profile_.is_raw) answer.tokens = std::move(decoded.tokens);
   return answer;

@@ -245,8 +245,11 @@ def limited(*args):
         '<a b="' * 200_000 + "<",
         "a." * 500_000,
         "`" * 500_000 + "&" + "a" * 500_000,
+        "a" + ">" * 1_000_000,
+        "]: ,(" * 50_000 + "](<" * 250_000,
+        "```\n" + "```a" * 250_000,
     ],
-    ids=["marks", "alternating marks", "tags", "dots", "backticks"],
+    ids=["marks", "alternating marks", "tags", "dots", "backticks", "quotes", "links", "fences"],
 )
 def test_odd_text_costs_no_more_than_its_length(example, plane, tmp_path, text):
     (tmp_path / "odd.txt").write_text(f"{text}\n")

@@ -8,12 +8,11 @@
 namespace imf {
 namespace {
 
-const Profile kArabicMarks{.scripts = {"Arab"}, .adds_marks = true};
-const std::string kFatha = "\u064e", kShadda = "\u0651";
+Profile arabic_marks() { return {.scripts = {"Arab"}, .adds_marks = true}; }
 
 std::string fatha_on_everything(const std::string& input) {
   std::string output;
-  for (const char32_t point : code_points(input)) output += to_utf8({&point, 1}) + kFatha;
+  for (const char32_t point : code_points(input)) output += to_utf8({&point, 1}) + "\u064e";
   return output;
 }
 
@@ -22,26 +21,27 @@ std::string repeated(const std::string& text, int times) {
 }
 
 TEST(Marks, OnlyTheModelsLettersGetThemAndTheWritersFormsStay) {
-  Reading read(kArabicMarks, fatha_on_everything);
+  Reading read(arabic_marks(), fatha_on_everything);
   EXPECT_EQ(read("\"بت\" ٣ DXB שם"), "\"بَتَ\" ٣ DXB שם");
   EXPECT_EQ(read("ﺑـــﺖ ﻻ ا\u0654"), "ﺑَـــﺖَ ﻻَ ا\u0654\u064e");
   EXPECT_EQ(read.asked.back(), "بت لا أ");
 }
 
 TEST(Marks, AVowelClosesItsLetterAndAShaddaDoesNot) {
-  Reading read(kArabicMarks, fatha_on_everything);
+  Reading read(arabic_marks(), fatha_on_everything);
   EXPECT_EQ(read("بُ ت"), "بُ تَ");
   EXPECT_EQ(read.asked.back(), "ب ت");
-  EXPECT_EQ(read("ب" + kShadda), "ب" + kShadda + kFatha);
+  EXPECT_EQ(read("ب\u0651"), "ب\u0651\u064e");
   EXPECT_EQ(read("بـُ"), "بـُ");
-  EXPECT_EQ(Reading(kArabicMarks, [](auto) { return "ب\u0652"; })("ب" + kShadda), "ب" + kShadda);
-  EXPECT_EQ(Reading(kArabicMarks, [](auto) { return "ا\u0654"; })("ا"), "ا");
+  EXPECT_EQ(Reading(arabic_marks(), [](const auto&) { return "ب\u0652"; })("ب\u0651"), "ب\u0651");
+  EXPECT_EQ(Reading(arabic_marks(), [](const auto&) { return "ا\u0654"; })("ا"), "ا");
   const Profile hebrew{.scripts = {"Hebr"}, .adds_marks = true};
-  EXPECT_EQ(Reading(hebrew, [](auto) { return "ש\u05b8\u05c2"; })("ש\u05c1"), "ש\u05c1\u05b8");
+  EXPECT_EQ(Reading(hebrew, [](const auto&) { return "ש\u05b8\u05c2"; })("ש\u05c1"),
+            "ש\u05c1\u05b8");
 }
 
 TEST(Marks, TheLexiconsWordsHaveTheirMarksGiven) {
-  Reading read(kArabicMarks, fatha_on_everything);
+  Reading read(arabic_marks(), fatha_on_everything);
   const TranslateOptions options{.lexicon = Lexicon({{"بت", "بُت"}})};
   const Translation answer = read.all({"بت"}, options)[0];
   EXPECT_EQ(answer.output, "بُت");
@@ -57,7 +57,7 @@ TEST(Marks, TakingTheNewOnesOffGivesTheInputBackWhateverTheModelWrites) {
   std::size_t added = 0;
   EXPECT_TRUE(holds(
       [&] {
-        const std::string text = text_from(kMixedText, 0, 20);
+        const std::string text = text_from(mixed_text(), 0, 20);
         const std::vector<std::string> after = {"",       damma, damma, qamats, damma + damma,
                                                 "\u0654", "x",   "\xd9"};
         const int seed = pick(0, 7);
@@ -93,7 +93,7 @@ TEST(Marks, TakingTheNewOnesOffGivesTheInputBackWhateverTheModelWrites) {
 
 TEST(Loops, AreStoppedAtOnceAndCutBackToTheirFirstRound) {
   for (const int beam : {1, 3}) {
-    Reading read({.unit = Unit::word}, [](auto) { return "ka" + repeated("жук", 200); });
+    Reading read({.unit = Unit::word}, [](const auto&) { return "ka" + repeated("жук", 200); });
     const Translation answer = read.all({"word."}, {.beam = beam})[0];
     EXPECT_EQ(answer.output, "kaжук.");
     EXPECT_TRUE(answer.loops && !answer.truncated);
@@ -107,14 +107,14 @@ TEST(Loops, WhatTheInputRepeatsIsNoLoop) {
   EXPECT_EQ(Reading({}, shch)(repeated("щ", 9)), repeated("shch", 9));
   const std::string twice = repeated("This sentence is well over forty bytes long. ", 2) + "End";
   EXPECT_EQ(Reading({}, std::identity())(twice), twice);
-  EXPECT_EQ(Reading({}, [](auto) { return repeated("ha", 500); })(repeated("ха", 8)),
+  EXPECT_EQ(Reading({}, [](const auto&) { return repeated("ha", 500); })(repeated("ха", 8)),
             repeated("ha", 8));
 }
 
 TEST(Caps, GrowWithThePieceAndLeaveWholeCharacters) {
   std::string long_answer;
   for (char32_t point = U'一'; long_answer.size() < 700; ++point) append_utf8(long_answer, point);
-  Reading read({.unit = Unit::line}, [&](auto) { return long_answer; });
+  Reading read({.unit = Unit::line}, [&](const auto&) { return long_answer; });
   EXPECT_EQ(read(std::string(60, 'a')), long_answer);
   const Translation cut = read.all({"a"}, {.max_len = 7})[0];
   EXPECT_TRUE(cut.truncated && cut.output == "一丁");
@@ -123,7 +123,7 @@ TEST(Caps, GrowWithThePieceAndLeaveWholeCharacters) {
 
 TEST(Confidence, OneDoubtfulTokenDecidesItsWordAndItsText) {
   Reading read({.unit = Unit::line}, std::identity());
-  read.engine->before_pass = [&](auto) {
+  read.engine->before_pass = [&](const auto&) {
     read.engine->certainty = read.engine->passes.size() == 5 ? 4 : 20;
   };
   const Translation answer = read.all({"one two six"}, {.draft = false})[0];
@@ -156,7 +156,7 @@ TEST(Tokens, ReachTheCallbackInOrderAndAreNeverTakenBack) {
   EXPECT_TRUE(holds(
       [] {
         std::vector<std::string> texts(pick(1, 3));
-        for (std::string& text : texts) text = text_from(kMixedText, 0, 12);
+        for (std::string& text : texts) text = text_from(mixed_text(), 0, 12);
         const std::vector<ScriptedEngine::Script> scripts{
             fatha_on_everything, first_word_twice, std::identity(),
             [](const std::string& input) { return input + repeated("жy", 90); }};

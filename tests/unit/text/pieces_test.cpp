@@ -1,3 +1,6 @@
+#include <ranges>
+#include <regex>
+
 #include "helpers.hpp"
 #include "properties.hpp"
 #include "text/reading.hpp"
@@ -5,12 +8,12 @@
 namespace imf {
 namespace {
 
-const Profile kCyrillicWords{.unit = Unit::word, .scripts = {"Cyrl"}};
-const Profile kLatinWords{.unit = Unit::word, .scripts = {"Latn"}};
-const Profile kLatinLines{.unit = Unit::line, .scripts = {"Latn"}};
+Profile cyrillic_words() { return {.unit = Unit::word, .scripts = {"Cyrl"}}; }
+Profile latin_words() { return {.unit = Unit::word, .scripts = {"Latn"}}; }
+Profile latin_lines() { return {.unit = Unit::line, .scripts = {"Latn"}}; }
 
 TEST(Pieces, AWordModelSeesEachRunOfItsLetters) {
-  Reading read(kCyrillicWords, in_angles);
+  Reading read(cyrillic_words(), in_angles);
   EXPECT_EQ(read("В 1961 году, Нью-Йорк: Python 😀да\r\n"),
             "⟨В⟩ 1961 ⟨году⟩, ⟨Нью⟩-⟨Йорк⟩: Python 😀⟨да⟩\r\n");
   EXPECT_EQ(read("чаи\u0306 да\u0301"), "⟨чай⟩ ⟨да\u0301⟩");
@@ -20,12 +23,12 @@ TEST(Pieces, AWordModelSeesEachRunOfItsLetters) {
 }
 
 TEST(Pieces, AWordHoldsWhatItsDataHad) {
-  Profile arabizi = kLatinWords;
+  Profile arabizi = latin_words();
   arabizi.in_words = U"'";
   arabizi.at_word_ends = U"37";
   EXPECT_EQ(Reading(arabizi, in_angles)("'7abibi' ba3d 37 don’t a-b"),
             "'⟨7abibi⟩' ⟨ba3d⟩ 37 ⟨don't⟩ ⟨a⟩-⟨b⟩");
-  EXPECT_EQ(Reading(kLatinWords, in_angles)("don't 'a'"), "⟨don't⟩ '⟨a⟩'");
+  EXPECT_EQ(Reading(latin_words(), in_angles)("don't 'a'"), "⟨don't⟩ '⟨a⟩'");
 }
 
 TEST(Pieces, TheModelReadsPlainLetters) {
@@ -36,7 +39,7 @@ TEST(Pieces, TheModelReadsPlainLetters) {
 }
 
 TEST(Pieces, ALineModelSeesLinesWithTheirDigitsAndPunctuation) {
-  Reading read(kLatinLines, in_angles);
+  Reading read(latin_lines(), in_angles);
   EXPECT_EQ(read(" It is 5, no? \r\n\n12:30\nA мир b"), " ⟨It is 5, no?⟩ \r\n\n12:30\n⟨A⟩ мир ⟨b⟩");
   EXPECT_EQ(read("One two. Three four five", {.window = 16}), "⟨One two.⟩ ⟨Three four five⟩");
   EXPECT_EQ(read("## A **b c**\n> - d [e](f.md)\n1. g | h"),
@@ -44,7 +47,7 @@ TEST(Pieces, ALineModelSeesLinesWithTheirDigitsAndPunctuation) {
 }
 
 TEST(Pieces, AddressesMarkupAndCodeAreCopied) {
-  Reading read(kLatinWords, in_angles);
+  Reading read(latin_words(), in_angles);
   for (const std::string span :
        {"https://a.example/b_(c)?d=e#f", "www.a.example/b", "example.com", "b.c+d@e.example",
         "<a href=\"b>c\" title='d'>", "</p>", "<!-- b > c -->", "&amp;", "&#x41;", "`b c`",
@@ -59,13 +62,37 @@ TEST(Pieces, AddressesMarkupAndCodeAreCopied) {
 TEST(Pieces, ASpanMayGoOnOverTheLinesOfADocumentAlone) {
   const std::vector<std::string> lines{"```sh",    "ls",       "```", "a <img alt=\"b\"",
                                        "src=c> d", "<script>", "e",   "</script>f"};
-  Reading read(kLatinWords, in_angles);
+  Reading read(latin_words(), in_angles);
   std::string document;
   for (const Translation& line : read.all(lines, {}, true)) document += line.output + "\n";
   EXPECT_EQ(document,
             "```sh\nls\n```\n⟨a⟩ <img alt=\"b\"\nsrc=c> ⟨d⟩\n<script>\ne\n</script>⟨f⟩\n");
   EXPECT_EQ(read.all({"a <b", "c"}, {}, true)[1].output, "⟨c⟩");
   EXPECT_EQ(read.all(lines)[1].output, "⟨ls⟩");
+}
+
+TEST(Pieces, MarkupHidesNoProseInOneTextOrInLines) {
+  Reading read(cyrillic_words(), in_angles);
+  for (std::string wanted :
+       {"```py\nf(\"```\")\nкод\n```\n⟨да⟩", "- ```py\n  код\n  ```\n⟨да⟩", "~~~sh\nкод\n~~~\n⟨да⟩",
+        "⟨да⟩\n~~~~~~\n⟨да⟩", "⟨тег⟩ <script> ⟨и⟩ <style>.\n⟨да⟩", "<script>код</script >\n⟨да⟩",
+        "⟨да⟩ <code>код</code> ⟨да⟩", "x<y, ⟨то⟩ y=2\n  ⟨да⟩", "x<y ⟨то⟩ y=2\n  ⟨да⟩",
+        "a<b\n  ⟨да⟩", "<a title = \"а > б\">⟨да⟩", "⟨об⟩`⟨ект⟩ ⟨и⟩ ⟨п⟩`⟨еса⟩ `код`",
+        "![⟨да⟩](<мои фото/а.png>)",
+        "[⟨река⟩]: док/река.md\n[⟨Иван⟩]: ⟨да⟩.\n[⟨Иван⟩]: ⟨да⟩/⟨нет⟩ ⟨же⟩"}) {
+    const std::string text = std::regex_replace(wanted, std::regex("⟨|⟩"), "");
+    EXPECT_EQ(read(text), wanted);
+    std::vector<std::string> lines;
+    for (const auto line : std::views::split(text, '\n'))
+      lines.emplace_back(line.begin(), line.end());
+    std::string document;
+    for (const Translation& line : read.all(lines, {}, true)) document += line.output + "\n";
+    EXPECT_EQ(document, wanted += "\n");
+  }
+}
+
+TEST(Pieces, AWordsAnswerHasNoSpaceAroundIt) {
+  EXPECT_EQ(Reading(cyrillic_words(), [](const auto&) { return " a\nb "; })("**да**"), "**a b**");
 }
 
 TEST(Pieces, ARunWithoutSpacesIsCutAtTheLexiconsWordsAndThenBetweenSyllables) {
@@ -79,17 +106,18 @@ TEST(Pieces, ARunWithoutSpacesIsCutAtTheLexiconsWordsAndThenBetweenSyllables) {
 TEST(Pieces, TheLexiconAnswersWholeWordsAndTheLongestEntryWins) {
   const Lexicon lexicon(
       {{"Нью", "New"}, {"Нью-Йорк", "New York"}, {"Нью", "Nyu"}, {" чай ", "tea"}});
-  Reading read(kCyrillicWords, in_angles);
+  Reading read(cyrillic_words(), in_angles);
   const Translation answer =
       read.all({"Нью-Йорк, Нью, Ньютон, чаи\u0306"}, {.lexicon = lexicon})[0];
   EXPECT_EQ(answer.output, "New York, New, ⟨Ньютон⟩, tea");
   EXPECT_EQ(answer.lexicon_words, 3);
+  EXPECT_EQ(read("Сан\u00a0Хосе", {.lexicon = Lexicon({{"Сан Хосе", "San José"}})}), "San José");
   EXPECT_EQ(answer.spans[0].source, SpanSource::lexicon);
   EXPECT_TRUE(refuses([] { return Lexicon({{"a", "b", 1}, {"c", " ", 7}}, "f"); }, "f: line 7: "));
 }
 
 TEST(Pieces, EachLinesTagGoesBeforeEachOfItsPieces) {
-  Profile tagged = kLatinWords;
+  Profile tagged = latin_words();
   tagged.added_tokens = {"[up]"};
   Reading read(tagged, in_angles);
   EXPECT_EQ(read("<eng-us>: a b\nc\n[up]d e\n[1] f\n<div>: g"),
@@ -132,7 +160,7 @@ TEST(Pieces, AWordModelsAnswerIsItsWordsAnswersWithTheRestUnchanged) {
 TEST(Pieces, AModelThatCopiesGivesAnyTextBack) {
   EXPECT_TRUE(holds(
       [] {
-        const std::string text = text_from(kMixedText, 0, 25);
+        const std::string text = text_from(mixed_text(), 0, 25);
         RC_PRE(text.find("ـ") == text.npos && text.find('\xef') == text.npos);
         const Profile profile{.unit = static_cast<Unit>(pick(0, 3)),
                               .scripts = pick(0, 1) == 0 ? Scripts() : Scripts{"Cyrl", "Arab"},
@@ -149,7 +177,7 @@ TEST(Pieces, AModelThatCopiesGivesAnyTextBack) {
 }
 
 TEST(Cache, EachDistinctPieceIsDecodedOnce) {
-  Reading read(kCyrillicWords, in_angles);
+  Reading read(cyrillic_words(), in_angles);
   read.all(std::vector<std::string>(3000, "мир, дом и мир"));
   EXPECT_EQ(read.asked, (std::vector<std::string>{"мир", "дом", "и"}));
 }

@@ -52,11 +52,13 @@ inline std::string first_word_twice(const std::string& input) {
   return "x" + word + word;
 }
 
-inline const std::vector<std::string> kMixedText{
-    " ",      " ",       " ",     "\n",      "\r\n",   "\t",     ",",      ".",       "-",
-    "'",      "5",       "٣",     "😀",      "❤️",      "Hi",     "é",      "海",      "мир",
-    "дом",    "и\u0306", "كتب",   "قال",     "ﻻ",      "ﷺ",      "ـ",      "ا\u0654", "\u064e",
-    "\u0651", "\ufe70",  "שלום",  "\u05bc",  "\ufb2a", "\u200f", "\u200c", "<b>",     "<",
-    ">",      "`",       "&amp;", "http://", "@",      "*"};
+inline std::vector<std::string> mixed_text() {
+  return {" ",      " ",    " ",      "\n",     "\r\n",    "\t",      ",",
+          ".",      "-",    "'",      "5",      "٣",       "😀",      "❤️",
+          "Hi",     "é",    "海",     "мир",    "дом",     "и\u0306", "كتب",
+          "قال",    "ﻻ",    "ﷺ",      "ـ",      "ا\u0654", "\u064e",  "\u0651",
+          "\ufe70", "שלום", "\u05bc", "\ufb2a", "\u200f",  "\u200c",  "<b>",
+          "<",      ">",    "`",      "&amp;",  "http://", "@",       "*"};
+}
 
 }  // namespace imf
