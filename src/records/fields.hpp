@@ -37,6 +37,8 @@ struct Fields {
   bool with_targets = false;
   /// `input` is then a model's output. `target` is the input that it answers, which rows may lack.
   bool are_predictions = false;
+  /// Any word may be an entry, so a header must name both fields. A JSON object maps words too.
+  bool are_lexicon = false;
   std::optional<Field> prefix{};
 
   static Fields of_predictions(const std::string& column);

@@ -48,9 +48,21 @@ class JsonRecords : public RecordReader {
     return part.data() - value_.text.data();
   }
 
-  void add_rows(std::string_view value, const Fields& wanted) {
-    const std::size_t start = start_of(value);
+  void count_lines_to(std::string_view part) {
+    const std::size_t start = start_of(part);
     line_ += std::count(&value_.text[std::exchange(counted_, start)], &value_.text[start], '\n');
+  }
+
+  void add_entries(const JsonItems& items) {
+    for (std::size_t i = 0; i < items.keys.size(); ++i) {
+      count_lines_to(items.values[i]);
+      rows_.push_back(
+          {.line = line_, .input = items.keys[i], .targets = {text_of(items.values[i])}});
+    }
+  }
+
+  void add_rows(std::string_view value, const Fields& wanted) {
+    count_lines_to(value);
     const PathEnd end = value.starts_with('{') && wanted.input.is_named()
                             ? follow_path(value, wanted.input.chosen)
                             : PathEnd();
@@ -83,6 +95,8 @@ class JsonRecords : public RecordReader {
   void add_row(std::string_view row, const Fields& wanted) {
     const JsonItems items = items_of(row);
     if (row.starts_with('{')) {
+      const bool is_pair = wanted.input.find(items.keys) && wanted.target.find(items.keys);
+      if (wanted.are_lexicon && !is_pair && values_.was_whole_document()) return add_entries(items);
       if (wanted.input.chosen.empty()) check_for_inner_rows(items, wanted);
       note_rivals(items, wanted);
     } else if (!row.starts_with('[') && wanted.with_targets) {

@@ -1,4 +1,6 @@
 // A lexicon from any form of data file.
+#include <algorithm>
+
 #include "imf/inputs.hpp"
 #include "records/records.hpp"
 #include "support/errors.hpp"
@@ -8,10 +10,13 @@ namespace {
 
 /// The readers' advice names options that a lexicon does not have.
 std::string with_own_fix(const std::string& cause) {
-  const std::size_t option = cause.find('`');
-  if (option == std::string::npos) return cause;
-  return cause.substr(0, cause.rfind("; ", option)) +
-         "; save the lexicon as UTF-8, with the columns or keys 'input' and 'target'";
+  const std::size_t fix = std::min(cause.find('`'), cause.find("fill it in"));
+  if (fix == std::string::npos) return cause;
+  const std::string fault = cause.substr(0, cause.rfind("; ", fix));
+  if (cause.find("`encoding") != std::string::npos) return fault + "; save the lexicon as UTF-8";
+  return fault +
+         "; give each word and its answer in two columns, with a tab between them, or in fields "
+         "named 'word' and 'answer'";
 }
 
 }  // namespace
@@ -19,6 +24,7 @@ std::string with_own_fix(const std::string& cause) {
 Lexicon read_lexicon(const fs::path& path) {
   constexpr std::size_t kMostEntries = 5'000'000;
   Fields fields("", "", true);
+  fields.are_lexicon = true;
   fields.input.names.emplace_back("word");
   fields.target.names.emplace_back("answer");
   std::vector<Lexicon::Entry> entries;

@@ -107,7 +107,8 @@ class LayoutFinder {
         // One usual name may just be a word of a list, the more so after other words.
         const auto name = fields_.input.is_numbered() ? target : input;
         const bool is_set_off = ahead == 0 || (titles <= 1 && is_blank(ahead - 1));
-        const bool is_likely = name && !is_after_data && (row.cells.size() > 1 || is_set_off);
+        const bool is_likely =
+            name && !fields_.are_lexicon && !is_after_data && (row.cells.size() > 1 || is_set_off);
         if (is_sure || is_likely) {
           if (!is_sure) note_header(ahead, row.cells[*name]);
           use_header(separator, ahead, row);

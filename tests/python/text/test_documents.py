@@ -92,6 +92,8 @@ def test_saved_answers_score_as_the_model_does(example, tmp_path, texts):
             b'{"input": "\\u041c\\u043e\\u0441\\u043a\\u0432\\u0430", "target": "Moscow"}',
         ),
         ("words.json", '[["Москва", "Moscow"], ["да", "yes"]]'.encode()),
+        ("words.json", '{\n "текст": "text",\n "Москва": "Moscow"\n}\n'.encode()),
+        ("words.tsv", "слово\tword\nМосква\tMoscow\n".encode()),
     ],
 )
 def test_a_lexicon_in_any_form(example, tmp_path, name, content):
@@ -106,7 +108,8 @@ def test_a_lexicon_in_any_form(example, tmp_path, name, content):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("мир\tworld\nдом\n".encode(), "line 2: the target in column 2 is missing; fill it in"),
+        ("мир\tworld\nдом\n".encode(), "line 2: the target in column 2 is missing; give each"),
+        ("мир world\n".encode(), "line 1: the target in column 2 is missing; give each word and"),
         ("мир\tworld\n".encode("cp1251"), "line 1 is not UTF-8 text; save the lexicon as UTF-8"),
         ('мир\tworld\nдом\t" "\n'.encode(), "line 2: the word or its answer is empty; fill it in"),
         (b"", "holds no words"),
