@@ -43,6 +43,8 @@ def _lines_of(file: Iterable[object]) -> Iterator[str]:
 
 def _prefixes_for(texts: Any, prefixes: Any) -> Iterator[str]:
     if _is_series(texts) and _is_series(prefixes) and not prefixes.index.equals(texts.index):
+        if not prefixes.index.is_unique or not texts.index.isin(prefixes.index).all():
+            raise UsageError("prefix= has another index than the texts; give it as a list")
         prefixes = prefixes.loc[texts.index]
     are_sized = isinstance(texts, Sized) and isinstance(prefixes, Sized)
     if are_sized and len(texts) != len(prefixes):
@@ -67,6 +69,8 @@ def rows_of(texts: Any, prefixes: Iterable[str | None] | None) -> Iterator[Row]:
         raise TypeError(
             f'a {kind.__name__} is no list of texts; give one column, as in data["name"]'
         )
+    if hasattr(texts, "to_pylist"):  # Arrow's arrays wrap each item.
+        texts = texts.to_pylist()
     # Temporary files and other wrappers share no class with those that `open` gives.
     is_file = hasattr(texts, "readline")
     own = itertools.repeat("") if prefixes is None else _prefixes_for(texts, prefixes)

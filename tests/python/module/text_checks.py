@@ -58,6 +58,13 @@ def test_each_text_may_have_its_own_prefix(model):
     assert model.translate(texts, prefix=prefixes).to_dict() == {"a": "promir", "b": "zadom"}
     with pytest.raises(imfkit.UsageError, match="1 items for 2 texts"):
         model.translate(["мир", "дом"], prefix=["за"])
+    with pytest.raises(imfkit.UsageError, match="another index"):
+        model.translate(texts, prefix=pd.Series(["за", "про"]))
+
+
+def test_an_arrow_column_is_a_list_of_texts(model):
+    column = datasets.Dataset.from_dict({"name": ["мир", None]}).data.column("name")
+    assert model.translate(column) == ["mir", None]
 
 
 def test_a_dataset_is_mapped_again_once_its_zip_or_its_lexicon_is_replaced(zip_path, tmp_path):
