@@ -58,7 +58,7 @@ std::optional<std::string> read_text_key(const std::string& key, const Yaml& val
   std::optional<std::u32string>& characters =
       key == "in_words" ? record.in_words : record.at_word_ends;
   if (value.is_scalar() && word.size() <= kMostBytes) characters = code_points(value.scalar);
-  return rule(characters, R"(a few characters in quotes, as in "'-")");
+  return rule(characters, R"(one text of a few characters, and no list, as in "'-")");
 }
 
 }  // namespace
@@ -68,6 +68,8 @@ TextRecord read_text_record(const Yaml& yaml) {
   const auto place = [](const Yaml& at) {
     return at.line > 0 ? fmt::format("line {}: {}", at.line, kTextKey) : kTextKey;
   };
+  if (yaml.is_null() && yaml.line > 0)
+    record.faults.push_back(place(yaml) + " is empty; indent its keys below it, or remove it");
   if (!yaml.is_null() && !yaml.is_map())
     record.faults.push_back(place(yaml) + " must be a map, as in {unit: word, scripts: [Cyrl]}");
   for (std::size_t i = 0; i < yaml.keys.size(); ++i) {
