@@ -157,8 +157,10 @@ std::vector<std::string> ExportMetadata::guesses_in(const Metadata& written) con
     const bool is_settled =
         key == "task" ? written.exported->guessed.empty() : after[key].scalar != before[key].scalar;
     if (is_settled) continue;
-    notes.push_back(fmt::format("{0} is a guess, '{1}'; give it in the metadata or with `{0}`", key,
-                                before[key].scalar));
+    const bool reads_any_letter = key == "source_script" && before[key].scalar == "Zyyy";
+    notes.push_back(fmt::format(
+        "{0} is a guess, '{1}'{2}; give it in the metadata or with `{0}`", key, before[key].scalar,
+        reads_any_letter ? ", so words of other scripts go to the model too" : ""));
   }
   return notes;
 }
