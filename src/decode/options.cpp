@@ -107,7 +107,7 @@ void check_options(const TranslateOptions& options) {
   require(options.window == 0 || options.n_best == 1,
           "`n_best` cannot be used with `window`, since each window has its own best outputs");
   require(!options.raw || (options.unit == Unit::automatic && options.lexicon == Lexicon()),
-          "`raw` leaves the input whole; leave it out, or `unit` and `lexicon`");
+          "`raw` gives the model each input whole, so it cannot be used with `unit` or `lexicon`");
   require(!options.loop_guard || (options.beam == 1 && !options.keep_letters),
           "`loop_guard` is for plain greedy decoding; leave it out, or `beam` and `keep_letters`");
 }

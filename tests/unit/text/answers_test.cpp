@@ -126,8 +126,8 @@ TEST(Confidence, OneDoubtfulTokenDecidesItsWordAndItsText) {
   read.engine->before_pass = [&](const auto&) {
     read.engine->certainty = read.engine->passes.size() == 5 ? 4 : 20;
   };
-  const Translation answer = read.all({"one two six"}, {.draft = false})[0];
-  ASSERT_EQ(answer.spans.size(), 5);
+  const Translation answer = read.all({"one two six\nten"}, {.batch_size = 1, .draft = false})[0];
+  ASSERT_EQ(answer.spans.size(), 7);
   EXPECT_GT(std::min(answer.spans[0].confidence, answer.spans[4].confidence), 0.999);
   EXPECT_NEAR(answer.spans[2].confidence, std::exp(answer.log_prob), 1e-4);
   EXPECT_LT(answer.confidence, 0.7);
