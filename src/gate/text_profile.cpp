@@ -5,6 +5,7 @@
 #include "decode/loaded_model.hpp"
 #include "decode/stream.hpp"
 #include "format/text_record.hpp"
+#include "support/text.hpp"
 #include "text/learning.hpp"
 #include "text/model_form.hpp"
 
@@ -46,7 +47,8 @@ class ProfileTrial {
     std::vector<std::string> outputs;
     std::vector<Golds> golds;
     for (const Record* row : rows) {
-      outputs.push_back(texts.next().output);
+      // A word's answer loses the spaces around it, which is no harm even where the gold has them.
+      outputs.emplace_back(trim(texts.next().output));
       golds.emplace_back(row->targets);
       meter.advance(1);
     }
