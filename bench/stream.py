@@ -14,7 +14,8 @@ def stream(rounds: int) -> None:
     peaks = []
     for copies in [20, 200]:
         (folder / "inputs.jsonl").write_text(rows * copies)
-        done = run(IMF, "run", model, "--input", folder / "inputs.jsonl")
+        # The rows repeat, and only raw decoding computes each of them.
+        done = run(IMF, "run", model, "--raw", "--input", folder / "inputs.jsonl")
         note(f"- {len(done.stdout.splitlines())} lines: {done.peak_mb:.0f} MB peak")
         peaks.append(done.peak_mb)
     target("peak with ten times the lines", peaks[1] / peaks[0], at_most=1.05)
