@@ -51,11 +51,14 @@ await result(() => press("Space"));
 seen.arabic = await enter("كتاب");
 await page.screenshot({ path: screenshot });
 seen.markup = await enter("<img src=x>" + "w".repeat(200));
-seen.tooLong = await enter("я".repeat(2001));
+seen.long = await enter("я".repeat(2001));
+seen.tooMany = await enter("я\n".repeat(1001));
 await enter("мир");
 const asked = page.waitForRequest("**/infer");
 await result(() => press("Shift+Tab", "ArrowDown"));
 seen.chosen = (await asked).postDataJSON().model;
+await result(() => page.locator("#keep").uncheck());
+seen.looping = await enter("ъь".repeat(20) + "ё");
 
 const other = await browser.newPage();
 await other.goto(otherSite);

@@ -34,11 +34,13 @@ def test_the_page_by_keyboard_on_a_phone(example, tmp_path):
         ("kept", "мир\nΑθήνα"),
         ("arabic", "كتاب"),
         ("markup", "<img src=x>" + "w" * 200),
+        ("long", "я" * 2001),
     ]:
         assert (seen[step]["output"], seen[step]["error"], seen[step]["width"]) == (output, "", 320)
         assert seen[step]["directions"] == ["rtl" if step == "arabic" else "ltr"] * 2
         assert seen[step]["isAtRight"] == (step == "arabic")
-    for step, cause in [("locked", "key"), ("tooLong", "4000"), ("gone", "cannot be reached")]:
+    for step, cause in [("locked", "key"), ("tooMany", "1000"), ("gone", "cannot be reached")]:
         assert seen[step]["output"] == "" and cause in seen[step]["error"]
     assert '"keep_marks" has no meaning' in seen["marks"]["error"]
+    assert seen["looping"]["output"] and "repeated itself" in seen["looping"]["error"]
     assert "another site" in seen["fromOtherSite"]
