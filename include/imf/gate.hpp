@@ -44,6 +44,15 @@ struct Margins {
   double flip_low_margin_share = 0;  ///< The share of flips below `margin_p10`.
 };
 
+/// The zip on imf's own engine, which `Model` prefers. Each figure is as in `ParityResult`.
+struct NativeParity {
+  double cer = 0, der = 0;
+  std::size_t token_mismatches = 0;
+  double confident_flip_rate = 0, greedy_confident_flip_rate = 0, kld_mean = 0;
+  Scores scores{};
+};
+
+/// Its own figures are those of ONNX Runtime, which the format's other runtimes use.
 struct ParityResult {
   std::filesystem::path zip;
   Precision precision = Precision::fp32;
@@ -63,7 +72,8 @@ struct ParityResult {
   std::size_t reused_rows = 0;  ///< Those that shares, or an interrupted gate, had finished.
   /// In percent. The difference is the zip's minus the reference's, and limits a plane model.
   double der_reference = 0, der_onnx = 0, der_delta = 0;
-  Score gated_score = Score::cer;  ///< Whose difference is limited.
+  Score gated_score = Score::cer;        ///< Whose difference is limited.
+  std::optional<NativeParity> native{};  ///< Empty if the native engine does not run the zip.
   [[nodiscard]] bool passed() const { return failures.empty(); }
 };
 

@@ -75,6 +75,11 @@ nb::object parity_result(const ParityResult& result) {
   const nb::object fields = from_json(to_json(result));
   fields["zip"] = result.zip;
   fields["scores"] = scores_result(result.scores);
+  if (result.native) {
+    const nb::object native = fields["native"];
+    native["scores"] = scores_result(result.native->scores);
+    fields["native"] = result_class("NativeParity")(**native);
+  }
   fields["gated_score"] = to_string(result.gated_score);
   fields["failures"] = messages(result.failures);
   fields["warnings"] = messages(result.warnings);

@@ -52,6 +52,19 @@ class Score:
 
 
 @dataclass(frozen=True)
+class NativeParity:
+    """A gate's figures on the native engine."""
+
+    cer: float
+    der: float
+    token_mismatches: int
+    confident_flip_rate: float
+    greedy_confident_flip_rate: float
+    kld_mean: float
+    scores: dict[str, Score]
+
+
+@dataclass(frozen=True)
 class Parity:
     """The keys of `imf parity --json`, and `gated_score`."""
 
@@ -78,6 +91,8 @@ class Parity:
     der_delta: float = 0.0
     gated_score: str = "cer"
     """Whose difference is limited: "cer", or for a plane model "der"."""
+    native: NativeParity | None = None
+    """None if the native engine does not run the zip. The other figures are ONNX Runtime's."""
 
     def __bool__(self) -> bool:
         return self.passed

@@ -34,6 +34,15 @@ std::string draw_bar(std::uint64_t done, std::uint64_t total) {
   return text.substr(0, text.find('%') + 1) + " ";
 }
 
+std::string score_list(const Scores& scores, std::size_t samples) {
+  std::vector<std::string> items;
+  items.reserve(scores.size());
+  for (const auto& [score, value] : scores)
+    items.push_back(fmt::format("{} {:.4f}{}", to_string(score), value.percent,
+                                value.rows < samples ? fmt::format(" ({} rows)", value.rows) : ""));
+  return fmt::to_string(fmt::join(items, ", "));
+}
+
 }  // namespace
 
 Progress progress_bar() {
@@ -151,12 +160,15 @@ void print_parity(const ParityResult& result) {
         "p50 {:.3g}; mean KL {:.1e}",
         margins.flipped_tokens, margins.tokens, 100 * result.confident_flip_rate, margins.margin_p1,
         margins.margin_p10, margins.margin_p50, margins.kld_mean));
-    std::vector<std::string> scores;
-    for (const auto& [score, value] : result.scores)
-      scores.push_back(
-          fmt::format("{} {:.4f}{}", to_string(score), value.percent,
-                      value.rows < result.samples ? fmt::format(" ({} rows)", value.rows) : ""));
-    say(fmt::format("  scores: {}", fmt::join(scores, ", ")));
+    say("  scores: " + score_list(result.scores, result.samples));
+    if (const std::optional<NativeParity>& native = result.native) {
+      say(fmt::format(
+          "  native engine: {} {:.4f}, {} rows differ, {:.2f} % of positions flip at or above p10; "
+          "mean KL {:.1e}",
+          to_string(result.gated_score), is_der ? native->der : native->cer,
+          native->token_mismatches, 100 * native->confident_flip_rate, native->kld_mean));
+      say("  native scores: " + score_list(native->scores, result.samples));
+    }
     if (result.reused_rows > 0)
       say(fmt::format("  {} rows were done earlier, and stored", result.reused_rows));
   }

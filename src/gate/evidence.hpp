@@ -8,6 +8,13 @@
 
 namespace imf {
 
+/// A way to run a zip. Each that applies is gated, and their trials come in this order.
+enum class Way : std::uint8_t {
+  as_declared,  ///< On ONNX Runtime, with the graphs that the metadata names.
+  unused_kv,    ///< With a KV graph that runtimes are told to ignore. One edit would put it to use.
+  native,       ///< On imf's own engine.
+};
+
 struct Output {
   Tokens tokens;  ///< Without the start and end tokens.
   bool capped = false;

@@ -12,11 +12,25 @@
 namespace imf {
 namespace {
 
-void add_kv_messages(const std::vector<std::string>& of_kv, std::vector<std::string>& messages) {
-  for (const std::string& message : of_kv) {
-    if (std::ranges::count(messages, message) == 0)
-      messages.push_back(fmt::format("with {}, {}", kKvDecoderMember, message));
+/// Adds the failures of a further way to run a zip, but for those that the zip has already.
+void add_failures(Way way, const std::vector<std::string>& failures,
+                  std::vector<std::string>& messages) {
+  const std::string how =
+      way == Way::native ? "on the native engine" : fmt::format("with {}", kKvDecoderMember);
+  for (const std::string& failure : failures) {
+    if (std::ranges::count(messages, failure) == 0)
+      messages.push_back(fmt::format("{}, {}", how, failure));
   }
+}
+
+NativeParity native_figures(const ParityResult& of_native) {
+  return {.cer = of_native.cer_onnx,
+          .der = of_native.der_onnx,
+          .token_mismatches = of_native.token_mismatches,
+          .confident_flip_rate = of_native.confident_flip_rate,
+          .greedy_confident_flip_rate = of_native.greedy_confident_flip_rate,
+          .kld_mean = of_native.margins.kld_mean,
+          .scores = of_native.scores};
 }
 
 /// Chunks are the same however they are shared out, and so is every bit of their findings. Each
@@ -33,7 +47,7 @@ std::vector<std::size_t> chunks_of(Shard shard, const std::vector<Chunk>& chunks
 
 Verdict verdict_on(const Trial& trial, const std::vector<Chunk>& chunks, const GateRun& run) {
   if (!trial.runs) return {.result = trial.result};
-  Tally tally(run.data, *run.reference.kind);
+  Tally tally(run.data, *run.reference.kind, trial.way);
   for (std::size_t i = 0; i < chunks.size(); ++i) {
     const std::optional<std::vector<Finding>> findings = trial.spool->findings(i);
     if (!findings)
@@ -58,11 +72,13 @@ std::vector<ParityResult> run_gate(const std::vector<Candidate>& candidates, con
   std::vector<Verdict> verdicts;
   for (const Trial& trial : trials) {
     Verdict verdict = verdict_on(trial, chunks, run);
-    if (trial.is_of_unused_kv) {
-      add_kv_messages(verdict.result.failures, verdicts.back().result.failures);
-    } else {
+    if (trial.way == Way::as_declared) {
       verdicts.push_back(std::move(verdict));
+      continue;
     }
+    ParityResult& result = verdicts.back().result;
+    add_failures(trial.way, verdict.result.failures, result.failures);
+    if (trial.way == Way::native && trial.runs) result.native = native_figures(verdict.result);
   }
   for (const Trial& trial : trials)
     trial.spool->remove(verdicts[trial.candidate - candidates.data()].result.passed());
@@ -89,12 +105,12 @@ std::vector<StoredShare> store_share(const std::vector<Candidate>& candidates, c
   const std::vector<std::size_t> own = chunks_of(shard, chunks);
   std::vector<StoredShare> shares;
   for (const Trial& trial : run_trials(candidates, run, chunks, own, SpoolUse::share)) {
-    if (!trial.is_of_unused_kv)
+    if (trial.way == Way::as_declared)
       shares.push_back({.zip = trial.result.zip, .failures = {}, .warnings = run.data.warnings});
     StoredShare& share = shares.back();
     std::vector<std::string>& messages = trial.runs ? share.warnings : share.failures;
-    if (trial.is_of_unused_kv) {
-      add_kv_messages(trial.result.failures, messages);
+    if (trial.way != Way::as_declared) {
+      add_failures(trial.way, trial.result.failures, messages);
       continue;
     }
     std::ranges::copy(trial.result.failures, std::back_inserter(messages));

@@ -14,10 +14,13 @@ struct GateMethod {
   using AskReference = std::function<std::vector<ReferenceRow>(
       const Chunk&, const std::vector<Answer>& drafts, Meter& meter)>;
 
-  AskZip (*load_zip)(const Package& package, Decoder decoder, const GateRun& run);
+  AskZip (*load_zip)(const Package& package, Way way, const GateRun& run);
   AskReference (*load_reference)(const GateRun& run);
   Finding (*compare)(const Answer& answer, const ReferenceRow& row, const GateRun& run);
 };
+
+/// With as many threads as `Model` would give it.
+std::shared_ptr<const Engine> load_natively(const Package& package, const GateRun& run);
 
 /// With the gold text fed, and greedily.
 GateMethod seq2seq_method();

@@ -14,10 +14,11 @@ std::vector<PlaneTrace> trace_chunk(const PlaneDecoding& decoding, const Engine&
   return decoding.trace(engine, texts, plane_kind().window, meter);
 }
 
-GateMethod::AskZip load_plane_graph(const Package& package, Decoder /*decoder*/,
-                                    const GateRun& run) {
+GateMethod::AskZip load_plane_zip(const Package& package, Way way, const GateRun& run) {
   return [decoding = PlaneDecoding(package.classes(), package.passes()),
-          engine = load_onnx_engine(package, {.threads = run.threads, .progress = run.progress})](
+          engine = way == Way::native ? load_natively(package, run)
+                                      : load_onnx_engine(package, {.threads = run.threads,
+                                                                   .progress = run.progress})](
              const Chunk& chunk, Meter& meter) {
     std::vector<Answer> answers;
     for (const Record* row : chunk) {
@@ -64,6 +65,6 @@ Finding compare_passes(const Answer& answer, const ReferenceRow& row, const Gate
 
 }  // namespace
 
-GateMethod plane_method() { return {load_plane_graph, load_plane_reference, compare_passes}; }
+GateMethod plane_method() { return {load_plane_zip, load_plane_reference, compare_passes}; }
 
 }  // namespace imf

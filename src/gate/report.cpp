@@ -56,7 +56,7 @@ std::string figures(const std::vector<Verdict>& verdicts, const ModelKind& kind)
   const std::string score = GatedFigures(verdicts[0].result).label;
   row(score + " of the reference",
       [](Result r) { return cell(fmt::format("{:.4f} %", GatedFigures(r).reference)); });
-  row(score + " of the zip",
+  row(score + " on ONNX Runtime",
       [](Result r) { return cell(fmt::format("{:.4f} %", GatedFigures(r).zip)); });
   row("Difference, in points", [&](Result r) {
     const double delta = GatedFigures(r).delta, limit = kind.delta_limit(r.precision);
@@ -78,6 +78,21 @@ std::string figures(const std::vector<Verdict>& verdicts, const ModelKind& kind)
   }
   row("Mean KL divergence",
       [](Result r) { return cell(fmt::format("{:.1e}", r.margins.kld_mean)); });
+  const auto native_row = [&](std::string_view label,
+                              const std::function<std::string(Result)>& figure) {
+    row(label, [&](Result r) { return r.native ? figure(r) : cell("not run"); });
+  };
+  if (std::ranges::any_of(verdicts, [](const Verdict& v) { return v.result.native.has_value(); })) {
+    native_row(score + " on the native engine",
+               [](Result r) { return cell(fmt::format("{:.4f} %", GatedFigures(r).native)); });
+    native_row("Rows that differ, native",
+               [](Result r) { return cell(std::to_string(r.native->token_mismatches)); });
+    native_row("Confident flips, native",
+               [](Result r) { return flip_cell(r.native->confident_flip_rate); });
+    if (decodes)
+      native_row("Confident flips, native greedy decoding",
+                 [](Result r) { return flip_cell(r.native->greedy_confident_flip_rate); });
+  }
   return html + "</tr></tbody></table>\n";
 }
 

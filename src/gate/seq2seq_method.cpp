@@ -7,15 +7,21 @@
 namespace imf {
 namespace {
 
-GateMethod::AskZip load_decoder_graphs(const Package& package, Decoder decoder,
-                                       const GateRun& run) {
+GateMethod::AskZip load_decoding_zip(const Package& package, Way way, const GateRun& run) {
   const WeightSource* weights = run.reference.weights;
-  return [engines = load_onnx_engines(
-              package, {.decoder = decoder, .threads = run.threads, .progress = run.progress}),
-          vocab_size = weights != nullptr ? weights->config().vocab_size : 0,
-          &run](const Chunk& chunk, Meter& meter) {
-    return answer_chunk(*engines.chosen, *engines.plain, chunk, run.options.max_len, vocab_size,
-                        meter);
+  OnnxEngines engines;
+  if (way == Way::native) {
+    engines.chosen = load_natively(package, run);
+  } else {
+    engines = load_onnx_engines(
+        package, {.decoder = way == Way::unused_kv ? Decoder::kv : Decoder::automatic,
+                  .threads = run.threads,
+                  .progress = run.progress});
+  }
+  return [engines, vocab_size = weights != nullptr ? weights->config().vocab_size : 0, &run](
+             const Chunk& chunk, Meter& meter) {
+    return answer_chunk(*engines.chosen, engines.plain.get(), chunk, run.options.max_len,
+                        vocab_size, meter);
   };
 }
 
@@ -35,8 +41,6 @@ Finding compare_steps(const Answer& answer, const ReferenceRow& row, const GateR
 
 }  // namespace
 
-GateMethod seq2seq_method() {
-  return {load_decoder_graphs, load_decoding_reference, compare_steps};
-}
+GateMethod seq2seq_method() { return {load_decoding_zip, load_decoding_reference, compare_steps}; }
 
 }  // namespace imf

@@ -1,8 +1,10 @@
 #include "gate/trials.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
+#include "engine/native/native_engine.hpp"
 #include "format/names.hpp"
 #include "gate/data_checks.hpp"
 #include "gate/method.hpp"
@@ -16,6 +18,14 @@
 namespace imf {
 namespace {
 
+bool runs_natively(const Package& package) {
+  try {
+    return native_obstacle(package).empty();
+  } catch (const InputError&) {
+    return false;  // The zip is damaged, and its first trial says so.
+  }
+}
+
 std::vector<Trial> trials_of(const std::vector<Candidate>& candidates, const GateRun& run) {
   std::vector<Trial> trials;
   for (const Candidate& candidate : candidates) {
@@ -28,25 +38,28 @@ std::vector<Trial> trials_of(const std::vector<Candidate>& candidates, const Gat
     if (!precision)
       refuse(package.zip().name(),
              "names no known precision, so no limit applies; check it with imf validate");
-    const auto add = [&](bool is_of_unused_kv) {
+    const auto add = [&](Way way) {
       Trial& trial = trials.emplace_back();
       trial.candidate = &candidate;
-      trial.is_of_unused_kv = is_of_unused_kv;
+      trial.way = way;
       trial.result.zip = candidate.name;
       trial.result.precision = *precision;
       trial.result.gated_score = run.reference.kind->gated_score;
     };
-    add(false);
-    if (package.zip().find(kKvDecoderMember) != nullptr && !package.runs_kv()) add(true);
+    add(Way::as_declared);
+    if (package.zip().find(kKvDecoderMember) != nullptr && !package.runs_kv()) add(Way::unused_kv);
+    if (runs_natively(package)) add(Way::native);
   }
   return trials;
 }
 
 // Locks are taken in one order, so that two gates on the same zips cannot block each other.
 void open_spools(std::vector<Trial>& trials, const GateRun& run, SpoolUse use) {
+  constexpr std::array kSuffixOfWay{"", ".kv", ".native"};
   std::map<fs::path, Trial*> by_path;
   for (Trial& trial : trials) {
-    const fs::path path = real_path(trial.result.zip) += trial.is_of_unused_kv ? ".kv" : "";
+    const fs::path path = real_path(trial.result.zip) +=
+        kSuffixOfWay.at(static_cast<std::size_t>(trial.way));
     if (!by_path.emplace(path, &trial).second)
       throw UsageError(trial.result.zip.string() + " is named twice");
   }
@@ -86,8 +99,10 @@ class Passes {
 
   void ask_zip(Trial& trial) const {
     try {
-      check_origin(trial);
-      check_class_list(*trial.candidate->package, trial.result);
+      if (trial.way == Way::as_declared) {
+        check_origin(trial);
+        check_class_list(*trial.candidate->package, trial.result);
+      }
       answer_chunks(trial);
     } catch (const InputError& error) {
       disqualify(trial, error);
@@ -154,11 +169,14 @@ class Passes {
     if (open.empty()) {
       // What is stored is for the graphs that the metadata names, and loading would have proved
       // them.
-      return package.verify_graphs(run_.progress, "loading");
+      if (trial.way == Way::as_declared) package.verify_graphs(run_.progress, "loading");
+      return;
     }
-    const GateMethod::AskZip zip =
-        method_.load_zip(package, trial.is_of_unused_kv ? Decoder::kv : Decoder::automatic, run_);
-    Meter meter(run_.progress, "running " + trial.result.zip.filename().string(), open_rows);
+    const GateMethod::AskZip zip = method_.load_zip(package, trial.way, run_);
+    Meter meter(run_.progress,
+                fmt::format("running {}{}", trial.result.zip.filename().string(),
+                            trial.way == Way::native ? " natively" : ""),
+                open_rows);
     for (const std::size_t i : open) trial.spool->save(i, zip(chunks_[i], meter));
   }
 

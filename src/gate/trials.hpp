@@ -12,9 +12,7 @@ namespace imf {
 /// One way to run one zip.
 struct Trial {
   const Candidate* candidate = nullptr;
-  /// A KV graph that the metadata tells runtimes to ignore. One edit would put it to use. Its trial
-  /// follows that of the zip's plain graph.
-  bool is_of_unused_kv = false;
+  Way way = Way::as_declared;
   ParityResult result;  ///< With what is known before any figure.
   std::optional<Spool> spool;
   bool runs = true;  ///< If so, its spool has the findings of each chunk that was asked for.

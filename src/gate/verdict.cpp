@@ -45,6 +45,16 @@ OrderedJson margins_object(const ParityResult& result) {
   return margins;
 }
 
+OrderedJson native_object(const NativeParity& native) {
+  return {{"cer", native.cer},
+          {"der", native.der},
+          {"token_mismatches", native.token_mismatches},
+          {"confident_flip_rate", native.confident_flip_rate},
+          {"greedy_confident_flip_rate", native.greedy_confident_flip_rate},
+          {"kld_mean", native.kld_mean},
+          {"scores", scores_json(native.scores)}};
+}
+
 }  // namespace
 
 std::string limit_text(double limit) { return dump_json(limit); }
@@ -54,6 +64,8 @@ GatedFigures::GatedFigures(const ParityResult& result) {
       result.gated_score == Score::der
           ? std::tuple("DER", result.der_reference, result.der_onnx, result.der_delta)
           : std::tuple("CER", result.cer_reference, result.cer_onnx, result.cer_delta);
+  if (result.native)
+    native = result.gated_score == Score::der ? result.native->der : result.native->cer;
 }
 
 void Tally::Flips::add(const std::vector<std::uint8_t>& flips,
@@ -155,7 +167,10 @@ void Tally::apply_limits() {
         distinct, result.samples, kMinParitySamples));
   }
   const GatedFigures gated(result);
-  if (const double limit = kind_->delta_limit(result.precision); gated.delta > limit) {
+  // The format defines this limit on ONNX Runtime. One near tie that starts a loop moves a mean
+  // over rows by points, so on a second engine it would fail sound zips by chance.
+  if (const double limit = kind_->delta_limit(result.precision);
+      way_ != Way::native && gated.delta > limit) {
     result.failures.push_back(fmt::format("{} limit: {} is {:.4f}, over the {} limit of {}",
                                           gated.label, kind_->delta_name(), gated.delta,
                                           to_string(result.precision), limit_text(limit)));
@@ -230,6 +245,7 @@ std::string to_json(const ParityResult& result) {
                     {"greedy_confident_flip_rate", result.greedy_confident_flip_rate},
                     {"stepped_confident_flip_rate", result.stepped_confident_flip_rate},
                     {"scores", scores_json(result.scores)},
+                    {"native", result.native ? native_object(*result.native) : OrderedJson()},
                     {"capped_rows", result.capped_rows},
                     {"reused_rows", result.reused_rows},
                     {"failures", result.failures},

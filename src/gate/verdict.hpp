@@ -34,6 +34,7 @@ std::string limit_text(double limit);
 struct GatedFigures {
   std::string label;  ///< As in "CER".
   double reference = 0, zip = 0, delta = 0;
+  double native = 0;  ///< If that engine ran.
 
   explicit GatedFigures(const ParityResult& result);
 };
@@ -41,8 +42,12 @@ struct GatedFigures {
 /// Keeps a few bytes for each position, and no logits.
 class Tally {
  public:
-  Tally(const TestData& data, const ModelKind& kind)
-      : data_(&data), kind_(&kind), outputs_(data.rows.size()), references_(data.rows.size()) {}
+  Tally(const TestData& data, const ModelKind& kind, Way way)
+      : data_(&data),
+        kind_(&kind),
+        way_(way),
+        outputs_(data.rows.size()),
+        references_(data.rows.size()) {}
 
   void add(const Record& row, const Finding& finding);
   /// `result` holds the zip, its precision and any failure found so far.
@@ -63,6 +68,7 @@ class Tally {
 
   const TestData* data_;
   const ModelKind* kind_;
+  Way way_;
   std::vector<std::string> outputs_, references_;  ///< By row.
   Verdict verdict_;
   double kld_sum_ = 0, rescaled_kld_sum_ = 0;

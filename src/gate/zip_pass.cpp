@@ -120,7 +120,7 @@ void require_vocabulary(const std::string& zip, std::size_t own, std::size_t of_
          own, of_reference);
 }
 
-std::vector<Answer> answer_chunk(const Engine& engine, const Engine& plain, const Chunk& chunk,
+std::vector<Answer> answer_chunk(const Engine& engine, const Engine* plain, const Chunk& chunk,
                                  int max_len, std::int64_t vocab_size, Meter& meter) {
   std::size_t longest = 0;
   for (const Record* row : chunk) longest = std::max(longest, row->input.size());
@@ -149,7 +149,8 @@ std::vector<Answer> answer_chunk(const Engine& engine, const Engine& plain, cons
       own[row].logit_correction = engine.traits().logit_correction.value_or(1);
       own[row].gold_logits = std::move(logits[row].values);
     }
-    forcing.choose(plain, in_bulk(plain), sampled, own, &Answer::plain_choices);
+    if (plain == nullptr) continue;
+    forcing.choose(*plain, in_bulk(*plain), sampled, own, &Answer::plain_choices);
     if (engine.traits().has_cache)
       forcing.choose(engine, in_steps(), sampled, own, &Answer::stepped_choices);
   }

@@ -49,7 +49,8 @@ def test_a_gated_export_is_ready_for_release(gated):
         assert metric["value"] - record["der_delta"] == pytest.approx(der, abs=2e-4)
         assert record["graphs_sha256"] == metadata["members"]
     report = (gated["fp32"].parent / "report.html").read_text()
-    assert "DER of the zip" in report and "max 0.25" in report and "decoder.onnx" not in report
+    assert "DER on ONNX Runtime" in report and "DER on the native engine" in report
+    assert "max 0.25" in report and "decoder.onnx" not in report
 
 
 def test_the_shared_models_int8_zip_passes(tmp_path):

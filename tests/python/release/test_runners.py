@@ -10,7 +10,7 @@ import yaml
 from support import IMF, ROOT, env_python, imf, run, snapshot, write_registry
 
 RUNNERS = ROOT / "runners"
-CHUNKS = "5\n"  # Of the registry's 600 words.
+CHUNKS = "10\n"  # The registry's 600 words make five, for each engine.
 
 
 def spy(folder):
