@@ -10,14 +10,17 @@
 #include "imf/checkpoint.hpp"
 #include "imf/common.hpp"
 #include "imf/inputs.hpp"
+#include "imf/model.hpp"
 #include "imf/scores.hpp"
 
 namespace imf {
 
 struct GateOptions {
   DataFile test_data{};
-  std::size_t limit = 0;           ///< Use only the first rows. 0: all.
-  int max_len = 256;               ///< The cap on output tokens, or kAutoMaxLen.
+  std::size_t limit = 0;  ///< Use only the first rows. 0: all.
+  /// The cap on output tokens, or kAutoMaxLen. The default is 256 if all the gold fits that, and
+  /// else kAutoMaxLen. A zip fails if some gold does not fit.
+  int max_len = kDefaultMaxLen;
   std::filesystem::path report{};  ///< Where to write the HTML report, if anywhere.
   ScoreOptions scoring{};          ///< A zip whose own scores miss a limit fails.
   std::vector<Score> metrics{};    ///< The scores that a pass writes into the metadata.

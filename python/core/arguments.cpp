@@ -50,7 +50,7 @@ ScoreOptions score_options(const nb::kwargs& given) {
 GateOptions gate_options(const nb::kwargs& given) {
   GateOptions gate{.test_data = get<DataFile>(given, "test_data"),
                    .limit = get<std::size_t>(given, "limit"),
-                   .max_len = max_len_of(given),
+                   .max_len = max_len_of(given, kDefaultMaxLen),
                    .report = get<Path>(given, "report"),
                    .scoring = get<ScoreOptions>(given, "scoring"),
                    .mismatch_max = get<std::optional<double>>(given, "mismatch_max")};
@@ -125,8 +125,8 @@ std::vector<std::string> models_of(const nb::kwargs& given) {
   return {paths.begin(), paths.end()};
 }
 
-int max_len_of(const nb::kwargs& given) {
-  return given["max_len"].equal(nb::str("auto")) ? kAutoMaxLen : get(given, "max_len", 256);
+int max_len_of(const nb::kwargs& given, int usual) {
+  return given["max_len"].equal(nb::str("auto")) ? kAutoMaxLen : get(given, "max_len", usual);
 }
 
 std::optional<Shard> shard_of(const nb::kwargs& given) {

@@ -42,7 +42,7 @@ T need(const nb::kwargs& given, const char* name) {
 Path out_of(const nb::kwargs& given);
 /// Zips or ids, which may be given as paths.
 std::vector<std::string> models_of(const nb::kwargs& given);
-int max_len_of(const nb::kwargs& given);
+int max_len_of(const nb::kwargs& given, int usual);
 std::optional<Shard> shard_of(const nb::kwargs& given);
 /// The caller keeps the callback alive.
 Progress progress_of(const nb::kwargs& given);

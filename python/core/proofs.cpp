@@ -63,7 +63,7 @@ nb::object make_golden(const nb::kwargs& given) {
   const GoldenOptions options{.zip = need<Path>(given, "zip"),
                               .inputs = get<DataFile>(given, "inputs"),
                               .out = out_of(given),
-                              .max_len = max_len_of(given),
+                              .max_len = max_len_of(given, GoldenOptions().max_len),
                               .threads = get(given, "threads", 0),
                               .progress = progress_of(given),
                               .loop_guard = get(given, "loop_guard", false)};

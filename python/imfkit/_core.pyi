@@ -58,8 +58,9 @@ class ScoreOptions:
 
 class GateOptions:
     def __init__(
-        self, *, test_data: DataFile, limit: int | None, max_len: MaxLen, report: StrPath | None,
-        scoring: ScoreOptions | None, mismatch_max: float | None, metrics: list[str],
+        self, *, test_data: DataFile, limit: int | None, max_len: MaxLen | None,
+        report: StrPath | None, scoring: ScoreOptions | None, mismatch_max: float | None,
+        metrics: list[str],
     ) -> None: ...
 
 class ModelOptions:

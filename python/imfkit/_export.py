@@ -49,7 +49,7 @@ def export(
     header: bool = True,
     quotes: bool = True,
     limit: int | None = None,
-    max_len: MaxLen = 256,
+    max_len: MaxLen | None = None,
     report: StrPath | None = None,
     convention: Convention = "row-mean",
     cer_max: float | None = None,

@@ -37,7 +37,7 @@ void add_checkpoint(Command& command, const std::string& name, CheckpointSource&
 
 void add_gate(Command& command, Need test_data, GateOptions& gate) {
   add_test_data(command, test_data, gate.test_data, gate.limit);
-  add_max_len(command, gate.max_len);
+  add_max_len(command, gate.max_len, "256 if all the gold fits, else auto");
   command.add({"--report", "FILE.html", "Write the gate's report"}, gate.report);
   add_scoring(command, gate.scoring);
   command.on(
@@ -157,9 +157,9 @@ void add_loop_guard(Command& command, bool& loop_guard) {
                      loop_guard);
 }
 
-void add_max_len(Command& command, int& max_len) {
+void add_max_len(Command& command, int& max_len, const std::string& usual) {
   command.on({"--max-len", "N|auto",
-              "The cap on output tokens (default: 256); auto scales it with the input"},
+              "The cap on output tokens; auto scales it with the input (default: " + usual + ")"},
              [&](const std::string& text) {
                max_len = text == "auto"
                              ? kAutoMaxLen

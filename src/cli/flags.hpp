@@ -25,7 +25,7 @@ void add_prefix_column(Command& command, DataFile& data);
 /// Adds a flag for each decoding option, but for one that the command has no use for.
 void add_decoding(Command& command, OptionValues& values, std::string_view but = {});
 void add_loop_guard(Command& command, bool& loop_guard);
-void add_max_len(Command& command, int& max_len);
+void add_max_len(Command& command, int& max_len, const std::string& usual);
 void add_threads(Command& command, int& threads);
 void add_compress(Command& command, Compression& compression);
 

@@ -15,7 +15,7 @@ Action golden_command(Command& command) {
   command.add(
       {"--out", "FILE", "The JSONL file to write, or - for standard output", Need::required},
       options->out);
-  add_max_len(command, options->max_len);
+  add_max_len(command, options->max_len, "256");
   add_loop_guard(command, options->loop_guard);
   add_threads(command, options->threads);
   return [=] {

@@ -94,10 +94,9 @@ std::vector<Candidate> candidates_among(const std::vector<Staged>& staged,
   return candidates;
 }
 
-/// Unasked, only a zip that would have no metric gets one, and never the score of cut outputs.
+/// Unasked, only a zip that would have no metric gets one.
 std::vector<Score> scores_to_publish(const ExportMetadata& metadata, const GateRun& run) {
   if (!run.options.metrics.empty()) return run.options.metrics;
-  if (run.rows_over_cap() > 0) return {};
   const bool has_none = metadata.dropped_scores.empty() && metadata.shared.metrics.empty();
   return has_none ? std::vector{metadata.shared.kind->gated_score} : metadata.dropped_scores;
 }

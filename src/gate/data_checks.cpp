@@ -49,30 +49,34 @@ std::vector<std::string> added_token_failures(const TestData& data, const Weight
   return failures;
 }
 
+std::string cap_failure(const GateRun& run) {
+  const TestData& data = run.data;
+  const std::size_t cut =
+      run.reference.kind->takes("max_len") ? data.rows_over_cap(run.max_len) : 0;
+  if (cut == 0) return {};
+  std::size_t longest = 0;
+  for (const Record& row : data.rows) longest = std::max(longest, row.targets[0].size());
+  return fmt::format(
+      "length cap: {} of {} gold texts are longer than the cap, so their ends would go unproven; "
+      "use `max_len={}`",
+      cut, data.rows.size(),
+      data.rows_over_cap(kAutoMaxLen) == 0 ? "auto" : std::to_string(longest));
+}
+
 std::vector<std::string> data_warnings(const GateRun& run, double cer_reference) {
   const TestData& data = run.data;
   const GateReference& reference = run.reference;
-  const GateOptions& options = run.options;
   // Weak models reach the forties. Unrelated text in the same script scores 70 and more.
   constexpr double kSuspectCer = 60;
   const auto most_rows = [&](const auto& holds) {
     return 2 * std::ranges::count_if(data.rows, holds) > std::ssize(data.rows);
   };
   std::vector<std::string> warnings;
-  const std::size_t cut = run.rows_over_cap();
-  if (cut > 0) {
-    warnings.push_back(fmt::format(
-        "{} of {} gold texts are longer than the length cap, so the CER is that of cut outputs{}; "
-        "{}",
-        cut, data.rows.size(), options.metrics.empty() ? " and is not published as a metric" : "",
-        options.max_len == kAutoMaxLen ? "give `max_len` a number that fits them"
-                                       : "use `max_len=auto`"));
-  }
   if (std::ranges::all_of(data.rows,
                           [](const Record& row) { return row.input == row.targets[0]; })) {
     warnings.push_back(fmt::format(
         "{}: every target is its own input; check `input_column` and `target_column`", data.name));
-  } else if (cer_reference >= kSuspectCer && 2 * cut < data.rows.size()) {
+  } else if (cer_reference >= kSuspectCer && cap_failure(run).empty()) {
     warnings.push_back(fmt::format(
         "the {} itself has a CER of {:.1f} on {}; inputs and targets may be swapped or out "
         "of step, or be meant for another model or `prefix`; check `input_column` and "

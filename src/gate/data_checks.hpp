@@ -13,7 +13,10 @@ namespace imf {
 /// the same wrong bytes as the zip, and so agree with it.
 std::vector<std::string> added_token_failures(const TestData& data, const WeightSource& weights);
 
-/// Signs that the CER says more about the data or the cap than about the model.
+/// Empty unless the cap would cut a gold text.
+std::string cap_failure(const GateRun& run);
+
+/// Signs that the CER says more about the data than about the model.
 std::vector<std::string> data_warnings(const GateRun& run, double cer_reference);
 
 }  // namespace imf

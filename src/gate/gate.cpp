@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "decode/search.hpp"
 #include "format/names.hpp"
 #include "gate/data_checks.hpp"
 #include "gate/page.hpp"
@@ -57,6 +58,8 @@ Verdict verdict_on(const Trial& trial, const std::vector<Chunk>& chunks, const G
       tally.add(*chunks[i][row], (*findings)[row]);
   }
   Verdict verdict = std::move(tally).conclude(trial.result, run.options, run.progress);
+  if (const std::string failure = cap_failure(run); !failure.empty())
+    verdict.result.failures.push_back(failure);
   std::ranges::copy(data_warnings(run, verdict.result.cer_reference),
                     std::back_inserter(verdict.result.warnings));
   return verdict;
@@ -64,9 +67,14 @@ Verdict verdict_on(const Trial& trial, const std::vector<Chunk>& chunks, const G
 
 }  // namespace
 
+int gate_cap(const GateOptions& options, const TestData& data) {
+  if (options.max_len != kDefaultMaxLen) return options.max_len;
+  return data.rows_over_cap(kRawMaxLen) == 0 ? kRawMaxLen : kAutoMaxLen;
+}
+
 std::vector<ParityResult> run_gate(const std::vector<Candidate>& candidates, const GateRun& run) {
   std::optional<AtomicFile> report = open_report(run.options.report);
-  const std::vector<Chunk> chunks = run.data.chunks(run.options.max_len);
+  const std::vector<Chunk> chunks = run.data.chunks(run.max_len);
   const std::vector<Trial> trials = run_trials(candidates, run, chunks, chunks_of(Shard(), chunks),
                                                run.is_read_only ? SpoolUse::read : SpoolUse::own);
   std::vector<Verdict> verdicts;
@@ -101,7 +109,7 @@ void check_shard(Shard shard) {
 
 std::vector<StoredShare> store_share(const std::vector<Candidate>& candidates, const GateRun& run,
                                      Shard shard) {
-  const std::vector<Chunk> chunks = run.data.chunks(run.options.max_len);
+  const std::vector<Chunk> chunks = run.data.chunks(run.max_len);
   const std::vector<std::size_t> own = chunks_of(shard, chunks);
   std::vector<StoredShare> shares;
   for (const Trial& trial : run_trials(candidates, run, chunks, own, SpoolUse::share)) {

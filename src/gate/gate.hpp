@@ -14,6 +14,9 @@ struct Candidate {
   fs::path name;  ///< The zip's final path, which it may not have yet.
 };
 
+/// The cap that the options give, with the default settled by the data.
+int gate_cap(const GateOptions& options, const TestData& data);
+
 struct GateRun {
   const GateReference& reference;
   const TestData& data;
@@ -21,11 +24,7 @@ struct GateRun {
   int threads = 0;
   const Progress& progress;
   bool is_read_only = false;  ///< Nothing beside the zips is changed.
-
-  /// The rows whose gold no output could equal.
-  [[nodiscard]] std::size_t rows_over_cap() const {
-    return reference.kind->takes("max_len") ? data.rows_over_cap(options.max_len) : 0;
-  }
+  int max_len = gate_cap(options, data);
 };
 
 /// Changes no zip. Writes the HTML report if the options ask for one.

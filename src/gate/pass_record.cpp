@@ -30,10 +30,8 @@ Metadata with_parity(Metadata metadata, const ParityResult& result,
 
 Metadata with_scores(Metadata metadata, const ParityResult& result,
                      const std::vector<Score>& scores, const GateRun& run) {
-  std::string terms =
+  const std::string terms =
       run.data.has_several_answers() ? ", against the closest of each row's answers" : "";
-  if (const std::size_t over = run.rows_over_cap(); over > 0)
-    terms += fmt::format("; {} gold texts are longer than the length cap", over);
   std::erase_if(metadata.metrics, is_own_metric);
   for (const auto& [score, value] : result.scores) {
     if (std::ranges::count(scores, score) == 0) continue;

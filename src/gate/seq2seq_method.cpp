@@ -20,15 +20,15 @@ GateMethod::AskZip load_decoding_zip(const Package& package, Way way, const Gate
   }
   return [engines, vocab_size = weights != nullptr ? weights->config().vocab_size : 0, &run](
              const Chunk& chunk, Meter& meter) {
-    return answer_chunk(*engines.chosen, engines.plain.get(), chunk, run.options.max_len,
-                        vocab_size, meter);
+    return answer_chunk(*engines.chosen, engines.plain.get(), chunk, run.max_len, vocab_size,
+                        meter);
   };
 }
 
 GateMethod::AskReference load_decoding_reference(const GateRun& run) {
   return [engine = run.reference.load(run.threads, run.progress), &run](
              const Chunk& chunk, const std::vector<Answer>& drafts, Meter& meter) {
-    return run_reference(*engine, chunk, drafts, run.options.max_len, meter);
+    return run_reference(*engine, chunk, drafts, run.max_len, meter);
   };
 }
 

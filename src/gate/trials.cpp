@@ -68,8 +68,7 @@ void open_spools(std::vector<Trial>& trials, const GateRun& run, SpoolUse use) {
     Digest key;
     for (const std::string& input :
          {version(), std::to_string(kSpoolRevision), run.reference.identity, run.data.digest(),
-          std::to_string(run.options.max_len),
-          identity_of_graphs(trial->candidate->package->metadata())}) {
+          std::to_string(run.max_len), identity_of_graphs(trial->candidate->package->metadata())}) {
       key.add_field(input);
     }
     if (trial->spool.emplace(path, key.hex(), use, waiting).has_other_findings()) {

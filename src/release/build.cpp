@@ -2,6 +2,7 @@
 #include <array>
 
 #include "checkpoint/open.hpp"
+#include "decode/search.hpp"
 #include "export/export.hpp"
 #include "format/names.hpp"
 #include "format/precision.hpp"
@@ -99,6 +100,12 @@ class ModelBuild {
     return options;
   }
 
+  /// Probes and golden files have the gate's cap.
+  [[nodiscard]] int max_len() const {
+    if (inputs_.test_data) return gate_cap(options_.gate, *inputs_.test_data);
+    return options_.gate.max_len == kDefaultMaxLen ? kRawMaxLen : options_.gate.max_len;
+  }
+
   /// Each precision's zip, followed by its margin report if there is one.
   [[nodiscard]] std::vector<std::string> files_of(const std::vector<Precision>& precisions) const {
     std::vector<std::string> files;
@@ -115,7 +122,7 @@ class ModelBuild {
     const Config& config = weights_->config();
     Digest digest;
     digest.add_field(fmt::format("{} {} {} {} {}", kLayoutRevision, dump_json(to_json(config)),
-                                 config.tied_head, options_.any_past_shape, options_.gate.max_len));
+                                 config.tied_head, options_.any_past_shape, max_len()));
     for (const std::string& file :
          sha256_of_files(weights_->files(), options_.threads, options_.progress)) {
       digest.add_field(file);
@@ -146,7 +153,7 @@ class ModelBuild {
         absolute_path(zip),
         {.threads = options_.threads, .progress = options_.progress, .engine = EngineChoice::onnx});
     return translate_as_runtimes(model, texts,
-                                 {.max_len = options_.gate.max_len, .progress = options_.progress});
+                                 {.max_len = max_len(), .progress = options_.progress});
   }
 
   [[nodiscard]] std::vector<std::string> probe_inputs() const {

@@ -29,7 +29,10 @@ from support import (
     write_jsonl,
 )
 
-PAIRS = [(row["input"], row["target"]) for row in json_lines((EXAMPLE / "test.jsonl").read_text())]
+# The gold fits a cap of 4, which keeps the gates of random models short.
+PAIRS = [
+    (row["input"], row["target"][:4]) for row in json_lines((EXAMPLE / "test.jsonl").read_text())
+]
 FAULTS = ROOT.parent / "shared/faults"
 
 

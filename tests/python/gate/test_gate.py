@@ -242,7 +242,7 @@ def test_a_kv_graph_that_forgets_its_past_fails(example, tmp_path):
     path = with_graph(example["fp16"], tmp_path / "m.zip", "decoder-kv.onnx", spoil_past)
     result, limits = failed(path, "--max-len", 32)
     assert result["margins"]["flipped_tokens"] == 0 and "margin limit in greedy decoding" in limits
-    assert failed(path, "--max-len", 1)[1] == ["margin limit through the pasts"]
+    assert failed(path, "--max-len", 1)[1] == ["margin limit through the pasts", "length cap"]
 
 
 def test_a_kv_graph_is_gated_although_the_zip_says_plain(example, tmp_path):
@@ -281,14 +281,33 @@ def test_only_distinct_inputs_count_as_samples(example, tmp_path, rows, distinct
     assert f"{distinct} distinct" in result["failures"][0]
 
 
-def test_gold_longer_than_the_cap_gives_no_metric(tmp_path):
+def test_the_gate_fails_on_gold_that_a_given_cap_cuts(tmp_path):
     flags = ["--test-data", TEST_DATA, "--precision", "fp32", "--id", "m-1.0", "--out", tmp_path]
     longest = max(len(pair["target"]) for pair in PAIRS)
-    for cap, is_published in [(longest - 1, False), (longest, True)]:
-        said = imf("export", CHECKPOINT, *flags, "--max-len", cap).stderr
-        assert ("use --max-len auto" in said) != is_published
-        assert ("metrics" in metadata_of(tmp_path / "m-1.0-fp32.zip")) == is_published
-        assert (b"Results" in members(tmp_path / "m-1.0-fp32.zip")["README.md"]) == is_published
+    said = refusal("export", CHECKPOINT, *flags, "--max-len", longest - 1)
+    assert "length cap: " in said and "use --max-len auto" in said and not snapshot(tmp_path)
+    imf("export", CHECKPOINT, *flags, "--max-len", longest)
+
+
+def test_the_default_cap_is_256_only_where_all_the_gold_fits(tmp_path):
+    model = oracle.random_model(num_layers=1, num_decoder_layers=1)
+    model.lm_head.weight[:] = 0  # One of two letters always leads, so no output ever ends.
+    model.lm_head.weight[100:102] = torch.randn(model.config.d_model) * torch.tensor([[1], [-1]])
+    model.save_pretrained(tmp_path / "endless")
+    path = export(tmp_path / "endless", tmp_path / "zips")["fp32"]
+    for gold, cap, failures in [(256, 256, []), (257, 286, []), (287, 286, ["length cap"])]:
+        data = write_jsonl(tmp_path / "d.jsonl", [("0123456789", "z" * gold)])
+        result, limits = failed(path, checkpoint=tmp_path / "endless", data=data)
+        assert result["cer_onnx"] == pytest.approx(100 * max(cap, gold) / gold, abs=1e-3)
+        assert limits == ["sample limit", *failures]
+    assert "use --max-len 287" in result["failures"][1]
+
+    (tmp_path / "m.yaml").write_text("id: m-1.0\n")
+    write_jsonl(data, [(f"{n:010}", "z" * (3 if n else 257)) for n in range(500)])
+    model = "checkpoint: endless, metadata: m.yaml, test_data: d.jsonl, precisions: fp32"
+    (tmp_path / "r.yaml").write_text(f"models: {{m: {{{model}}}}}")
+    imf("build", tmp_path / "r.yaml", "--out", tmp_path)
+    assert len(json_lines((tmp_path / "m/m-1.0-golden.jsonl").read_text())[1]["tokens"]) == 286
 
 
 def test_gold_that_does_not_fit_the_inputs_gets_a_warning(example, tmp_path):
@@ -341,20 +360,30 @@ def test_the_longest_row_is_gated_in_bounded_memory(example, tmp_path, decoder):
     data = write_jsonl(tmp_path / "long.jsonl", [("ми" * 1024, "mira" * 2048)])
     path = rezip(example["fp32"], tmp_path / "m.zip", metadata={"decoder": decoder})
     command = [IMF, "parity", path, "--checkpoint", CHECKPOINT, "--test-data", data, "--json"]
+    command += ["--max-len", 256]
     result, peak = json_lines(run(sys.executable, "-S", "-c", PEAK_KB, *command).stdout)
     assert result["margins"]["tokens"] == {"kv": 8193, "plain": 2048}[decoder]
-    assert result["margins"]["kld_mean"] < 1e-7 and len(result["failures"]) == 1
+    assert result["margins"]["kld_mean"] < 1e-7 and len(result["failures"]) == 2
     assert peak * 1024 < 1.5e9
 
 
-def test_export_gates_as_it_goes(pristine, tmp_path):
+def test_export_gates_as_it_goes(pristine, short_words, tmp_path):
     (tmp_path / "README.md").write_text("# Mine\n")
     flags = ["--test-data", TEST_DATA, "--license", "MIT", "--readme", tmp_path / "README.md"]
     for path in export(CHECKPOINT, tmp_path / "good", *flags, precisions=PRECISIONS).values():
         imf("validate", path, "--strict")
         assert members(path)["README.md"].startswith(b"# Mine\n\n## Results")
 
-    flags += ["--id", "m-1.0", "--precision", "fp32,int4", "--max-len", 8]
+    flags = [
+        "--test-data",
+        short_words,
+        "--id",
+        "m-1.0",
+        "--precision",
+        "fp32,int4",
+        "--max-len",
+        8,
+    ]
     assert "m-1.0-int4.zip is not published" in refusal(
         "export", pristine, "--out", tmp_path / "mixed", *flags
     )

@@ -125,7 +125,8 @@ def test_messages_name_keyword_arguments_and_never_flags(zip_path, tmp_path):
     gated = imfkit.parity(
         zip_path, EXAMPLE / "checkpoint", EXAMPLE / "test.jsonl", limit=9, max_len=2
     )
-    assert any(warning.endswith('use max_len="auto"') for warning in gated.warnings)
+    assert any(failure.endswith('use max_len="auto"') for failure in gated.failures)
+    assert gated.native.scores["cer"].percent == gated.native.cer == gated.cer_onnx
 
 
 def test_a_progress_callback_can_cancel(tmp_path):
