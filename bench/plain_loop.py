@@ -25,10 +25,14 @@ class PlainLoop:
             self.encoder = ort.InferenceSession(archive.read("encoder.onnx"), options)
             self.decoder = ort.InferenceSession(archive.read("decoder-kv.onnx"), options)
         self.pasts = self.decoder.get_inputs()[2:]
+        # A graph that takes any past shape declares the true one only for its presents.
+        shapes = [self.pasts[0].shape, self.decoder.get_outputs()[1].shape]
+        self.shape = next(shape for shape in shapes if isinstance(shape[1], int))
 
     def start(self, ids: Array, past_length: int = 0) -> dict[str, Array]:
+        _, heads, _, d_kv = self.shape
         feed = {
-            port.name: np.zeros((len(ids), port.shape[1], past_length, port.shape[3]), np.float32)
+            port.name: np.zeros((len(ids), heads, past_length, d_kv), np.float32)
             for port in self.pasts
         }
         feed["encoder_hidden_states"] = self.encoder.run(None, {"input_ids": ids})[0]

@@ -28,7 +28,8 @@ struct ExportOptions {
   int threads = 0;
   Progress progress{};
   /// Lets an empty past have any heads and d_kv, for callers that do not read them from the graph.
-  bool any_past_shape = false;
+  /// Empty: unless the model has the 6 heads of 64 that the TypeScript runtime feeds in a browser.
+  std::optional<bool> any_past_shape{};
   /// A plane model's `k_passes`. Empty: as the metadata says, or else 2.
   std::optional<int> passes{};
 };

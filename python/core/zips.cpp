@@ -19,7 +19,7 @@ nb::tuple export_zips(const nb::kwargs& given) {
                         .gate = get<GateOptions>(given, "gate"),
                         .threads = get(given, "threads", 0),
                         .progress = progress_of(given),
-                        .any_past_shape = get(given, "any_past_shape", false),
+                        .any_past_shape = get<std::optional<bool>>(given, "any_past_shape"),
                         .passes = get<std::optional<int>>(given, "passes")};
   for (const char* key : {"id", "task", "source_script", "target", "license", "trained_from"}) {
     if (const auto value = get<std::optional<std::string>>(given, key))

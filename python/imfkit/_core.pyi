@@ -106,7 +106,7 @@ def version() -> str: ...
 def decoding_names() -> list[str]: ...
 def export(
     *, source: CheckpointSource, out: StrPath, metadata: StrPath | None, readme: StrPath | None,
-    precisions: list[str], compress: Compress, any_past_shape: bool, passes: int | None,
+    precisions: list[str], compress: Compress, any_past_shape: bool | None, passes: int | None,
     id: str | None, task: str | None, source_script: str | None, target: str | None,
     license: str | None, trained_from: str | None, gate: GateOptions, threads: int | None,
     progress: Callback | None,

@@ -31,7 +31,7 @@ def export(
     readme: StrPath | None = None,
     precisions: Names = ("fp32", "fp16", "int8"),
     compress: Compress = "auto",
-    any_past_shape: bool = False,
+    any_past_shape: bool | None = None,
     passes: int | None = None,
     id: str | None = None,
     task: str | None = None,

@@ -42,10 +42,12 @@ Action export_command(Command& command) {
   command.add({"--precision", "LIST", "Any of fp32, fp16, int8 and int4 (default: fp32,fp16,int8)"},
               *precisions);
   add_compress(command, options->compression);
-  command.add_switch(
+  command.on_switch(
       "--any-past-shape",
-      "Take an empty past of any shape, as the TypeScript runtime needs in a browser",
-      options->any_past_shape);
+      "Take an empty past of any shape, for a browser (default: unless 6 heads of 64)",
+      [=] { options->any_past_shape = true; });
+  command.on_switch("--no-any-past-shape", "Declare the pasts' heads and d_kv as numbers",
+                    [=] { options->any_past_shape = false; });
   command.on({"--passes", "K", "How often runtimes run a plane model on each text (default: 2)"},
              [=](const std::string& text) {
                options->passes = static_cast<int>(parse_number("--passes", text, INT32_MAX));

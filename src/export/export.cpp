@@ -53,7 +53,8 @@ std::vector<Staged> write_zips(const WeightSource& weights, const Survey& survey
   for (const Precision precision : options.precisions) {
     if (std::ranges::count(precisions, precision) > 0) continue;
     precisions.push_back(precision);
-    graphs.push_back(graph_members(weights, survey, {precision, inputs.any_past_shape}));
+    graphs.push_back(
+        graph_members(weights, survey, {precision, takes_any_past_shape(weights, options)}));
     for (const NewMember& graph : graphs.back()) total += graph.size;
   }
   std::vector<Staged> staged;
@@ -143,14 +144,6 @@ void publish(std::vector<Staged>& staged) {
 
 std::vector<std::string> warnings_for(const WeightSource& weights, const ExportInputs& inputs) {
   std::vector<std::string> warnings = weights.warnings();
-  const Config& config = weights.config();
-  if ((config.num_heads != 6 || config.d_kv != 64) && !inputs.any_past_shape &&
-      inputs.metadata.shared.decoder == Decoder::kv) {
-    warnings.push_back(fmt::format(
-        "in a browser, the TypeScript runtime feeds pasts of 6 heads x 64, and fails on this "
-        "model's {} x {}; to run there, export with `any_past_shape=true`",
-        config.num_heads, config.d_kv));
-  }
   if (!inputs.metadata.dropped_scores.empty() && !inputs.test_data) {
     warnings.push_back(inputs.metadata.origin +
                        ": a metric that imf measured on an earlier zip is dropped; measure it "
@@ -173,9 +166,10 @@ std::string first_gate_option(const GateOptions& gate) {
 }
 
 void require_exportable(const WeightSource& weights, const ExportOptions& options) {
-  kind_of(weights).refuse_foreign(weights.name(), {{"any_past_shape", options.any_past_shape},
-                                                   {"max_len", is_own_cap(options.gate.max_len)},
-                                                   {"passes", options.passes.has_value()}});
+  kind_of(weights).refuse_foreign(weights.name(),
+                                  {{"any_past_shape", options.any_past_shape.value_or(false)},
+                                   {"max_len", is_own_cap(options.gate.max_len)},
+                                   {"passes", options.passes.has_value()}});
   refuse_oversized(weights, options.precisions);
 }
 
@@ -184,9 +178,7 @@ void require_exportable(const WeightSource& weights, const ExportOptions& option
 ExportInputs::ExportInputs(const ExportOptions& options)
     : old_zip(names_zip(options.checkpoint) ? std::make_unique<OldZip>(options.checkpoint.location)
                                             : nullptr),
-      metadata(options, old_zip.get()),
-      any_past_shape(options.any_past_shape ||
-                     (old_zip && old_zip->takes_any_past_shape(options.progress))) {
+      metadata(options, old_zip.get()) {
   if (options.precisions.empty()) throw UsageError("name at least one precision");
   require_folder_name(options.out, "zips");
   if (!options.readme.empty()) {
@@ -201,6 +193,10 @@ ExportInputs::ExportInputs(const ExportOptions& options)
   } else if (const std::string option = first_gate_option(options.gate); !option.empty()) {
     throw UsageError(fmt::format("`{}` needs `test_data`", option));
   }
+}
+
+bool takes_any_past_shape(const WeightSource& weights, const ExportOptions& options) {
+  return options.any_past_shape.value_or(needs_any_past_shape(weights));
 }
 
 std::vector<fs::path> files_read(const WeightSource& weights, const ExportOptions& options) {

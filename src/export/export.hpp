@@ -16,12 +16,13 @@ namespace imf {
 struct ExportInputs {
   std::unique_ptr<const OldZip> old_zip;  ///< Null unless the source is one.
   ExportMetadata metadata;
-  bool any_past_shape = false;
   std::string readme;  ///< Empty: generate one.
   std::optional<TestData> test_data;
 
   explicit ExportInputs(const ExportOptions& options);
 };
+
+bool takes_any_past_shape(const WeightSource& weights, const ExportOptions& options);
 
 std::vector<fs::path> files_read(const WeightSource& weights, const ExportOptions& options);
 

@@ -4,7 +4,6 @@
 
 #include "format/metadata_rules.hpp"
 #include "format/names.hpp"
-#include "package/graph_record.hpp"
 #include "package/readme.hpp"
 
 namespace imf {
@@ -22,10 +21,6 @@ Yaml OldZip::given_keys() const {
 std::string OldZip::own_readme() const {
   const std::string readme = package_.readme();
   return is_generated_readme(readme, metadata()) ? "" : readme;
-}
-
-bool OldZip::takes_any_past_shape(const Progress& progress) const {
-  return metadata().exported && read_encoder_record(package_, progress).any_past_shape;
 }
 
 }  // namespace imf

@@ -18,7 +18,6 @@ class OldZip {
   [[nodiscard]] Yaml given_keys() const;
   /// Empty if it has none, or the one that imf generates, which names its precision.
   [[nodiscard]] std::string own_readme() const;
-  [[nodiscard]] bool takes_any_past_shape(const Progress& progress) const;
 
  private:
   Package package_;

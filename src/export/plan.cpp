@@ -46,7 +46,8 @@ std::vector<PlannedZip> plan_every_precision(const WeightSource& weights, const 
   std::vector<PlannedZip> zips;
   zips.reserve(kPrecisions.size());
   for (const Precision precision : kPrecisions)
-    zips.push_back(plan_zip(build_graphs(weights, survey, {precision}), precision));
+    zips.push_back(plan_zip(
+        build_graphs(weights, survey, {precision, needs_any_past_shape(weights)}), precision));
   return zips;
 }
 
@@ -65,6 +66,11 @@ Streams build_within_limit(const WeightSource& weights, const Survey& survey,
 }
 
 }  // namespace
+
+bool needs_any_past_shape(const WeightSource& weights) {
+  const Config& config = weights.config();
+  return kind_of(weights).takes("any_past_shape") && (config.num_heads != 6 || config.d_kv != 64);
+}
 
 void refuse_oversized(const WeightSource& weights, const std::vector<Precision>& precisions) {
   std::uint64_t in_encoder = 0, in_decoder = 0;

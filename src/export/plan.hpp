@@ -9,6 +9,10 @@
 
 namespace imf {
 
+/// Whether the past that the TypeScript runtime feeds in a browser has another shape than the
+/// model's.
+bool needs_any_past_shape(const WeightSource& weights);
+
 /// Throws, before any weight is read, for a model that is plainly too large for a precision.
 void refuse_oversized(const WeightSource& weights, const std::vector<Precision>& precisions);
 

@@ -122,7 +122,8 @@ class ModelBuild {
     const Config& config = weights_->config();
     Digest digest;
     digest.add_field(fmt::format("{} {} {} {} {}", kLayoutRevision, dump_json(to_json(config)),
-                                 config.tied_head, options_.any_past_shape, max_len()));
+                                 config.tied_head, takes_any_past_shape(*weights_, options_),
+                                 max_len()));
     for (const std::string& file :
          sha256_of_files(weights_->files(), options_.threads, options_.progress)) {
       digest.add_field(file);

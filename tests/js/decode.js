@@ -20,7 +20,7 @@ export async function logitsOf(ort, files, job, options = {}) {
     const encoded = await encoder.run({ input_ids: ids(input) });
     const feed = { encoder_hidden_states: encoded.last_hidden_state };
     for (const { name, shape } of pasts) {
-      const [heads, width] = job.past ?? [shape[1], shape[3]];
+      const [heads, width] = job.past ?? (typeof shape[1] === "number" ? [shape[1], shape[3]] : [6, 64]);
       feed[name] = new ort.Tensor("float32", new Float32Array(0), [1, heads, 0, width]);
     }
     const logits = [];

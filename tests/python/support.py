@@ -211,7 +211,8 @@ class Graphs:
     def step(self, hidden, fed, pasts=None):
         ports = self.kv.get_inputs()[2:]
         if pasts is None:
-            pasts = [np.zeros((len(fed), p.shape[1], 0, p.shape[3]), np.float32) for p in ports]
+            _, heads, _, d_kv = self.kv.get_outputs()[1].shape
+            pasts = [np.zeros((len(fed), heads, 0, d_kv), np.float32) for _ in ports]
         feed = {port.name: past for port, past in zip(ports, pasts, strict=True)}
         feed |= {"input_ids": np.array(fed), "encoder_hidden_states": hidden}
         logits, *presents = self.kv.run(None, feed)

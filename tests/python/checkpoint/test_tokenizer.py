@@ -56,7 +56,7 @@ def gated(checkpoint, pairs, *flags, status):
 
 def test_the_export_names_added_tokens(tagged, checkpoint, tmp_path):
     def said(folder, *flags):
-        return imf("export", folder, "--out", tmp_path, "--any-past-shape", *flags).stderr
+        return imf("export", folder, "--out", tmp_path, *flags).stderr
 
     assert "added tokens ([lo], [up])" in said(tagged)
     assert "added tokens ([lo], [up])" in said(tagged, "--prefix", "[Lo]")
@@ -156,7 +156,7 @@ def test_the_registry_takes_the_new_options(tagged, tmp_path):
     for more in [
         {"prefix": "[lo]"},
         {"prefix": "[up]"},
-        {"any_past_shape": True, "assume_bytes": True},
+        {"any_past_shape": False, "assume_bytes": True},
     ]:
         model |= more
         (tmp_path / "r.yaml").write_text(yaml.safe_dump({"models": {"m": model}}))

@@ -42,7 +42,7 @@ def test_each_graph_records_its_config(example):
 
 def test_the_layout_revision_changes_with_the_graphs(tmp_path):
     digest = hashlib.sha256()
-    for flags in [[], ["--any-past-shape", "--prefix", "a"]]:
+    for flags in [["--no-any-past-shape"], ["--prefix", "a"]]:
         zips = export(EXAMPLE / "checkpoint", tmp_path, *flags, precisions=ALL_PRECISIONS)
         for graph in [members(path)[name] for path in zips.values() for name in GRAPHS]:
             digest.update(onnx.load_from_string(graph).graph.SerializeToString())
@@ -60,25 +60,32 @@ def test_a_new_program_version_rebuilds_nothing(tmp_path):
     assert "up-to-date" in imf(*build, env=later).stdout
 
 
-def test_the_export_says_when_a_browser_needs_any_past_shape(pristine, tmp_path):
+def test_a_model_takes_any_past_shape_unasked_where_a_browser_needs_that(pristine, tmp_path):
     oracle.random_model(num_heads=6, d_kv=64).save_pretrained(tmp_path / "usual")
-    for source, flags, warns in [
-        (pristine, [], True),
-        (pristine, ["--any-past-shape"], False),
-        (tmp_path / "usual", [], False),
+    for source, flags, axes in [
+        (pristine, [], [0, 0]),
+        (pristine, ["--no-any-past-shape"], [4, 8]),
+        (tmp_path / "usual", [], [6, 64]),
+        (tmp_path / "usual", ["--any-past-shape"], [0, 0]),
     ]:
-        done = imf("export", source, "--out", tmp_path, "--precision", "fp32", *flags)
-        assert ("4 x 8; to run there, export with --any-past-shape" in done.stderr) == warns
-        assert ("warning" in done.stderr) == warns
+        flags = ["--out", tmp_path, "--precision", "fp32", "--id", "m-1.0", *flags]
+        assert "warning" not in imf("export", source, *flags).stderr
+        kv = onnx.load_from_string(members(tmp_path / "m-1.0-fp32.zip")["decoder-kv.onnx"])
+        assert [
+            axis.dim_value for axis in kv.graph.input[2].type.tensor_type.shape.dim[1::2]
+        ] == axes
 
 
-def test_any_past_shape_works_in_every_runtime(example, tmp_path):
-    flags = ["--any-past-shape", "--test-data", EXAMPLE / "test.jsonl", "--license", "MIT"]
+def test_any_past_shape_works_in_every_runtime(tmp_path):
+    flags = ["--test-data", EXAMPLE / "test.jsonl", "--license", "MIT"]
     path = export(EXAMPLE / "checkpoint", tmp_path, *flags, precisions=["int8"])["int8"]
+    fixed = export(
+        EXAMPLE / "checkpoint", tmp_path / "fixed", "--no-any-past-shape", precisions=["int8"]
+    )
     imf("validate", path, "--strict")
     texts = ["мир", "θάλασσα"]
     for options in [[], ["--engine", "onnx"], ["--engine", "onnx", "--beam", 3]]:
-        assert translate(path, texts, *options) == translate(example["int8"], texts, *options)
+        assert translate(path, texts, *options) == translate(fixed["int8"], texts, *options)
     script = "import secryst, sys; print(secryst.Model.load(sys.argv[1]).translate('мир'))"
     assert run(sys.executable, "-c", script, path).stdout == "mir\n"
     assert in_oldest_runtime(path, texts)["tokens"] == tokens_of(

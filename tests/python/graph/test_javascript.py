@@ -126,9 +126,9 @@ def test_no_node_binds_more_buffers_than_webgpu_allows(heads, tmp_path):
 
 @pytest.mark.parametrize("bundle", ["ort.min.mjs", "ort.webgpu.min.mjs"])
 def test_any_past_shape_takes_the_past_of_the_typescript_runtime(bundle, tmp_path):
-    usual = random_zips(tmp_path / "usual", 12, precisions=["int8"])
-    lenient = random_zips(tmp_path / "lenient", 12, "--any-past-shape", precisions=["int8"])
-    jobs = [job | {"past": [6, 64]} for job in jobs_for(usual + lenient, RANDOM_ROWS)[::2]]
+    fixed = random_zips(tmp_path / "fixed", 12, "--no-any-past-shape", precisions=["int8"])
+    lenient = random_zips(tmp_path / "lenient", 12, precisions=["int8"])
+    jobs = [job | {"past": [6, 64]} for job in jobs_for(fixed + lenient, RANDOM_ROWS)[::2]]
     refused, taken = in_browser(bundle, ["webgpu", "wasm"], jobs)
     assert "past_" in refused["error"] and taken["dispatches"] > 50
     assert_same_logits(jobs[1], logits_in([taken])[0], in_python(jobs[0]))

@@ -5,6 +5,7 @@ import inspect
 import json
 import pickle
 import re
+import shutil
 import subprocess
 import sys
 import typing
@@ -269,6 +270,8 @@ def test_a_wrong_argument_is_named(zips):
     with pytest.raises(imfkit.UsageError, match="^port= is out of range") as refused:
         imfkit.serve(zips["int8"], port=70000)
     assert refused.value.option == "port"
+    beams = Path(shutil.copytree(CHECKPOINT, "beams"))
+    (beams / "generation_config.json").write_text('{"num_beams": 4}')
     with pytest.warns(imfkit.ModelWarning) as caught:
-        imfkit.export(CHECKPOINT, "out", precisions="fp32")
+        imfkit.export(beams, "out", precisions="fp32")
     assert caught[0].filename == __file__

@@ -196,11 +196,12 @@ def test_prefixes_and_warnings(zip_path, tmp_path):
         "prefix": "про",
         "assume_bytes": True,
     }
-    with pytest.warns(imfkit.ModelWarning, match="export with any_past_shape=True$"):
-        imfkit.export(EXAMPLE, tmp_path, **options)
+    fixed = imfkit.export(EXAMPLE, tmp_path, any_past_shape=False, **options).zips["fp32"]
+    assert b"past_heads" not in fixed.read_bytes()
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        path = imfkit.export(EXAMPLE, tmp_path, any_past_shape=True, **options).zips["fp32"]
+        path = imfkit.export(EXAMPLE, tmp_path, **options).zips["fp32"]
+        assert b"past_heads" in path.read_bytes()
         assert imfkit.Model(path).translate("мир", beam=2) == "promir"
 
 

@@ -60,11 +60,7 @@ def extra_input(model):
             "different checkpoints",
         ),
         ("decoder-kv.onnx", lambda m: m.graph.output.pop(), "has the outputs"),
-        (
-            "decoder-kv.onnx",
-            lambda m: setattr(m.graph.input[2].type.tensor_type.shape.dim[1], "dim_param", "h"),
-            "as numbers",
-        ),
+        ("decoder-kv.onnx", lambda m: m.ClearField("metadata_props"), "as numbers"),
     ],
 )
 def test_graph_faults(example, tmp_path, name, change, cause):
