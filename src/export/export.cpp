@@ -8,6 +8,7 @@
 #include "export/plan.hpp"
 #include "export/source_check.hpp"
 #include "format/metadata_rules.hpp"
+#include "gate/data_checks.hpp"
 #include "gate/gate.hpp"
 #include "gate/pass_record.hpp"
 #include "gate/text_profile.hpp"
@@ -96,8 +97,10 @@ std::vector<Candidate> candidates_among(const std::vector<Staged>& staged,
 }
 
 /// Unasked, only a zip that would have no metric gets one.
-std::vector<Score> scores_to_publish(const ExportMetadata& metadata, const GateRun& run) {
+std::vector<Score> scores_to_publish(const ExportMetadata& metadata, const GateRun& run,
+                                     double cer_reference) {
   if (!run.options.metrics.empty()) return run.options.metrics;
+  if (!doubt_of_data(run, cer_reference).empty()) return {};
   const bool has_none = metadata.dropped_scores.empty() && metadata.shared.metrics.empty();
   return has_none ? std::vector{metadata.shared.kind->gated_score} : metadata.dropped_scores;
 }
@@ -105,14 +108,14 @@ std::vector<Score> scores_to_publish(const ExportMetadata& metadata, const GateR
 void gate_zips(std::vector<Staged>& staged, const GateRun& run, const ExportInputs& inputs) {
   std::deque<Package> packages;
   const std::vector<ParityResult> results = run_gate(candidates_among(staged, packages), run);
-  const std::vector<Score> scores = scores_to_publish(inputs.metadata, run);
   for (std::size_t i = 0; i < staged.size(); ++i, packages.pop_front()) {
     Staged& one = staged[i];
     one.zip.parity = results[i];
     one.zip.failures = results[i].failures;
     if (!results[i].passed()) continue;
-    const Metadata before =
-        with_text_profile(packages.front(), one.metadata, run, one.zip.parity->warnings);
+    const std::vector<Score> scores =
+        scores_to_publish(inputs.metadata, run, results[i].cer_reference);
+    const Metadata before = with_text_profile(packages.front(), one.metadata, run, *one.zip.parity);
     one.metadata =
         with_parity(with_scores(before, results[i], scores, run), results[i], run.reference);
     // A measured score cites the README's results, so the user's README must have them too.
@@ -239,13 +242,11 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
 
   ExportResult result{.id = inputs.metadata.shared.id,
                       .zips = {},
-                      .release_needs = {},
+                      .release_needs = inputs.metadata.guess_notes,
                       .warnings = warnings_for(weights, inputs)};
   for (const Staged& one : staged) result.zips.push_back(one.zip);
   const auto first =
       std::ranges::find_if(staged, [](const Staged& s) { return s.zip.published(); });
-  result.release_needs =
-      inputs.metadata.guesses_in(first != staged.end() ? first->metadata : inputs.metadata.shared);
   if (first != staged.end())
     std::ranges::copy(release_faults(first->metadata), std::back_inserter(result.release_needs));
   return result;

@@ -143,26 +143,15 @@ ExportMetadata::ExportMetadata(const ExportOptions& options, const OldZip* old)
   }
   for (const auto& [key, fallback] : fallbacks) {
     if (options.fields.contains(key) || !given[key].is_null() || fallback.empty()) continue;
-    guessed.push_back(key);
+    if (key == "id" || key == "trained_from") {
+      guess_notes.push_back(fmt::format(
+          "{0} is a guess, '{1}'; give it in the metadata or with `{0}`", key, fallback));
+    } else {
+      shared.export_record().guessed.push_back(key);
+    }
   }
   if (old != nullptr && !old->metadata().added_tokens().empty())
     shared.export_record().added_tokens = old->metadata().added_tokens();
-  if (std::ranges::count(guessed, "task") > 0) shared.export_record().guessed = {"task"};
-}
-
-std::vector<std::string> ExportMetadata::guesses_in(const Metadata& written) const {
-  const Yaml before = to_yaml(shared), after = to_yaml(written);
-  std::vector<std::string> notes;
-  for (const std::string& key : guessed) {
-    const bool is_settled =
-        key == "task" ? written.exported->guessed.empty() : after[key].scalar != before[key].scalar;
-    if (is_settled) continue;
-    const bool reads_any_letter = key == "source_script" && before[key].scalar == "Zyyy";
-    notes.push_back(fmt::format(
-        "{0} is a guess, '{1}'{2}; give it in the metadata or with `{0}`", key, before[key].scalar,
-        reads_any_letter ? ", so words of other scripts go to the model too" : ""));
-  }
-  return notes;
 }
 
 Metadata ExportMetadata::for_precision(Precision precision) const {

@@ -11,15 +11,13 @@
 namespace imf {
 
 struct ExportMetadata {
-  std::string origin;                 ///< Its files, for messages.
-  Metadata shared;                    ///< By all precisions. It has no digests yet.
-  std::vector<std::string> guessed;   ///< The keys that nobody gave.
-  std::vector<Score> dropped_scores;  ///< Those that imf measured on an earlier zip.
+  std::string origin;                    ///< Its files, for messages.
+  Metadata shared;                       ///< By all precisions. It has no digests yet.
+  std::vector<std::string> guess_notes;  ///< On the keys that are taken from the checkpoint's name.
+  std::vector<Score> dropped_scores;     ///< Those that imf measured on an earlier zip.
 
   /// `old` may be null. The options' file overrides its keys.
   ExportMetadata(const ExportOptions& options, const OldZip* old);
-  /// A note for each guess that test data has not settled in a zip's metadata.
-  [[nodiscard]] std::vector<std::string> guesses_in(const Metadata& written) const;
   [[nodiscard]] Metadata for_precision(Precision precision) const;
 };
 

@@ -12,9 +12,10 @@ Yaml OldZip::given_keys() const {
   Yaml keys = tidied_metadata(metadata().as_read);
   // It said plain only for want of the other graph.
   if (package_.zip().find(kKvDecoderMember) == nullptr) keys.erase("decoder");
-  if (metadata().exported && std::ranges::count(metadata().exported->guessed, "task") > 0 &&
-      metadata().task == metadata().kind->key("task")->value)
-    keys.erase("task");
+  // Earlier releases did not record their guesses, but an undetermined script was one.
+  for (const auto& [key, field] : kGuessedKeys) {
+    if (metadata().is_guess(key) || metadata().*field == "Zyyy") keys.erase(key);
+  }
   return keys;
 }
 

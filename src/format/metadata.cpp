@@ -213,6 +213,14 @@ std::string Metadata::stored_name(const std::string& member) const {
   return other == sha256.entries.end() ? member : other->member;
 }
 
+bool Metadata::is_guess(std::string_view key) const {
+  const auto* entry =
+      std::ranges::find_if(kGuessedKeys, [&](const auto& one) { return one.first == key; });
+  return entry != kGuessedKeys.end() && exported &&
+         std::ranges::count(exported->guessed, key) > 0 &&
+         this->*entry->second == kind->key(key)->value;
+}
+
 std::optional<int> Metadata::pass_count() const {
   const MetadataKey* key = kind->key(kPassesKey);
   if (key == nullptr) return std::nullopt;

@@ -1,6 +1,7 @@
 // metadata.yaml as typed values. Reading never fails: format/metadata_rules.hpp finds the faults.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -67,7 +68,7 @@ struct ParityRecord {
 struct ExportRecord {
   std::optional<std::string> prefix;
   std::vector<AddedToken> added_tokens;
-  std::vector<std::string> guessed;  ///< Keys that nobody gave, and whose values do not show that.
+  std::vector<std::string> guessed;  ///< Those of kGuessedKeys that nobody gave.
   Digests sha256;
   Yaml as_read;
   bool operator==(const ExportRecord&) const = default;
@@ -100,6 +101,8 @@ struct Metadata {
   [[nodiscard]] std::vector<AddedToken> added_tokens() const {
     return exported ? exported->added_tokens : std::vector<AddedToken>();
   }
+  /// Whether the export guessed this key, and it still has that value.
+  [[nodiscard]] bool is_guess(std::string_view key) const;
   /// Empty if its kind has no passes, or `passes` is out of range.
   [[nodiscard]] std::optional<int> pass_count() const;
 };
@@ -109,6 +112,12 @@ Metadata parse_metadata(const Yaml& yaml);
 Yaml to_yaml(const Metadata& metadata);
 /// The same metadata, with its digests under this key.
 Metadata with_digests_key(const Metadata& metadata, const std::string& key);
+
+/// The keys that an export guesses if nobody gives them, and that test data can settle.
+inline constexpr std::array<std::pair<const char*, std::string Metadata::*>, 3> kGuessedKeys{
+    {{"task", &Metadata::task},
+     {"source_script", &Metadata::source_script},
+     {"target", &Metadata::target}}};
 
 /// `<id>-<precision>.zip`.
 std::string zip_name(const Metadata& metadata);

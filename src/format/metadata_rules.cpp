@@ -159,6 +159,15 @@ std::vector<std::string> release_faults(const Metadata& metadata) {
     if (key.need == KeyNeed::release && metadata.as_read[key.name].is_null())
       faults.push_back(fmt::format("no {0}; give one in the metadata or with `{0}`", key.name));
   }
+  for (const auto& [key, field] : kGuessedKeys) {
+    if (!metadata.is_guess(key)) continue;
+    faults.push_back(fmt::format(
+        "{0} is a guess, '{1}'{2}; let the gate's test data settle it, or give it to the export in "
+        "the metadata or with `{0}`",
+        key, metadata.*field,
+        field == &Metadata::source_script ? ", so words of other scripts go to the model too"
+                                          : ""));
+  }
   if (trim(metadata.license).empty()) {
     faults.emplace_back("no license; give one in the metadata or with `license`");
   }

@@ -63,33 +63,39 @@ std::string cap_failure(const GateRun& run) {
       data.rows_over_cap(kAutoMaxLen) == 0 ? "auto" : std::to_string(longest));
 }
 
-std::vector<std::string> data_warnings(const GateRun& run, double cer_reference) {
+std::string doubt_of_data(const GateRun& run, double cer_reference) {
   const TestData& data = run.data;
   const GateReference& reference = run.reference;
   // Weak models reach the forties. Unrelated text in the same script scores 70 and more.
   constexpr double kSuspectCer = 60;
-  const auto most_rows = [&](const auto& holds) {
-    return 2 * std::ranges::count_if(data.rows, holds) > std::ssize(data.rows);
-  };
-  std::vector<std::string> warnings;
   if (std::ranges::all_of(data.rows,
                           [](const Record& row) { return row.input == row.targets[0]; })) {
-    warnings.push_back(fmt::format(
-        "{}: every target is its own input; check `input_column` and `target_column`", data.name));
-  } else if (cer_reference >= kSuspectCer && cap_failure(run).empty()) {
-    warnings.push_back(fmt::format(
-        "the {} itself has a CER of {:.1f} on {}; inputs and targets may be swapped or out "
-        "of step, or be meant for another model or `prefix`; check `input_column` and "
-        "`target_column`",
-        reference.role, cer_reference, data.name));
+    return fmt::format(
+        "{}: every target is its own input; check `input_column` and `target_column`", data.name);
   }
+  const auto has_prefix = [&](const Record& row) {
+    return row.input.starts_with(reference.prefix);
+  };
   if (!reference.prefix.empty() &&
-      most_rows([&](const Record& row) { return row.input.starts_with(reference.prefix); })) {
-    warnings.push_back(fmt::format(
+      2 * std::ranges::count_if(data.rows, has_prefix) > std::ssize(data.rows)) {
+    return fmt::format(
         "{}: its inputs start with the prefix, which the zip adds once more; cut it from them",
-        data.name));
+        data.name);
   }
-  if (reference.kind->takes("loop_guard")) warn_of_loop_guard(data, warnings);
+  if (cer_reference < kSuspectCer || !cap_failure(run).empty()) return {};
+  return fmt::format(
+      "the {} itself has a CER of {:.1f} on {}; inputs and targets may be swapped or out "
+      "of step, or be meant for another model or `prefix`; check `input_column` and "
+      "`target_column`",
+      reference.role, cer_reference, data.name);
+}
+
+std::vector<std::string> data_warnings(const GateRun& run, double cer_reference) {
+  std::vector<std::string> warnings;
+  if (const std::string doubt = doubt_of_data(run, cer_reference); !doubt.empty())
+    warnings.push_back(doubt +
+                       "; no script, task, text profile or unasked score is taken from such data");
+  if (run.reference.kind->takes("loop_guard")) warn_of_loop_guard(run.data, warnings);
   return warnings;
 }
 

@@ -16,7 +16,10 @@ std::vector<std::string> added_token_failures(const TestData& data, const Weight
 /// Empty unless the cap would cut a gold text.
 std::string cap_failure(const GateRun& run);
 
-/// Signs that the CER says more about the data than about the model.
+/// Why the data seems not to be meant for the model; empty if it does. Such data still shows that a
+/// zip agrees with its reference, but says nothing true of the model.
+std::string doubt_of_data(const GateRun& run, double cer_reference);
+
 std::vector<std::string> data_warnings(const GateRun& run, double cer_reference);
 
 }  // namespace imf

@@ -21,7 +21,7 @@ void record_pass(const Package& package, ParityResult& result, const GateRun& ru
   if (is_reference)
     result.warnings.emplace_back("has the reference's own graphs, so no parity is recorded in it");
   Metadata metadata = is_reference ? before : with_parity(before, result, run.reference);
-  if (!is_reference) metadata = with_text_profile(package, metadata, run, result.warnings);
+  if (!is_reference) metadata = with_text_profile(package, metadata, run, result);
   if (!run.options.metrics.empty())
     metadata = with_scores(metadata, result, run.options.metrics, run);
   if (to_yaml(metadata) != to_yaml(before)) {

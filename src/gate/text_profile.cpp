@@ -5,6 +5,7 @@
 #include "decode/loaded_model.hpp"
 #include "decode/stream.hpp"
 #include "format/text_record.hpp"
+#include "gate/data_checks.hpp"
 #include "support/text.hpp"
 #include "text/learning.hpp"
 #include "text/model_form.hpp"
@@ -63,14 +64,19 @@ class ProfileTrial {
 };
 
 void settle_guesses(Metadata& metadata, const LearnedText& learned) {
-  const auto settle = [&](std::string& value, const char* key, const std::string& shown) {
-    if (value == metadata.kind->key(key)->value && !shown.empty()) value = shown;
+  // Every plane model adds marks.
+  if (metadata.is_guess("task") && !metadata.kind->has_classes()) metadata.task = learned.task;
+  const auto settle = [&](std::string& script, const char* key, const std::string& shown) {
+    if (script == metadata.kind->key(key)->value && !shown.empty()) script = shown;
   };
   settle(metadata.source_script, "source_script", learned.source_script);
   settle(metadata.target, "target", learned.target);
-  if (metadata.exported && std::erase(metadata.exported->guessed, "task") > 0 &&
-      !metadata.kind->has_classes())
-    settle(metadata.task, "task", learned.task);
+  if (!metadata.exported) return;
+  std::vector<std::string> open;
+  for (const char* key : {"source_script", "target"}) {
+    if (metadata.is_guess(key)) open.emplace_back(key);
+  }
+  metadata.exported->guessed = open;
 }
 
 void put_profile(Metadata& metadata, const Profile& profile, const Yaml& authors) {
@@ -87,7 +93,8 @@ void put_profile(Metadata& metadata, const Profile& profile, const Yaml& authors
 }  // namespace
 
 Metadata with_text_profile(const Package& package, Metadata metadata, const GateRun& run,
-                           std::vector<std::string>& warnings) {
+                           ParityResult& result) {
+  if (!doubt_of_data(run, result.cer_reference).empty()) return metadata;
   std::vector<TextPair> pairs;
   pairs.reserve(run.data.rows.size());
   for (const Record& row : run.data.rows) pairs.push_back({row.input, row.targets[0]});
@@ -112,7 +119,7 @@ Metadata with_text_profile(const Package& package, Metadata metadata, const Gate
                       .normal_form = Normalization::none,
                       .adds_marks = is_plane};
   put_profile(metadata, whole, authors);
-  warnings.push_back(fmt::format(
+  result.warnings.push_back(fmt::format(
       "it scores better on {} raw than when it is read {}; {}", run.data.name,
       describe(learned.profiles[0]),
       given_unit

@@ -6,8 +6,9 @@
 namespace imf {
 
 /// The metadata with the profile's keys that its author has not given, and with any task or script
-/// that was only a guess settled. The zip is run, to see that the profile does no harm.
+/// that was only a guess settled. The zip is run, to see that the profile does no harm. Data that
+/// is in doubt changes nothing. `result` gets any warning.
 Metadata with_text_profile(const Package& package, Metadata metadata, const GateRun& run,
-                           std::vector<std::string>& warnings);
+                           ParityResult& result);
 
 }  // namespace imf

@@ -68,6 +68,32 @@ def test_test_data_settles_only_a_task_that_was_guessed(tmp_path):
     assert "source_script is a guess" not in done.stderr
 
 
+def test_a_guess_that_the_data_leaves_open_reaches_no_index(tmp_path):
+    def release(folder, pairs, *more):
+        data = write_jsonl(tmp_path / "pairs.jsonl", pairs)
+        flags = ["--id", "m-1.0", "--license", "MIT", "--test-data", data, "--metrics", "cer"]
+        return export(CHECKPOINT, tmp_path / folder, *flags, *more)["fp32"]
+
+    swapped = [(latin, word) for word, latin in short_pairs()]
+    path = release("swapped", swapped)
+    assert "imf_text" not in metadata_of(path) and "parity" in metadata_of(path)
+    imf("validate", path)
+    said = refusal("validate", path, "--strict")
+    assert all(f"{key} is a guess" in said for key in ["task", "source_script", "target"])
+    assert "task is a guess" in refusal("index", path.parent, "--base-url", "https://example.org")
+
+    gate(path, write_jsonl(tmp_path / "right.jsonl", short_pairs()))
+    imf("validate", path, "--strict")
+    assert (metadata_of(path)["source_script"], metadata_of(path)["target"]) == ("Cyrl", "Latn")
+    given = ["--task", "translit", "--source-script", "Zyyy", "--target", "Latn"]
+    imf("validate", release("given", swapped, *given), "--strict")
+
+
+def test_data_that_is_in_doubt_publishes_no_score_unasked(tmp_path):
+    data = write_jsonl(tmp_path / "pairs.jsonl", [(word, word) for word, _ in short_pairs()])
+    assert "metrics" not in metadata_of(export(CHECKPOINT, tmp_path, "--test-data", data)["fp32"])
+
+
 def test_a_flag_wins_over_the_author_and_the_author_over_the_data(tmp_path, short_words):
     (tmp_path / "m.yaml").write_text("source_script: Grek\nimf_text:\n  Longest: 40\n")
     flags = ["--metadata", tmp_path / "m.yaml", "--test-data", short_words]
