@@ -32,6 +32,8 @@ struct ExportOptions {
   std::optional<bool> any_past_shape{};
   /// A plane model's `k_passes`. Empty: as the metadata says, or else 2.
   std::optional<int> passes{};
+  /// Lets an export without test data replace a gated zip of other graphs, whose evidence is lost.
+  bool force = false;
 };
 
 struct ExportedZip {

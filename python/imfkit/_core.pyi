@@ -109,7 +109,7 @@ def export(
     precisions: list[str], compress: Compress, any_past_shape: bool | None, passes: int | None,
     id: str | None, task: str | None, source_script: str | None, target: str | None,
     license: str | None, trained_from: str | None, gate: GateOptions, threads: int | None,
-    progress: Callback | None,
+    force: bool, progress: Callback | None,
 ) -> tuple[Export, list[str]]: ...
 def inspect(*, source: CheckpointSource, progress: Callback | None) -> CheckpointInfo: ...
 def fixture(*, out: StrPath, seed: int, shape: str, progress: Callback | None) -> Path: ...
@@ -117,7 +117,7 @@ def validate(*, zip: StrPath, strict: bool, progress: Callback | None) -> Valida
 def info(*, zip: StrPath, progress: Callback | None) -> ZipInfo: ...
 def pack(
     *, source: StrPath, metadata: StrPath, out: StrPath, readme: StrPath | None,
-    compress: Compress, progress: Callback | None,
+    compress: Compress, force: bool, progress: Callback | None,
 ) -> Path: ...
 def parity(
     *, zips: list[StrPath], source: CheckpointSource, reference: StrPath | None, gate: GateOptions,

@@ -27,6 +27,7 @@ def pack(
     *,
     readme: StrPath | None = None,
     compress: Compress = "auto",
+    force: bool = False,
     progress: Progress = None,
 ) -> Path:
     """Packs the graphs of a folder or a zip, and returns the new zip."""
@@ -37,5 +38,6 @@ def pack(
             out=out,
             readme=readme,
             compress=compress,
+            force=force,
             progress=callback,
         )

@@ -63,6 +63,9 @@ Action export_command(Command& command) {
     command.on({fmt::format("--{}", name), "TEXT", help},
                [=](const std::string& text) { options->fields[key] = text; });
   }
+  command.add_switch("--force",
+                     "Replace a gated zip of other graphs, although its evidence is lost",
+                     options->force);
   add_gate(command, Need::optional, options->gate);
   add_threads(command, options->threads);
 

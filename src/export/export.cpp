@@ -5,6 +5,7 @@
 
 #include "checkpoint/open.hpp"
 #include "decode/options.hpp"
+#include "export/kept_evidence.hpp"
 #include "export/plan.hpp"
 #include "export/source_check.hpp"
 #include "format/metadata_rules.hpp"
@@ -105,6 +106,22 @@ std::vector<Score> scores_to_publish(const ExportMetadata& metadata, const GateR
   return has_none ? std::vector{metadata.shared.kind->gated_score} : metadata.dropped_scores;
 }
 
+/// `package` is open on the staged zip.
+void record_evidence(Staged& one, const Package& package, Metadata proven,
+                     const ExportInputs& inputs, const Progress& progress) {
+  one.metadata = std::move(proven);
+  Metadata unscored = one.metadata;
+  std::string readme;
+  // A measured score cites the README's results, so the user's README must have them too.
+  if (std::erase_if(unscored.metrics, is_own_metric) > 0) {
+    readme = with_results(readme_for(inputs, unscored), unscored, one.metadata);
+  } else {
+    readme = readme_for(inputs, unscored);
+  }
+  Meter meter(progress, "recording the pass", one.file.size());
+  package.rewrite(one.file, one.metadata, readme, meter);
+}
+
 void gate_zips(std::vector<Staged>& staged, const GateRun& run, const ExportInputs& inputs) {
   std::deque<Package> packages;
   const std::vector<ParityResult> results = run_gate(candidates_among(staged, packages), run);
@@ -116,13 +133,27 @@ void gate_zips(std::vector<Staged>& staged, const GateRun& run, const ExportInpu
     const std::vector<Score> scores =
         scores_to_publish(inputs.metadata, run, results[i].cer_reference);
     const Metadata before = with_text_profile(packages.front(), one.metadata, run, *one.zip.parity);
-    one.metadata =
-        with_parity(with_scores(before, results[i], scores, run), results[i], run.reference);
-    // A measured score cites the README's results, so the user's README must have them too.
-    std::string readme = readme_for(inputs, before);
-    if (!scores.empty()) readme = with_results(readme, before, one.metadata);
-    Meter meter(run.progress, "recording the pass", one.file.size());
-    packages.front().rewrite(one.file, one.metadata, readme, meter);
+    record_evidence(
+        one, packages.front(),
+        with_parity(with_scores(before, results[i], scores, run), results[i], run.reference),
+        inputs, run.progress);
+  }
+}
+
+/// For an export without a gate of its own.
+void keep_evidence(std::vector<Staged>& staged, const ExportInputs& inputs,
+                   const ExportOptions& options) {
+  for (Staged& one : staged) {
+    const std::optional<Metadata> gated = gated_metadata(one.zip.path);
+    if (!gated) continue;
+    if (have_same_graphs(*gated, one.metadata)) {
+      record_evidence(one, Package(one.file.temporary()), with_evidence_of(*gated, one.metadata),
+                      inputs, options.progress);
+    } else if (!options.force) {
+      refuse(one.zip.path,
+             "has passed the gate, and the new zip has other graphs; gate that too with "
+             "`test_data`, or replace it and lose its evidence with `force=true`");
+    }
   }
 }
 
@@ -139,20 +170,25 @@ void publish(std::vector<Staged>& staged) {
   }
   for (AtomicFile& file : files) file.sync();
   for (const Staged& one : staged) {
-    if (one.zip.published() && !one.zip.parity)
+    if (one.zip.published() && !one.metadata.parity)
       remove_file(margins_path(one.zip.path, one.metadata));
   }
   for (AtomicFile& file : files) file.commit();
 }
 
-std::vector<std::string> warnings_for(const WeightSource& weights, const ExportInputs& inputs) {
+std::vector<std::string> warnings_for(const WeightSource& weights, const ExportInputs& inputs,
+                                      const std::vector<Staged>& staged) {
   std::vector<std::string> warnings = weights.warnings();
-  if (!inputs.metadata.dropped_scores.empty() && !inputs.test_data) {
+  if (inputs.test_data || std::ranges::all_of(staged, [](const Staged& one) {
+        return one.metadata.parity.has_value();
+      }))
+    return warnings;
+  if (!inputs.metadata.dropped_scores.empty()) {
     warnings.push_back(inputs.metadata.origin +
                        ": a metric that imf measured on an earlier zip is dropped; measure it "
                        "again with `test_data`");
   }
-  if (inputs.old_zip && inputs.old_zip->metadata().parity && !inputs.test_data) {
+  if (inputs.old_zip && inputs.old_zip->metadata().parity) {
     warnings.push_back(inputs.old_zip->name() +
                        ": its parity record is for its own graphs, and is dropped; gate the new "
                        "zips with `test_data`");
@@ -234,6 +270,8 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
               {reference_of(weights, survey, inputs.metadata.shared.pass_count()),
                *inputs.test_data, options.gate, options.threads, options.progress},
               inputs);
+  } else {
+    keep_evidence(staged, inputs, options);
   }
   for (Staged& one : staged) {
     if (last_check && one.zip.published()) one.zip.failures = last_check(one.file.temporary());
@@ -243,7 +281,7 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
   ExportResult result{.id = inputs.metadata.shared.id,
                       .zips = {},
                       .release_needs = inputs.metadata.guess_notes,
-                      .warnings = warnings_for(weights, inputs)};
+                      .warnings = warnings_for(weights, inputs, staged)};
   for (const Staged& one : staged) result.zips.push_back(one.zip);
   const auto first =
       std::ranges::find_if(staged, [](const Staged& s) { return s.zip.published(); });

@@ -79,8 +79,10 @@ void settle_guesses(Metadata& metadata, const LearnedText& learned) {
   metadata.exported->guessed = open;
 }
 
-void put_profile(Metadata& metadata, const Profile& profile, const Yaml& authors) {
-  Yaml text = to_yaml(profile), learned = text;
+}  // namespace
+
+void put_learned_text(Metadata& metadata, Yaml learned, const Yaml& authors) {
+  Yaml text = learned;
   for (std::size_t i = 0; i < authors.keys.size(); ++i) {
     text.set(authors.keys[i].scalar, authors.items[i]);
     learned.erase(authors.keys[i].scalar);
@@ -89,8 +91,6 @@ void put_profile(Metadata& metadata, const Profile& profile, const Yaml& authors
   metadata.text = text;
   metadata.text_learned = learned.keys.empty() ? Yaml() : learned;
 }
-
-}  // namespace
 
 Metadata with_text_profile(const Package& package, Metadata metadata, const GateRun& run,
                            ParityResult& result) {
@@ -111,14 +111,14 @@ Metadata with_text_profile(const Package& package, Metadata metadata, const Gate
     if (!profile.scripts.empty()) add_scripts(profile.scripts, named);
     if (given_unit.value_or(profile.unit) != profile.unit) profile.longest = 0;
     profile.adds_marks |= is_plane;
-    put_profile(metadata, profile, authors);
+    put_learned_text(metadata, to_yaml(profile), authors);
     if (!trial.does_harm(overridden(profile_of(package, metadata), {}))) return metadata;
   }
   const Profile whole{.unit = Unit::row,
                       .scripts = learned.profiles[0].scripts,
                       .normal_form = Normalization::none,
                       .adds_marks = is_plane};
-  put_profile(metadata, whole, authors);
+  put_learned_text(metadata, to_yaml(whole), authors);
   result.warnings.push_back(fmt::format(
       "it scores better on {} raw than when it is read {}; {}", run.data.name,
       describe(learned.profiles[0]),

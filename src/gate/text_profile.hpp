@@ -11,4 +11,7 @@ namespace imf {
 Metadata with_text_profile(const Package& package, Metadata metadata, const GateRun& run,
                            ParityResult& result);
 
+/// Makes the profile these learned keys, with the author's over them.
+void put_learned_text(Metadata& metadata, Yaml learned, const Yaml& authors);
+
 }  // namespace imf

@@ -25,6 +25,7 @@ std::string_view known_option(std::string_view name) {
                                                                   "encoding",
                                                                   "engine",
                                                                   "exact_match_min",
+                                                                  "force",
                                                                   "format",
                                                                   "head",
                                                                   "header",

@@ -87,6 +87,13 @@ std::vector<std::string> pack(const PackOptions& options) {
     refuse(options.source, "would not make a valid zip:\n  {}",
            fmt::join(validation.errors, "\n  "));
   }
+  if (!metadata.parity && !options.force && !is_stream(options.out) &&
+      gated_metadata(options.out)) {
+    refuse(options.out,
+           "has passed the gate, and {} has no parity record; pack to another name, or replace it "
+           "and lose its evidence with `force`",
+           options.metadata.string());
+  }
   out.file().sync();
   if (!is_stream(options.out)) remove_stale_margins(options.out, written);
   out.commit(options.progress);

@@ -4,6 +4,7 @@
 
 #include "format/metadata_rules.hpp"
 #include "format/names.hpp"
+#include "package/package.hpp"
 #include "support/errors.hpp"
 
 namespace imf {
@@ -94,6 +95,17 @@ std::vector<std::string> unbound_evidence(const Metadata& metadata) {
     if (!measured) names.push_back(name);
   }
   return names;
+}
+
+std::optional<Metadata> gated_metadata(const fs::path& zip) {
+  if (!is_file(zip)) return std::nullopt;
+  try {
+    Metadata metadata = read_zip_metadata(ZipReader(zip));
+    if (!metadata.parity || !stale_evidence(metadata).empty()) return std::nullopt;
+    return metadata;
+  } catch (const InputError&) {
+    return std::nullopt;  // A zip that cannot be read proves nothing.
+  }
 }
 
 fs::path margins_path(const fs::path& zip, const Metadata& metadata) {

@@ -25,6 +25,9 @@ std::vector<std::string> stale_evidence(const Metadata& metadata);
 /// The parity record and imf's own metrics, as far as they name no graphs.
 std::vector<std::string> unbound_evidence(const Metadata& metadata);
 
+/// The metadata of the zip at this path, if it has a parity record that holds for its graphs.
+std::optional<Metadata> gated_metadata(const fs::path& zip);
+
 /// Where the margin report of a zip with this metadata goes.
 fs::path margins_path(const fs::path& zip, const Metadata& metadata);
 

@@ -234,8 +234,10 @@ class ModelBuild {
         continue;
       const std::string weights = weights_of(precision);
       if (weights.empty() || weights == weights_of(options_.precisions.front())) continue;
-      const fs::path aside = fmt::format("{}.superseded-{:.8}", zip.string(), weights);
-      remove_file(margins_path(zip, inputs_.metadata.for_precision(precision)));
+      const std::string suffix = fmt::format(".superseded-{:.8}", weights);
+      const fs::path aside = zip.string() + suffix;
+      const fs::path margins = margins_path(zip, inputs_.metadata.for_precision(precision));
+      if (is_file(margins)) rename_file(margins, margins.string() + suffix);
       rename_file(zip, aside);
       result_.warnings.push_back(
           fmt::format("the {} zip of an earlier build has other weights, and is now {}",

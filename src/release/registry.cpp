@@ -159,6 +159,7 @@ class RegistryReader {
         {"prefix", [&](V v) { source.prefix = text(v); }},
         {"assume_bytes", [&](V v) { source.assume_bytes = flag(v); }},
         {"any_past_shape", [&](V v) { options.any_past_shape = flag(v); }},
+        {"force", [&](V v) { options.force = flag(v); }},
         {"passes", [&](V v) { options.passes = number(v); }},
         {"input_column", [&](V v) { gate.test_data.input_column = text(v); }},
         {"target_column", [&](V v) { gate.test_data.target_column = text(v); }},

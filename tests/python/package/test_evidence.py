@@ -17,6 +17,7 @@ from support import (
     metadata_of,
     refusal,
     rezip,
+    snapshot,
     with_graph,
 )
 
@@ -38,10 +39,10 @@ def retrained(tmp_path_factory):
     return folder
 
 
-def pack(source, metadata, folder, *, out="out.zip", status=0):
+def pack(source, metadata, folder, *, out="out.zip", status=0, force=False):
     (folder / "m.yaml").write_text(yaml.safe_dump(metadata))
     flags = ["--source", source, "--metadata", folder / "m.yaml", "--out", folder / out]
-    return imf("pack", *flags, status=status).stderr
+    return imf("pack", *flags, *["--force"] * force, status=status).stderr
 
 
 def without(metadata, *keys):
@@ -146,15 +147,54 @@ def test_our_metrics_are_measured_again_or_dropped(gated, retrained, release, tm
     assert readme.count("this zip,") == readme.count("555 test rows") == 1
 
 
-def test_margins_go_with_the_graphs_that_they_describe(gated, retrained, tmp_path):
-    folder = shutil.copytree(gated.parent, tmp_path / "exported")
-    other = export(retrained, folder, "--id", "m-1.0")["fp32"]
+def test_an_export_of_the_same_graphs_keeps_their_evidence(gated, tmp_path):
+    folder = shutil.copytree(gated.parent, tmp_path / "zips")
+    before = snapshot(folder)
+    export(EXAMPLE / "checkpoint", folder, *GATED[:4])
+    assert snapshot(folder) == before
+
+    (tmp_path / "m.yaml").write_text("license: Zlib\ntask: g2p\nimf_text: {longest: 40}\n")
+    flags = ["--id", "m-1.0", "--metadata", tmp_path / "m.yaml", "--force"]
+    path = export(EXAMPLE / "checkpoint", folder, *flags)["fp32"]
+    old = metadata_of(gated)
+    assert metadata_of(path) == old | {
+        "license": "Zlib",
+        "task": "g2p",
+        "imf_text": old["imf_text"] | {"longest": 40},
+        "imf_text_learned": without(old["imf_text_learned"], "longest"),
+    }
+    assert snapshot(folder).keys() == before.keys()
+    imf("validate", path, "--strict")
+
+
+def test_other_graphs_replace_a_gated_zip_only_by_force(gated, retrained, tmp_path):
+    folder = shutil.copytree(gated.parent, tmp_path / "m")
+    before = snapshot(folder)
+    flags = ["--out", folder, "--id", "m-1.0", "--precision", "int8,fp32"]
+    assert "evidence with --force" in refusal("export", retrained, *flags)
+    assert snapshot(folder) == before
+    other = export(retrained, folder, "--id", "m-1.0", "--force")["fp32"]
     assert list(folder.iterdir()) == [other]
 
-    folder = shutil.copytree(gated.parent, tmp_path / "packed")
-    for source, stays in [(gated, True), (other, False)]:
-        pack(source, metadata_of(source), folder, out=gated.name)
-        assert (folder / "m-1.0-margins-fp32.json").exists() == stays
+    packed = shutil.copytree(gated.parent, tmp_path / "packed")
+    pack(gated, metadata_of(gated), packed, out=gated.name)
+    before = snapshot(packed)
+    for source in [gated, other]:
+        unproven = without(metadata_of(source), "parity")
+        assert "evidence with --force" in pack(source, unproven, packed, out=gated.name, status=1)
+    assert snapshot(packed) | {"m.yaml": b""} == before | {"m.yaml": b""}
+    pack(other, unproven, packed, out=gated.name, force=True)
+    assert not (packed / "m-1.0-margins-fp32.json").exists()
+
+    shutil.copy(gated, folder)
+    (tmp_path / "m.yaml").write_text("id: m-1.0\n")
+    model = {"checkpoint": str(retrained), "metadata": "m.yaml", "precisions": "fp32"}
+    for force in [False, True]:
+        (tmp_path / "r.yaml").write_text(
+            yaml.safe_dump({"models": {"m": model | {"force": force}}})
+        )
+        said = imf("build", tmp_path / "r.yaml", "--out", tmp_path, status=int(not force)).stderr
+        assert ("with 'force: true'" in said) == ("parity" in metadata_of(other)) == (not force)
 
 
 def weights_by_key(folder):
@@ -179,7 +219,8 @@ def test_one_id_leads_to_one_set_of_weights(retrained, tmp_path):
     old_zip = (out / "m/m-1.0-fp32.zip").read_bytes()
     after = release(retrained, ["int8"])
     assert after["m-1.0"] == after["m-1.0-int8"] != before["m-1.0"]
-    (aside,) = out.glob("m/*fp32*")
+    (aside,) = out.glob("m/*fp32.zip*")
+    assert (out / f"m/m-1.0-margins-fp32.json{aside.suffix}").is_file()
     assert aside.read_bytes() == old_zip
 
     aside.rename(out / "m/m-1.0-fp32.zip")

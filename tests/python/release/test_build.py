@@ -91,6 +91,10 @@ def test_vectors_follow_the_zip_that_the_index_will_choose(registry, out):
     assert vectors() == before
     edit_registry(registry, "first", precisions=["fp32", "fp16"], test_data=None)
     build(registry, out, "--model", "first")
+    assert vectors() == before  # The same graphs keep their evidence.
+    for path in out.glob("first/*-fp*.zip"):
+        path.unlink()
+    build(registry, out, "--model", "first")
     assert list(vectors()) == ["first-1.0-int8-vectors.json"]
     edit_registry(registry, "first", precisions="int8", test_data="test.jsonl")
     build(registry, out, "--model", "first")
