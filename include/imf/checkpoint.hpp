@@ -38,6 +38,10 @@ struct CheckpointSource {
   std::string prefix{};
   bool assume_bytes = false;  ///< The model takes UTF-8 bytes, whatever its tokenizer files say.
   std::string subfolder{};    ///< Where the model is, inside a hub repository or a folder.
+  /// The model is right when it is decoded greedily until id 1, whatever its generation settings
+  /// say.
+  bool assume_greedy = false;
+  bool drop_tensors = false;  ///< Leaves out the tensors of a lone file that are outside the model.
 
   bool operator==(const CheckpointSource&) const = default;
 };

@@ -14,7 +14,9 @@ CheckpointSource checkpoint_source(const nb::kwargs& given) {
           .input_eos = get(given, "input_eos", true),
           .prefix = get<std::string>(given, "prefix"),
           .assume_bytes = get(given, "assume_bytes", false),
-          .subfolder = get<Path>(given, "subfolder")};
+          .subfolder = get<Path>(given, "subfolder"),
+          .assume_greedy = get(given, "assume_greedy", false),
+          .drop_tensors = get(given, "drop_tensors", false)};
 }
 
 std::string column_of(const nb::kwargs& given, const char* name) {

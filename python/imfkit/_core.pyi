@@ -38,7 +38,7 @@ class CheckpointSource:
     def __init__(
         self, *, checkpoint: StrPath | None, revision: str | None, subfolder: StrPath | None,
         base: StrPath | None, head: Head, start_token: int | None, input_eos: bool,
-        prefix: str | None, assume_bytes: bool,
+        prefix: str | None, assume_bytes: bool, assume_greedy: bool, drop_tensors: bool,
     ) -> None: ...
 
 class DataFile:

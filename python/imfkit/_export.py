@@ -70,6 +70,8 @@ def export(
     input_eos: bool = True,
     prefix: str | None = None,
     assume_bytes: bool = False,
+    assume_greedy: bool = False,
+    drop_tensors: bool = False,
     threads: int | None = None,
     progress: Progress = None,
 ) -> Export:
@@ -86,6 +88,8 @@ def export(
                 input_eos=input_eos,
                 prefix=prefix,
                 assume_bytes=assume_bytes,
+                assume_greedy=assume_greedy,
+                drop_tensors=drop_tensors,
             ),
             out=out,
             metadata=metadata,
@@ -150,6 +154,8 @@ def inspect(
     input_eos: bool = True,
     prefix: str | None = None,
     assume_bytes: bool = False,
+    assume_greedy: bool = False,
+    drop_tensors: bool = False,
     progress: Progress = None,
 ) -> CheckpointInfo:
     """What the exporter sees in a checkpoint, and how large each zip would be."""
@@ -165,6 +171,8 @@ def inspect(
                 input_eos=input_eos,
                 prefix=prefix,
                 assume_bytes=assume_bytes,
+                assume_greedy=assume_greedy,
+                drop_tensors=drop_tensors,
             ),
             progress=callback,
         )

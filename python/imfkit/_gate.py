@@ -78,6 +78,8 @@ def parity(
     input_eos: bool = True,
     prefix: str | None = None,
     assume_bytes: bool = False,
+    assume_greedy: bool = False,
+    drop_tensors: bool = False,
     threads: int | None = None,
     progress: Progress = None,
 ) -> Parity | Verdicts[Parity]:
@@ -98,6 +100,8 @@ def parity(
                 input_eos=input_eos,
                 prefix=prefix,
                 assume_bytes=assume_bytes,
+                assume_greedy=assume_greedy,
+                drop_tensors=drop_tensors,
             ),
             reference=reference,
             gate=_core.GateOptions(
@@ -160,6 +164,8 @@ def parity_share(
     input_eos: bool = True,
     prefix: str | None = None,
     assume_bytes: bool = False,
+    assume_greedy: bool = False,
+    drop_tensors: bool = False,
     threads: int | None = None,
     progress: Progress = None,
 ) -> Verdicts[Share]:
@@ -177,6 +183,8 @@ def parity_share(
                 input_eos=input_eos,
                 prefix=prefix,
                 assume_bytes=assume_bytes,
+                assume_greedy=assume_greedy,
+                drop_tensors=drop_tensors,
             ),
             reference=reference,
             gate=_core.GateOptions(

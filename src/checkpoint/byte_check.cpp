@@ -40,8 +40,8 @@ std::string why_not_bytes(Folder& folder, const std::string& name) {
 
 }  // namespace
 
-std::optional<Tokenizer> read_byte_tokenizer(Folder& folder, const Json& config, bool assume_bytes,
-                                             std::vector<std::string>& warnings) {
+std::optional<Tokenizer> read_byte_tokenizer(Folder& folder, const Json& config,
+                                             bool assume_bytes) {
   const std::optional<fs::path> path = folder.use("tokenizer_config.json");
   const Json settings = path ? read_json_object(*path) : Json();
   std::string name = text_member(settings, "tokenizer_class");
@@ -58,9 +58,8 @@ std::optional<Tokenizer> read_byte_tokenizer(Folder& folder, const Json& config,
   const bool is_usual =
       name.empty() || name == "ByT5Tokenizer" || name == "T5Tokenizer" || name == "T5TokenizerFast";
   if (!is_usual && !assume_bytes) {
-    warnings.push_back(
-        fmt::format("{}: its tokenizer is {}, not ByT5's, and IMF runtimes feed plain UTF-8; {}",
-                    folder.name(), excerpt(name), kOverride));
+    refuse(folder.name(), "its tokenizer is {}, not ByT5's, and IMF runtimes feed plain UTF-8; {}",
+           excerpt(name), kOverride);
   }
   return has_tokenizer_files(folder) ? std::optional(Tokenizer(folder)) : std::nullopt;
 }

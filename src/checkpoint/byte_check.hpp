@@ -11,9 +11,8 @@
 namespace imf {
 
 /// The folder's tokenizer; empty if it has none, or if `assume_bytes` sets it aside. Refuses one
-/// that is known not to be bytes, and warns of one that is unknown. `config` is config.json.
-std::optional<Tokenizer> read_byte_tokenizer(Folder& folder, const Json& config, bool assume_bytes,
-                                             std::vector<std::string>& warnings);
+/// that is not known to be bytes. `config` is config.json.
+std::optional<Tokenizer> read_byte_tokenizer(Folder& folder, const Json& config, bool assume_bytes);
 
 /// Throws unless the encoder can take the prefix. `name` is for errors.
 Tokens encode_prefix(const std::string& prefix, const Tokenizer& tokenizer, const Config& config,

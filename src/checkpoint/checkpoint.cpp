@@ -102,9 +102,11 @@ Checkpoint::Checkpoint(const CheckpointSource& source, const Progress& progress)
   watched_ = WatchedFiles(files_);
 }
 
-void Checkpoint::use_tokenizer(Folder& folder, const Json& config, const CheckpointSource& source) {
-  if (auto own = read_byte_tokenizer(folder, config, source.assume_bytes, warnings_))
+void Checkpoint::use_text_settings(Folder& folder, const Json& config,
+                                   const CheckpointSource& source) {
+  if (auto own = read_byte_tokenizer(folder, config, source.assume_bytes))
     tokenizer_ = std::move(*own);
+  if (!source.assume_greedy) check_generation_settings(folder, config, warnings_);
 }
 
 void Checkpoint::open_model(Folder& folder, const CheckpointSource& source,
@@ -116,8 +118,7 @@ void Checkpoint::open_model(Folder& folder, const CheckpointSource& source,
   }
   const Json json = read_json_object(*config_path);
   config_ = parse_config(json, *config_path);
-  use_tokenizer(folder, json, source);
-  warn_of_generation_settings(folder, json, warnings_);
+  use_text_settings(folder, json, source);
   config_.input_eos = source.input_eos;
   config_.start_token =
       source.start_token ? *source.start_token : settle_start_token(folder, json, *config_path);
@@ -127,8 +128,9 @@ void Checkpoint::open_model(Folder& folder, const CheckpointSource& source,
   }
   layout_ = Layout(config_);
 
-  auto [form, stored, classes] =
-      lone_file.empty() ? read_model_weights(folder) : read_lone_weights(lone_file, warnings_);
+  auto [form, stored, classes] = lone_file.empty()
+                                     ? read_model_weights(folder)
+                                     : read_lone_weights(lone_file, source.drop_tensors);
   const std::string where = lone_file.empty() ? folder.name() : lone_file.string();
   file_form_ = form;
   files_ = folder.used();
@@ -174,12 +176,15 @@ void Checkpoint::open_adapter(Folder& folder, const fs::path& config_path,
   require_plain_lora(json, config_path);
   std::string base = source.base;
   if (base.empty() && is_folder(name_) && folder.has("config.json") && has_model_weights(folder)) {
+    const std::string named = text_member(json, "base_model_name_or_path");
+    if (!named.empty() && !(is_folder(named) && real_path(named) == real_path(folder.name()))) {
+      refuse(config_path,
+             "is ambiguous: transformers 5 merges the adapter into the whole model beside it, and "
+             "version 4 into '{}', which it names; settle it by naming that model or this folder "
+             "with `base`",
+             excerpt(named));
+    }
     open_model(folder, source);
-    warnings_.push_back(fmt::format(
-        "{}: its adapter is merged into the whole model beside it, as the newest transformers "
-        "does; version 4 takes the base that the adapter names, and for that, name that base with "
-        "`base`",
-        folder.name()));
   } else {
     std::string revision;
     if (base.empty()) {
@@ -193,8 +198,7 @@ void Checkpoint::open_adapter(Folder& folder, const fs::path& config_path,
     const std::unique_ptr<Folder> base_folder = open_folder(base, revision, {}, progress);
     open_model(*base_folder, source);
     std::ranges::copy(base_folder->warnings(), std::back_inserter(warnings_));
-    use_tokenizer(folder, {}, source);
-    warn_of_generation_settings(folder, {}, warnings_);
+    use_text_settings(folder, {}, source);
   }
 
   const TensorSpec shared{.name = kSharedEmbedding, .shape = layout_.head.shape};

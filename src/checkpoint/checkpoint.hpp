@@ -36,7 +36,8 @@ class Checkpoint final : public WeightSource {
   [[nodiscard]] std::vector<AddedToken> added_tokens() const;
 
  private:
-  void use_tokenizer(Folder& folder, const Json& config, const CheckpointSource& source);
+  /// Those of the tokenizer, and those of generation.
+  void use_text_settings(Folder& folder, const Json& config, const CheckpointSource& source);
   /// The weights are those of `lone_file` if there is one, and else the folder's.
   void open_model(Folder& folder, const CheckpointSource& source, const fs::path& lone_file = {});
   void open_adapter(Folder& folder, const fs::path& config_path, const CheckpointSource& source,

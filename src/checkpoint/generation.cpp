@@ -1,5 +1,7 @@
 #include "checkpoint/generation.hpp"
 
+#include <algorithm>
+
 #include "checkpoint/config_file.hpp"
 #include "format/tokens.hpp"
 #include "support/errors.hpp"
@@ -10,37 +12,57 @@ namespace {
 
 constexpr const char* kGenerationFile = "generation_config.json";
 
-/// Each setting, with the value at which it does nothing. Those that only tune sampling are left
-/// out, since do_sample stands for them.
-const Json& neutral_settings() {
+// In these two, each setting has the value at which it does nothing.
+
+/// An end token that is forced at the cap changes no output that ends, and the least length counts
+/// the start token.
+const Json& token_settings() {
   static const Json settings{{"bad_words_ids", nullptr},
                              {"begin_suppress_tokens", nullptr},
                              {"constraints", nullptr},
-                             {"diversity_penalty", 0},
+                             {"eos_token_id", kEndToken},
+                             {"force_words_ids", nullptr},
+                             {"forced_bos_token_id", nullptr},
+                             {"forced_decoder_ids", nullptr},
+                             {"forced_eos_token_id", kEndToken},
+                             {"min_length", 1},
+                             {"min_new_tokens", 0},
+                             {"sequence_bias", nullptr},
+                             {"stop_strings", nullptr},
+                             {"suppress_tokens", nullptr}};
+  return settings;
+}
+
+/// Those that only tune sampling are left out, since do_sample stands for them.
+const Json& search_settings() {
+  static const Json settings{{"diversity_penalty", 0},
                              {"do_sample", false},
                              {"dola_layers", nullptr},
                              {"encoder_no_repeat_ngram_size", 0},
                              {"encoder_repetition_penalty", 1},
-                             {"eos_token_id", kEndToken},
                              {"exponential_decay_length_penalty", nullptr},
-                             {"force_words_ids", nullptr},
-                             {"forced_bos_token_id", nullptr},
-                             {"forced_decoder_ids", nullptr},
-                             {"forced_eos_token_id", nullptr},
                              {"guidance_scale", 1},
                              {"length_penalty", 1},
-                             {"min_length", 0},
-                             {"min_new_tokens", 0},
                              {"no_repeat_ngram_size", 0},
                              {"num_beam_groups", 1},
                              {"num_beams", 1},
                              {"penalty_alpha", 0},
                              {"repetition_penalty", 1},
-                             {"sequence_bias", nullptr},
-                             {"stop_strings", nullptr},
-                             {"suppress_tokens", nullptr},
                              {"watermarking_config", nullptr}};
   return settings;
+}
+
+/// Those that do something, with their values. Empty if there is none.
+std::string settings_in_force(const Json& settings, const Json& generation, const Json& config) {
+  std::vector<std::string> found;
+  for (const auto& [key, neutral] : settings.items()) {
+    const Json& value = member(generation.contains(key) ? generation : config, key);
+    if (value.empty() || value == neutral || value == Json::array({neutral}) ||
+        (key == "min_length" && value == 0))
+      continue;
+    found.push_back(fmt::format("{} {}", key, excerpt(dump_json(value))));
+  }
+  return fmt::to_string(fmt::join(found, ", "));
 }
 
 }  // namespace
@@ -62,21 +84,26 @@ int settle_start_token(Folder& folder, const Json& config, const std::string& co
   return trained.value_or(generating.value_or(0));
 }
 
-void warn_of_generation_settings(Folder& folder, const Json& config,
-                                 std::vector<std::string>& warnings) {
+void check_generation_settings(Folder& folder, const Json& config,
+                               std::vector<std::string>& warnings) {
   const std::optional<fs::path> path = folder.use(kGenerationFile);
   const Json generation = path ? read_json_object(*path) : Json();
-  std::vector<std::string> lost;
-  for (const auto& [key, neutral] : neutral_settings().items()) {
-    const Json& value = member(generation.contains(key) ? generation : config, key);
-    if (value.empty() || value == neutral || value == Json::array({neutral})) continue;
-    lost.push_back(fmt::format("{} {}", key, excerpt(dump_json(value))));
+  if (const std::string lost = settings_in_force(token_settings(), generation, config);
+      !lost.empty()) {
+    refuse(folder.name(),
+           "its generation settings force, suppress or end on tokens ({}), but IMF runtimes decode "
+           "greedily until id 1, and would answer otherwise than transformers; if the model is "
+           "right without them, pass `assume_greedy=true`",
+           lost);
   }
+  const std::string lost = settings_in_force(search_settings(), generation, config);
   if (lost.empty()) return;
-  warnings.push_back(fmt::format(
-      "{}: no IMF runtime applies its generation settings ({}); they decode greedily until id 1, "
+  const std::string warning = fmt::format(
+      "{}: no IMF runtime applies its generation settings ({}); they decode greedily, "
       "so check that the model is good without them",
-      folder.name(), fmt::join(lost, ", ")));
+      folder.name(), lost);
+  // An adapter and its base may share a folder.
+  if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
 }
 
 }  // namespace imf

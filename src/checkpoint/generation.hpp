@@ -12,9 +12,10 @@ namespace imf {
 /// `config` is config.json, and `config_name` is for errors.
 int settle_start_token(Folder& folder, const Json& config, const std::string& config_name);
 
-/// Names each setting that changes what transformers generates, and that no runtime applies.
-/// Models from before generation_config.json keep them in `config`.
-void warn_of_generation_settings(Folder& folder, const Json& config,
-                                 std::vector<std::string>& warnings);
+/// Runtimes apply no generation setting. This refuses those that decide which tokens the model may
+/// write, and warns of those that only tune the search. Models from before generation_config.json
+/// keep them in `config`.
+void check_generation_settings(Folder& folder, const Json& config,
+                               std::vector<std::string>& warnings);
 
 }  // namespace imf

@@ -60,7 +60,8 @@ PlaneCheckpoint::PlaneCheckpoint(const fs::path& file, const CheckpointSource& s
                                       {"start_token", source.start_token.has_value()},
                                       {"input_eos=false", !source.input_eos},
                                       {"prefix", !source.prefix.empty()},
-                                      {"assume_bytes", source.assume_bytes}});
+                                      {"assume_bytes", source.assume_bytes},
+                                      {"assume_greedy", source.assume_greedy}});
   read_backbone(source, progress);
   auto [form, stored, saved_classes] = read_weight_file(file);
   file_form_ = form;
@@ -68,7 +69,7 @@ PlaneCheckpoint::PlaneCheckpoint(const fs::path& file, const CheckpointSource& s
   config_.num_decoder_layers = 0;
   config_.num_classes = std::ssize(classes_);
   layout_ = Layout(config_);
-  take_modules(stored);
+  take_modules(stored, source.drop_tensors);
   check_tensors(classes_file);
   watched_ = WatchedFiles(files_);
 }
@@ -116,7 +117,7 @@ std::string PlaneCheckpoint::settle_classes(std::optional<Classes> saved) {
   return file;
 }
 
-void PlaneCheckpoint::take_modules(const StoredTensors& stored) {
+void PlaneCheckpoint::take_modules(const StoredTensors& stored, bool drop_tensors) {
   std::vector<std::string> others;
   for (const auto& [stored_name, tensor] : stored) {
     const std::string name = name_in_plane_layout(stored_name);
@@ -126,11 +127,7 @@ void PlaneCheckpoint::take_modules(const StoredTensors& stored) {
       refuse(name_, "holds {} twice; save one model alone", excerpt(name));
     }
   }
-  if (others.empty()) return;
-  warnings_.push_back(
-      fmt::format("{}: its tensors outside encoder, plane_emb and head are left out ({}); check "
-                  "that the model runs without them",
-                  name_, excerpt(fmt::to_string(fmt::join(others, ", ")))));
+  if (!drop_tensors) refuse_further_tensors(name_, others);
 }
 
 void PlaneCheckpoint::check_tensors(const std::string& classes_file) const {

@@ -44,7 +44,7 @@ class PlaneCheckpoint final : public WeightSource {
   void read_backbone(const CheckpointSource& source, const Progress& progress);
   /// Returns the name of the file that has them.
   std::string settle_classes(std::optional<Classes> saved);
-  void take_modules(const StoredTensors& stored);
+  void take_modules(const StoredTensors& stored, bool drop_tensors);
   void check_tensors(const std::string& classes_file) const;
 
   std::string name_, backbone_;

@@ -7,6 +7,7 @@
 #include "checkpoint/torch_file.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
+#include "support/pattern.hpp"
 #include "support/text.hpp"
 
 namespace imf {
@@ -110,7 +111,19 @@ WeightFiles read_model_weights(Folder& folder) {
   return read_weights(folder, kSafetensorsFile, kTorchFile);
 }
 
-WeightFiles read_lone_weights(const fs::path& path, std::vector<std::string>& warnings) {
+void refuse_further_tensors(const std::string& file, std::vector<std::string> names) {
+  static const Pattern of_training("loss|criterion|metric|optim|schedul|scaler|rng_state");
+  std::erase_if(names, [](const std::string& name) {
+    return !of_training.search(ascii_lower(name)).empty();
+  });
+  if (names.empty()) return;
+  refuse(file,
+         "holds tensors outside the model that imf would export ({}), so a zip may answer "
+         "otherwise; if the model runs without them, pass `drop_tensors=true`",
+         excerpt(fmt::to_string(fmt::join(names, ", "))));
+}
+
+WeightFiles read_lone_weights(const fs::path& path, bool drop_tensors) {
   // A training module holds the model under an attribute of any name, beside its losses' buffers.
   constexpr std::string_view kLandmark = "encoder.final_layer_norm.weight";
   WeightFiles weights = read_weight_file(path);
@@ -132,11 +145,7 @@ WeightFiles read_lone_weights(const fs::path& path, std::vector<std::string>& wa
       others.push_back(name);
     }
   }
-  if (!others.empty()) {
-    warnings.push_back(fmt::format(
-        "{}: its tensors outside '{}' are left out ({}); check that the model runs without them",
-        path.string(), excerpt(prefixes[0]), excerpt(fmt::to_string(fmt::join(others, ", ")))));
-  }
+  if (!drop_tensors) refuse_further_tensors(path, others);
   return weights;
 }
 

@@ -24,7 +24,10 @@ WeightFiles read_weight_file(const fs::path& path);
 bool has_model_weights(Folder& folder);
 WeightFiles read_model_weights(Folder& folder);
 /// A file that a trainer saved, with no folder around it.
-WeightFiles read_lone_weights(const fs::path& path, std::vector<std::string>& warnings);
+WeightFiles read_lone_weights(const fs::path& path, bool drop_tensors);
+/// Throws if one of these tensors, which lie outside the model, may be a layer that its answers
+/// need. The gate could not tell, since its reference would lack that layer too.
+void refuse_further_tensors(const std::string& file, std::vector<std::string> names);
 WeightFiles read_adapter_weights(Folder& folder);
 
 }  // namespace imf

@@ -33,6 +33,12 @@ void add_checkpoint(Command& command, const std::string& name, CheckpointSource&
   command.add_switch("--assume-bytes",
                      "The model takes UTF-8 bytes, whatever its tokenizer files say",
                      source.assume_bytes);
+  command.add_switch("--assume-greedy",
+                     "The model is right without its forced or suppressed tokens",
+                     source.assume_greedy);
+  command.add_switch("--drop-tensors",
+                     "The model runs without the further tensors of its weight file",
+                     source.drop_tensors);
 }
 
 void add_gate(Command& command, Need test_data, GateOptions& gate) {

@@ -81,8 +81,8 @@ feeding back its best classes, and write each character with the commonest class
       .gated_score = Score::der,
       .rise_limit = 0.25,
       .window = 1400,
-      .foreign_options = {"any_past_shape", "assume_bytes", "decoder", "head", "input_eos",
-                          "start_token"}};
+      .foreign_options = {"any_past_shape", "assume_bytes", "assume_greedy", "decoder", "head",
+                          "input_eos", "start_token"}};
   return kind;
 }
 

@@ -158,6 +158,8 @@ class RegistryReader {
         {"input_eos", [&](V v) { source.input_eos = flag(v); }},
         {"prefix", [&](V v) { source.prefix = text(v); }},
         {"assume_bytes", [&](V v) { source.assume_bytes = flag(v); }},
+        {"assume_greedy", [&](V v) { source.assume_greedy = flag(v); }},
+        {"drop_tensors", [&](V v) { source.drop_tensors = flag(v); }},
         {"any_past_shape", [&](V v) { options.any_past_shape = flag(v); }},
         {"force", [&](V v) { options.force = flag(v); }},
         {"passes", [&](V v) { options.passes = number(v); }},

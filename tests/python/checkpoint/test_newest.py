@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import oracle
 import pytest
+import torch
 from support import Graphs, edit_json, env_python, export, imf, refusal, run
 
 
@@ -40,11 +41,14 @@ def test_each_stack_uses_its_own_embedding(forms, tables, tied, tmp_path):
     assert_logits(folder, folder, tmp_path)
 
 
-def test_an_adapter_beside_a_whole_model_is_merged_into_that_one(forms, tmp_path):
-    folder = forms / "adapter and model"
-    assert_logits(folder, folder, tmp_path)
-    assert "name that base with --base" in imf("inspect", folder).stderr
+def test_an_adapter_with_two_possible_bases_is_refused_until_one_is_named(forms, tmp_path):
+    folder = shutil.copytree(forms / "adapter and model", tmp_path / "both")
+    edit_json(folder / "adapter_config.json", base_model_name_or_path=str(forms / "t5-False"))
+    assert "or this folder with --base" in refusal("inspect", folder)
+    assert_logits(folder, folder, tmp_path, "--base", folder)
     assert_logits(folder, forms / "plain", tmp_path, "--base", forms / "t5-False")
+    edit_json(folder / "adapter_config.json", base_model_name_or_path=str(folder))
+    assert_logits(folder, folder, tmp_path)
 
 
 def test_peft_variants_are_refused_by_name(forms, tmp_path):
@@ -66,8 +70,16 @@ def test_a_trainers_file_is_read_with_the_config_of_its_base(forms, name, tmp_pa
     (tmp_path / "base").mkdir()
     shutil.copy(forms / "t5-False/config.json", tmp_path / "base")
     assert_logits(forms / name, forms / "t5-False", tmp_path, "--base", tmp_path / "base")
-    said = imf("inspect", forms / name, "--base", tmp_path / "base").stderr
-    assert ("left out (loss.weight)" in said) == name.endswith(".ckpt")
+    assert imf("inspect", forms / name, "--base", tmp_path / "base").stderr == ""
+
+
+def test_a_layer_outside_the_model_is_refused(model, pristine, tmp_path):
+    weights = {f"t5.{name}": tensor for name, tensor in model.state_dict().items()}
+    further = {"criterion.weight": torch.ones(3), "reranker.weight": torch.ones(3)}
+    torch.save(weights | further, tmp_path / "last.pt")
+    flags = ["inspect", tmp_path / "last.pt", "--base", pristine]
+    assert "(reranker.weight)" in (said := refusal(*flags)) and "--drop-tensors" in said
+    assert imf(*flags, "--drop-tensors").stderr == ""
 
 
 def test_a_pickled_model_is_refused_with_the_way_out(forms):

@@ -219,7 +219,7 @@ def test_other_tokenizer_classes(checkpoint, file):
     for name, status, is_named in [
         ("ByT5Tokenizer", 0, False),
         ("T5TokenizerFast", 0, False),
-        ("PhonemeTokenizer", 0, True),
+        ("PhonemeTokenizer", 1, True),
         ("BertTokenizerFast", 1, True),
         ("CanineTokenizer", 1, True),
     ]:
@@ -237,20 +237,28 @@ def test_generation_settings_that_no_runtime_applies(checkpoint, file, tmp_path)
         repetition_penalty=1.0,
         suppress_tokens=[],
         max_length=99,
+        min_length=1,
+        forced_eos_token_id=1,
         eos_token_id=[1],
     )
     assert imf("inspect", checkpoint).stderr == ""
-    settings = {
+    search = {"no_repeat_ngram_size": 3, "repetition_penalty": 1.2, "num_beams": 4}
+    edit_json(checkpoint / file, **search)
+    said = imf("export", checkpoint, "--out", tmp_path / "warned").stderr
+    assert all(f"{key} {value}" in said for key, value in search.items())
+
+    for key, value in {
         "suppress_tokens": [5],
         "begin_suppress_tokens": [1],
         "bad_words_ids": [[7, 8]],
         "forced_bos_token_id": 0,
-        "no_repeat_ngram_size": 3,
-        "repetition_penalty": 1.2,
-        "num_beams": 4,
-    } | ({"eos_token_id": [1, 13]} if file != "config.json" else {})
-    edit_json(checkpoint / file, **settings)
-    said = imf("export", checkpoint, "--out", tmp_path).stderr
-    assert all(
-        f"{key} {json.dumps(value).replace(' ', '')}" in said for key, value in settings.items()
-    )
+        "forced_decoder_ids": [[1, 9]],
+        "min_length": 2,
+        **({"eos_token_id": [1, 13]} if file != "config.json" else {}),
+    }.items():
+        edit_json(checkpoint / file, **{key: value})
+        said = refusal("export", checkpoint, "--out", tmp_path / "refused")
+        assert f"({key} {json.dumps(value).replace(' ', '')})" in said and "--assume-greedy" in said
+        assert imf("inspect", checkpoint, "--assume-greedy").stderr == ""
+        edit_json(checkpoint / file, **{key: ...})
+    assert not (tmp_path / "refused").exists()

@@ -227,7 +227,8 @@ def test_other_slips_name_their_cause(run_folder, plane, tmp_path):
             "export", *source(run_folder), *out, "--passes", count, status=2
         )
     edit(run_folder, lambda saved: saved.update(crf={"transitions": torch.zeros(5, 5)}))
-    assert "left out (crf.transitions)" in imf("export", *source(run_folder), *out).stderr
+    assert "(crf.transitions)" in refusal("export", *source(run_folder), *out)
+    imf("export", *source(run_folder), *out, "--drop-tensors")
     shutil.rmtree(tmp_path / "out")
     (run_folder / "model.pt").write_bytes((run_folder / "model.pt").read_bytes()[:-500])
     error = refusal("export", *source(run_folder), *out, "--passes", 2)
