@@ -29,7 +29,8 @@ IMF_API EngineChoice parse_engine(std::string_view name);
 struct ModelOptions {
   Decoder decoder = Decoder::automatic;  ///< Any other asks for a graph, and so for ONNX Runtime.
   int threads = 0;  ///< At most the CPUs that the process may use. 0: all of them.
-  /// Resolves model ids. Empty: $SECRYST_INDEX, $INTERSCRIPT_ML_INDEX, or the public index.
+  /// Resolves model ids. Empty: $SECRYST_INDEX, $INTERSCRIPT_ML_INDEX, $INTERSCRIPT_INDEX, or the
+  /// public index.
   std::string index{};
   Progress progress{};
   EngineChoice engine = EngineChoice::automatic;

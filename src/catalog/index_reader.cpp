@@ -29,13 +29,12 @@ std::string download_index(const Request& request, Meter& meter) {
   return std::move(response.body);
 }
 
-void verify(const std::string& bytes, const Response& sidecar, LoadedIndex& index) {
+void verify(const std::string& bytes, const Response& sidecar, const LoadedIndex& index) {
   if (sidecar.status != 200) {
-    index.warnings.push_back(
-        fmt::format("{}: has no .sha256 file beside it (HTTP {}), so it is not verified, and other "
-                    "runtimes refuse it",
-                    index.source, sidecar.status));
-    return;
+    refuse(index.source,
+           "has no .sha256 file beside it (HTTP {}), so it cannot be verified; publish the one "
+           "that imf index writes, or name a local copy with `index`",
+           sidecar.status);
   }
   const std::string_view text = trim(sidecar.body);
   const std::string expected = ascii_lower(text.substr(0, text.find_first_of(" \t\r\n")));
@@ -80,7 +79,8 @@ void load_over_http(LoadedIndex& index, Meter& meter) {
 }  // namespace
 
 LoadedIndex load_index(std::string source, const Progress& progress) {
-  if (source.empty()) source = setting({"SECRYST_INDEX", "INTERSCRIPT_ML_INDEX"}, kDefaultIndex);
+  if (source.empty())
+    source = setting({"SECRYST_INDEX", "INTERSCRIPT_ML_INDEX", "INTERSCRIPT_INDEX"}, kDefaultIndex);
   LoadedIndex index{.source = source};
   Meter meter(progress, "reading the index", 0);
   if (source.find("://") == std::string::npos) {
@@ -101,10 +101,12 @@ void require_index(const Yaml& index, const std::string& name) {
 
 std::vector<fs::path> cache_folders() {
   if (const fs::path named = environment("SECRYST_CACHE"); !named.empty()) return {named};
-  const fs::path home = fs::path(environment("HOME")) / ".cache";
-  std::vector<fs::path> folders{home / "secryst", home / "interscript-ml"};
-  if (const fs::path named = environment("INTERSCRIPT_ML_CACHE"); !named.empty())
-    folders.insert(folders.begin(), named);
+  std::vector<fs::path> folders;
+  for (const char* variable : {"INTERSCRIPT_ML_CACHE", "INTERSCRIPT_CACHE"}) {
+    if (const fs::path named = environment(variable); !named.empty()) folders.push_back(named);
+  }
+  for (const char* name : {"secryst", "interscript-ml", "interscript"})
+    folders.push_back(fs::path(environment("HOME")) / ".cache" / name);
   return folders;
 }
 

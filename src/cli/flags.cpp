@@ -118,10 +118,10 @@ void add_loading(Command& command, ModelOptions& load) {
              [&](const std::string& text) { load.engine = parse_engine(text); });
   command.on({"--decoder", "kv|plain", "Run this decoder graph, on ONNX Runtime"},
              [&](const std::string& text) { load.decoder = parse_decoder(text); });
-  command.add(
-      {"--index", "URL_OR_PATH",
-       "The model index (default: $SECRYST_INDEX, $INTERSCRIPT_ML_INDEX, or the public one)"},
-      load.index);
+  command.add({"--index", "URL_OR_PATH",
+               "The model index (default: $SECRYST_INDEX, $INTERSCRIPT_ML_INDEX, "
+               "$INTERSCRIPT_INDEX, or the public one)"},
+              load.index);
   add_threads(command, load.threads);
 }
 

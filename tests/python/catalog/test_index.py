@@ -30,6 +30,7 @@ def site(tmp_path):
         imf("index", folder, "--base-url", server.url)
         server.folder, server.fault, server.index = folder, None, server.url + "/models.yaml"
         names = ["SECRYST_INDEX", "SECRYST_CACHE", "INTERSCRIPT_ML_INDEX", "INTERSCRIPT_ML_CACHE"]
+        names += ["INTERSCRIPT_INDEX", "INTERSCRIPT_CACHE"]
         server.bare_env = DIRECT | dict.fromkeys(names, "") | {"HOME": tmp_path / "home"}
         server.env = server.bare_env | {"SECRYST_INDEX": server.index}
         yield server
@@ -53,7 +54,7 @@ def test_the_digest_beside_an_index_is_checked(site):
         for local in [site.folder / "models.yaml", (site.folder / "models.yaml").as_uri()]:
             assert said_by_run("--index", local, env=site.env) == ""
     sidecar.unlink()
-    assert "warning: " in (said := said_by_run(env=site.env)) and "no .sha256 file" in said
+    assert "no .sha256 file" in refusal("run", ID, "bad", env=site.env)
 
 
 def test_the_default_index_is_that_of_the_newest_runtime(site):
@@ -62,18 +63,19 @@ def test_the_default_index_is_that_of_the_newest_runtime(site):
     assert secryst.registry.DEFAULT_INDEX_URL in said
 
 
-def test_the_newer_variables_apply_where_the_older_are_unset(site, tmp_path):
-    newer = {"INTERSCRIPT_ML_INDEX": site.index, "INTERSCRIPT_ML_CACHE": tmp_path / "newer"}
+@pytest.mark.parametrize("stem", ["INTERSCRIPT_ML", "INTERSCRIPT"])
+def test_the_newer_variables_apply_where_the_older_are_unset(site, stem, tmp_path):
+    newer = {f"{stem}_INDEX": site.index, f"{stem}_CACHE": tmp_path / "newer"}
     # Should the variables be ignored, this keeps the request for the public index at home.
     said_by_run(env=site.bare_env | newer | {"https_proxy": site.url})
-    older = {"SECRYST_CACHE": tmp_path / "older", "INTERSCRIPT_ML_INDEX": "absent.yaml"}
+    older = {"SECRYST_CACHE": tmp_path / "older", f"{stem}_INDEX": "absent.yaml"}
     said_by_run(env=site.env | newer | older)
     cached = [path.parts[-4] for path in tmp_path.glob(f"**/models/{ID}/*.zip")]
     assert sorted(cached) == ["newer", "older"]
 
 
-@pytest.mark.parametrize("name", ["secryst", "interscript-ml"])
-def test_models_in_either_default_cache_are_found(site, name, tmp_path):
+@pytest.mark.parametrize("name", ["secryst", "interscript-ml", "interscript"])
+def test_models_in_any_default_cache_are_found(site, name, tmp_path):
     folder = tmp_path / f"home/.cache/{name}/models/{ID}"
     folder.mkdir(parents=True)
     shutil.move(site.folder / f"upper/{ID}-fp32.zip", folder)
