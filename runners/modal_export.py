@@ -1,7 +1,9 @@
 """Builds a registry on Modal, with a CPU container for each model, and for each share of its gate.
 
     make package
-    until modal run --detach runners/modal_export.py --model khm-latn; do sleep 60; done
+    (until modal run --detach runners/modal_export.py --model khm-latn; do
+      [ $? = 75 ] || exit 1; sleep 60
+    done)
 
 IMF_MODAL_CONFIG names the settings; the default is examples/modal/config.yaml.
 """
@@ -16,7 +18,7 @@ from typing import Any, NoReturn
 import build_job
 import modal
 import yaml
-from modal.exception import AuthError, InvalidError, NotFoundError, PermissionDeniedError
+from modal import exception
 
 HOUR = 3600
 # Modal's longest call is 24 hours. The rounds must leave some of them for queueing.
@@ -39,12 +41,31 @@ KINDS: dict[str, type | tuple[type, ...]] = {
     "shards": int,
     "memory_mb": (int, list),
 }
+PASSING_FAULTS = (
+    exception.ConnectionError,
+    exception.InternalError,
+    exception.InternalFailure,
+    exception.ResourceExhaustedError,
+    exception.ServiceError,
+    exception.TimeoutError,
+)
 
 
 def stop(reason: str) -> NoReturn:
-    """For a fault that will last. A watchdog repeats any run that exits non-zero."""
-    print(f"error: {reason}; not retrying", file=sys.stderr)
-    raise SystemExit(int("--strict" in sys.argv))
+    """For a fault that will last."""
+    print(f"error: {reason}", file=sys.stderr)
+    raise SystemExit(int("--no-strict" not in sys.argv))
+
+
+def try_again(error: Exception) -> NoReturn:
+    print(f"error: {error!r}; run again", file=sys.stderr)
+    raise SystemExit(build_job.EXIT_TRY_AGAIN)
+
+
+def is_memory(given: Any) -> bool:
+    """A request, or a request and a limit."""
+    sizes = given if isinstance(given, list) else [given, given]
+    return [type(size) for size in sizes] == [int, int] and 0 < sizes[0] <= sizes[1]
 
 
 def read_settings() -> dict[str, Any]:
@@ -60,6 +81,8 @@ def read_settings() -> dict[str, Any]:
     wrong = [key for key in given | KINDS if not isinstance(given.get(key), KINDS.get(key, ()))]
     if wrong:
         stop(f"{path}: unknown, missing or mistyped keys: {', '.join(map(str, wrong))}")
+    if not is_memory(given["memory_mb"]):
+        stop(f"{path}: memory_mb must be a number, or [request, limit] with the smaller first")
     archive = next(
         root.glob("dist/imf-*-linux-x86_64.tar.gz"), root / "dist/imf-VERSION-linux-x86_64.tar.gz"
     )
@@ -77,8 +100,10 @@ def check_before_launch(named: Iterable[modal.Volume | modal.Secret]) -> None:
     try:
         for resource in named:
             resource.hydrate()
-    except (NotFoundError, AuthError, PermissionDeniedError) as error:
+    except (exception.NotFoundError, exception.AuthError, exception.PermissionDeniedError) as error:
         stop(str(error))
+    except PASSING_FAULTS as error:
+        try_again(error)
 
 
 settings = read_settings()
@@ -100,7 +125,7 @@ try:
     models = modal.Volume.from_name(settings["models_volume"], create_if_missing=True)
     sources = {mount: modal.Volume.from_name(name) for mount, name in settings["volumes"].items()}
     secrets = [modal.Secret.from_name(name) for name in settings["secrets"]]
-except (InvalidError, TypeError) as error:
+except (exception.InvalidError, TypeError) as error:
     stop(f"a volume or a secret has a bad name: {error}")
 volumes: dict[str | PurePosixPath, modal.Volume | modal.CloudBucketMount] = {
     **sources,
@@ -116,12 +141,13 @@ def on_a_container(seconds: int) -> Callable[[Callable[..., build_job.Outcome]],
     A preempted call starts again on the same input, and `imf build` then skips finished work. A new
     container sees all that others have committed.
     """
+    memory = settings["memory_mb"]
     return app.function(
         volumes=volumes,
         secrets=secrets,
         env=environment,
         cpu=settings["cpus"],
-        memory=settings["memory_mb"],
+        memory=tuple(memory) if isinstance(memory, list) else memory,  # Modal ignores a list.
         timeout=seconds,
         single_use_containers=True,
     )
@@ -161,17 +187,13 @@ def drive(names: list[str]) -> list[build_job.Outcome]:
     return build_job.build_all(names, lambda pending: fan_out(export_model, zip(pending)))
 
 
-def exit_status(outcomes: list[build_job.Outcome], strict: bool) -> int:
-    """A watchdog repeats any run that exits non-zero, so a lasting failure must not."""
-    status = build_job.summarize(outcomes)
-    if status == 1:
-        print("error: a model FAILED, and will again until its inputs change; not retrying")
-    return status if strict or status == build_job.EXIT_TRY_AGAIN else 0
-
-
 @app.local_entrypoint()
-def main(model: str = "", strict: bool = False) -> None:
-    """--model takes names joined by commas (default: all). --strict exits 1 on lasting failures."""
+def main(model: str = "", strict: bool = True) -> None:
+    """--model takes names joined by commas (default: all). --no-strict exits 0 in place of 1."""
     names = model.split(",") if model else build_job.model_names(registry)
-    if status := exit_status(drive.remote(names), strict):
+    try:
+        status = build_job.summarize(drive.remote(names))
+    except PASSING_FAULTS as error:
+        try_again(error)
+    if status == build_job.EXIT_TRY_AGAIN or (status and strict):
         raise SystemExit(status)

@@ -7,7 +7,7 @@ volumes:
   /checkpoints: secryst-checkpoints
   /data: secryst-datasets
 cpus: 4
-memory_mb: 8192
+memory_mb: 8192  # Or [request, limit].
 # Modal secrets for the containers, such as one that holds HF_TOKEN.
 secrets: []
 shards: 8  # Containers for each model's gate.

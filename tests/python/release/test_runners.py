@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -109,11 +110,10 @@ def flaky(program, registry, out, name, threads):
     return real(program, registry, out, name, threads)
 build_job.build_model = flaky
 outcomes = drive.local(["first", "second"])
-exits = [exit_status(outcomes, strict) for strict in (False, True)]
-print(json.dumps([calls, [outcome["status"] for outcome in outcomes], *exits]))
+print(json.dumps([calls, [outcome["status"] for outcome in outcomes]]))
 """
     result = in_modal_app(script, IMF_MODAL_CONFIG=tmp_path / "config.yaml")
-    assert result == [["first", "second", "second"], ["failed", "built"], 0, 1]
+    assert result == [["first", "second", "second"], ["failed", "built"]]
     imf("validate", tmp_path / "volume/imf/second/second-1.0-int8.zip", "--strict")
 
 
@@ -161,23 +161,66 @@ def test_a_bad_set_up_stops_the_watchdog_with_the_reason(launch, tmp_path):
     (tmp_path / "dist").mkdir()
     for archive in ["imf-1.tar.gz", "imf-1-macos-arm64.tar.gz"]:  # The image can run neither.
         (tmp_path / "dist" / archive).touch()
-    assert "run make package" in launch(GOOD_CONFIG, status=0)
+    assert "run make package" in launch(GOOD_CONFIG, status=1)
     (tmp_path / "dist/imf-1-linux-x86_64.tar.gz").touch()
     for config, reason in [
         ("", "cannot read it"),
         ("registry: [", "cannot read it"),
         (GOOD_CONFIG + "cpu: 2", "keys: cpu"),
+        (GOOD_CONFIG + "memory_mb: [2, 1]", "[request, limit]"),
+        (GOOD_CONFIG + "memory_mb: [1]", "[request, limit]"),
         (GOOD_CONFIG + "volumes: [a]", "keys: volumes"),
         (GOOD_CONFIG + "volumes: {/a: bad name!}", "bad name"),
         ("registry: absent.yaml\nmodels_volume: v", "absent.yaml"),
         (GOOD_CONFIG + "volumes: {/a: here, /b: gone}", "'gone'"),
         (GOOD_CONFIG + "secrets: [gone]", "'gone'"),
     ]:
-        assert reason in launch(config, status=0)
-    assert "keys: cpu" in launch(GOOD_CONFIG + "cpu: 2", "--strict", status=1)
+        assert reason in launch(config, status=1)
+    assert "keys: cpu" in launch(GOOD_CONFIG + "cpu: 2", "--no-strict", status=0)
     assert "launched" in launch(
         GOOD_CONFIG + "volumes: {/a: here}\nsecrets: [here]\ncpus: 2", status=1
     )
+
+
+def test_the_watchdog_of_the_docs_repeats_only_what_may_pass(tmp_path):
+    """A stand-in for `modal` runs the true command, with the remote call's outcomes given."""
+    write_registry(tmp_path / "source")
+    shutil.copytree(RUNNERS, tmp_path / "runners")
+    (tmp_path / "dist").mkdir()
+    (tmp_path / "dist/imf-1-linux-x86_64.tar.gz").touch()
+    (tmp_path / "config.yaml").write_text(GOOD_CONFIG)
+    (tmp_path / "stand_in.py").write_text("""
+import contextlib, pathlib, modal, modal.cli.run, modal.__main__
+plan = pathlib.Path("plan")
+status, *rest = plan.read_text().split()
+plan.write_text(" ".join(rest))
+def remote(self, names):
+    if status == "cut":
+        raise modal.exception.ConnectionError("cut")
+    return [{"name": names[0], "status": status, "error": ""}]
+modal.Function.remote = remote
+modal.cli.run.run_app = lambda *args, **options: contextlib.nullcontext()
+modal.__main__.main()
+""")
+    (recipe,) = re.findall(
+        r"^\(until modal.*?^done\)", (ROOT / "docs/releasing.md").read_text(), re.S | re.M
+    )
+    script = f'modal() {{ {env_python("runners")} stand_in.py "$@"; }}; sleep() {{ :; }}\n{recipe}'
+    env = {"IMF_MODAL_CONFIG": "config.yaml", "MODAL_SERVER_URL": "http://127.0.0.1:9"}
+    for plan, status in [("retry cut built", 0), ("failed", 1)]:
+        (tmp_path / "plan").write_text(plan + " unused")
+        done = run("bash", "-c", script, cwd=tmp_path, env=env, status=status)
+        assert (tmp_path / "plan").read_text() == "unused" and plan.split()[-1] in done.stdout
+
+
+def test_modal_gets_a_memory_request_and_a_limit(tmp_path):
+    (tmp_path / "config.yaml").write_text(GOOD_CONFIG + "memory_mb: [16384, 32768]")
+    script = """
+from modal._resources import convert_fn_config_to_resources_config as convert
+sent = convert(cpu=1, memory=export_model._spec_.memory, gpu=None)
+print(json.dumps([sent.memory_mb, sent.memory_mb_max]))
+"""
+    assert in_modal_app(script, IMF_MODAL_CONFIG=tmp_path / "config.yaml") == [16384, 32768]
 
 
 def test_modal_gets_secrets_and_a_driver_that_outlasts_its_rounds(tmp_path):
