@@ -8,7 +8,6 @@
 #include "checkpoint/hub_settings.hpp"
 #include "os/atomic_file.hpp"
 #include "os/file_lock.hpp"
-#include "os/system_error.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
 #include "support/http.hpp"
@@ -34,6 +33,20 @@ bool matches_etag(const fs::path& path, const RemoteFile& remote, Meter& meter) 
   digest.update(fmt::format("blob {}{}", file.size(), '\0'));
   file.stream([&](std::string_view piece) { digest.update(piece); });
   return digest.hex() == remote.etag;
+}
+
+/// Without symbolic links, a new blob is moved, as in the Python client. An older one is copied,
+/// since other snapshots may lead to it.
+void put_in_snapshot(const fs::path& blob, const fs::path& link, bool is_new) {
+  make_folder(link.parent_path());
+  std::error_code error;
+  fs::remove(link, error);
+  fs::create_symlink(blob.lexically_relative(link.parent_path()), link, error);
+  if (!error) return;
+  if (is_new) return rename_file(blob, link);
+  AtomicFile copy(link);
+  InputFile(blob).stream([&](std::string_view piece) { copy.write(piece); });
+  copy.commit();
 }
 
 class HubFolder : public Folder {
@@ -211,13 +224,10 @@ class HubFolder : public Folder {
     Meter waiting(progress_, "waiting for another download", 0);
     const FileLock lock(settings_.cache / ".locks" / cache_name_ / (remote.etag + ".lock"),
                         waiting.ticker());
-    if (!is_file(blob)) download(file, remote, blob);
     if (is_file(link)) return link;
-    make_folder(link.parent_path());
-    std::error_code error;
-    fs::remove(link, error);
-    fs::create_symlink(blob.lexically_relative(link.parent_path()), link, error);
-    if (error) fail_system(link, "link it", error.value());
+    const bool is_new = !is_file(blob);
+    if (is_new) download(file, remote, blob);
+    put_in_snapshot(blob, link, is_new);
     return link;
   }
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -108,6 +109,26 @@ def test_download_cache_and_offline(hub, tmp_path):
     hub.hub_faults = [lambda exchange: exchange.reply(503)] * 9
     imf("inspect", "org/model", env=hub.env())
     assert len(hub.store.requests) == 1
+
+
+@pytest.mark.parametrize("has_blobs", [False, True])
+def test_a_cache_without_symbolic_links(hub, has_blobs, tmp_path):
+    source = "#include <errno.h>\nint symlink(const char* a, const char* b) { errno = EPERM; return -1; }"
+    compiler = ROOT / ".envs/build/bin/c++"
+    run(compiler, "-xc", "-", "-shared", "-fPIC", "-o", tmp_path / "no_links.so", stdin=source)
+    repository = hub.cache / "hub/models--org--model"
+    if has_blobs:
+        imf("inspect", "org/model", env=hub.env())
+        shutil.rmtree(repository / "snapshots")
+    for _ in range(2):
+        imf("inspect", "org/model", env=hub.env(LD_PRELOAD=tmp_path / "no_links.so"))
+    cached = Path(
+        huggingface_hub.hf_hub_download(
+            "org/model", WEIGHTS, cache_dir=hub.cache / "hub", local_files_only=True
+        )
+    )
+    assert not cached.is_symlink() and cached.read_bytes() == (hub.folder / WEIGHTS).read_bytes()
+    assert len(hub.store.requests) == 1 and any(repository.glob("blobs/*")) == has_blobs
 
 
 def test_a_renamed_repository_is_followed(hub):
