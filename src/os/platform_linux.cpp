@@ -6,22 +6,16 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 
+#include "os/cgroup.hpp"
 #include "os/platform.hpp"
 
 namespace imf {
 
 int usable_cpus() {
   cpu_set_t cpus;
-  int count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-  // A container's CPU quota does not show in the affinity mask.
-  long quota = 0;
-  long period = 0;
-  if (std::ifstream limit("/sys/fs/cgroup/cpu.max"); limit >> quota >> period && period > 0) {
-    count = static_cast<int>(std::min<long>(count, (quota + period - 1) / period));
-  }
-  return std::max(count, 1);
+  const int count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+  return std::min(count, cpu_quota());
 }
 
 void trim_heap() { ::malloc_trim(0); }
