@@ -40,11 +40,12 @@ void Command::describe(const std::string& summary, const std::string& example) {
 }
 
 void Command::on(const Flag& flag, const std::function<void(const std::string&)>& take) {
-  app_.add_option_function<std::string>(
-          flag.name, [take](const std::string& text) { take(unshielded(text)); }, flag.help)
-      ->type_name(flag.kind)
-      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
-      ->required(flag.need == Need::required);
+  CLI::Option* option = app_.add_option_function<std::string>(
+      flag.name, [take](const std::string& text) { take(unshielded(text)); }, flag.help);
+  option->type_name(flag.kind)->required(flag.need == Need::required);
+  option->each([option, name = flag.name](const std::string&) {
+    if (option->count() > 1) throw UsageError(name + " takes one value; give it once");
+  });
 }
 
 void Command::on_each(const Flag& flag, const std::function<void(const std::string&)>& take) {
