@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,7 +24,7 @@ struct EvalOptions {
   std::size_t limit = 0;  ///< Use only the first rows. 0: all.
   ScoreOptions scoring{};
   ModelOptions load{};
-  TranslateOptions translate{};
+  TranslateOptions translate{};    ///< Its `raw` also compares texts as they are, row by row.
   std::filesystem::path report{};  ///< Where to write the HTML report, if anywhere.
   Progress progress{};             ///< Takes the place of those in `load` and `translate`.
 };
@@ -37,8 +38,8 @@ struct Comparison {
 };
 
 struct EvalResult {
-  std::string name;  ///< The model or the file, as it was given.
-  std::size_t samples = 0;
+  std::string name;             ///< The model or the file, as it was given.
+  std::size_t samples = 0;      ///< Rows with one input count as one.
   std::size_t capped_rows = 0;  ///< Cut by the length cap, and scored as they are.
   Scores scores;
   std::string baseline;  ///< The first result's name; empty in that one.
@@ -46,6 +47,9 @@ struct EvalResult {
   std::vector<std::string> failures;  ///< Each limit that was missed.
   std::vector<std::string> warnings;
   std::string method{};  ///< How the model was run. It is empty for a file of predictions.
+  int n_best = 1;
+  /// With `n_best` over 1: the percentage of items with a right answer among that many outputs.
+  std::optional<double> top_k_accuracy{};
   [[nodiscard]] bool passed() const { return failures.empty(); }
 };
 

@@ -20,9 +20,10 @@ enum class DataFormat : std::uint8_t {
   lines,  ///< One input per line.
   json,   ///< JSONL or a JSON array.
   table,  ///< CSV, TSV and other separators.
+  dict,   ///< A word and then its phonemes, as in CMUdict.
 };
 
-/// Takes auto, lines, json or table. Throws UsageError otherwise.
+/// Takes auto, lines, json, table or dict. Throws UsageError otherwise.
 IMF_API DataFormat parse_data_format(std::string_view name);
 
 struct DataFile {
@@ -32,13 +33,18 @@ struct DataFile {
   /// names.
   std::string input_column{};
   std::string target_column{};
-  std::string encoding{};          ///< As iconv names it. Empty: UTF-8 or UTF-16.
+  std::string encoding{};          ///< As iconv names it. Empty: UTF-8, or as its mark says.
   std::string target_separator{};  ///< Parts a target into several right answers.
   std::string separator{};         ///< A table's: one character, or "tab". Empty: it is found.
   bool header = true;              ///< False: every row of a table is data.
-  bool quotes = true;              ///< False: quotes in a table are text.
+  /// False: quotes in a table are text. True: they are those of CSV, even where that is in doubt.
+  std::optional<bool> quotes{};
   std::vector<std::filesystem::path> more_paths{};  ///< Read after `path`, with the same options.
   std::string prefix_column{};  ///< Holds each row's own prefix, such as a language tag.
+  /// For test data that holds targets alone: the files with their inputs, line by line.
+  std::vector<std::filesystem::path> input_paths{};
+  /// The bytes to read in place of the file at `path`, which then only names them in messages.
+  std::optional<std::string> contents{};
 
   /// Sets `path` if it is empty, and otherwise adds to `more_paths`.
   void add_path(const std::filesystem::path& next) {
@@ -48,6 +54,7 @@ struct DataFile {
   [[nodiscard]] std::vector<std::filesystem::path> paths() const {
     std::vector<std::filesystem::path> all = more_paths;
     all.insert(all.begin(), path);
+    all.insert(all.end(), input_paths.begin(), input_paths.end());
     return all;
   }
 };
@@ -60,7 +67,6 @@ struct ReadOptions {
   std::optional<std::string> confidence_column{};
   /// Without `append_column`, one file of lines is written back with answers in place of its lines.
   bool rewrites_lines = false;
-  bool notes_spaces = true;  ///< Warns of a space around an input, which a raw model would get.
 };
 
 struct Input {
@@ -92,9 +98,6 @@ class IMF_API InputReader {
   bool ready();
   /// The name of the file that is being read, as errors give it.
   [[nodiscard]] std::string name() const;
-  /// Guesses about the file that its owner should know of. Reading and answering may add more.
-  [[nodiscard]] std::vector<std::string> warnings() const;
-  [[nodiscard]] std::size_t warning_count() const;
 
   /// Whether the file is written back, with a new column or with new lines.
   [[nodiscard]] bool writes_back() const;

@@ -13,6 +13,11 @@
 namespace imf {
 
 enum class Score : std::uint8_t {
+  /// These four are those of the Tashkeela benchmark, which papers on Arabic report.
+  tashkeela_der,
+  tashkeela_der_no_endings,
+  tashkeela_wer,
+  tashkeela_wer_no_endings,
   cer,
   wer,
   per,
@@ -22,7 +27,11 @@ enum class Score : std::uint8_t {
   sadeed_der_no_endings,  ///< The same, with no error counted on a word's last letter.
 };
 
-inline constexpr std::array kScores{Score::cer,
+inline constexpr std::array kScores{Score::tashkeela_der,
+                                    Score::tashkeela_der_no_endings,
+                                    Score::tashkeela_wer,
+                                    Score::tashkeela_wer_no_endings,
+                                    Score::cer,
                                     Score::wer,
                                     Score::per,
                                     Score::der,
@@ -43,10 +52,17 @@ IMF_API std::string to_string(Convention convention);
 /// Takes row-mean or corpus-level. Throws UsageError otherwise.
 IMF_API Convention parse_convention(std::string_view name);
 
+/// What PER counts. `automatic` splits at spaces if the gold's pieces are as short as phonemes.
+enum class Phonemes : std::uint8_t { automatic, spaces, characters };
+
+/// Takes auto, spaces or characters. Throws UsageError otherwise.
+IMF_API Phonemes parse_phonemes(std::string_view name);
+
 struct ScoreOptions {
   Convention convention = Convention::row_mean;  ///< Of CER, WER and PER.
   /// The worst that each score may be, in percent.
   std::map<Score, double> limits{};
+  Phonemes phonemes = Phonemes::automatic;
 };
 
 struct ScoreValue {
@@ -55,9 +71,12 @@ struct ScoreValue {
   std::string units;  ///< What was counted, in words.
   std::size_t rows = 0;
   std::size_t rows_passed_over = 0;  ///< By Sadeed's rules, although their gold is Arabic.
+  /// Rows with letters, words or spaces too many or too few. `der` loses its place in them, and
+  /// Tashkeela's scores align their words.
+  std::size_t rows_out_of_step = 0;
 };
 
-/// Sadeed's are there only if they could score a row.
+/// Tashkeela's and Sadeed's are there only if they could score a row.
 using Scores = std::map<Score, ScoreValue>;
 
 }  // namespace imf

@@ -30,18 +30,22 @@ DataFile data_file(const nb::kwargs& given) {
                 .encoding = get<std::string>(given, "encoding"),
                 .separator = get<std::string>(given, "separator"),
                 .header = get(given, "header", true),
-                .quotes = get(given, "quotes", true)};
+                .quotes = get<std::optional<bool>>(given, "quotes")};
   if (given.contains("target_column")) {
     file.target_column = column_of(given, "target_column");
     file.target_separator = get<std::string>(given, "target_separator");
+    file.input_paths = get<std::vector<Path>>(given, "inputs");
   }
   if (given.contains("prefix_column")) file.prefix_column = column_of(given, "prefix_column");
+  if (given.contains("contents"))
+    file.contents = get<std::optional<std::string>>(given, "contents");
   for (const Path& path : get<std::vector<Path>>(given, "paths")) file.add_path(path);
   return file;
 }
 
 ScoreOptions score_options(const nb::kwargs& given) {
   ScoreOptions options{parse_convention(get<std::string>(given, "convention", "row-mean"))};
+  options.phonemes = parse_phonemes(get<std::string>(given, "phonemes", "auto"));
   for (const Score score : kScores) {
     if (const auto limit = get<std::optional<double>>(given, limit_name(score).c_str()))
       options.limits[score] = *limit;
@@ -156,6 +160,7 @@ void bind_options(nb::module_& module) {
   bind_group(module, "GateOptions", gate_options);
   bind_group(module, "ModelOptions", model_options);
   bind_group(module, "TranslateOptions", translate_options);
+  module.def("limit_names", [] { return list_of(kScores, limit_name); });
   module.def("decoding_names", [] {
     return list_of(kDecodingOptions, [](const DecodingOption& option) { return option.name; });
   });

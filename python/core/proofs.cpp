@@ -43,7 +43,8 @@ nb::object evaluation_of(const EvalResult& result) {
       "scores"_a = scores_result(result.scores), "baseline"_a = text_or_none(result.baseline),
       "comparisons"_a = comparisons, "capped_rows"_a = result.capped_rows,
       "failures"_a = messages(result.failures), "warnings"_a = messages(result.warnings),
-      "method"_a = text_or_none(result.method));
+      "method"_a = text_or_none(result.method), "n_best"_a = result.n_best,
+      "top_k_accuracy"_a = result.top_k_accuracy);
 }
 
 nb::list score_models(const nb::kwargs& given) {

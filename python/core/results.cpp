@@ -64,9 +64,10 @@ void warn(const std::vector<std::string>& warnings) {
 nb::dict scores_result(const Scores& scores) {
   nb::dict by_name;
   for (const auto& [score, value] : scores) {
-    by_name[to_string(score).c_str()] = result_class("Score")(
-        "percent"_a = value.percent, "convention"_a = to_string(value.convention),
-        "units"_a = value.units, "rows"_a = value.rows);
+    by_name[to_string(score).c_str()] =
+        result_class("Score")("percent"_a = value.percent,
+                              "convention"_a = to_string(value.convention), "units"_a = value.units,
+                              "rows"_a = value.rows, "rows_out_of_step"_a = value.rows_out_of_step);
   }
   return by_name;
 }

@@ -168,7 +168,6 @@ FileResult answer_file(const FileRun& run) {
   while (std::optional<Input> input = reader.next()) runner.add(std::move(*input), reader.name());
   runner.finish();
   writer.commit(run.read.progress);
-  std::ranges::copy(reader.warnings(), std::back_inserter(warnings));
   std::ranges::copy(runner.tally().wrong_model_warning(model), std::back_inserter(warnings));
   return {runner.tally(), std::move(warnings)};
 }

@@ -8,6 +8,8 @@ from imfkit._errors import UsageError
 
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Iterable[StrPath]
+Data = StrPath | Iterable[object]
+"""One file or several, a DataFrame, a Dataset, or a list of pairs, of dicts or of texts."""
 Names = str | Iterable[str]
 """A string may hold several, with commas between them."""
 Column = str | int | None
@@ -20,10 +22,11 @@ Compress = Literal["auto", "store", "deflate"]
 Convention = Literal["row-mean", "corpus-level"]
 Decoder = Literal["auto", "kv", "plain"]
 Engine = Literal["auto", "native", "onnx"]
-Format = Literal["auto", "lines", "json", "table"]
+Format = Literal["auto", "lines", "json", "table", "dict"]
 Head = Literal["auto", "tied", "untied", "tied-unscaled", "untied-scaled"]
 MaxLen = int | Literal["auto"]
 Normalize = Literal["nfc", "nfd", "none"] | None
+Phonemes = Literal["auto", "spaces", "characters"]
 Unit = Literal["auto", "word", "line", "row"] | None
 Lexicon = StrPath | Mapping[str, str] | None
 """A data file of words with their answers, or the entries themselves."""

@@ -5,7 +5,6 @@ from imfkit._arguments import (
     Callback,
     Column,
     Compress,
-    Convention,
     Decoder,
     Engine,
     Format,
@@ -46,15 +45,12 @@ class DataFile:
         self, *, paths: list[StrPath], input_column: Column, target_column: Column = ...,
         prefix_column: Column = ...,
         target_separator: str | None = ..., format: Format, encoding: str | None,
-        separator: str | None, header: bool, quotes: bool,
+        separator: str | None, header: bool, quotes: bool | None,
+        inputs: list[StrPath] = ..., contents: str | None = ...,
     ) -> None: ...
 
 class ScoreOptions:
-    def __init__(
-        self, *, convention: Convention, cer_max: float | None, wer_max: float | None,
-        per_max: float | None, der_max: float | None, exact_match_min: float | None,
-        sadeed_der_max: float | None, sadeed_der_no_endings_max: float | None,
-    ) -> None: ...
+    def __init__(self, **options: object) -> None: ...
 
 class GateOptions:
     def __init__(
@@ -103,6 +99,7 @@ class Server:
     def run(self, should_stop: Callable[[], bool]) -> None: ...
 
 def version() -> str: ...
+def limit_names() -> list[str]: ...
 def decoding_names() -> list[str]: ...
 def export(
     *, source: CheckpointSource, out: StrPath, metadata: StrPath | None, readme: StrPath | None,

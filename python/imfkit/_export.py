@@ -8,16 +8,18 @@ from imfkit._arguments import (
     Column,
     Compress,
     Convention,
+    Data,
     Format,
     Head,
     MaxLen,
     Names,
     Paths,
+    Phonemes,
     Progress,
     StrPath,
-    any_paths_of,
     names_of,
 )
+from imfkit._data import pairs_among, scoring_among
 from imfkit._errors import GateError
 from imfkit._progress import watched
 from imfkit._results import CheckpointInfo, Export
@@ -40,7 +42,8 @@ def export(
     target: str | None = None,
     license: str | None = None,
     trained_from: str | None = None,
-    test_data: Paths | None = None,
+    test_data: Data | None = None,
+    inputs: Paths | None = None,
     input_column: Column = None,
     target_column: Column = None,
     target_separator: str | None = None,
@@ -48,11 +51,16 @@ def export(
     encoding: str | None = None,
     separator: str | None = None,
     header: bool = True,
-    quotes: bool = True,
+    quotes: bool | None = None,
     limit: int | None = None,
     max_len: MaxLen | None = None,
     report: StrPath | None = None,
     convention: Convention = "row-mean",
+    phonemes: Phonemes = "auto",
+    tashkeela_der_max: float | None = None,
+    tashkeela_der_no_endings_max: float | None = None,
+    tashkeela_wer_max: float | None = None,
+    tashkeela_wer_no_endings_max: float | None = None,
     cer_max: float | None = None,
     wer_max: float | None = None,
     per_max: float | None = None,
@@ -76,6 +84,7 @@ def export(
     progress: Progress = None,
 ) -> Export:
     """Writes `out/<id>-<precision>.zip`. With `test_data`, a failed gate raises GateError."""
+    pairs, scoring = pairs_among(locals()), scoring_among(locals())
     with watched(progress) as callback:
         exported, failures = _core.export(
             source=_core.CheckpointSource(
@@ -106,30 +115,11 @@ def export(
             license=license,
             trained_from=trained_from,
             gate=_core.GateOptions(
-                test_data=_core.DataFile(
-                    paths=any_paths_of(test_data, "test_data"),
-                    input_column=input_column,
-                    target_column=target_column,
-                    target_separator=target_separator,
-                    format=format,
-                    encoding=encoding,
-                    separator=separator,
-                    header=header,
-                    quotes=quotes,
-                ),
+                test_data=pairs,
                 limit=limit,
                 max_len=max_len,
                 report=report,
-                scoring=_core.ScoreOptions(
-                    convention=convention,
-                    cer_max=cer_max,
-                    wer_max=wer_max,
-                    per_max=per_max,
-                    der_max=der_max,
-                    exact_match_min=exact_match_min,
-                    sadeed_der_max=sadeed_der_max,
-                    sadeed_der_no_endings_max=sadeed_der_no_endings_max,
-                ),
+                scoring=scoring,
                 mismatch_max=mismatch_max,
                 metrics=names_of(metrics),
             ),

@@ -7,18 +7,20 @@ from imfkit import _core
 from imfkit._arguments import (
     Column,
     Convention,
+    Data,
     Format,
     Head,
     MaxLen,
     Names,
     Paths,
+    Phonemes,
     Progress,
     StrPath,
-    any_paths_of,
     is_one_path,
     names_of,
     paths_of,
 )
+from imfkit._data import pairs_among, scoring_among
 from imfkit._progress import watched
 from imfkit._results import Parity, Share, Verdicts
 
@@ -45,10 +47,11 @@ def _one_or_many(
 def parity(
     zip: Paths,
     checkpoint: StrPath | None = None,
-    test_data: Paths | None = None,
+    test_data: Data | None = None,
     *,
     reference: StrPath | None = None,
     check_only: bool = False,
+    inputs: Paths | None = None,
     input_column: Column = None,
     target_column: Column = None,
     target_separator: str | None = None,
@@ -56,11 +59,16 @@ def parity(
     encoding: str | None = None,
     separator: str | None = None,
     header: bool = True,
-    quotes: bool = True,
+    quotes: bool | None = None,
     limit: int | None = None,
     max_len: MaxLen | None = None,
     report: StrPath | None = None,
     convention: Convention = "row-mean",
+    phonemes: Phonemes = "auto",
+    tashkeela_der_max: float | None = None,
+    tashkeela_der_no_endings_max: float | None = None,
+    tashkeela_wer_max: float | None = None,
+    tashkeela_wer_no_endings_max: float | None = None,
     cer_max: float | None = None,
     wer_max: float | None = None,
     per_max: float | None = None,
@@ -87,6 +95,7 @@ def parity(
 
     A list of zips gives a list of results, and runs the checkpoint only once.
     """
+    pairs, scoring = pairs_among(locals()), scoring_among(locals())
     with watched(progress) as callback:
         results = _core.parity(
             zips=paths_of(zip, "zip"),
@@ -105,30 +114,11 @@ def parity(
             ),
             reference=reference,
             gate=_core.GateOptions(
-                test_data=_core.DataFile(
-                    paths=any_paths_of(test_data, "test_data"),
-                    input_column=input_column,
-                    target_column=target_column,
-                    target_separator=target_separator,
-                    format=format,
-                    encoding=encoding,
-                    separator=separator,
-                    header=header,
-                    quotes=quotes,
-                ),
+                test_data=pairs,
                 limit=limit,
                 max_len=max_len,
                 report=report,
-                scoring=_core.ScoreOptions(
-                    convention=convention,
-                    cer_max=cer_max,
-                    wer_max=wer_max,
-                    per_max=per_max,
-                    der_max=der_max,
-                    exact_match_min=exact_match_min,
-                    sadeed_der_max=sadeed_der_max,
-                    sadeed_der_no_endings_max=sadeed_der_no_endings_max,
-                ),
+                scoring=scoring,
                 mismatch_max=mismatch_max,
                 metrics=names_of(metrics),
             ),
@@ -142,10 +132,11 @@ def parity(
 def parity_share(
     zip: Paths,
     checkpoint: StrPath | None = None,
-    test_data: Paths | None = None,
+    test_data: Data | None = None,
     *,
     shard: tuple[int, int],
     reference: StrPath | None = None,
+    inputs: Paths | None = None,
     input_column: Column = None,
     target_column: Column = None,
     target_separator: str | None = None,
@@ -153,7 +144,7 @@ def parity_share(
     encoding: str | None = None,
     separator: str | None = None,
     header: bool = True,
-    quotes: bool = True,
+    quotes: bool | None = None,
     limit: int | None = None,
     max_len: MaxLen | None = None,
     revision: str | None = None,
@@ -170,6 +161,7 @@ def parity_share(
     progress: Progress = None,
 ) -> Verdicts[Share]:
     """Does share i of n of a gate, for `shard=(i, n)`, and stores it for `parity` to use."""
+    pairs = pairs_among(locals())
     with watched(progress) as callback:
         shares = _core.parity_share(
             zips=paths_of(zip, "zip"),
@@ -188,17 +180,7 @@ def parity_share(
             ),
             reference=reference,
             gate=_core.GateOptions(
-                test_data=_core.DataFile(
-                    paths=any_paths_of(test_data, "test_data"),
-                    input_column=input_column,
-                    target_column=target_column,
-                    target_separator=target_separator,
-                    format=format,
-                    encoding=encoding,
-                    separator=separator,
-                    header=header,
-                    quotes=quotes,
-                ),
+                test_data=pairs,
                 limit=limit,
                 max_len=max_len,
                 report=None,

@@ -49,6 +49,8 @@ class Score:
     units: str
     """What was counted, in words."""
     rows: int
+    rows_out_of_step: int = 0
+    """Those with letters, words or spaces too many or too few, for the scores of diacritics."""
 
 
 @dataclass(frozen=True)
@@ -245,6 +247,9 @@ class Evaluation(_Verdict):
     warnings: list[str]
     method: str | None = None
     """How the model was run; None for a file of predictions."""
+    n_best: int = 1
+    top_k_accuracy: float | None = None
+    """With `n_best` over 1, the percentage of items with a right answer among that many outputs."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from imfkit import _core
 from imfkit._arguments import (
     Column,
     Convention,
+    Data,
     Decoder,
     Engine,
     Format,
@@ -11,12 +12,14 @@ from imfkit._arguments import (
     MaxLen,
     Normalize,
     Paths,
+    Phonemes,
     Progress,
     StrPath,
     Unit,
     any_paths_of,
     paths_of,
 )
+from imfkit._data import pairs_among, scoring_among, source_of
 from imfkit._decoding import decoding_among
 from imfkit._errors import warn_of_cuts
 from imfkit._progress import watched
@@ -38,7 +41,7 @@ def run(
     encoding: str | None = None,
     separator: str | None = None,
     header: bool = True,
-    quotes: bool = True,
+    quotes: bool | None = None,
     raw: bool = False,
     unit: Unit = None,
     lexicon: Lexicon = None,
@@ -96,8 +99,9 @@ def run(
 
 def eval(
     models: Paths | None = None,
-    test_data: Paths | None = None,
+    test_data: Data | None = None,
     *,
+    inputs: Paths | None = None,
     input_column: Column = None,
     prefix_column: Column = None,
     target_column: Column = None,
@@ -106,10 +110,15 @@ def eval(
     encoding: str | None = None,
     separator: str | None = None,
     header: bool = True,
-    quotes: bool = True,
+    quotes: bool | None = None,
     limit: int | None = None,
     report: StrPath | None = None,
     convention: Convention = "row-mean",
+    phonemes: Phonemes = "auto",
+    tashkeela_der_max: float | None = None,
+    tashkeela_der_no_endings_max: float | None = None,
+    tashkeela_wer_max: float | None = None,
+    tashkeela_wer_no_endings_max: float | None = None,
     cer_max: float | None = None,
     wer_max: float | None = None,
     per_max: float | None = None,
@@ -121,7 +130,8 @@ def eval(
     unit: Unit = None,
     lexicon: Lexicon = None,
     max_len: MaxLen | None = None,
-    beam: int = 1,
+    beam: int | None = None,
+    n_best: int = 1,
     window: int | None = None,
     batch_size: int | None = None,
     prefix: str | None = None,
@@ -135,44 +145,25 @@ def eval(
     decoder: Decoder = "auto",
     index: StrPath | None = None,
     threads: int | None = None,
-    predictions: Paths | None = None,
+    predictions: Data | None = None,
     prediction_column: Column = None,
     prediction_format: Format = "auto",
     prediction_encoding: str | None = None,
     prediction_separator: str | None = None,
     prediction_header: bool = True,
-    prediction_quotes: bool = True,
+    prediction_quotes: bool | None = None,
     progress: Progress = None,
 ) -> Verdicts[Evaluation]:
     """Scores each model, and then each file of predictions, and compares them with the first."""
     decoding = decoding_among(locals())
+    pairs, scoring = pairs_among(locals()), scoring_among(locals())
     with watched(progress) as callback:
         results = _core.eval(
             models=any_paths_of(models, "models"),
-            test_data=_core.DataFile(
-                paths=any_paths_of(test_data, "test_data"),
-                input_column=input_column,
-                prefix_column=prefix_column,
-                target_column=target_column,
-                target_separator=target_separator,
-                format=format,
-                encoding=encoding,
-                separator=separator,
-                header=header,
-                quotes=quotes,
-            ),
+            test_data=pairs,
             limit=limit,
             report=report,
-            scoring=_core.ScoreOptions(
-                convention=convention,
-                cer_max=cer_max,
-                wer_max=wer_max,
-                per_max=per_max,
-                der_max=der_max,
-                exact_match_min=exact_match_min,
-                sadeed_der_max=sadeed_der_max,
-                sadeed_der_no_endings_max=sadeed_der_no_endings_max,
-            ),
+            scoring=scoring,
             decoding=decoding,
             load=_core.ModelOptions(
                 engine=engine,
@@ -181,9 +172,8 @@ def eval(
                 threads=threads,
             ),
             predictions=_core.DataFile(
-                paths=any_paths_of(predictions, "predictions"),
+                **source_of(predictions, "predictions", prediction_format),
                 input_column=prediction_column,
-                format=prediction_format,
                 encoding=prediction_encoding,
                 separator=prediction_separator,
                 header=prediction_header,

@@ -28,7 +28,7 @@ def is_one(given: object) -> bool:
     return isinstance(given, str) or is_missing(given)
 
 
-def _is_series(given: object) -> bool:
+def is_series(given: object) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(given, pandas.Series)
 
@@ -42,7 +42,7 @@ def _lines_of(file: Iterable[object]) -> Iterator[str]:
 
 
 def _prefixes_for(texts: Any, prefixes: Any) -> Iterator[str]:
-    if _is_series(texts) and _is_series(prefixes) and not prefixes.index.equals(texts.index):
+    if is_series(texts) and is_series(prefixes) and not prefixes.index.equals(texts.index):
         if not prefixes.index.is_unique or not texts.index.isin(prefixes.index).all():
             raise UsageError("prefix= has another index than the texts; give it as a list")
         prefixes = prefixes.loc[texts.index]
@@ -81,7 +81,7 @@ def shaped_as(given: Any, results: Sequence[object], are_texts: bool) -> Any:
     """One result for one text, a Series with its index for a Series, and otherwise the list."""
     if is_one(given):
         return results[0]
-    if not _is_series(given):
+    if not is_series(given):
         return results
     pandas = sys.modules["pandas"]
     keeps_type = are_texts and pandas.api.types.is_string_dtype(given.dtype)

@@ -16,7 +16,7 @@ def golden(
     encoding: str | None = None,
     separator: str | None = None,
     header: bool = True,
-    quotes: bool = True,
+    quotes: bool | None = None,
     max_len: MaxLen = 256,
     loop_guard: bool = False,
     threads: int | None = None,
@@ -55,7 +55,7 @@ def conformance(
     encoding: str | None = None,
     separator: str | None = None,
     header: bool = True,
-    quotes: bool = True,
+    quotes: bool | None = None,
     threads: int | None = None,
     progress: Progress = None,
 ) -> Conformance:

@@ -18,6 +18,11 @@ void print_scores(const EvalResult& result) {
     say(fmt::format("  {:<{}} {:8.4f} %  {}; {}", to_string(score), width, value.percent,
                     to_string(value.convention), value.units));
   }
+  if (result.top_k_accuracy) {
+    say(fmt::format("  {:<{}} {:8.4f} %  row-mean; rows with a right answer among the {} best",
+                    fmt::format("top_{}", result.n_best), width, *result.top_k_accuracy,
+                    result.n_best));
+  }
   if (result.baseline.empty()) return;
   say(fmt::format("  minus {}, per row, by a paired bootstrap:", printable(result.baseline)));
   for (const auto& [score, by] : result.comparisons) {
@@ -40,7 +45,7 @@ Action eval_command(Command& command) {
   command.add_switch("--json", "Print a JSON object for each model, one per line", *json);
   command.add({"--report", "FILE.html", "Write the worst rows and the commonest confusions"},
               options->report);
-  add_decoding(command, *decoding, "n_best");
+  add_decoding(command, *decoding);
   add_prefix_column(command, options->test_data);
   add_loading(command, options->load);
   add_data(command, {"--predictions", "FILE", "Score saved outputs, one for each test row"},

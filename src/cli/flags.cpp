@@ -69,8 +69,15 @@ void add_shard(Command& command, std::optional<Shard>& shard) {
 
 void add_test_data(Command& command, Need need, DataFile& data, std::size_t& limit) {
   add_data(command,
-           {"--test-data", "FILE", "Inputs with their gold: JSONL, a JSON array, CSV or TSV", need},
+           {"--test-data", "FILE",
+            "Inputs with their gold, in JSON, CSV, TSV or as in CMUdict, or gold alone", need},
            data);
+  command.on_each(
+      {"--inputs", "FILE", "The inputs, line by line, for test data that is gold alone"},
+      [&data](const std::string& text) {
+        if (text.empty()) throw UsageError("--inputs is empty; give it a path");
+        data.input_paths.emplace_back(text);
+      });
   command.add({"--target-column", "NAME", "The targets' column or key, by name or number"},
               data.target_column);
   command.add(
@@ -82,6 +89,9 @@ void add_test_data(Command& command, Need need, DataFile& data, std::size_t& lim
 void add_scoring(Command& command, ScoreOptions& scoring) {
   command.on({"--convention", "row-mean|corpus-level", "Of CER, WER and PER (default: row-mean)"},
              [&](const std::string& text) { scoring.convention = parse_convention(text); });
+  command.on({"--phonemes", "auto|spaces|characters",
+              "What PER counts: the pieces between spaces, or characters (default: auto)"},
+             [&](const std::string& text) { scoring.phonemes = parse_phonemes(text); });
   for (const Score score : kScores) {
     std::string flag = "--" + limit_name(score);
     std::ranges::replace(flag, '_', '-');
@@ -99,18 +109,30 @@ void add_data(Command& command, const Flag& files, DataFile& data, const std::st
                     data.add_path(text);
                   });
   const std::string lead = owner.empty() ? "" : owner + "-", role = owner.empty() ? "input" : owner;
-  command.on({"--" + lead + "format", "FORMAT", "The file's form: auto, lines, json or table"},
-             [&](const std::string& text) { data.format = parse_data_format(text); });
+  command.on(
+      {"--" + lead + "format", "FORMAT", "The file's form: auto, lines, json, table or dict"},
+      [&](const std::string& text) { data.format = parse_data_format(text); });
   command.add({"--" + role + "-column", "NAME",
                "The " + role + "s' column or key: a name, outer.inner or a number"},
               data.input_column);
-  command.add({"--" + lead + "encoding", "NAME",
-               "The file's encoding, such as cp1251 (default: UTF-8 or UTF-16)"},
-              data.encoding);
+  command.add(
+      {"--" + lead + "encoding", "NAME",
+       "The file's encoding, such as cp1251 (default: UTF-8, or as its byte order mark says)"},
+      data.encoding);
   command.add({"--" + lead + "separator", "CHAR|tab", "What a table's cells are split at"},
               data.separator);
   command.add_switch("--no-" + lead + "header", "Every row of a table is data", data.header);
-  command.add_switch("--no-" + lead + "quotes", "Quotes in a table are text", data.quotes);
+  for (const bool quotes : {false, true}) {
+    command.on_switch(
+        (quotes ? "--" : "--no-") + lead + "quotes",
+        quotes ? "Quotes in a table are those of CSV, even where that is in doubt"
+               : "Quotes in a table are text",
+        [&data, quotes, lead] {
+          if (data.quotes == !quotes)
+            throw UsageError(fmt::format("give --{0}quotes or --no-{0}quotes, not both", lead));
+          data.quotes = quotes;
+        });
+  }
 }
 
 void add_loading(Command& command, ModelOptions& load) {
@@ -135,9 +157,8 @@ void add_prefix_column(Command& command, DataFile& data) {
               data.prefix_column);
 }
 
-void add_decoding(Command& command, OptionValues& values, std::string_view but) {
+void add_decoding(Command& command, OptionValues& values) {
   for (const DecodingOption& option : kDecodingOptions) {
-    if (option.name == but) continue;
     const std::string key(option.name), help(option.help);
     std::string name = key;
     std::ranges::replace(name, '_', '-');

@@ -22,8 +22,8 @@ void add_data(Command& command, const Flag& files, DataFile& data, const std::st
 void add_loading(Command& command, ModelOptions& load);
 Lexicon lexicon_named(const std::string& path);
 void add_prefix_column(Command& command, DataFile& data);
-/// Adds a flag for each decoding option, but for one that the command has no use for.
-void add_decoding(Command& command, OptionValues& values, std::string_view but = {});
+/// Adds a flag for each decoding option.
+void add_decoding(Command& command, OptionValues& values);
 void add_loop_guard(Command& command, bool& loop_guard);
 void add_max_len(Command& command, int& max_len, const std::string& usual);
 void add_threads(Command& command, int& threads);

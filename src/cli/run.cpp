@@ -25,19 +25,6 @@ struct Arguments {
   bool json = false, stats = false;
 };
 
-/// Says each of a reader's warnings once, as it arises.
-class ReaderWatch {
- public:
-  void check(const InputReader& reader) {
-    if (reader.warning_count() == said_) return;
-    const std::vector<std::string> all = reader.warnings();
-    warn({all.begin() + std::exchange(said_, all.size()), all.end()});
-  }
-
- private:
-  std::size_t said_ = 0;
-};
-
 void warn_of_cut(const std::string& place, const Hypothesis& answer, const present::Tally& tally) {
   if ((answer.truncated ? tally.truncated : tally.cut_back) > kMostCapWarnings) return;
   const char* cause =
@@ -96,9 +83,8 @@ void settle_options(Arguments& args) {
   unwind_on_signals();
 }
 
-void feed(present::Runner& runner, InputReader& reader, ReaderWatch& watch) {
+void feed(present::Runner& runner, InputReader& reader) {
   while (std::optional<Input> input = reader.next()) {
-    watch.check(reader);
     runner.add(std::move(*input), reader.name());
     while (runner.has_work() && !reader.ready()) runner.answer();
   }
@@ -108,8 +94,8 @@ int run(Arguments& args) {
   using Clock = std::chrono::steady_clock;
   settle_options(args);
   std::optional<InputReader> reader;
-  ReaderWatch watch;
-  if (args.texts.empty()) watch.check(reader.emplace(args.file, args.read));
+  // A slip in a file shows before the model loads. A pipe's first line may be long in coming.
+  if (args.texts.empty() && args.file.path != "-") reader.emplace(args.file, args.read);
   std::vector<std::filesystem::path> inputs = args.file.paths();
   inputs.insert(inputs.end(), {args.model, args.translate.lexicon.file()});
   std::optional<OutputWriter> file;
@@ -124,6 +110,7 @@ int run(Arguments& args) {
   warn(present::warnings_of(model,
                             args.translate.beam > 1 || args.json || args.read.confidence_column));
   const auto loaded = Clock::now();
+  if (args.texts.empty() && !reader) reader.emplace(args.file, args.read);
   present::Runner runner(
       model.stream(args.translate),
       {.write = [&](const std::string& bytes) { file ? file->write(bytes) : put_bytes(bytes); },
@@ -134,21 +121,19 @@ int run(Arguments& args) {
   try {
     for (std::size_t i = 0; i < args.texts.size(); ++i)
       runner.add({.text = args.texts[i]}, fmt::format("argument {}", i + 1));
-    if (reader) feed(runner, *reader, watch);
+    if (reader) feed(runner, *reader);
   } catch (const InputError&) {
     // A refused input ends the run, but only after the answers to those before it are printed.
     if (!file) {
       runner.drain();
       warn_of_totals(runner.tally());
     }
-    if (reader) watch.check(*reader);
     throw;
   }
   runner.finish();
   warn_of_totals(runner.tally());
   warn(runner.tally().wrong_model_warning(model));
   if (file) file->commit(args.load.progress);
-  if (reader) watch.check(*reader);
   if (file) say_wrote(args.out, fmt::format(" ({} rows)", runner.tally().rows));
   if (args.stats) {
     using Seconds = std::chrono::duration<double>;

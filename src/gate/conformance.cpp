@@ -39,8 +39,7 @@ float safe_lead(const std::vector<Agreement>& agreements, const Metadata& metada
   return lead;
 }
 
-std::vector<std::string> read_vector_inputs(const ConformanceOptions& options,
-                                            std::vector<std::string>& warnings) {
+std::vector<std::string> read_vector_inputs(const ConformanceOptions& options) {
   Records reader(options.inputs, false, {.progress = options.progress});
   std::vector<std::string> texts;
   while (options.limit == 0 || texts.size() < options.limit) {
@@ -53,7 +52,6 @@ std::vector<std::string> read_vector_inputs(const ConformanceOptions& options,
   }
   if (std::ranges::all_of(texts, &std::string::empty))
     refuse(reader.name(), "holds no inputs; check that it is the right file");
-  warnings = reader.warnings();
   return texts;
 }
 
@@ -135,8 +133,7 @@ ConformanceResult write_conformance(const ConformanceOptions& options) {
   const Package package(options.zip);
   if (options.id.empty() && package.metadata().id.empty())
     refuse(options.zip, "has no id; give its key in the index with `id`");
-  std::vector<std::string> warnings;
-  const std::vector<std::string> texts = read_vector_inputs(options, warnings);
+  const std::vector<std::string> texts = read_vector_inputs(options);
   OutputFile out(options.out);
 
   auto [file, result] = choose_vectors(package, texts, options.threads, options.progress);
@@ -150,7 +147,6 @@ ConformanceResult write_conformance(const ConformanceOptions& options) {
   file.source = SourceSlice::of(options.inputs.paths(), options.progress);
   out.file().write(vector_file_text(file, options.out));
   out.commit(options.progress);
-  std::ranges::move(warnings, std::back_inserter(result.warnings));
   return result;
 }
 

@@ -14,8 +14,6 @@
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/output.hpp"
-#include "support/text.hpp"
-#include "unicode/normal_forms.hpp"
 
 namespace imf {
 namespace {
@@ -25,8 +23,6 @@ void check_eval_options(const EvalOptions& options) {
     throw UsageError("name a zip to score, or a file of its outputs with `predictions`");
   if (options.test_data.path.empty())
     throw UsageError("name the pairs to score on with `test_data`");
-  if (options.translate.n_best != 1)
-    throw UsageError("only the best output is scored; leave out `n_best`");
   check_limits(options.scoring);
   check_input("", options.translate);
   std::vector<fs::path> inputs = options.test_data.paths();
@@ -92,6 +88,9 @@ Outputs run_model(const std::string& name, const TestData& data, EvalOptions opt
     cut.add(translation);
     answered += translation.model_pieces + translation.lexicon_words;
     outputs.texts.push_back(std::move(translation.output));
+    std::vector<std::string>& others = outputs.runners_up.emplace_back();
+    for (std::size_t i = 1; i < translation.n_best.size(); ++i)
+      others.push_back(translation.n_best[i].output);
   }
   if (answered == 0) {
     outputs.warnings.emplace_back(
@@ -103,28 +102,58 @@ Outputs run_model(const std::string& name, const TestData& data, EvalOptions opt
   return outputs;
 }
 
-/// Of the outputs that are right but for what nobody sees.
-void warn_of_unseen_differences(const TestData& data, Outputs& outputs) {
-  const auto warn = [&](const auto& leveled, std::string_view difference) {
-    std::size_t count = 0;
-    for (std::size_t i = 0; i < data.rows.size(); ++i) {
-      const std::vector<std::string>& golds = data.rows[i].targets;
-      if (std::ranges::count(golds, outputs.texts[i]) > 0) continue;
-      count += std::ranges::count(golds, leveled(outputs.texts[i]), leveled) > 0 ? 1 : 0;
+double top_k_accuracy(const Outputs& outputs, const TestData& data) {
+  const auto leveled = [&](const std::string& text) { return data.rules.leveled(text); };
+  std::size_t found = 0;
+  for (std::size_t i = 0; i < data.rows.size(); ++i) {
+    const auto is_right = [&](const std::string& output) {
+      return std::ranges::count(data.rows[i].targets, leveled(output), leveled) > 0;
+    };
+    found +=
+        is_right(outputs.texts[i]) || std::ranges::any_of(outputs.runners_up[i], is_right) ? 1 : 0;
+  }
+  return four_decimals(100 * static_cast<double>(found) / static_cast<double>(data.rows.size()));
+}
+
+/// Rows with one input become one item, unless saved outputs answer them differently.
+void join_variants(TestData& data, std::vector<Outputs>& saved) {
+  const std::vector<std::size_t> firsts = data.first_variants();
+  for (const Outputs& own : saved) {
+    for (std::size_t i = 0; i < firsts.size(); ++i) {
+      if (own.texts[i] != own.texts[firsts[i]]) return;
     }
-    if (count == 0) return;
-    outputs.warnings.push_back(
-        fmt::format("{} outputs differ from their gold only in {}, and count as wrong; make the "
-                    "two agree in that if it is not meant",
-                    count, difference));
-  };
-  warn(to_nfc, "Unicode's normal form");
-  warn(trim, "white space at an end");
+  }
+  data.join_variants();
+  for (Outputs& own : saved) {
+    Outputs kept;
+    for (std::size_t i = 0; i < firsts.size(); ++i) {
+      if (firsts[i] != i) continue;
+      kept.texts.push_back(std::move(own.texts[i]));
+      kept.runners_up.push_back(std::move(own.runners_up[i]));
+    }
+    own = std::move(kept);
+  }
+}
+
+/// A zip that names no script has only guessed its task, so there the gold's marks decide.
+void give_inputs_to_gold(TestData& data, const EvalOptions& options) {
+  bool are_diacritizers = true;
+  for (const std::string& model : options.models) {
+    const Package package(resolve_model(model, options.load.index, options.progress).path);
+    const Metadata& metadata = package.metadata();
+    if (metadata.task == "diacritization") continue;
+    are_diacritizers = false;
+    if (metadata.source_script == "Zyyy") continue;
+    refuse(data.name,
+           "has one text in each row, and {} is no diacritizer; name the file of inputs with "
+           "`inputs`, or say how its rows are split with `separator` or `format=dict`",
+           model);
+  }
+  data.strip_marks_for_inputs(are_diacritizers);
 }
 
 Evaluation evaluation_of(const std::string& name, Outputs outputs, const TestData& data,
                          const EvalOptions& options) {
-  warn_of_unseen_differences(data, outputs);
   ScoreSheet sheet = data.score(outputs.texts, options.progress);
   EvalResult result;
   result.name = name;
@@ -132,9 +161,10 @@ Evaluation evaluation_of(const std::string& name, Outputs outputs, const TestDat
   result.samples = data.rows.size();
   result.capped_rows = outputs.capped;
   result.scores = sheet.totals(options.scoring.convention);
+  result.n_best = options.translate.n_best;
+  if (result.n_best > 1) result.top_k_accuracy = top_k_accuracy(outputs, data);
   result.failures = missed_limits(result.scores, options.scoring);
-  result.warnings = data.warnings;
-  std::ranges::move(outputs.warnings, std::back_inserter(result.warnings));
+  result.warnings = std::move(outputs.warnings);
   return {std::move(result), std::move(outputs.texts), std::move(sheet)};
 }
 
@@ -143,18 +173,25 @@ Evaluation evaluation_of(const std::string& name, Outputs outputs, const TestDat
 std::vector<EvalResult> evaluate(const EvalOptions& options) {
   check_eval_options(options);
   std::optional<AtomicFile> report = open_report(options.report);
-  const TestData data(options.test_data, options.limit, {kMaxScoredBytes, kMaxScoredBytes},
-                      {.progress = options.progress, .notes_spaces = options.translate.raw});
+  TestData data(options.test_data, options.limit, {kMaxScoredBytes, kMaxScoredBytes},
+                {.is_raw = options.translate.raw, .phonemes = options.scoring.phonemes},
+                options.progress);
+  if (data.is_gold_alone && !options.models.empty()) give_inputs_to_gold(data, options);
   // Files come first, so that a slip in one shows before the long work.
+  std::vector<fs::path> paths = options.predictions.paths();
+  std::erase(paths, fs::path());
+  std::vector<Outputs> saved;
+  saved.reserve(paths.size());
+  for (const fs::path& path : paths) saved.push_back(read_predictions(path, data, options));
+  join_variants(data, saved);
   std::vector<Evaluation> all;
-  for (const fs::path& path : options.predictions.paths()) {
-    if (!path.empty())
-      all.push_back(evaluation_of(path, read_predictions(path, data, options), data, options));
-  }
+  all.reserve(paths.size() + options.models.size());
+  for (std::size_t i = 0; i < paths.size(); ++i)
+    all.push_back(evaluation_of(paths[i], std::move(saved[i]), data, options));
   const std::size_t files = all.size();
   for (std::size_t i = 0; const EvalOptions& own : options_by_model(options)) {
     const std::string& model = options.models[i++];
-    all.insert(all.end() - files, evaluation_of(model, run_model(model, data, own), data, options));
+    all.insert(all.end() - files, evaluation_of(model, run_model(model, data, own), data, own));
     trim_heap();
   }
 
@@ -178,6 +215,8 @@ std::string to_json(const EvalResult& result) {
   OrderedJson json{{"name", result.name}, {"samples", result.samples}};
   if (!result.method.empty()) json["method"] = result.method;
   json.update(scores_json(result.scores));
+  if (result.top_k_accuracy)
+    json.update({{"n_best", result.n_best}, {"top_k_accuracy", *result.top_k_accuracy}});
   if (!result.baseline.empty()) json["vs"]["name"] = result.baseline;
   for (const auto& [score, by] : result.comparisons) {
     json["vs"][to_string(score)] = {{"delta", by.delta},

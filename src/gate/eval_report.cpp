@@ -44,6 +44,16 @@ std::string score_table(const std::vector<Evaluation>& all) {
     for (const Evaluation& one : all) html += score_cell(one.result, score);
     html += "</tr>\n";
   }
+  const auto best =
+      std::ranges::max_element(all, {}, [](const Evaluation& one) { return one.result.n_best; });
+  if (best->result.n_best > 1) {
+    html += fmt::format("<tr><th>top_{}</th>", best->result.n_best);
+    for (const Evaluation& one : all) {
+      const std::optional<double>& share = one.result.top_k_accuracy;
+      html += share ? fmt::format("<td>{:.4f} %</td>", *share) : "<td>no rows</td>";
+    }
+    html += "</tr>\n";
+  }
   html += "</tbody></table>\n";
   if (all.size() == 1) return html;
   return html +
@@ -51,11 +61,16 @@ std::string score_table(const std::vector<Evaluation>& all) {
          "95 % interval by a paired bootstrap.</p>\n";
 }
 
-const std::string& closest_gold(const Record& row, const std::string& output) {
+/// The closest gold and the output, as they were compared.
+std::pair<std::string, std::string> compared_texts(const Evaluation& one, const TestData& data,
+                                                   std::size_t row) {
+  const std::string output = data.rules.leveled(one.outputs[row]);
   const std::u32string points = code_points(output);
-  return *std::ranges::min_element(row.targets, {}, [&](const std::string& gold) {
-    return character_errors(points, code_points(gold)).rate();
-  });
+  const auto closest =
+      std::ranges::min_element(data.rows[row].targets, {}, [&](const std::string& gold) {
+        return character_errors(points, code_points(data.rules.leveled(gold))).rate();
+      });
+  return {data.rules.leveled(*closest), output};
 }
 
 /// By what the gold has, and what the output has in its place.
@@ -106,7 +121,8 @@ std::string mistakes_of(const Evaluation& one, const TestData& data, Meter& mete
   for (std::size_t row = 0; row < data.rows.size(); ++row) {
     if (errors_in(row).errors == 0) continue;
     wrong.push_back(row);
-    count_confusions(closest_gold(data.rows[row], one.outputs[row]), one.outputs[row], confusions);
+    const auto [gold, output] = compared_texts(one, data, row);
+    count_confusions(gold, output, confusions);
     meter.tick();
   }
   std::string html = fmt::format("<h2>{}: {} of {} rows are wrong</h2>\n", name_of(one),
@@ -120,8 +136,7 @@ std::string mistakes_of(const Evaluation& one, const TestData& data, Meter& mete
           "class=\"rows\"><tr><th>Line</th><th>Input</th><th>Gold</th><th>Output</th></tr>\n";
   for (const std::size_t row : wrong) {
     const Record& pair = data.rows[row];
-    const auto [gold, output] =
-        mark_differences(closest_gold(pair, one.outputs[row]), one.outputs[row]);
+    const auto [gold, output] = std::apply(mark_differences, compared_texts(one, data, row));
     html += text_row(data.place_of(pair), {escape_html(pair.input), gold, output});
   }
   return html + "</table>\n";

@@ -114,7 +114,7 @@ std::vector<StoredShare> store_share(const std::vector<Candidate>& candidates, c
   std::vector<StoredShare> shares;
   for (const Trial& trial : run_trials(candidates, run, chunks, own, SpoolUse::share)) {
     if (trial.way == Way::as_declared)
-      shares.push_back({.zip = trial.result.zip, .failures = {}, .warnings = run.data.warnings});
+      shares.push_back({.zip = trial.result.zip, .failures = {}, .warnings = {}});
     StoredShare& share = shares.back();
     std::vector<std::string>& messages = trial.runs ? share.warnings : share.failures;
     if (trial.way != Way::as_declared) {

@@ -83,7 +83,6 @@ GoldenResult write_golden(const GoldenOptions& options) {
     result.rows += texts.size();
   }
   out.commit(options.progress);
-  std::ranges::copy(reader.warnings(), std::back_inserter(result.warnings));
   std::ranges::copy(cut.warnings(), std::back_inserter(result.warnings));
   if (unguarded > 0) {
     result.warnings.push_back(

@@ -1,9 +1,12 @@
 #include "gate/predictions.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 
-#include "records/escapes.hpp"
+#include "records/cell.hpp"
 #include "support/errors.hpp"
+#include "support/json.hpp"
 #include "support/text.hpp"
 
 namespace imf {
@@ -17,8 +20,7 @@ std::string with_own_options(std::string_view message) {
   });
 }
 
-std::vector<Record> read_rows(const DataFile& file, const EvalOptions& options,
-                              std::vector<std::string>& warnings) try {
+std::vector<Record> read_rows(const DataFile& file, const EvalOptions& options) try {
   Records reader(file, Fields::of_predictions(file.input_column), {.progress = options.progress});
   std::vector<Record> rows;
   while (options.limit == 0 || rows.size() < options.limit) {
@@ -30,16 +32,92 @@ std::vector<Record> read_rows(const DataFile& file, const EvalOptions& options,
     }
     rows.push_back(std::move(*row));
   }
-  // The result names the file already.
-  const std::string lead = reader.name() + ": ";
-  for (const std::string& warning : reader.warnings())
-    warnings.push_back(
-        with_own_options(warning.substr(warning.starts_with(lead) ? lead.size() : 0)));
   return rows;
 } catch (const InputError& error) {
   throw InputError(error.file(), with_own_options(error.cause()));
 } catch (const UsageError& error) {
   throw UsageError(error.file(), with_own_options(error.cause()));
+}
+
+/// One saved row for each of the test data's.
+std::vector<Record> rows_in_step(std::vector<Record> saved, const fs::path& path,
+                                 const TestData& data, bool is_limited) {
+  const std::vector<std::size_t> firsts = data.first_variants();
+  const std::size_t items = std::set(firsts.begin(), firsts.end()).size();
+  // An editor leaves blank lines at the end. Any that a row needs is an empty output.
+  const auto is_blank = [](const Record& row) {
+    return trim(row.input).empty() && row.targets.empty();
+  };
+  const std::size_t filled =
+      saved.rend() - std::find_if_not(saved.rbegin(), saved.rend(), is_blank);
+  const auto fits = [&](std::size_t count) { return filled <= count && count <= saved.size(); };
+  bool agrees = fits(firsts.size());
+  for (std::size_t i = 0; agrees && i < firsts.size(); ++i)
+    agrees = saved[i].input == saved[firsts[i]].input;
+  if (!agrees && fits(items)) {
+    std::vector<Record> repeated;
+    for (std::size_t i = 0, item = 0; i < firsts.size(); ++i)
+      repeated.push_back(firsts[i] == i ? saved[item++] : Record(repeated[firsts[i]]));
+    return repeated;
+  }
+  if (!fits(firsts.size())) {
+    refuse(path, "has {} predictions, but {} has {} rows{}; give one for each, in the same order",
+           filled, data.name, firsts.size(),
+           items < firsts.size() ? fmt::format(" with {} distinct inputs", items) : "");
+  }
+  if (is_limited && !agrees) {
+    refuse(path,
+           "could have a prediction for each row, or for each distinct input, and its start does "
+           "not tell which; leave out `limit`");
+  }
+  saved.resize(firsts.size());
+  return saved;
+}
+
+/// Rows may have the inputs that they answer. A field that holds none of the test data's is
+/// something else, such as an id.
+void require_same_order(const std::vector<Record>& saved, const fs::path& path,
+                        const TestData& data) {
+  std::set<std::string> inputs;
+  for (const Record& row : data.rows) inputs.insert(ScoreRules().leveled(row.input));
+  const auto answered = [](const Record& row) {
+    return ScoreRules().leveled(row.targets.empty() ? "" : row.targets[0]);
+  };
+  inputs.erase("");
+  if (std::ranges::none_of(saved,
+                           [&](const Record& row) { return inputs.contains(answered(row)); }))
+    return;
+  for (std::size_t i = 0; i < saved.size(); ++i) {
+    if (saved[i].targets.empty() || answered(saved[i]) == ScoreRules().leveled(data.rows[i].input))
+      continue;
+    refuse(path,
+           "line {}: answers '{}', where the test data has '{}'; put both files in the same order",
+           saved[i].line, excerpt(saved[i].targets[0]), excerpt(data.rows[i].input));
+  }
+}
+
+/// The outputs on a line of `run` with `n_best`, in either of its forms, or just with tabs between
+/// them.
+std::vector<std::string> ranked_outputs(const Record& row, const fs::path& path) {
+  std::vector<std::string> outputs;
+  if (row.input.starts_with("{\"")) {
+    const Json saved = parse_json(row.input, path, row.line);
+    for (const Json& one : saved.value("n_best", Json::array({saved}))) {
+      if (!one.contains("output") || !one["output"].is_string())
+        refuse(path, "line {}: has no 'output' for each of 'n_best'; save it with `json`",
+               row.line);
+      outputs.push_back(one["output"]);
+    }
+  } else {
+    std::vector<std::string> cells;
+    for (const auto cell : std::views::split(row.input, '\t'))
+      cells.emplace_back(cell.begin(), cell.end());
+    const bool has_scores =
+        cells.size() > 1 && cells[1].find('.') != std::string::npos && Json::accept(cells[1]);
+    for (std::size_t i = 0; i < cells.size(); i += has_scores ? 2 : 1) outputs.push_back(cells[i]);
+  }
+  outputs.resize(std::max<std::size_t>(outputs.size(), 1));
+  return outputs;
 }
 
 }  // namespace
@@ -48,45 +126,39 @@ Outputs read_predictions(const fs::path& path, const TestData& data, const EvalO
   DataFile file = options.predictions;
   file.path = path;
   file.more_paths.clear();
-  Outputs outputs;
-  std::vector<Record> rows = read_rows(file, options, outputs.warnings);
-  // An editor leaves blank lines at the end. Any that a row needs is an empty output.
-  while (rows.size() > data.rows.size() && trim(rows.back().input).empty() &&
-         rows.back().targets.empty())
-    rows.pop_back();
-  if (rows.size() != data.rows.size()) {
-    refuse(path,
-           "has {} predictions, but {} has {} rows; give one for each row, in the same order{}{}",
-           rows.size(), data.name, data.rows.size(), outputs.warnings.empty() ? "" : "\n  ",
-           fmt::join(outputs.warnings, "\n  "));
-  }
+  const bool is_ranked = options.translate.n_best > 1;
+  if (is_ranked) file.format = DataFormat::lines;
+  std::vector<Record> rows = rows_in_step(read_rows(file, options), path, data, options.limit > 0);
   const auto is_gold = [](const Record& saved, const Record& pair) {
     return saved.input == pair.targets[0];
   };
-  if (real_path(path) == real_path(options.test_data.path) &&
+  if (!data.is_gold_alone && !file.contents &&
+      real_path(path) == real_path(options.test_data.path) &&
       std::ranges::equal(rows, data.rows, is_gold))
     throw UsageError(
         path,
         "is the test data too, and its predictions are the gold itself; check `prediction_column`");
+  if (!data.is_gold_alone) require_same_order(rows, path, data);
   const bool has_backslashes = std::ranges::any_of(data.rows, [](const Record& row) {
     return fmt::format("{}{}", row.input, fmt::join(row.targets, "")).find('\\') !=
            std::string::npos;
   });
-  std::vector<std::size_t> strays;
+  Outputs outputs;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (!rows[i].targets.empty() && trim(rows[i].targets[0]) != trim(data.rows[i].input))
-      strays.push_back(i);
-    // Phonetic alphabets use the backslash, and `run` leaves it alone in a row with no line end.
-    const bool is_escaped =
-        rows[i].is_line && (!has_backslashes || has_line_end(data.rows[i].input));
-    outputs.texts.push_back(is_escaped ? from_one_line(rows[i].input) : std::move(rows[i].input));
-  }
-  if (!strays.empty()) {
-    outputs.warnings.push_back(
-        fmt::format("{} rows answer other inputs than the test data's, first line {}: '{}', not "
-                    "'{}'; check that both files are in the same order",
-                    strays.size(), rows[strays[0]].line, excerpt(rows[strays[0]].targets[0]),
-                    excerpt(data.rows[strays[0]].input)));
+    std::vector<std::string> texts =
+        is_ranked ? ranked_outputs(rows[i], path) : std::vector{rows[i].input};
+    for (std::string& text : texts) {
+      // Phonetic alphabets use the backslash, and `run` leaves it alone in a row with no line end.
+      if (rows[i].format == DataFormat::lines &&
+          (!has_backslashes || data.rows[i].input.find_first_of("\n\r") != std::string::npos))
+        text = from_one_line(text);
+      if (rows[i].format == DataFormat::table &&
+          std::ranges::count(data.rows[i].targets, text) == 0)
+        text = without_guard(text);
+    }
+    outputs.texts.push_back(texts[0]);
+    texts.resize(std::min<std::size_t>(texts.size(), options.translate.n_best));
+    outputs.runners_up.emplace_back(texts.begin() + 1, texts.end());
   }
   return outputs;
 }

@@ -17,9 +17,12 @@ struct Outputs {
   std::size_t capped = 0;
   std::vector<std::string> warnings;
   std::string method{};
+  /// For each row, the further outputs that were asked for.
+  std::vector<std::vector<std::string>> runners_up{};
 };
 
-/// `path` is one of the options' predictions. Throws unless it has one for each row.
+/// `path` is one of the options' predictions. It has one for each row, or for each
+/// distinct input, which is then repeated for the rows.
 Outputs read_predictions(const fs::path& path, const TestData& data, const EvalOptions& options);
 
 }  // namespace imf

@@ -1,6 +1,7 @@
 #include "gate/test_data.hpp"
 
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "decode/batches.hpp"
@@ -8,6 +9,10 @@
 #include "score/limits.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
+#include "support/text.hpp"
+#include "text/diacritics.hpp"
+#include "unicode/characters.hpp"
+#include "unicode/normal_forms.hpp"
 
 namespace imf {
 namespace {
@@ -30,15 +35,57 @@ const DataFile& checked_data(const GateOptions& options) {
   return options.test_data;
 }
 
+/// Line by line, from the files of inputs beside gold alone.
+void add_parallel_inputs(TestData& data, const DataFile& gold, std::size_t limit,
+                         const Progress& progress) {
+  if (!data.is_gold_alone)
+    throw UsageError(
+        data.name,
+        "has inputs of its own; leave out `inputs`, or read whole lines with `format=lines`");
+  DataFile file = gold;
+  if (std::exchange(file.contents, {})) file.format = DataFormat::automatic;
+  file.path = gold.input_paths[0];
+  file.more_paths.assign(gold.input_paths.begin() + 1, gold.input_paths.end());
+  Records reader(file, Fields(file.input_column, "", false), {.progress = progress});
+  std::size_t count = 0;
+  for (std::size_t row = 0; limit == 0 || row < limit; ++row) {
+    std::optional<Record> input = reader.next();
+    if (!input) break;
+    if (row < data.rows.size() || !trim(input->input).empty()) count = row + 1;
+    if (row < data.rows.size()) data.rows[row].input = std::move(input->input);
+  }
+  if (count != data.rows.size()) {
+    refuse(reader.name(), "has {} inputs, but {} has {} rows; give one for each, in the same order",
+           count, data.name, data.rows.size());
+  }
+  data.is_gold_alone = false;
+}
+
+/// Hamza, madda and the vowel signs of Indic scripts belong to their letters, and stay.
+std::string without_marks(std::string_view gold, bool of_any_script) {
+  std::u32string points = code_points(of_any_script ? to_nfd(gold) : std::string(gold));
+  std::erase_if(points, [&](char32_t point) {
+    return is_diacritic(point) && (of_any_script || !abjad_of_mark(point).empty());
+  });
+  return of_any_script ? to_nfc(to_utf8(points)) : to_utf8(points);
+}
+
 }  // namespace
 
 TestData::TestData(const GateOptions& options, const Progress& progress)
     : TestData(checked_data(options), options.limit,
-               {.input = kMaxInputBytes, .target = 2 * kMaxInputBytes}, {.progress = progress}) {}
+               {.input = kMaxInputBytes, .target = 2 * kMaxInputBytes},
+               {.is_raw = true, .phonemes = options.scoring.phonemes}, progress) {
+  if (is_gold_alone) strip_marks_for_inputs(false);
+  require_sizes({.input = kMaxInputBytes, .target = 2 * kMaxInputBytes});
+}
 
-TestData::TestData(const DataFile& file, std::size_t limit, RowSizes most,
-                   const ReadOptions& read) {
-  Records reader(file, true, read);
+TestData::TestData(const DataFile& file, std::size_t limit, RowSizes most, ScoreRules rules,
+                   const Progress& progress)
+    : rules(rules) {
+  Fields fields(file.input_paths.empty() ? file.input_column : "", file.target_column, true);
+  fields.may_lack_inputs = true;
+  Records reader(file, fields, {.progress = progress});
   name = reader.name();
   files.emplace_back(name, 0);
   while (limit == 0 || rows.size() < limit) {
@@ -48,18 +95,83 @@ TestData::TestData(const DataFile& file, std::size_t limit, RowSizes most,
       files.emplace_back(reader.name(), rows.size());
       name += ", " + reader.name();
     }
-    if (row->input.size() > most.input ||
-        std::ranges::max(row->targets, {}, &std::string::size).size() > most.target) {
+    if (rows.empty()) is_gold_alone = row->lacks_input;
+    if (row->lacks_input != is_gold_alone) {
       refuse(reader.name(),
-             "line {}: passes the limits of {} bytes of input and {} of target; split the row",
-             row->line, most.input, most.target);
+             "line {}: has {} input, unlike the rows before it; give all or none their inputs",
+             row->line, is_gold_alone ? "an" : "no");
     }
     rows.push_back(std::move(*row));
   }
-  if (std::ranges::all_of(rows, [](const Record& row) { return row.input.empty(); })) {
+  // An editor leaves blank lines at the end.
+  while (is_gold_alone && !rows.empty() && trim(rows.back().targets[0]).empty()) rows.pop_back();
+  if (!file.input_paths.empty() && !rows.empty()) add_parallel_inputs(*this, file, limit, progress);
+  if (rows.empty() ||
+      (!is_gold_alone && std::ranges::all_of(rows, &std::string::empty, &Record::input)))
     refuse(name, "holds no pairs of input and target; check that it is the right file");
+  require_sizes(most);
+}
+
+void TestData::require_sizes(RowSizes most) const {
+  for (const Record& row : rows) {
+    if (row.input.size() <= most.input &&
+        std::ranges::max(row.targets, {}, &std::string::size).size() <= most.target)
+      continue;
+    refuse(file_of(row),
+           "line {}: passes the limits of {} bytes of input and {} of target; split the row",
+           row.line, most.input, most.target);
   }
-  warnings = reader.warnings();
+}
+
+void TestData::strip_marks_for_inputs(bool is_for_diacritizer) {
+  std::size_t marked = 0;
+  for (Record& row : rows) {
+    row.input = without_marks(row.targets[0], is_for_diacritizer);
+    marked += to_nfc(row.input) != to_nfc(row.targets[0]) ? 1 : 0;
+  }
+  if (marked > 0 && (is_for_diacritizer || 2 * marked >= rows.size())) return;
+  refuse(name,
+         "has one text in each row, as in '{}', and that is enough only for a diacritizer's gold; "
+         "name the file of inputs with `inputs`, or say how its rows are split with `separator` or "
+         "`format=dict`",
+         excerpt(rows[0].targets[0], 60));
+}
+
+std::vector<std::size_t> TestData::first_variants() const {
+  std::map<std::pair<std::string, std::string_view>, std::size_t> first_rows;
+  std::vector<std::size_t> firsts(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const bool stands_alone = rules.is_raw || is_gold_alone || rows[i].input.empty();
+    firsts[i] = stands_alone
+                    ? i
+                    : first_rows.try_emplace({rules.leveled(rows[i].input), rows[i].prefix}, i)
+                          .first->second;
+  }
+  return firsts;
+}
+
+void TestData::join_variants() {
+  constexpr std::size_t kMostVariants = 1000;
+  const std::vector<std::size_t> firsts = first_variants();
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    std::vector<std::string>& all = rows[firsts[i]].targets;
+    for (const std::string& target :
+         firsts[i] == i ? std::vector<std::string>() : rows[i].targets) {
+      if (std::ranges::count(all, target) == 0) all.push_back(target);
+    }
+    if (firsts[i] != i && all.size() > kMostVariants) {
+      refuse(file_of(rows[i]),
+             "line {}: the input '{}' passes the limit of {} answers; check `input_column`",
+             rows[i].line, excerpt(rows[i].input, 60), kMostVariants);
+    }
+  }
+  std::vector<Record> kept;
+  auto file = files.begin();
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    for (; file != files.end() && file->second == i; ++file) file->second = kept.size();
+    if (firsts[i] == i) kept.push_back(std::move(rows[i]));
+  }
+  rows = std::move(kept);
 }
 
 const std::string& TestData::file_of(const Record& row) const {
@@ -79,7 +191,7 @@ ScoreSheet TestData::score(const std::vector<std::string>& outputs,
   golds.reserve(rows.size());
   for (const Record& row : rows) golds.emplace_back(row.targets);
   Meter meter(progress, "scoring", rows.size());
-  return {outputs, golds, meter};
+  return {outputs, golds, rules, meter};
 }
 
 bool TestData::has_several_answers() const {

@@ -20,14 +20,24 @@ struct RowSizes {
 struct TestData {
   std::string name;  ///< Of all its files.
   std::vector<Record> rows;
-  std::vector<std::pair<std::string, std::size_t>>
-      files;  ///< Each with the index of its first row.
-  std::vector<std::string> warnings;
+  /// Each with the index of its first row.
+  std::vector<std::pair<std::string, std::size_t>> files;
+  ScoreRules rules;
+  bool is_gold_alone = false;  ///< No file gave inputs.
 
   /// The first `limit` rows, or all for 0.
-  TestData(const DataFile& file, std::size_t limit, RowSizes most, const ReadOptions& read);
+  TestData(const DataFile& file, std::size_t limit, RowSizes most, ScoreRules rules,
+           const Progress& progress);
   /// Checks the gate's options too.
   explicit TestData(const GateOptions& options, const Progress& progress = {});
+
+  /// Gives gold alone its inputs, which are the gold without marks. Throws if it has too few marks
+  /// for that, counting only those of abjads unless the model is known to be a diacritizer.
+  void strip_marks_for_inputs(bool is_for_diacritizer);
+  /// For each row, the first with the same input.
+  [[nodiscard]] std::vector<std::size_t> first_variants() const;
+  /// Leaves only those first rows, each with the answers of all that have its input.
+  void join_variants();
 
   /// `row` is one of `rows`.
   [[nodiscard]] const std::string& file_of(const Record& row) const;
@@ -44,6 +54,9 @@ struct TestData {
   [[nodiscard]] std::size_t rows_over_cap(int max_len) const;
   /// Rows of similar length. An empty input gives empty output in every runtime, so it is in none.
   [[nodiscard]] std::vector<Chunk> chunks(int max_len) const;
+
+ private:
+  void require_sizes(RowSizes most) const;
 };
 
 }  // namespace imf

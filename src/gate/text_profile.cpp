@@ -48,13 +48,13 @@ class ProfileTrial {
     std::vector<std::string> outputs;
     std::vector<Golds> golds;
     for (const Record* row : rows) {
-      // A word's answer loses the spaces around it, which is no harm even where the gold has them.
-      outputs.emplace_back(trim(texts.next().output));
+      outputs.push_back(texts.next().output);
       golds.emplace_back(row->targets);
       meter.advance(1);
     }
     Meter scoring(run_.progress, "scoring", rows.size());
-    Scores scores = ScoreSheet(outputs, golds, scoring).totals(run_.options.scoring.convention);
+    Scores scores =
+        ScoreSheet(outputs, golds, ScoreRules(), scoring).totals(run_.options.scoring.convention);
     return scores[package_.metadata().kind->gated_score].percent;
   }
 

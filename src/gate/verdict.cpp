@@ -196,7 +196,6 @@ void Tally::apply_limits() {
                     "raise `max_len` unless the model loops",
                     result.capped_rows, result.samples));
   }
-  result.warnings.insert(result.warnings.end(), data_->warnings.begin(), data_->warnings.end());
 }
 
 void Tally::apply_own_limits(const GateOptions& options) {

@@ -13,7 +13,6 @@ void settle_answer_form(ReadOptions& read, TranslateOptions& decoding, bool is_j
   if (read.append_column && !is_plain)
     throw UsageError("`append_column` adds one answer to each row; leave out `json` and `n_best`");
   read.rewrites_lines = has_out && is_plain;
-  read.notes_spaces = decoding.raw;
   decoding.tokens = decoding.spans = is_json;
 }
 

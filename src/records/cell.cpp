@@ -5,16 +5,30 @@
 
 #include "support/errors.hpp"
 #include "support/text.hpp"
+#include "unicode/characters.hpp"
 
 namespace imf {
 namespace {
 
-bool looks_like_formula(std::string_view text) {
+constexpr std::string_view kCodes = "\n\r\t\\", kLetters = "nrt\\";
+
+bool starts_as_formula(std::string_view text) {
   // East Asian spreadsheets take the full-width signs too.
   constexpr std::array kSigns{"=", "+", "-", "@", "＝", "＋", "－", "＠"};
   return text.starts_with('\t') || text.starts_with('\r') ||
          std::ranges::any_of(kSigns,
                              [&](const char* sign) { return trim(text).starts_with(sign); });
+}
+
+/// A suffix such as "-ov" names no cell and calls no function, and nor does a negative number.
+bool would_run(std::string_view text) {
+  const auto is_of_word = [](char32_t point) {
+    return is_letter(point) || is_combining_mark(point) || is_one_of(point, U"- '’");
+  };
+  const bool is_harmless =
+      text.starts_with('-') &&
+      (end_of_run(text, 1, is_of_word) == text.size() || is_digits(text.substr(1)));
+  return starts_as_formula(text) && !is_harmless;
 }
 
 bool needs_quotes(std::string_view text, char separator) {
@@ -31,26 +45,43 @@ std::string in_quotes(std::string_view text) {
   return cell + '"';
 }
 
-std::string without_breaks(std::string_view text) {
-  std::string cell;
-  for (const char c : text)
-    cell += c == '\n' ? "\\n" : c == '\r' ? "\\r" : c == '\t' ? "\\t" : std::string(1, c);
-  return cell;
+/// Writes a backslash and a letter for each of `codes`.
+std::string spelled_out(std::string_view text, std::string_view codes) {
+  std::string spelled;
+  for (const char c : text) {
+    if (codes.find(c) != std::string_view::npos) spelled += '\\';
+    spelled += codes.find(c) != std::string_view::npos ? kLetters[kCodes.find(c)] : c;
+  }
+  return spelled;
 }
 
 }  // namespace
 
-Sheet::Speller cell_speller(Dialect dialect, const std::string& file, Notes& notes) {
-  return [dialect, file, &notes](std::string_view answer, std::size_t line) {
-    std::string text(answer);
-    if (looks_like_formula(text)) {
-      text.insert(0, "'");
-      notes.add("formula", fmt::format("line {}: the new cell starts as a formula does, so a ' is "
-                                       "put before it to keep it text",
-                                       line));
-    }
-    if (dialect.quotes) return needs_quotes(text, dialect.separator) ? in_quotes(text) : text;
-    text = without_breaks(text);
+std::string on_one_line(std::string_view input, std::string_view answer) {
+  const bool is_one_line =
+      std::min(input.find_first_of("\n\r"), answer.find_first_of("\n\r")) == input.npos;
+  return spelled_out(answer, is_one_line ? "" : "\n\r\\");
+}
+
+std::string from_one_line(std::string_view line) {
+  std::string answer;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const bool is_spelled = line[at] == '\\' && line.substr(at + 1, 1).find_first_of("nr\\") == 0;
+    answer += is_spelled ? kCodes[kLetters.find(line[++at])] : line[at];
+  }
+  return answer;
+}
+
+std::string_view without_guard(std::string_view cell) {
+  return cell.substr(cell.starts_with('\'') && starts_as_formula(cell.substr(1)) ? 1 : 0);
+}
+
+Sheet::Speller cell_speller(Dialect dialect, const std::string& file) {
+  return [dialect, file](std::string_view answer, std::size_t line) {
+    std::string text = (would_run(answer) ? "'" : "") + std::string(answer);
+    if (dialect.quotes != false)
+      return needs_quotes(text, dialect.separator) ? in_quotes(text) : text;
+    text = spelled_out(text, "\n\r\t");
     if (text.find(dialect.separator) == std::string::npos) return text;
     refuse(file,
            "line {}: the new cell holds the separator, and needs quotes; leave out `quotes=false`",

@@ -1,4 +1,4 @@
-// Writing one cell of a table.
+// An answer as a cell of a table or as a line, and back.
 #pragma once
 
 #include "records/sheet.hpp"
@@ -8,6 +8,11 @@ namespace imf {
 
 /// Quotes a text if it needs that, and keeps a spreadsheet from running it as a formula. Without
 /// quotes, what would break the row is spelled as `\t` or `\n`, or else refused.
-Sheet::Speller cell_speller(Dialect dialect, const std::string& file, Notes& notes);
+Sheet::Speller cell_speller(Dialect dialect, const std::string& file);
+
+/// A cell without the ' that keeps a spreadsheet from running it.
+std::string_view without_guard(std::string_view cell);
+/// Undoes `on_one_line`, for a line whose line ends and backslashes were spelled out.
+std::string from_one_line(std::string_view line);
 
 }  // namespace imf

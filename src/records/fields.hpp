@@ -1,11 +1,11 @@
 // Which column or key holds the input, and which the target.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <optional>
 #include <string>
 #include <vector>
-
-#include "records/notes.hpp"
 
 namespace imf {
 
@@ -13,28 +13,44 @@ using Keys = std::vector<std::string>;
 
 /// A key as names are compared: in any letter case, and with any spaces around it.
 std::string folded(std::string_view key);
+/// "'a', 'b'", cut short if there are many.
+std::string quoted_list(const Keys& keys);
+/// Ids, counts and dates have none, and so are neither inputs nor targets.
+bool has_letter(std::string_view text);
+/// Whether data sets use this name for what is said about a row, such as its language.
+bool names_an_aside(std::string_view key);
 
 struct Field {
   std::string role;          ///< Such as "input" or "target".
   std::string chosen;        ///< As the user gave it. Empty: the usual names.
-  Keys names;                ///< Folded, best first.
+  Keys names;                ///< Folded, best first. A numbered field has the usual ones.
   std::size_t position = 0;  ///< Among fields without names.
+  bool is_numbered = false;
 
-  /// Where among `keys` it is. Of keys that fold alike, the one spelled as chosen, or else the
-  /// last.
+  /// Where among `keys` it is. Of keys that fold alike, the one spelled as chosen comes first.
   [[nodiscard]] std::optional<std::size_t> find(const Keys& keys) const;
-  /// The user gave its number, not its name.
-  [[nodiscard]] bool is_numbered() const { return names.empty(); }
-  [[nodiscard]] bool is_named() const { return !chosen.empty() && !is_numbered(); }
+  [[nodiscard]] bool is_named() const { return !chosen.empty() && !is_numbered; }
   /// The option that chooses it, as messages name it.
   [[nodiscard]] std::string option() const { return fmt::format("`{}_column`", role); }
-  /// Words for an error that says it is absent.
-  [[nodiscard]] std::string wanted() const;
+  /// Words for an error that says it is not among `keys`.
+  [[nodiscard]] std::string wanted(const Keys& keys) const;
+};
+
+/// Another key that might be meant, in place of the one that a field takes.
+struct Rival {
+  const Field* field;
+  std::size_t taken, other;
+
+  /// Throws, unless the other's text is no text to answer, or the same.
+  void settle(const Keys& keys, const std::vector<std::string>& texts, const std::string& file,
+              std::size_t line) const;
 };
 
 struct Fields {
   Field input, target;
   bool with_targets = false;
+  /// A file whose only field of text has a usual name, or none, holds targets alone.
+  bool may_lack_inputs = false;
   /// `input` is then a model's output. `target` is the input that it answers, which rows may lack.
   bool are_predictions = false;
   /// Any word may be an entry, so a header must name both fields. A JSON object maps words too.
@@ -45,13 +61,11 @@ struct Fields {
   Fields(const std::string& input_column, const std::string& target_column, bool with_targets);
 
   void choose_prefix(const std::string& column);
-  /// Throws UsageError if a file's input and target turn out to be one field.
-  void require_apart(bool are_one, const std::string& file) const;
-  /// Notes where another of `keys` might be meant, and not the one that a field takes.
-  void note_rivals(const Keys& keys, std::size_t line, Notes& notes) const;
+  /// Throws UsageError if a file's input turns out to be the `other` field too.
+  void require_apart(bool are_one, const Field& other, const std::string& file) const;
+  /// The place of the targets among keys that have no input beside them, if that is allowed.
+  [[nodiscard]] std::optional<std::size_t> lone_target(const Keys& keys) const;
+  [[nodiscard]] std::vector<Rival> rivals(const Keys& keys) const;
 };
-
-/// "'a', 'b'", cut short if there are many.
-std::string quoted_list(const Keys& keys);
 
 }  // namespace imf

@@ -16,7 +16,7 @@ class JsonRecords : public RecordReader {
   explicit JsonRecords(RecordSource source)
       : RecordReader(std::move(source)),
         values_(lines, fields.with_targets || !fields.input.chosen.empty(),
-                extension == ".jsonl" || extension == ".ndjson") {
+                extension == ".jsonl" || extension == ".ndjson" || layout.contents) {
     if (sheet != nullptr)
       sheet->spell_with([this](std::string_view answer, std::size_t) { return literal(answer); });
   }
@@ -79,17 +79,8 @@ class JsonRecords : public RecordReader {
                      wanted.with_targets);
     if (const std::string prefix = wanted.prefix ? wanted.prefix->chosen : ""; !prefix.empty())
       within.choose_prefix(prefix.substr(prefix.starts_with(list) ? list.size() : 0));
-    const std::vector<std::string_view> items = items_of(end.value).values;
-    if (items.empty()) {
-      notes.add("empty list",
-                fmt::format("line {}: the list that {} names is empty, so it gives no row", line_,
-                            wanted.input.option()));
-    } else if (end.rest.empty() && !values_.was_whole_document()) {
-      notes.add_once("list", fmt::format("line {}: {} names a list, and each of its items is read "
-                                         "as a row; a number takes one, as in {}1",
-                                         line_, wanted.input.option(), excerpt(list)));
-    }
-    for (const std::string_view item : items) add_rows(item, within);
+    within.may_lack_inputs = wanted.may_lack_inputs;
+    for (const std::string_view item : items_of(end.value).values) add_rows(item, within);
   }
 
   void add_row(std::string_view row, const Fields& wanted) {
@@ -97,15 +88,17 @@ class JsonRecords : public RecordReader {
     if (row.starts_with('{')) {
       const bool is_pair = wanted.input.find(items.keys) && wanted.target.find(items.keys);
       if (wanted.are_lexicon && !is_pair && values_.was_whole_document()) return add_entries(items);
-      if (wanted.input.chosen.empty()) check_for_inner_rows(items, wanted);
-      note_rivals(items, wanted);
-    } else if (!row.starts_with('[') && wanted.with_targets) {
-      refuse(name(), "line {}: a pair must be an object or an array; fix it there", line_);
-    } else if (items.values.size() > 2 && wanted.input.chosen.empty()) {
-      notes.add_once("items", fmt::format("line {}: has {} items, and the first is taken as the "
-                                          "input; choose with `input_column`",
-                                          line_, items.values.size()));
+      if (wanted.input.chosen.empty()) refuse_inner_rows(items, wanted);
+      settle_rivals(items, wanted);
     }
+    if (const std::string_view gold = lone_target(row, items, wanted); !gold.empty()) {
+      rows_.push_back(
+          {.line = line_, .input = {}, .targets = targets_in(gold), .lacks_input = true});
+      return;
+    }
+    if (row.starts_with('[')) refuse_further_items(items, wanted);
+    if (items.values.empty() && !row.starts_with('{') && wanted.with_targets)
+      refuse(name(), "line {}: a pair must be an object or an array; fix it there", line_);
     const bool is_answered_pair = wanted.are_predictions && wanted.input.chosen.empty() &&
                                   row.starts_with('[') && items.values.size() == 2;
     const std::string_view input =
@@ -113,11 +106,14 @@ class JsonRecords : public RecordReader {
     // Null is what a table's empty cell becomes.
     Record record{.line = line_,
                   .input = input == "null" && !wanted.with_targets ? "" : text_of(input)};
-    if (wanted.with_targets) record.targets = targets_of(row, items, wanted, input);
+    if (wanted.with_targets) {
+      const std::string_view target = value_of(row, items, wanted.target);
+      wanted.require_apart(target.begin() == input.begin(), wanted.target, name());
+      record.targets = targets_in(target);
+    }
     if (wanted.prefix) {
       const std::string_view prefix = value_of(row, items, *wanted.prefix);
-      if (prefix.begin() == input.begin())
-        refuse(name(), "line {}: has no prefix apart from its input; check `prefix_column`", line_);
+      wanted.require_apart(prefix.begin() == input.begin(), *wanted.prefix, name());
       if (prefix != "null") record.prefix = text_of(prefix);
     }
     if (wanted.are_predictions) {
@@ -130,57 +126,73 @@ class JsonRecords : public RecordReader {
     rows_.push_back(std::move(record));
   }
 
+  /// Empty unless the row holds a target, and no input.
+  [[nodiscard]] static std::string_view lone_target(std::string_view row, const JsonItems& items,
+                                                    const Fields& wanted) {
+    if (row.starts_with('"') && wanted.may_lack_inputs && wanted.input.chosen.empty()) return row;
+    const std::optional<std::size_t> place = wanted.lone_target(items.keys);
+    return place ? items.values[*place] : std::string_view();
+  }
+
   /// An object around the real rows may have a field of a usual name itself.
-  void check_for_inner_rows(const JsonItems& items, const Fields& wanted) {
+  void refuse_inner_rows(const JsonItems& items, const Fields& wanted) const {
     for (std::size_t i = 0; i < items.keys.size(); ++i) {
       if (!items.values[i].starts_with('[')) continue;
       const JsonItems list = items_of(items.values[i]);
       if (list.values.empty() || !wanted.input.find(items_of(list.values[0]).keys)) continue;
-      const std::string cause = fmt::format(
-          "line {0}: '{1}' holds a list of rows; read them with `input_column={1}`, or name "
-          "another field with it",
-          line_, excerpt(items.keys[i]));
-      if (values_.was_whole_document()) throw InputError(name(), cause);
-      notes.add_once("inner rows", cause);
+      refuse(name(),
+             "line {0}: '{1}' holds a list of rows; read them with `input_column={1}`, or name "
+             "another field with it",
+             line_, excerpt(items.keys[i]));
     }
   }
 
-  void note_rivals(const JsonItems& items, const Fields& wanted) {
-    Keys of_text;
-    for (std::size_t i = 0; i < items.keys.size(); ++i) {
-      if (items.values[i].find_first_of("\"{[n") == 0) of_text.push_back(items.keys[i]);
+  static std::string text_or_none(std::string_view value) {
+    return value.starts_with('"') ? string_of(value) : "";
+  }
+
+  void settle_rivals(const JsonItems& items, const Fields& wanted) const {
+    for (const Rival& rival : wanted.rivals(items.keys)) {
+      Keys texts(items.keys.size());
+      for (const std::size_t i : {rival.taken, rival.other})
+        texts[i] = text_or_none(items.values[i]);
+      rival.settle(items.keys, texts, name(), line_);
     }
-    wanted.note_rivals(of_text, line_, notes);
+  }
+
+  /// As in a table without a header, only counts may follow the pair.
+  void refuse_further_items(const JsonItems& items, const Fields& wanted) const {
+    if (items.values.size() < 3 || !wanted.input.chosen.empty()) return;
+    Keys texts(items.values.size());
+    std::ranges::transform(items.values, texts.begin(), text_or_none);
+    if (has_letter(texts[0]) && std::none_of(texts.begin() + 2, texts.end(), has_letter)) return;
+    refuse(name(), "line {}: of the items {}, any could be the {}; give {} a number", line_,
+           quoted_list(texts), wanted.input.role, wanted.input.option());
   }
 
   [[nodiscard]] std::string_view value_of(std::string_view row, const JsonItems& items,
                                           const Field& field) const {
-    std::string_view value;
     if (field.is_named() && !row.starts_with('{')) {
-      // A file's own pairs and bare texts leave no doubt where the input is.
-      if (row.size() < value_.text.size() || (row.starts_with('[') && items.values.size() != 2)) {
-        refuse(name(), "line {}: this row has no names, so no field '{}'; give {} a number", line_,
-               excerpt(field.chosen), field.option());
-      }
-      notes.add_once("no names" + field.role,
-                     fmt::format("line {}: this row has no names, so the {} is item {}, and not "
-                                 "'{}'; give {} a number",
-                                 line_, field.role, field.position + 1, excerpt(field.chosen),
-                                 field.option()));
+      refuse(name(), "line {}: this row has no names, so no field '{}'; give {} a number", line_,
+             excerpt(field.chosen), field.option());
     }
+    std::string_view value;
     if (row.starts_with('[')) {
       if (field.position < items.values.size()) value = items.values[field.position];
     } else if (!row.starts_with('{')) {
       value = row;
     } else if (field.is_named()) {
       value = follow_path(row, field.chosen).value;
-    } else if (const std::optional<std::size_t> found = field.find(items.keys)) {
+    } else if (const std::optional<std::size_t> found = field.find(items.keys);
+               found && !field.is_numbered) {
       value = items.values[*found];
     }
     if (!value.empty()) return value;
-    const Keys paths = items.keys.empty() ? Keys() : text_paths(row);
-    refuse(name(), "line {}: has no field {}{}", line_, field.wanted(),
-           paths.empty() ? "" : " (it has " + quoted_list(paths) + ")");
+    if (row.starts_with('[') && field.chosen.empty())
+      refuse(name(), "line {}: the {} is missing; fill it in, or remove the row", line_,
+             field.role);
+    refuse(name(), "line {}: has no field {}", line_,
+           field.wanted(items.keys.empty() ? Keys() : text_paths(row)));
   }
 
   [[nodiscard]] std::string text_of(std::string_view value) const {
@@ -191,16 +203,7 @@ class JsonRecords : public RecordReader {
                : "quote the text, or remove the row");
   }
 
-  std::vector<std::string> targets_of(std::string_view row, const JsonItems& items,
-                                      const Fields& wanted, std::string_view input) {
-    if (items.keys.empty() && items.values.size() == 1 && wanted.target.chosen.empty()) {
-      notes.add("no target", fmt::format("line {}: has one item, so its target is empty; add the "
-                                         "target, or remove the row",
-                                         line_));
-      return {""};
-    }
-    const std::string_view value = value_of(row, items, wanted.target);
-    wanted.require_apart(value.begin() == input.begin(), name());
+  [[nodiscard]] std::vector<std::string> targets_in(std::string_view value) const {
     std::vector<std::string_view> answers = items_of(value).values;
     if (!value.starts_with('[') || answers.empty()) answers = {value};
     if (answers.size() > 1 && layout.target_separator.empty()) {

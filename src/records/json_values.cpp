@@ -40,7 +40,7 @@ bool JsonValues::was_whole_document() {
 bool JsonValues::starts_with_outer_array(bool expects_pairs) {
   if (peek_symbol() != '[') return false;
   const std::string_view rest = trim(std::string_view(line_).substr(column_ + 1));
-  if (!rest.starts_with('"')) return true;
+  if (rest.empty() || rest.find_first_of("{[]") == 0) return true;
   if (expects_pairs) return false;
   if (!rest.ends_with(']')) return true;
   std::size_t ahead = 0;
@@ -59,6 +59,8 @@ bool JsonValues::next_line() {
 char JsonValues::peek_symbol() {
   do {
     column_ = std::min(line_.find_first_not_of(" \t", column_), line_.size());
+    // Markdown's fence is left around what was copied from a chat.
+    if (line_.starts_with("```")) column_ = line_.size();
     if (column_ < line_.size()) return line_[column_];
   } while (next_line());
   return 0;

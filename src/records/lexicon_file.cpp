@@ -30,18 +30,13 @@ Lexicon read_lexicon(const fs::path& path) {
   std::vector<Lexicon::Entry> entries;
   std::string name;
   try {
-    Records reader({.path = path}, fields, {.notes_spaces = false});
+    Records reader({.path = path}, fields, {});
     name = reader.name();
     while (std::optional<Record> row = reader.next()) {
       if (entries.size() == kMostEntries)
         refuse(name, "passes the limit of {} entries; keep only the words that need one",
                kMostEntries);
       entries.push_back({std::move(row->input), std::move(row->targets[0]), row->line});
-    }
-    // These doubts may cost an entry, and a lexicon has no option that could settle them.
-    for (const char* kind : {"long cell", "wide"}) {
-      if (const std::string note = reader.notes().first_of(kind); !note.empty())
-        throw InputError(name, note);
     }
   } catch (const InputError& error) {
     throw InputError(error.file(), with_own_fix(error.cause()));

@@ -5,35 +5,41 @@
 #include <optional>
 #include <string>
 
-#include "imf/common.hpp"
+#include "imf/inputs.hpp"
 #include "os/stream.hpp"
-#include "records/notes.hpp"
 #include "support/transcoder.hpp"
 
 namespace imf {
 
 inline constexpr std::size_t kMaxRecordBytes = 64 << 20;
 
-/// A line has neither its end, nor the byte order mark that starts a file or a joined one.
 class LineReader {
  public:
-  /// "-" is standard input. `progress` can cancel a wait for a pipe.
-  LineReader(const fs::path& path, const std::string& encoding, Notes& notes,
-             Progress progress = {});
+  struct Line {
+    /// What lies between it and the line before: a line end, and the byte order mark that starts a
+    /// file or a joined one.
+    std::string lead;
+    std::string text;
+  };
 
-  [[nodiscard]] const std::string& name() const { return input_.name(); }
-  [[nodiscard]] const std::string& encoding() const { return transcoder_.encoding(); }
+  /// `path` is one of the file's, and `file` outlives it. `progress` can cancel a wait for a pipe.
+  LineReader(const fs::path& path, const DataFile& file, Progress progress);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  /// As iconv names it. It is settled once there has been a line.
+  [[nodiscard]] const std::string& encoding() const { return encoding_; }
   /// The number of the line that `next` last returned.
   [[nodiscard]] std::size_t number() const { return number_; }
-  /// What lay between that line and the one before.
   [[nodiscard]] const std::string& lead() const { return lead_; }
   /// Where that line ends, in the file's text as UTF-8.
   [[nodiscard]] std::size_t end_offset() const { return end_offset_; }
 
-  /// Throws for a line that is not text.
+  /// These throw for a line that is not text.
   std::optional<std::string> next();
-  /// A line that `next` has yet to return, unchecked; null past the end.
+  /// A line that `next` has yet to return; null past the end.
   const std::string* peek(std::size_t ahead = 0);
+  /// The lines that have been read and not yet returned. Those not yet peeked at are unchecked.
+  [[nodiscard]] const std::deque<Line>& waiting() const { return lines_; }
   /// Whether `next` would return without waiting.
   bool ready();
 
@@ -41,25 +47,20 @@ class LineReader {
   void copy_to(std::string* copy) { copy_ = copy; }
 
  private:
-  struct Line {
-    std::string lead, text;
-  };
-
-  void check_start(std::string_view bytes);
   void read_more();
-  void split(std::string_view text);
   void end_line();
 
-  Transcoder transcoder_;
-  InputStream input_;
-  Notes& notes_;
+  std::optional<InputStream> input_;  ///< Empty if the bytes are in `memory_`.
+  std::string_view memory_;
+  std::string name_, encoding_;
+  Converter decoder_;
   Progress progress_;
-  bool is_encoding_given_;
   std::string* copy_ = nullptr;
+  std::string bytes_;
   Line unfinished_;
   std::deque<Line> lines_;
   std::string lead_;
-  std::size_t number_ = 0, end_offset_ = 0;
+  std::size_t number_ = 0, checked_ = 0, end_offset_ = 0;
   bool started_ = false, ended_ = false;
 };
 

@@ -1,82 +1,102 @@
-// One input on each line.
+// One record on each line: a text, or a word and its phonemes as in CMUdict.
 #include <algorithm>
-#include <array>
-#include <ranges>
 
 #include "records/cell.hpp"
 #include "records/record_reader.hpp"
-#include "support/json.hpp"
+#include "support/errors.hpp"
 #include "support/text.hpp"
+#include "unicode/utf8.hpp"
 
 namespace imf {
 namespace {
 
+/// Empty for a comment. A word itself may start with '#', as in "#hash-mark".
+std::optional<Record> dictionary_entry(std::string_view line) {
+  line = trim(line);
+  if (line.empty() || line.starts_with(";;;") || line.starts_with("# ") || line == "#")
+    return std::nullopt;
+  std::string_view word = line.substr(0, line.find_first_of(" \t"));
+  const std::string_view rest = line.substr(word.size());
+  if (const std::size_t open = word.rfind('(');
+      open > 0 && open != word.npos && word.ends_with(')') &&
+      is_digits(word.substr(open + 1, word.size() - open - 2)))
+    word = word.substr(0, open);
+  return Record{.input = std::string(word),
+                .targets = {std::string(trim(rest.substr(0, rest.find('#'))))}};
+}
+
 class LineRecords : public RecordReader {
  public:
-  explicit LineRecords(RecordSource source) : RecordReader(std::move(source)) {
+  LineRecords(RecordSource source, DataFormat format)
+      : RecordReader(std::move(source)), is_dictionary_(format == DataFormat::dict) {
     if (sheet == nullptr) return;
     const auto as_line = [](std::string_view answer, std::size_t) {
       return on_one_line("", answer);
     };
-    sheet->spell_with(sheet->has_column()
-                          ? cell_speller({.separator = '\t', .quotes = false}, name(), notes)
-                          : as_line);
+    sheet->spell_with(
+        sheet->has_column() ? cell_speller({.separator = '\t', .quotes = false}, name()) : as_line);
   }
 
   std::optional<Record> next() override {
-    std::optional<std::string> line = lines.next();
-    if (!line) return std::nullopt;
-    if (layout.format == DataFormat::automatic) {
-      if (!is_document()) note_other_forms(*line);
-      note_spaces(*line, lines.number());
+    while (std::optional<std::string> line = lines.next()) {
+      std::optional<Record> record = is_dictionary_ ? dictionary_entry(*line) : text_record(*line);
+      if (!record) continue;
+      record->line = lines.number();
+      if (fields.with_targets && is_dictionary_ && record->targets[0].empty())
+        refuse(name(), "line {}: '{}' has no phonemes; fill them in, or remove the row",
+               record->line, excerpt(*line));
+      if (is_dictionary_ && fields.are_predictions) std::swap(record->input, record->targets[0]);
+      if (sheet != nullptr) leave_gap(*line);
+      return record;
     }
-    const std::size_t end = lines.end_offset();
-    if (sheet != nullptr && sheet->has_column()) {
-      sheet->insert(end, line->empty() ? "" : "\t");
-      sheet->leave_gap(end, lines.number(), line->empty() ? "" : "\t");
-    } else if (sheet != nullptr) {
-      sheet->replace_with_gap(end - line->size(), end, lines.number());
-    }
-    return Record{.line = lines.number(), .input = std::move(*line), .is_line = true};
+    return std::nullopt;
   }
 
  private:
-  /// Nobody saves a table under these names.
-  [[nodiscard]] bool is_document() const {
-    constexpr auto kExtensions = std::to_array<std::string_view>(
-        {".ass", ".htm", ".html", ".markdown", ".md", ".srt", ".ssa", ".vtt", ".xhtml", ".xml"});
-    return std::ranges::count(kExtensions, extension) > 0;
+  [[nodiscard]] Record text_record(const std::string& line) const {
+    if (!fields.with_targets) return {.input = line};
+    return {.input = {}, .targets = {line}, .lacks_input = true};
   }
 
-  [[nodiscard]] bool is_header(std::string_view line) const {
-    for (const char separator : {',', ';', '|'}) {
-      Keys cells;
-      for (const auto cell : std::views::split(line, separator))
-        std::erase(cells.emplace_back(cell.begin(), cell.end()), '"');
-      if (fields.input.find(cells) && fields.target.find(cells)) return true;
-    }
-    return false;
+  void leave_gap(const std::string& line) {
+    const std::size_t end = lines.end_offset();
+    if (!sheet->has_column())
+      return sheet->replace_with_gap(end - line.size(), end, lines.number());
+    sheet->insert(end, line.empty() ? "" : "\t");
+    sheet->leave_gap(end, lines.number(), line.empty() ? "" : "\t");
   }
 
-  void note_other_forms(std::string_view line) {
-    const auto note = [&](std::string_view what, std::string_view format) {
-      notes.add_once("form", fmt::format("line {} {}, but each whole line is read as an input; "
-                                         "settle it with `format={}` or `format=lines`",
-                                         lines.number(), what, format));
-    };
-    const bool is_first = lines.number() == 1;
-    if (is_first && (line == "[" || (line.find_first_of("{[") == 0 && Json::accept(line))))
-      note("looks like JSON", "json");
-    if (is_first && is_header(line)) note("looks like a table's header", "table");
-    if (trim(line).find('\t') != std::string_view::npos)
-      note("holds a tab, as a table does", "table");
-  }
+  bool is_dictionary_;
 };
 
 }  // namespace
 
-std::unique_ptr<RecordReader> read_line_records(RecordSource source) {
-  return std::make_unique<LineRecords>(std::move(source));
+bool looks_like_dictionary(LineReader& lines) {
+  const auto is_ascii = [](std::string_view text) {
+    return code_points(text).size() == text.size();
+  };
+  std::size_t entries = 0, fitting = 0;
+  for (std::size_t ahead = 0; ahead < 200 && lines.peek(ahead) != nullptr; ++ahead) {
+    const std::optional<Record> entry = dictionary_entry(*lines.peek(ahead));
+    if (!entry) continue;
+    const std::string &word = entry->input, &rest = entry->targets[0];
+    if (rest.empty() || lines.peek(ahead)->find('\t') != std::string::npos) return false;
+    // With its space, a piece of the rest is about as long as "AH0" at most, and the word is
+    // longer.
+    const std::size_t pieces = std::ranges::count(rest, ' ') + 1,
+                      length = code_points(rest).size() + 1;
+    const bool has_phonemes =
+        pieces > 1 && length <= 4 * pieces && code_points(word).size() * pieces > length;
+    ++entries;
+    if (word.find_first_of(",;|") == std::string::npos &&
+        (has_phonemes || (is_ascii(rest) && !is_ascii(word))))
+      ++fitting;
+  }
+  return 4 * fitting > 3 * entries;
+}
+
+std::unique_ptr<RecordReader> read_line_records(RecordSource source, DataFormat format) {
+  return std::make_unique<LineRecords>(std::move(source), format);
 }
 
 }  // namespace imf

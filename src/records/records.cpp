@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "records/table_layout.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
@@ -11,33 +12,45 @@
 namespace imf {
 namespace {
 
-std::string_view first_content(LineReader& lines) {
-  for (std::size_t ahead = 0; ahead < 100 && lines.peek(ahead) != nullptr; ++ahead) {
-    if (const std::string_view text = trim(*lines.peek(ahead)); !text.empty()) return text;
+/// Without `waits`, it looks only at the first line and at those that came with it.
+std::string_view first_content(LineReader& lines, bool waits) {
+  lines.peek();
+  for (std::size_t ahead = 0;
+       ahead < (waits ? 100 : lines.waiting().size()) && lines.peek(ahead) != nullptr; ++ahead) {
+    if (const std::string_view text = trim(*lines.peek(ahead));
+        !text.empty() && !text.starts_with("```"))
+      return text;
   }
   return {};
 }
 
-DataFormat guess_format(const RecordSource& source, bool is_pipe) {
-  const auto& [lines, notes, sheet, layout, fields, extension, notes_spaces] = source;
-  if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json")
+DataFormat guess_format(const RecordSource& source, const fs::path& path) {
+  const auto& [lines, sheet, layout, fields, extension] = source;
+  const auto is_any = [&](std::initializer_list<std::string_view> all) {
+    return std::ranges::count(all, source.extension) > 0;
+  };
+  if (is_any({".jsonl", ".ndjson", ".json"})) return DataFormat::json;
+  if (is_any({".csv", ".tsv"})) return DataFormat::table;
+  const bool has_columns = !fields.input.chosen.empty() || !fields.target.chosen.empty() ||
+                           fields.prefix || !layout.separator.empty() || !layout.header ||
+                           layout.quotes;
+  if (!has_columns && (extension == ".dict" || path.filename().native().starts_with("cmudict")))
+    return DataFormat::dict;
+  const bool has_fields = has_columns || fields.with_targets;
+  if (!has_fields && is_any({".ass", ".htm", ".html", ".markdown", ".md", ".srt", ".ssa", ".vtt",
+                             ".xhtml", ".xml"}))
+    return DataFormat::lines;
+  // A line of prose may start with a bracket, and "[1]" is even valid JSON.
+  const std::string_view first = first_content(lines, has_fields);
+  const bool opens_json = first == "[" || (has_fields && first == "{") ||
+                          first.starts_with("{\"") || first.starts_with("[{\"");
+  if (opens_json ||
+      (first.find_first_of("[{") == 0 && first.find('"') != first.npos && Json::accept(first)))
     return DataFormat::json;
-  if (extension == ".csv" || extension == ".tsv") return DataFormat::table;
-  const bool has_fields = fields.with_targets || !fields.input.chosen.empty() || fields.prefix ||
-                          !layout.separator.empty() || !layout.header || !layout.quotes;
-  // A sheet that was saved as text is written back as one.
-  if (!has_fields && sheet != nullptr && sheet->has_column() &&
-      first_content(lines).find('\t') != std::string_view::npos)
-    return DataFormat::table;
-  // Any line is a fair input, so a pipe or a .txt file is never second-guessed.
-  if (!has_fields && (is_pipe || extension == ".txt")) return DataFormat::lines;
-  const std::string_view first = first_content(lines);
-  const bool is_record = (first.starts_with('{') || first.starts_with('[')) && Json::accept(first);
-  if (!has_fields)
-    return is_record && first.starts_with("{\"") ? DataFormat::json : DataFormat::lines;
-  return is_record || first == "[" || first.starts_with('{') || first.starts_with("[{")
-             ? DataFormat::json
-             : DataFormat::table;
+  if (has_columns) return DataFormat::table;
+  if (!layout.input_paths.empty()) return DataFormat::lines;
+  if (fields.with_targets && looks_like_dictionary(lines)) return DataFormat::dict;
+  return fields.are_lexicon ? DataFormat::table : lines_or_table(source);
 }
 
 std::vector<std::string> split_targets(const std::vector<std::string>& cells,
@@ -57,7 +70,8 @@ std::vector<std::string> split_targets(const std::vector<std::string>& cells,
 DataFormat parse_data_format(std::string_view name) {
   using enum DataFormat;
   return choose<DataFormat>(
-      "format", name, {{"auto", automatic}, {"lines", lines}, {"json", json}, {"table", table}});
+      "format", name,
+      {{"auto", automatic}, {"lines", lines}, {"json", json}, {"table", table}, {"dict", dict}});
 }
 
 Records::Records(const DataFile& data, bool with_targets, ReadOptions options)
@@ -78,41 +92,38 @@ Records::Records(DataFile data, Fields fields, ReadOptions options)
 void Records::open(const fs::path& path) {
   ++files_opened_;
   file_has_rows_ = false;
-  auto lines = std::make_unique<LineReader>(path, data_.encoding, notes_, options_.progress);
+  auto lines = std::make_unique<LineReader>(path, data_, options_.progress);
   if (options_.append_column || (options_.rewrites_lines && data_.more_paths.empty()))
     sheet_.emplace(options_, *lines);
   RecordSource source{.lines = *lines,
-                      .notes = notes_,
                       .sheet = sheet_ ? &*sheet_ : nullptr,
                       .layout = data_,
                       .fields = fields_,
-                      .extension = ascii_lower(path.extension().native()),
-                      .notes_spaces = options_.notes_spaces};
-  const DataFormat format =
-      data_.format == DataFormat::automatic ? guess_format(source, path == "-") : data_.format;
-  if (format == DataFormat::lines && fields_.with_targets)
-    throw UsageError("test data needs targets, so its `format` cannot be 'lines'");
-  if (format == DataFormat::lines && fields_.prefix)
-    throw UsageError("`prefix_column` needs columns, so the `format` cannot be 'lines'");
-  if (format != DataFormat::lines && !options_.append_column) {
+                      .extension = ascii_lower(path.extension().native())};
+  format_ = data_.format == DataFormat::automatic ? guess_format(source, path) : data_.format;
+  const bool has_cells = format_ == DataFormat::json || format_ == DataFormat::table;
+  if (!has_cells && fields_.prefix)
+    throw UsageError("`prefix_column` needs columns, so the `format` must be 'table' or 'json'");
+  if (format_ != DataFormat::lines && !options_.append_column) {
     sheet_.reset();
     source.sheet = nullptr;
   }
-  reader_ = format == DataFormat::json    ? read_json_records(source)
-            : format == DataFormat::table ? read_table_records(source)
-                                          : read_line_records(source);
+  reader_ = !has_cells                    ? read_line_records(source, format_)
+            : format_ == DataFormat::json ? read_json_records(source)
+                                          : read_table_records(source);
   lines_ = std::move(lines);
 }
 
 std::optional<Record> Records::next() {
   std::optional<Record> record;
   while (!(record = reader_->next())) {
-    if (!file_has_rows_ && !data_.more_paths.empty())
-      notes_.add_once("empty", "holds no rows; check that it is the right file");
+    if (!file_has_rows_ && !data_.more_paths.empty() && fields_.with_targets)
+      refuse(name(), "holds no rows; check that it is the right file");
     if (files_opened_ > data_.more_paths.size()) return std::nullopt;
     open(data_.more_paths[files_opened_ - 1]);
   }
   file_has_rows_ = true;
+  record->format = format_;
   if (!data_.target_separator.empty())
     record->targets = split_targets(record->targets, data_.target_separator);
   return record;

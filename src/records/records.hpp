@@ -4,7 +4,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "imf/inputs.hpp"
 #include "records/record_reader.hpp"
@@ -25,8 +24,6 @@ class Records {
 
   /// Of the file that the last record came from.
   [[nodiscard]] const std::string& name() const { return lines_->name(); }
-  [[nodiscard]] const std::vector<std::string>& warnings() const { return notes_.all(); }
-  [[nodiscard]] const Notes& notes() const { return notes_; }
   [[nodiscard]] bool has_sheet() const { return sheet_.has_value(); }
   /// Throws UsageError unless the file is written back.
   Sheet& sheet();
@@ -39,7 +36,7 @@ class Records {
   ReadOptions options_;
   std::size_t files_opened_ = 0;
   bool file_has_rows_ = false;
-  Notes notes_;
+  DataFormat format_ = DataFormat::automatic;
   std::unique_ptr<LineReader> lines_;
   std::optional<Sheet> sheet_;
   std::unique_ptr<RecordReader> reader_;

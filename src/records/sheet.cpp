@@ -47,26 +47,26 @@ std::string Sheet::text_before_gap() {
   return text;
 }
 
-std::string Sheet::encoded(std::string text, const std::string& what, bool at_end) {
-  if (lines_.encoding() == "UTF-8") return text;
+std::string Sheet::encoded(std::string text, std::size_t line, bool at_end) {
+  if (lines_.encoding() == "UTF-8" || (text.empty() && !encoder_)) return text;
   if (!encoder_) encoder_ = std::make_unique<Converter>("UTF-8", lines_.encoding());
   std::string bytes;
   if (encoder_->convert(text, bytes, at_end)) return bytes;
   refuse(lines_.name(),
-         "{} holds '{}', which {} lacks; save the file as UTF-8, and leave out `encoding`", what,
+         "{} holds '{}', which {} lacks; save the file as UTF-8, and leave out `encoding`",
+         line > 0 ? fmt::format("line {}: the answer", line) : "the new column's name",
          to_utf8(code_points(text).substr(0, 1)), lines_.encoding());
 }
 
 std::string Sheet::fill(std::string_view answer, double confidence) {
   // Of the text around the answers, only the name is not from the file.
-  std::string bytes = encoded(text_before_gap(), "the new column's name", false);
+  std::string bytes = encoded(text_before_gap(), 0, false);
   if (insertions_.empty()) throw UsageError("every input has its answer; read another first");
   const Insertion gap = std::move(insertions_.front());
   insertions_.pop_front();
   std::string cells = speller_(answer, gap.line);
   if (!gap.second_lead.empty()) cells += fmt::format("{}{:.4f}", gap.second_lead, confidence);
-  if (lines_.encoding() == "UTF-8") return bytes += cells;
-  return bytes + encoded(cells, fmt::format("line {}: the answer", gap.line), false);
+  return bytes + encoded(cells, gap.line, false);
 }
 
 std::string Sheet::rest() {
@@ -74,7 +74,7 @@ std::string Sheet::rest() {
   if (!insertions_.empty()) throw UsageError("an input has no answer yet; give it one first");
   text.append(text_, written_ - start_);
   written_ = start_ + text_.size();
-  return encoded(std::move(text), "the new column's name", true);
+  return encoded(std::move(text), 0, true);
 }
 
 }  // namespace imf

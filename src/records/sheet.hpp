@@ -16,7 +16,7 @@ namespace imf {
 /// Offsets are those of `LineReader::end_offset`, and are given in their order.
 class Sheet {
  public:
-  /// Turns an answer into the text of its cell. It gets the answer's line, for notes.
+  /// Turns an answer into the text of its cell. It gets the answer's line, for errors.
   using Speller = std::function<std::string(std::string_view, std::size_t)>;
 
   /// `lines` has read nothing yet, and outlives it.
@@ -51,7 +51,8 @@ class Sheet {
   };
 
   std::string text_before_gap();
-  std::string encoded(std::string text, const std::string& what, bool at_end);
+  /// `line` is that of an answer, or 0 for the text around them.
+  std::string encoded(std::string text, std::size_t line, bool at_end);
 
   std::vector<std::string> columns_;
   LineReader& lines_;

@@ -1,6 +1,7 @@
 #include "records/table_layout.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "support/errors.hpp"
 #include "unicode/utf8.hpp"
@@ -8,284 +9,200 @@
 namespace imf {
 namespace {
 
-constexpr std::size_t kSampleLines = 20;
+constexpr std::size_t kSampleLines = 100, kSampleBytes = 1 << 20;
 
-char parse_separator(const std::string& given) {
-  if (given == "tab" || given == "\\t") return '\t';
-  if (given.size() != 1 || !is_utf8(given) || given.find_first_of("\"\r\n") == 0)
-    throw UsageError("`separator` must be 'tab', or one ASCII character other than a quote");
-  return given[0];
-}
+/// The first rows that are not blank, as one separator splits them.
+struct Reading : TableLayout {
+  std::vector<std::size_t> aheads;  ///< The number of lines before each row.
+  std::size_t agreeing = 0;         ///< How many have the commonest width of two or more.
+  std::size_t header = 0;           ///< Its index, if there is one.
 
-std::string separator_name(char separator) {
-  switch (separator) {
-    case '\t':
-      return "tabs";
-    case ',':
-      return "commas (',')";
-    case ';':
-      return "semicolons (';')";
-    default:
-      return fmt::format("'{}'", separator);
+  [[nodiscard]] bool follows_blank(std::size_t row) const {
+    return row > 0 && aheads[row] > aheads[row - 1] + rows[row - 1].line_count;
   }
-}
-
-class LayoutFinder {
- public:
-  explicit LayoutFinder(RecordSource& source)
-      : source_(source), lines_(source.lines), fields_(source.fields) {
-    candidates_ = source.extension == ".csv" ? ",\t;|" : "\t,;|";
-    for (const char parting : source.layout.target_separator) {
-      if (parting != candidates_[0]) std::erase(candidates_, parting);
-    }
-    if (const std::string* first = lines_.peek();
-        first != nullptr && first->starts_with("sep=") && first->size() == 5) {
-      candidates_ = lines_.next()->substr(4);  // Excel's way to name it.
-    }
-    if (!source.layout.separator.empty()) candidates_ = parse_separator(source.layout.separator);
-    layout_.dialect = {.separator = candidates_[0], .quotes = source.layout.quotes};
+  [[nodiscard]] bool is_comment(std::size_t row) const { return rows[row].cells[0][0] == '#'; }
+  /// Text seldom holds a tab, but it may well hold a comma and a usual name.
+  [[nodiscard]] auto rank() const {
+    return std::tuple(agreeing, dialect.separator == '\t', has_header);
   }
-
-  TableLayout find() && {
-    if (!source_.layout.header || !find_header()) settle_without_header();
-    fields_.require_apart(fields_.input.position == fields_.target.position, lines_.name());
-    for (const Field* field : needed_fields()) {
-      if (field->chosen.empty() || field->position < layout_.width || is_empty()) continue;
-      refuse(lines_.name(), "has no column {}", field->wanted());
-    }
-    note_titles();
-    return std::move(layout_);
-  }
-
- private:
-  struct Sampled {
-    std::size_t ahead;  ///< The number of lines before it.
-    TableRow row;
-  };
-
-  /// How well a separator splits the first rows.
-  struct Fit {
-    char separator = 0;
-    std::size_t title_lines = 0, columns = 1, width = 1;
-    std::ptrdiff_t titles = 0, rows = 0, agreeing = 0;
-  };
-
-  [[nodiscard]] std::vector<Field*> needed_fields() const {
-    if (fields_.with_targets) return {&fields_.input, &fields_.target};
-    return {&fields_.input};
-  }
-
-  [[nodiscard]] std::string column_options() const {
-    return fields_.with_targets ? "`input_column` and `target_column`" : "`input_column`";
-  }
-
-  [[nodiscard]] std::size_t line_at(std::size_t ahead) const { return lines_.number() + ahead + 1; }
-  [[nodiscard]] bool is_empty() const { return lines_.peek() == nullptr; }
-
-  [[nodiscard]] bool is_blank(std::size_t ahead) const {
-    return lines_.peek(ahead)->find_first_not_of(" \t,;|") == std::string::npos;
-  }
-
-  [[nodiscard]] std::vector<Sampled> sample(char separator) const {
-    std::vector<Sampled> rows;
-    for (std::size_t ahead = 0; ahead < kSampleLines && lines_.peek(ahead) != nullptr;) {
-      const std::size_t width = rows.empty() ? 0 : rows.back().row.width();
-      rows.push_back({ahead, peek_row(lines_, ahead, {separator, layout_.dialect.quotes}, width)});
-      ahead += rows.back().row.line_count;
-    }
-    return rows;
-  }
-
-  bool find_header() {
-    for (const char separator : candidates_) {
-      std::size_t titles = 0;
-      bool is_after_data = false;
-      for (const auto& [ahead, row] : sample(separator)) {
-        const auto input = fields_.input.find(row.cells), target = fields_.target.find(row.cells);
-        const bool is_sure = (input && target) || (input && fields_.input.is_named()) ||
-                             (target && fields_.target.is_named());
-        // One usual name may just be a word of a list, the more so after other words.
-        const auto name = fields_.input.is_numbered() ? target : input;
-        const bool is_set_off = ahead == 0 || (titles <= 1 && is_blank(ahead - 1));
-        const bool is_likely =
-            name && !fields_.are_lexicon && !is_after_data && (row.cells.size() > 1 || is_set_off);
-        if (is_sure || is_likely) {
-          if (!is_sure) note_header(ahead, row.cells[*name]);
-          use_header(separator, ahead, row);
-          return true;
-        }
-        is_after_data |= row.cells.size() > 1;
-        titles += row.cells.empty() || row.cells[0].starts_with('#') ? 0 : 1;
-      }
-    }
-    return false;
-  }
-
-  void use_header(char separator, std::size_t ahead, const TableRow& row) {
-    layout_.dialect.separator = separator;
-    layout_.title_lines = ahead;
-    layout_.header = row;
-    layout_.columns = layout_.width = row.width();
-    const std::size_t line = line_at(ahead);
-    for (Field* field : needed_fields()) {
-      if (field->is_numbered()) continue;
-      const std::optional<std::size_t> position = field->find(row.cells);
-      if (!position) {
-        refuse(lines_.name(),
-               "line {}: the header has no column {}, or give `header=false` if this line is a row",
-               line, field->wanted());
-      }
-      field->position = *position;
-      const std::string& title = row.cells[*position];
-      if (title.starts_with(' ')) {
-        source_.notes.add_once("space", fmt::format("line {}: a space follows the separator; such "
-                                                    "spaces in the rows count as text",
-                                                    line));
-      }
-      if (std::ranges::count(row.cells, folded(title), folded) > 1) {
-        refuse(lines_.name(),
-               "line {}: the header has two columns '{}'; rename one, or give {} a number", line,
-               excerpt(title), field->option());
-      }
-    }
-    if (fields_.are_predictions) layout_.answered_column = fields_.target.find(row.cells);
-    fields_.note_rivals(row.cells, line, source_.notes);
-    for (const char other : candidates_) {
-      const TableRow split = peek_row(lines_, ahead, {other, layout_.dialect.quotes}, 0);
-      if (other == separator || split.cells.size() < 2 || !fields_.input.find(split.cells))
-        continue;
-      source_.notes.add_once(
-          "separator",
-          fmt::format("rows are split at {}, though {} would do too; settle it with `separator`",
-                      separator_name(separator), separator_name(other)));
-    }
-  }
-
-  void note_header(std::size_t ahead, const std::string& name) const {
-    source_.notes.add_once(
-        "header",
-        fmt::format("line {} is taken as the header, since it holds '{}'; confirm that by "
-                    "naming the column with {}, or read it as a row with `header=false`",
-                    line_at(ahead), excerpt(name), column_options()));
-  }
-
-  void note_titles() const {
-    std::size_t first = 0, end = layout_.title_lines;
-    while (first < end && is_blank(first)) ++first;
-    while (first < end && is_blank(end - 1)) --end;
-    if (first == end) return;
-    source_.notes.add_once(
-        "titles",
-        fmt::format("{} {} taken as a title, and not read; `header=false` reads every row",
-                    line_range(line_at(first), line_at(end - 1)), end - first > 1 ? "are" : "is"));
-  }
-
-  // Without a header, a lone cell could also be a row that lacks its target. It counts as a title
-  // only when it starts with '#', or when a blank line sets it off from the rows.
-  [[nodiscard]] std::size_t count_title_lines(const std::vector<Sampled>& rows) const {
-    std::size_t count = 0;
-    for (const auto& [ahead, row] : rows) {
-      if (row.cells.size() > 1 || !source_.layout.header) break;
-      if (row.cells.empty() || (count == ahead && row.cells[0].starts_with('#')))
-        count = ahead + row.line_count;
-    }
-    return count;
-  }
-
-  [[nodiscard]] Fit fit_of(char separator) const {
-    const std::vector<Sampled> rows = sample(separator);
-    Fit fit{.separator = separator, .title_lines = count_title_lines(rows)};
-    std::vector<std::size_t> counts;
-    for (const auto& [ahead, row] : rows) {
-      fit.titles += !row.cells.empty() && ahead < fit.title_lines ? 1 : 0;
-      if (row.cells.empty() || ahead < fit.title_lines) continue;
-      counts.push_back(
-          row.is_broken ? 1 : std::max(row.cells.size(), std::min<std::size_t>(row.width(), 2)));
-      fit.width = std::max(fit.width, row.width());
-    }
-    fit.rows = std::ssize(counts);
-    for (const std::size_t count : counts) {
-      if (count < 2 || std::ranges::count(counts, count) <= fit.agreeing) continue;
-      fit.agreeing = std::ranges::count(counts, count);
-      fit.columns = count;
-    }
-    return fit;
-  }
-
-  /// Inputs alone may be one column in which some rows happen to hold a separator.
-  [[nodiscard]] bool makes_table(const Fit& fit) const {
-    if (fit.agreeing == 0) return false;
-    if (fields_.with_targets || candidates_.size() == 1) return true;
-    const bool is_expected = fit.separator == '\t' || source_.extension == ".csv";
-    return 2 * fit.agreeing > fit.titles + fit.rows && (is_expected || fit.agreeing == fit.rows);
-  }
-
-  void choose_separator() {
-    std::vector<Fit> fits;
-    for (const char separator : candidates_) {
-      if (const Fit fit = fit_of(separator); makes_table(fit)) fits.push_back(fit);
-    }
-    if (fits.empty()) return;
-    std::ranges::stable_sort(fits, std::greater(), &Fit::agreeing);
-    const Fit& best = fits[0];
-    layout_.dialect.separator = best.separator;
-    layout_.title_lines = best.title_lines;
-    layout_.columns = best.columns;
-    layout_.width = best.width;
-    const bool has_rival = fits.size() > 1 && 2 * fits[1].agreeing > best.agreeing;
-    // Text seldom holds a tab, and a pair must be split somewhere.
-    if (candidates_.size() == 1 || best.separator == '\t' || (fields_.with_targets && !has_rival))
-      return;
-    source_.notes.add_once(
-        "separator",
-        fmt::format(
-            "rows are split at {}{}; settle it with `separator`{}", separator_name(best.separator),
-            has_rival ? ", though " + separator_name(fits[1].separator) + " would do too" : "",
-            fields_.with_targets ? "" : ", or read whole lines with `format=lines`"));
-  }
-
-  void settle_without_header() {
-    for (const Field* field : needed_fields()) {
-      if (!field->is_named()) continue;
-      if (!source_.layout.header)
-        throw UsageError(fmt::format("with `header=false`, {} must be a number", field->option()));
-      refuse(lines_.name(), "no header in its first {} lines has the column {}", kSampleLines,
-             field->wanted());
-    }
-    choose_separator();
-    if (is_empty()) return;
-    if (layout_.columns > 2 && !std::ranges::all_of(needed_fields(), &Field::is_numbered)) {
-      refuse(lines_.name(),
-             "has {} columns and no header that names the {}; add one, or give {} by "
-             "name or number{}",
-             layout_.columns, fields_.input.role, column_options(),
-             fields_.with_targets ? "" : ", or read whole lines with `format=lines`");
-    }
-    if (fields_.are_predictions && fields_.input.chosen.empty() && layout_.columns == 2) {
-      fields_.input.position = 1;
-      layout_.answered_column = 0;
-    }
-    if (!source_.layout.header) return;
-    source_.notes.add_once(
-        "header",
-        fmt::format("no known header, so line {} is read as data, with {}; if it "
-                    "is a header, name its columns with {}, and if not, `header=false` says so",
-                    line_at(layout_.title_lines),
-                    layout_.columns == 1 ? "one column unless `separator` splits it"
-                                         : fmt::format("the {} in column {}", fields_.input.role,
-                                                       fields_.input.position + 1),
-                    column_options()));
-  }
-
-  RecordSource& source_;
-  LineReader& lines_;
-  Fields& fields_;
-  std::string candidates_;  ///< The likeliest first.
-  TableLayout layout_;
 };
+
+bool are_titles_above(const Reading& reading, std::size_t row, bool is_named) {
+  const std::size_t columns = reading.rows[row].cells.size();
+  std::size_t as_full = 0;
+  for (std::size_t above = 0; above < row; ++above) {
+    const Keys& cells = reading.rows[above].cells;
+    if (!reading.is_comment(above) && cells.size() - std::ranges::count(cells, "") >= columns)
+      ++as_full;
+  }
+  if (as_full == 0 || columns > 1) return as_full == 0;
+  // In a list of words, a usual name may be just one of them.
+  return is_named ? as_full == 1 || reading.follows_blank(row)
+                  : as_full == 1 && reading.follows_blank(row);
+}
+
+void find_header(Reading& reading, const Fields& fields) {
+  for (std::size_t i = 0; i < reading.rows.size() && !reading.has_header; ++i) {
+    const Keys& cells = reading.rows[i].cells;
+    const bool has_input = fields.input.find(cells).has_value();
+    const bool has_target = fields.target.find(cells).has_value();
+    const bool is_named =
+        (has_input && fields.input.is_named()) || (has_target && fields.target.is_named());
+    const bool is_sure = is_named || (has_input && has_target);
+    const bool is_title = cells.size() == 1 && reading.width > 1 && i + 1 < reading.rows.size() &&
+                          reading.rows[i + 1].cells.size() > 1;
+    reading.header = i;
+    reading.has_header =
+        !is_title && (is_sure || ((has_input || has_target) && !fields.are_lexicon &&
+                                  are_titles_above(reading, i, false)));
+  }
+}
+
+Reading read_sample(const RecordSource& source, char separator, bool is_split,
+                    std::size_t most_lines = kSampleLines) {
+  Reading reading;
+  reading.dialect = {separator, source.layout.quotes};
+  for (std::size_t ahead = 0, bytes = 0, width = 0;
+       ahead < most_lines && bytes < kSampleBytes && source.lines.peek(ahead) != nullptr;) {
+    TableRow row = peek_row(source.lines, ahead, reading.dialect, width);
+    bytes += source.lines.peek(ahead)->size();
+    const std::size_t start = std::exchange(ahead, ahead + row.line_count);
+    if (row.cells.empty() && row.fault.empty()) continue;
+    row.cells.resize(std::max<std::size_t>(row.cells.size(), 1));
+    width = row.width();
+    reading.aheads.push_back(start);
+    reading.rows.push_back(std::move(row));
+  }
+  for (const TableRow& row : reading.rows) {
+    const std::size_t count = std::ranges::count(reading.rows, row.width(), &TableRow::width);
+    if (is_split && row.width() > 1 && count > reading.agreeing)
+      std::tie(reading.agreeing, reading.width) = std::pair(count, row.width());
+  }
+  if (source.layout.header) find_header(reading, source.fields);
+  return reading;
+}
+
+/// Otherwise some cells of one column just happen to hold the separator.
+bool makes_table(const Reading& reading) {
+  if (reading.has_header && reading.rows[reading.header].width() > 1 &&
+      (reading.header == 0 ||
+       reading.agreeing >= std::max<std::size_t>(2, reading.rows.size() - reading.header)))
+    return true;
+  return reading.agreeing > 0 && 2 * reading.agreeing >= reading.rows.size();
+}
+
+/// The likeliest first.
+std::string separators_of(const RecordSource& source) {
+  std::string separators = source.extension == ".csv" ? ",\t;|" : "\t,;|";
+  for (const char parting : source.layout.target_separator) {
+    if (parting != separators[0]) std::erase(separators, parting);
+  }
+  if (const std::string* first = source.lines.peek();
+      first != nullptr && first->starts_with("sep=") && first->size() == 5)
+    separators = source.lines.next()->substr(4);  // Excel's way to name it.
+  const std::string& given = source.layout.separator;
+  if (given == "tab" || given == "\\t") return "\t";
+  if (given.size() > 1 || !is_utf8(given) || given.find_first_of("\"\r\n") == 0)
+    throw UsageError("`separator` must be 'tab', or one ASCII character other than a quote");
+  return given.empty() ? separators : given;
+}
+
+Reading best_reading(const RecordSource& source) {
+  const std::string separators = separators_of(source);
+  Reading whole = read_sample(source, separators[0], false);
+  if (whole.has_header && whole.header == 0 && whole.rows[0].width() == 1 &&
+      (whole.rows.size() == 1 || !whole.follows_blank(1)))
+    return whole;
+  std::vector<Reading> tables;
+  for (const char separator : separators) {
+    if (Reading reading = read_sample(source, separator, true); makes_table(reading))
+      tables.push_back(std::move(reading));
+  }
+  if (tables.empty()) return whole;
+  std::ranges::stable_sort(tables, std::greater(), &Reading::rank);
+  if (tables.size() > 1 && tables[0].rank() == tables[1].rank()) {
+    refuse(source.lines.name(),
+           "could be split at '{}', into {}, or at '{}', into {}; choose with `separator`",
+           tables[0].dialect.separator, quoted_list(tables[0].rows.back().cells),
+           tables[1].dialect.separator, quoted_list(tables[1].rows.back().cells));
+  }
+  return std::move(tables[0]);
+}
+
+/// Without a header, a lone cell could also be a row that lacks its other cells. It is a title
+/// only when it starts with '#', or when a blank line sets it off from the rows.
+std::size_t count_titles(const Reading& reading) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i + 1 < reading.rows.size() && reading.rows[i].cells.size() == 1; ++i) {
+    if (reading.follows_blank(i + 1) || (count == i && reading.is_comment(i))) count = i + 1;
+  }
+  return count;
+}
 
 }  // namespace
 
-TableLayout find_table_layout(RecordSource& source) { return LayoutFinder(source).find(); }
+TableLayout find_table_layout(const RecordSource& source) {
+  Reading reading = best_reading(source);
+  if (reading.rows.empty()) return reading;
+  std::size_t first = 0;
+  if (reading.has_header) {
+    first = reading.header;
+    reading.width = reading.rows[first].width();
+    if (!are_titles_above(reading, first, true)) {
+      refuse(source.lines.name(),
+             "line {} looks like the header, but the lines above it, such as {}, could be rows; "
+             "remove them, or read every line as a row with `header=false`",
+             source.lines.number() + reading.aheads[first] + 1, quoted_list(reading.rows[0].cells));
+    }
+  } else if (source.layout.header && reading.width > 1) {
+    first = count_titles(reading);
+  }
+  reading.title_lines = reading.aheads[first];
+  reading.rows.erase(reading.rows.begin(), reading.rows.begin() + first);
+  const std::size_t padded = std::ranges::count_if(reading.rows, &TableRow::is_padded);
+  const std::size_t headers = reading.has_header ? 1 : 0;
+  reading.dialect.is_padded = (reading.has_header && reading.rows[0].is_padded()) ||
+                              2 * padded > reading.rows.size() - headers;
+  return reading;
+}
+
+DataFormat lines_or_table(const RecordSource& source) {
+  const Fields& fields = source.fields;
+  // Any line is a fair input, so no quote in one may hold up the next.
+  DataFile plain = source.layout;
+  plain.quotes = false;
+  const RecordSource unquoted{
+      source.lines, nullptr, fields.with_targets ? source.layout : plain, fields, {}};
+  std::size_t most = kSampleLines;
+  if (!fields.with_targets) {
+    source.lines.peek();
+    const auto is_bad = [](const LineReader::Line& line) {
+      return !is_utf8(line.text) || line.text.find('\0') != std::string::npos;
+    };
+    most = std::min<std::size_t>(most, std::ranges::find_if(source.lines.waiting(), is_bad) -
+                                           source.lines.waiting().begin());
+  }
+  for (const char separator : std::string_view("\t,;|")) {
+    const Reading reading = read_sample(unquoted, separator, true, most);
+    if (!makes_table(reading)) continue;
+    if (fields.with_targets) return DataFormat::table;
+    const std::size_t first = reading.has_header ? reading.header : count_titles(reading);
+    const auto is_full = [&](const TableRow& row) { return row.width() == reading.width; };
+    if (!std::all_of(reading.rows.begin() + first, reading.rows.end(), is_full)) continue;
+    if (reading.has_header && (separator == '\t' || reading.rows[first].spaces == 0 ||
+                               fields.target.find(reading.rows[first].cells)))
+      return DataFormat::table;
+    // Indented lines have a tab too.
+    const TableRow& last = reading.rows.back();
+    if (separator != '\t' || last.cells.size() - std::ranges::count(last.cells, "") < 2) continue;
+    if (fields.are_predictions || (source.sheet != nullptr && source.sheet->has_column()))
+      return DataFormat::table;
+    refuse(source.lines.name(),
+           "its lines could be inputs, or rows with the cells {}; choose with `format=lines` or "
+           "`format=table`",
+           quoted_list(reading.rows[first].cells));
+  }
+  return DataFormat::lines;
+}
 
 }  // namespace imf

@@ -1,4 +1,4 @@
-// Finding a table's separator, its header and its titles from its first rows.
+// A table's separator, its header, its titles and the columns to read, as its first rows show them.
 #pragma once
 
 #include "records/record_reader.hpp"
@@ -8,14 +8,24 @@ namespace imf {
 
 struct TableLayout {
   Dialect dialect;
+  std::size_t width = 1;
   std::size_t title_lines = 0;  ///< Before the header, or before the first row if there is none.
-  TableRow header;              ///< Without cells, if there is none.
-  std::size_t columns = 1;      ///< No row may have text beyond these.
-  std::size_t width = 1;        ///< The same, with empty columns at the end.
-  std::optional<std::size_t> answered_column;  ///< Among predictions, that of their inputs.
+  bool has_header = false;
+  std::vector<TableRow> rows;  ///< The first few that are not blank, from the header on.
 };
 
-/// Sets the positions of `source`'s fields, and notes each guess. It consumes only a "sep=" line.
-TableLayout find_table_layout(RecordSource& source);
+struct TableColumns {
+  /// Among predictions, `target` is the column of the inputs that they answer.
+  std::optional<std::size_t> input{}, target{}, prefix{};
+  std::vector<Rival> rivals{};
+};
+
+/// Throws where another layout would do as well. It consumes only a "sep=" line.
+TableLayout find_table_layout(const RecordSource& source);
+/// Throws where other columns would do as well. The result refers to `source`'s fields.
+TableColumns find_table_columns(const RecordSource& source, const TableLayout& table);
+
+/// For a file whose name says nothing. It waits for no line but the first.
+DataFormat lines_or_table(const RecordSource& source);
 
 }  // namespace imf

@@ -1,6 +1,7 @@
 // Splitting one row of CSV or TSV.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,21 +11,23 @@ namespace imf {
 
 struct Dialect {
   char separator = '\t';
-  bool quotes = true;
+  /// Whether quotes are those of CSV. Empty: they are, unless they could as well be text.
+  std::optional<bool> quotes;
+  bool is_padded = false;  ///< Spaces around a cell are no part of it.
 };
 
 struct TableRow {
   std::vector<std::string> cells;  ///< Without the empty ones at the end. None, if all are blank.
   std::vector<bool> quoted;        ///< With the empty ones.
   std::size_t line_count = 1;      ///< A quoted cell may hold line ends.
-  bool is_broken = false;          ///< A quote never closes, or text follows the closing one.
-  bool could_be_rows = false;      ///< It has several lines, and each is as wide as the table.
-  /// If a quote that is taken as text could as well open a cell: the lines of the row with that
-  /// cell.
-  std::size_t rival_line_count = 0;
+  std::size_t spaces = 0;          ///< The separators that a space follows.
+  std::size_t tight = 0;           ///< Those that other text follows.
+  std::string fault;               ///< Why it cannot be read, with the fix.
 
   /// One more than its separators.
   [[nodiscard]] std::size_t width() const { return quoted.size(); }
+  [[nodiscard]] bool is_padded() const { return spaces > 0 && tight == 0; }
+  [[nodiscard]] bool has_quotes() const { return quoted != std::vector<bool>(width()); }
   /// Nothing is there, not even "".
   [[nodiscard]] bool lacks(std::size_t column) const {
     return column >= cells.size() || (cells[column].empty() && !quoted[column]);
@@ -32,7 +35,7 @@ struct TableRow {
 };
 
 /// The row that starts `ahead` lines on, which must exist. It consumes nothing. `width` is that
-/// of the table's other rows, which tells a stray quote in TSV from one that opens a cell.
+/// of the table's other rows, which tells a stray quote from one that opens a cell.
 TableRow peek_row(LineReader& lines, std::size_t ahead, Dialect dialect, std::size_t width);
 
 }  // namespace imf

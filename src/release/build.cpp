@@ -144,6 +144,8 @@ class ModelBuild {
     for (const Score score : gate.metrics) digest.add_field("metric " + to_string(score));
     if (gate.scoring.convention != Convention::row_mean)
       digest.add_field(to_string(gate.scoring.convention));
+    if (gate.scoring.phonemes != Phonemes::automatic)
+      digest.add_field(gate.scoring.phonemes == Phonemes::spaces ? "spaces" : "characters");
     if (gate.mismatch_max) digest.add_field(fmt::format("mismatch_max {}", *gate.mismatch_max));
     return digest.hex();
   }

@@ -108,6 +108,7 @@ class RegistryReader {
     using V = const Yaml&;
     Readers readers{
         {"convention", [&](V v) { gate.scoring.convention = parse_convention(text(v)); }},
+        {"phonemes", [&](V v) { gate.scoring.phonemes = parse_phonemes(text(v)); }},
         {"mismatch_max", [&](V v) { gate.mismatch_max = percent(v); }},
         {"metrics", [&](V v) {
            for (const Yaml& item : v.is_list() ? v.items : std::vector{v})
@@ -148,6 +149,12 @@ class RegistryReader {
         {"metadata", [&](V v) { options.metadata = file(v); }},
         {"readme", [&](V v) { options.readme = file(v); }},
         {"test_data", [&](V v) { read_files(v, gate.test_data); }},
+        {"inputs",
+         [&](V v) {
+           DataFile inputs;
+           read_files(v, inputs);
+           gate.test_data.input_paths = inputs.paths();
+         }},
         {"precisions", [&](V v) { options.precisions = precisions(v); }},
         {"probes", [&](V v) { model.probes = probes(v); }},
         {"revision", [&](V v) { source.revision = text(v); }},

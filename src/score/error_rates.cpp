@@ -72,4 +72,14 @@ ErrorCount diacritic_errors(std::u32string_view output, std::u32string_view gold
   return count;
 }
 
+bool loses_place(std::u32string_view output, std::u32string_view gold) {
+  std::u32string written(output), right(gold);
+  std::erase_if(written, is_combining_mark);
+  std::erase_if(right, is_combining_mark);
+  std::size_t by_position = std::max(written.size(), right.size());
+  for (std::size_t i = 0; i < std::min(written.size(), right.size()); ++i)
+    by_position -= written[i] == right[i] ? 1 : 0;
+  return by_position > 0 && character_errors(written, right).errors < by_position;
+}
+
 }  // namespace imf

@@ -23,5 +23,7 @@ ErrorCount word_errors(std::u32string_view output, std::u32string_view gold);
 
 /// Compares characters with their combining marks, by position. Extra ones are ignored.
 ErrorCount diacritic_errors(std::u32string_view output, std::u32string_view gold);
+/// Whether a character too many or too few has shifted those that follow it.
+bool loses_place(std::u32string_view output, std::u32string_view gold);
 
 }  // namespace imf

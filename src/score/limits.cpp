@@ -9,8 +9,17 @@ namespace imf {
 namespace {
 
 const std::vector<std::string_view>& score_names() {
-  static const std::vector<std::string_view> names{
-      "cer", "wer", "per", "der", "exact_match", "sadeed_der", "sadeed_der_no_endings"};
+  static const std::vector<std::string_view> names{"tashkeela_der",
+                                                   "tashkeela_der_no_endings",
+                                                   "tashkeela_wer",
+                                                   "tashkeela_wer_no_endings",
+                                                   "cer",
+                                                   "wer",
+                                                   "per",
+                                                   "der",
+                                                   "exact_match",
+                                                   "sadeed_der",
+                                                   "sadeed_der_no_endings"};
   return names;
 }
 
@@ -38,6 +47,12 @@ Convention parse_convention(std::string_view name) {
       {{"row-mean", Convention::row_mean}, {"corpus-level", Convention::corpus_level}});
 }
 
+Phonemes parse_phonemes(std::string_view name) {
+  using enum Phonemes;
+  return choose<Phonemes>("phonemes", name,
+                          {{"auto", automatic}, {"spaces", spaces}, {"characters", characters}});
+}
+
 void check_limits(const ScoreOptions& options) {
   for (const auto& [score, limit] : options.limits) {
     if (std::isfinite(limit) && limit >= 0 && (score != Score::exact_match || limit <= 100))
@@ -52,8 +67,8 @@ std::vector<std::string> missed_limits(const Scores& scores, const ScoreOptions&
   for (const auto& [score, limit] : options.limits) {
     if (!scores.contains(score)) {
       failures.push_back(fmt::format(
-          "quality limit: no output has the Arabic letters of its gold, so `{}` cannot be met",
-          limit_name(score)));
+          "quality limit: no row has Arabic letters that {} can score, so `{}` cannot be met",
+          to_string(score), limit_name(score)));
       continue;
     }
     const ScoreValue& value = scores.at(score);
@@ -74,14 +89,16 @@ std::vector<std::string> missed_limits(const Scores& scores, const ScoreOptions&
 }
 
 OrderedJson scores_json(const Scores& scores) {
-  OrderedJson json = OrderedJson::object(), conventions = json, units = json;
+  OrderedJson json = OrderedJson::object(), conventions = json, units = json, out_of_step = json;
   for (const auto& [score, value] : scores) {
     json[to_string(score)] = value.percent;
     conventions[to_string(score)] = to_string(value.convention);
     units[to_string(score)] = value.units;
+    if (value.rows_out_of_step > 0) out_of_step[to_string(score)] = value.rows_out_of_step;
   }
   json["conventions"] = conventions;
   json["units"] = units;
+  json["rows_out_of_step"] = out_of_step;
   return json;
 }
 

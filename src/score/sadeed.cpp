@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "score/tashkeela.hpp"
 #include "unicode/characters.hpp"
 
 namespace imf {
@@ -13,8 +14,7 @@ namespace {
 
 constexpr char32_t kAlef = 0x627, kAlefWithHamza = 0x623, kBeh = 0x628, kFeh = 0x641, kKaf = 0x643,
                    kLam = 0x644, kWaw = 0x648, kYeh = 0x64a;
-constexpr char32_t kFathatan = 0x64b, kFatha = 0x64e, kKasra = 0x650, kShadda = 0x651,
-                   kSukun = 0x652;
+constexpr char32_t kFatha = 0x64e, kKasra = 0x650, kShadda = 0x651, kSukun = 0x652;
 /// Alefs, waws and yehs, which may lengthen a vowel and so need no mark.
 constexpr std::u32string_view kLengthening =
     U"\u0622\u0627\u0648\u0649\u064a\u0670\u0671\u06e5\u06e6";
@@ -64,7 +64,7 @@ std::vector<std::u32string_view> runs_of(std::u32string_view text) {
 std::vector<Letter> letters_of(std::u32string_view word) {
   std::vector<Letter> letters;
   for (const char32_t point : word) {
-    if (point < kFathatan || point > kSukun) {
+    if (!is_haraka(point)) {
       letters.push_back({point, {}});
     } else if (!letters.empty() && letters.back().marks.vowel == 0) {
       Marks& marks = letters.back().marks;
@@ -108,9 +108,7 @@ bool is_fully_marked(std::vector<Letter> word) {
 }  // namespace
 
 bool has_arabic_letter(std::u32string_view text) {
-  return std::ranges::any_of(text, [](char32_t point) {
-    return (point >= 0x621 && point <= 0x63a) || (point >= kFeh && point <= kYeh);
-  });
+  return std::ranges::any_of(text, is_arabic_letter);
 }
 
 std::optional<SadeedErrors> sadeed_errors(std::u32string_view output, std::u32string_view gold) {

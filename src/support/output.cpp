@@ -1,7 +1,9 @@
 #include "support/output.hpp"
 
+#include "imf/inputs.hpp"
 #include "os/scratch.hpp"
 #include "support/errors.hpp"
+#include "support/foreign_files.hpp"
 
 namespace imf {
 
@@ -25,7 +27,9 @@ void require_folder_name(const fs::path& out, std::string_view contents) {
 
 OutputFile::OutputFile(fs::path destination)
     : destination_(std::move(destination)),
-      file_(is_stream(destination_) ? temporary_folder() / "imf-output" : destination_) {}
+      file_(is_stream(destination_) ? temporary_folder() / "imf-output" : destination_) {
+  refuse_foreign_name(destination_);
+}
 
 void OutputFile::commit(const Progress& progress) {
   if (file_.destination() == destination_) return file_.commit();
@@ -33,5 +37,19 @@ void OutputFile::commit(const Progress& progress) {
   Meter meter(progress, "writing", 0);
   append_to_stream(destination_, InputFile(file_.temporary()), meter.ticker());
 }
+
+struct OutputWriter::State : OutputFile {
+  using OutputFile::OutputFile;
+};
+
+OutputWriter::OutputWriter(const fs::path& path, const std::vector<fs::path>& inputs) {
+  require_no_overwrite({path}, inputs);
+  state_ = std::make_unique<State>(path);
+}
+
+OutputWriter::~OutputWriter() = default;
+
+void OutputWriter::write(std::string_view bytes) { state_->file().write(bytes); }
+void OutputWriter::commit(const Progress& progress) { state_->commit(progress); }
 
 }  // namespace imf

@@ -19,6 +19,7 @@ void require_folder_name(const fs::path& out, std::string_view contents);
 /// A stream gets its bytes from a scratch file at the end, so it too gets all of them or none.
 class OutputFile {
  public:
+  /// Throws UsageError for a name such as that of a spreadsheet.
   explicit OutputFile(fs::path destination);
 
   AtomicFile& file() { return file_; }

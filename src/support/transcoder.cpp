@@ -1,6 +1,7 @@
 #include "support/transcoder.hpp"
 
 #include <iconv.h>
+#include <unicode/ucnv.h>
 
 #include <algorithm>
 #include <array>
@@ -13,34 +14,13 @@
 namespace imf {
 namespace {
 
-using namespace std::string_view_literals;
-
-constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kMarks{
-    {{kByteOrderMark, "UTF-8"},
-     {"\xff\xfe\0\0"sv, "UTF-32LE"},
-     {"\0\0\xfe\xff"sv, "UTF-32BE"},
-     {"\xff\xfe", "UTF-16LE"},
-     {"\xfe\xff", "UTF-16BE"}}};
-
-/// Python's spellings too. Without a byte order, iconv would write a mark that the file lacks.
-std::string iconv_name(const std::string& encoding) {
-  const std::string name = ascii_lower(encoding);
-  if (name == "utf-8" || name == "utf8" || name == "utf-8-sig") return "UTF-8";
-  if (name == "utf-16" || name == "utf-32") return "UTF" + name.substr(3) + "LE";
-  // iconv's own Shift JIS has a yen sign for the backslash. Browsers take Windows' too.
-  if (name == "shift_jis" || name == "shift-jis" || name == "sjis") return "cp932";
-  return name == "latin-1" ? "latin1" : encoding;
-}
-
-/// Without a mark, UTF-16 shows in its line ends: each has a NUL as its other byte.
-std::string encoding_by_line_ends(std::string_view bytes) {
-  std::array<std::size_t, 2> beside_nul{};
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    const bool is_paired = (i ^ 1U) < bytes.size() && bytes[i ^ 1U] == '\0';
-    if ((bytes[i] == '\n' || bytes[i] == '\r') && is_paired) ++beside_nul.at(i % 2);
-  }
-  if (beside_nul[0] == beside_nul[1]) return "UTF-8";
-  return beside_nul[0] > beside_nul[1] ? "UTF-16LE" : "UTF-16BE";
+/// Empty without a byte order mark.
+std::string marked_encoding(std::string_view start) {
+  UErrorCode status = U_ZERO_ERROR;
+  const char* marked = ucnv_detectUnicodeSignature(
+      start.data(), static_cast<int>(std::min<std::size_t>(start.size(), 4)), nullptr, &status);
+  // UTF-7's mark is plain ASCII, with which any text may start.
+  return marked == nullptr || start[0] == '+' ? "" : marked;
 }
 
 }  // namespace
@@ -48,12 +28,13 @@ std::string encoding_by_line_ends(std::string_view bytes) {
 Converter::Converter(const std::string& from, const std::string& to)
     : descriptor_(nullptr, [](void* opened) { return iconv_close(static_cast<iconv_t>(opened)); }) {
   // After a slash come iconv's options, which drop or change characters.
-  const bool has_options = (from + to).find_first_of("/\0"sv) != std::string::npos;
+  const bool has_options =
+      (from + to).find_first_of(std::string_view("/\0", 2)) != std::string::npos;
   iconv_t opened = has_options ? nullptr : iconv_open(to.c_str(), from.c_str());
   if (has_options || reinterpret_cast<std::intptr_t>(opened) == -1) {
     throw UsageError(
         fmt::format("unknown `encoding` '{}'; use a name that iconv knows, such as cp1251, "
-                    "iso-8859-7, shift_jis or UTF-16LE",
+                    "iso-8859-7, cp932 or UTF-16LE",
                     excerpt(from)));
   }
   descriptor_.reset(opened);
@@ -88,34 +69,25 @@ bool Converter::convert_run(std::string& bytes, std::string& out, bool at_end) {
   return error == 0 || (error == EINVAL && !at_end);
 }
 
-Transcoder::Transcoder(const std::string& encoding) : encoding_(iconv_name(encoding)) {
-  if (!encoding_.empty()) converter_ = std::make_unique<Converter>(encoding_, "UTF-8");
-}
-
-void Transcoder::settle_encoding() {
-  is_settled_ = true;
-  const auto* marked =
-      std::ranges::find_if(kMarks, [&](const auto& m) { return pending_.starts_with(m.first); });
-  if (marked != kMarks.end()) encoding_ = marked->second;
-  if (encoding_.empty()) encoding_ = encoding_by_line_ends(pending_);
-  converter_.reset();
-  if (encoding_ != "UTF-8") converter_ = std::make_unique<Converter>(encoding_, "UTF-8");
-}
-
-std::string Transcoder::feed(std::string_view bytes) {
-  if (has_failed_) return {};
-  pending_ += bytes;
-  if (!is_settled_) {
-    const auto may_follow = [&](const auto& mark) {
-      return pending_.size() < mark.first.size() && mark.first.starts_with(pending_);
-    };
-    if (!bytes.empty() && std::ranges::any_of(kMarks, may_follow)) return {};
-    settle_encoding();
-  }
-  if (!converter_) return std::exchange(pending_, {});
+std::string Converter::decode(std::string& bytes, bool at_end) {
   std::string text;
-  has_failed_ = !converter_->convert(pending_, text, bytes.empty());
-  return has_failed_ ? text + "\xff\n" : text;
+  return convert(bytes, text, at_end) ? text : text + "\xff\n";
+}
+
+std::string encoding_of(std::string_view start, const std::string& given, const std::string& name) {
+  if (std::string marked = marked_encoding(start); !marked.empty()) return marked;
+  // Under these names iconv would take the machine's byte order. And UTF-16 in most alphabets is
+  // valid UTF-8, with a control code in every other byte.
+  constexpr std::array kOrderless{"utf-16", "utf16", "utf-32", "utf32", "ucs-2", "ucs2", "unicode"};
+  const auto is_control = [](unsigned char byte) { return byte < '\t'; };
+  if (given.empty() ? std::ranges::any_of(start.substr(0, 2), is_control)
+                    : std::ranges::count(kOrderless, ascii_lower(given)) > 0) {
+    refuse(name,
+           "{} no byte order mark; say how it is stored, as in `encoding=UTF-16LE` or "
+           "`encoding=UTF-16BE`",
+           given.empty() ? "starts with a control code, and has" : "has");
+  }
+  return given.empty() ? "UTF-8" : given;
 }
 
 void require_text(std::string_view line, const std::string& name, std::size_t line_number,
@@ -128,9 +100,10 @@ void require_text(std::string_view line, const std::string& name, std::size_t li
 }
 
 std::string text_of_file(std::string_view bytes, const std::string& name) {
-  Transcoder transcoder;
-  std::string raw = transcoder.feed(bytes);
-  raw += transcoder.feed({});
+  std::string encoding = marked_encoding(bytes);
+  if (encoding.empty()) encoding = "UTF-8";
+  std::string unread(bytes);
+  const std::string raw = Converter(encoding, "UTF-8").decode(unread, true);
   std::string text;
   text.reserve(raw.size());
   for (std::size_t at = raw.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
@@ -139,8 +112,8 @@ std::string text_of_file(std::string_view bytes, const std::string& name) {
   }
   for (std::size_t start = 0, number = 1; start < text.size(); ++number) {
     const std::size_t end = std::min(text.find('\n', start), text.size());
-    require_text(std::string_view(text).substr(start, end - start), name, number,
-                 transcoder.encoding(), "save it as UTF-8");
+    require_text(std::string_view(text).substr(start, end - start), name, number, encoding,
+                 "save it as UTF-8");
     start = end + 1;
   }
   return text;

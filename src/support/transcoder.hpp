@@ -21,6 +21,9 @@ class Converter {
   /// Moves what it can of `bytes` to `out`, and leaves an unfinished character. Returns false at
   /// one that is not valid, or that the other encoding lacks.
   bool convert(std::string& bytes, std::string& out, bool at_end);
+  /// The same, but such a character ends the text with a line that is not UTF-8, so that
+  /// `require_text` reports it in its place.
+  std::string decode(std::string& bytes, bool at_end);
 
  private:
   bool convert_run(std::string& bytes, std::string& out, bool at_end);
@@ -30,26 +33,9 @@ class Converter {
   bool goes_by_byte_ = false;
 };
 
-/// Bytes that are not valid text come out as invalid UTF-8, to be reported with their line. A byte
-/// order mark and the line ends stay in the text.
-class Transcoder {
- public:
-  /// A byte order mark wins over `encoding`. With neither, it takes UTF-8 or UTF-16.
-  explicit Transcoder(const std::string& encoding = {});
-
-  /// Converts the next piece of a stream. An empty piece ends it.
-  std::string feed(std::string_view bytes);
-  /// As iconv names it. It is settled once there has been text.
-  [[nodiscard]] const std::string& encoding() const { return encoding_; }
-
- private:
-  void settle_encoding();
-
-  std::string encoding_;
-  std::unique_ptr<Converter> converter_;  // None for UTF-8.
-  std::string pending_;
-  bool is_settled_ = false, has_failed_ = false;
-};
+/// The encoding that a byte order mark at `start` names, or else `given`, or else UTF-8.
+/// Throws for the file `name` if that leaves its byte order open.
+std::string encoding_of(std::string_view start, const std::string& given, const std::string& name);
 
 /// Throws unless `line` is UTF-8 without NUL bytes. `fix` says how to settle the file's encoding.
 void require_text(std::string_view line, const std::string& name, std::size_t line_number,

@@ -10,25 +10,6 @@ bool is_presentation_form(char32_t point) {
   return is_between(point, 0xfb00, 0xfdff) || is_between(point, 0xfe70, 0xfefc);
 }
 
-/// Hangul's vowels and final consonants compose with what precedes them, as marks do.
-bool may_compose(char32_t point) {
-  return is_combining_mark(point) || is_between(point, 0x1160, 0x11ff);
-}
-
-// NFC would also reorder marks and split some letters, which a model that was trained on text as
-// people type it has never seen.
-std::string composed(std::string_view text) {
-  std::string result;
-  while (!text.empty()) {
-    const std::size_t base = first_character(text).bytes;
-    const std::string_view cluster = text.substr(0, end_of_run(text, base, may_compose));
-    const std::string shorter = cluster.size() > base ? to_nfc(cluster) : "";
-    result += !shorter.empty() && shorter.size() < cluster.size() ? shorter : cluster;
-    text.remove_prefix(cluster.size());
-  }
-  return result;
-}
-
 }  // namespace
 
 std::string in_normal_form(std::string_view text, Normalization form) {

@@ -6,7 +6,7 @@
 #include <array>
 #include <vector>
 
-#include "unicode/utf8.hpp"
+#include "unicode/characters.hpp"
 
 namespace imf {
 namespace {
@@ -45,6 +45,11 @@ std::string normalized(std::string_view text, unsigned flags) {
   return result;
 }
 
+/// Hangul's vowels and final consonants compose with what precedes them, as marks do.
+bool may_compose(char32_t point) {
+  return is_combining_mark(point) || is_between(point, 0x1160, 0x11ff);
+}
+
 }  // namespace
 
 std::string to_nfc(std::string_view text) { return normalized(text, UTF8PROC_COMPOSE); }
@@ -53,6 +58,18 @@ std::string to_nfd(std::string_view text) { return normalized(text, UTF8PROC_DEC
 
 std::string to_nfkc(std::string_view text) {
   return normalized(text, UTF8PROC_COMPOSE | UTF8PROC_COMPAT);
+}
+
+std::string composed(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const std::size_t base = first_character(text).bytes;
+    const std::string_view cluster = text.substr(0, end_of_run(text, base, may_compose));
+    const std::string shorter = cluster.size() > base ? to_nfc(cluster) : "";
+    result += !shorter.empty() && shorter.size() < cluster.size() ? shorter : cluster;
+    text.remove_prefix(cluster.size());
+  }
+  return result;
 }
 
 }  // namespace imf

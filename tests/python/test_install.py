@@ -103,7 +103,7 @@ print(imf.Model(path).translate("мир"), imf.validate(path).ok)
     assert run(venv / "python", "-c", script, cwd=tmp_path).stdout == "(1, 2, 64)\nmir True\n"
 
 
-@pytest.mark.parametrize("part", ["model", "command", "text"])
+@pytest.mark.parametrize("part", ["model", "command", "text", "data"])
 def test_the_module(part, venv):
     checks = Path(__file__).with_name("module") / f"{part}_checks.py"
     assert " passed" in run(venv / "python", "-m", "pytest", "--noconftest", checks).stdout

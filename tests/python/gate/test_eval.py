@@ -51,7 +51,8 @@ def scores(*arguments, **options):
 
 def saved(folder, golds, *outputs):
     """The flags that score these lists of outputs."""
-    flags = ["--test-data", write_jsonl(folder / "gold.jsonl", [("x", gold) for gold in golds])]
+    pairs = [(f"x{i}", gold) for i, gold in enumerate(golds)]
+    flags = ["--test-data", write_jsonl(folder / "gold.jsonl", pairs)]
     for i, texts in enumerate(outputs):
         flags += ["--predictions", write_jsonl(folder / f"{i}.jsonl", texts)]
     return flags
@@ -61,7 +62,7 @@ def hold_against_the_oracles(folder, golds, outputs, baseline):
     mean, corpus, vs = in_predecessor(ORACLES, stdin=json.dumps([golds, outputs, baseline]))
     flags = saved(folder, golds, baseline, outputs)
     for convention, expected in [("corpus-level", corpus), ("row-mean", mean)]:
-        first, ours = scores(*flags, "--convention", convention)
+        first, ours = scores(*flags, "--raw", "--convention", convention)
         assert {key: ours[key] for key in expected} == pytest.approx(expected, abs=1e-4)
         assert (ours["conventions"]["wer"], ours["conventions"]["der"]) == (
             convention,
@@ -135,6 +136,15 @@ def test_phonemes_are_split_at_spaces_if_the_gold_is_written_so(tmp_path):
     assert "sadeed_der" not in joined
 
 
+def test_words_of_a_sentence_are_no_phonemes(tmp_path):
+    flags = saved(tmp_path, ["ʃalom olam", "boker tova"], ["ʃalom ulam", "boker tova"])
+    assert scores(*flags)[0]["per"] == 5
+    assert scores(*flags, "--phonemes", "spaces")[0]["per"] == 25
+    flags = saved(tmp_path, ["a b"], ["a c"])
+    assert scores(*flags)[0]["per"] == 50
+    assert scores(*flags, "--phonemes", "characters")[0]["per"] == 33.3333
+
+
 def test_the_best_of_several_answers_counts(tmp_path):
     flags = saved(tmp_path, ["color/colour", "ab/abcd"], ["colour", "abc"])
     (result,) = scores(*flags, "--target-separator", "/")
@@ -204,29 +214,28 @@ def test_predictions_as_people_save_them(tmp_path):
     for name in ["a.txt", "b.tsv", "c.jsonl", "d.jsonl", "e.csv", "f.csv"]:
         (result,) = scores(*data, "--predictions", tmp_path / name, *own.get(name, []))
         assert (result["cer"], result["exact_match"]) == (25, 75)
-        assert not any("other inputs" in warning for warning in result["warnings"])
     assert "--prediction-encoding" in refusal("eval", *data, "--predictions", tmp_path / "f.csv")
     assert "--prediction-column" in refusal(
         "eval", *data, "--predictions", write_jsonl(tmp_path / "g.jsonl", [{"y": ""}])
     )
     assert "has 3 predictions" in refusal("eval", *data, "--predictions", "-", stdin="a\nb\nc\n")
-    (result,) = scores(*data, "--predictions", write_jsonl(tmp_path / "h.jsonl", rows[::-1]))
-    assert "4 rows answer other inputs" in result["warnings"][0]
+    error = refusal("eval", *data, "--predictions", write_jsonl(tmp_path / "h.jsonl", rows[::-1]))
+    assert "line 1: answers 'ноль', where the test data has 'один'" in error
     assert "--predictions" in refusal("eval", *data, status=2)
 
 
 def test_the_gold_is_never_scored_against_itself(tmp_path):
     both = write_jsonl(tmp_path / "both.jsonl", [{"input": "a", "output": "b", "prediction": "c"}])
     flags = ["--predictions", both, "--test-data", both, "--target-column", "output"]
-    assert scores(*flags)[0]["cer"] == 100
+    assert scores(*flags, "--prediction-column", "prediction")[0]["cer"] == 100
     assert "the gold itself" in refusal("eval", *flags, "--prediction-column", "output", status=2)
 
 
-def test_differences_that_nobody_sees_get_a_warning(tmp_path):
-    (result,) = scores(*saved(tmp_path, ["\u00e9", "a", " c"], ["e\u0301", "b", "c"]))
-    form, space = result["warnings"]
-    assert result["exact_match"] == 0 and form.startswith("1 outputs") and "normal form" in form
-    assert space.startswith("1 outputs") and "white space" in space
+def test_differences_that_nobody_sees_count_only_raw(tmp_path):
+    flags = saved(tmp_path, ["\u00e9", "a", " c", "d "], ["e\u0301", "b", "c", "d"])
+    (result,), (raw,) = scores(*flags), scores(*flags, "--raw")
+    assert (result["exact_match"], result["cer"], result["warnings"]) == (75, 25, [])
+    assert raw["exact_match"] == 0
 
 
 def test_the_report_ranks_confusions_and_rows_and_keeps_text_as_text(tmp_path):

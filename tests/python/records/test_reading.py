@@ -4,6 +4,7 @@ import bz2
 import gzip
 import json
 import lzma
+import resource
 
 import pytest
 import yaml
@@ -26,70 +27,33 @@ def read(example, tmp_path):
     return read
 
 
-# A name, its content, the inputs, and what is said; then flags, and the inputs that they give.
-DOUBTFUL = [
-    ("a.csv", "дом\nсад\n\ntext\nлес\n", ["дом", "сад", "text", "лес"], ["line 1 is read as data"],
-     ["--no-header"], ["дом", "сад", "text", "лес"]),
-    ("a.csv", "Слова\n\ntext\nлес\n", ["лес"], ["line 1 is", "title", "line 3 is taken as the header"],
-     ["--no-header"], ["Слова", "text", "лес"]),
-    ("a.tsv", "text\tт е к с т\ntexts\tт е к с т ы\n", ["texts"], ["line 1 is taken as the header"],
-     ["--no-header"], ["text", "texts"]),
-    ("a.tsv", "gold\tг о л д\ngoat\tг о т\n", ["gold", "goat"], ["line 1 is read as data"],
-     ["--no-header"], ["gold", "goat"]),
-    ("a.tsv", "дом\tdom\nsource\ttarget\nлес\tles\n", ["лес"], ["line 1 is", "title"],
-     ["--no-header"], ["дом", "source", "лес"]),
-    ("a.tsv", "# дом\nлес\tles\nда\tda\n", ["лес", "да"], ["line 1 is", "title"],
-     ["--no-header", "--separator", "tab"], ["# дом", "лес", "да"]),
-    ("a.tsv", "ну, да\nой, нет\nлес\n", ["ну, да", "ой, нет", "лес"], ["line 1 is read as data"],
-     ["--no-header"], ["ну, да", "ой, нет", "лес"]),
-    ("a.tsv", "ну, да\nой, нет\n", ["ну", "ой"], ["split at commas"],
-     ["--format", "lines"], ["ну, да", "ой, нет"]),
-    ("a.csv", "ну, да;nu\r\nой, нет;oy\r\n", ["ну", "ой"], ["split at commas", "semicolons"],
-     ["--separator", ";", "--no-header"], ["ну, да", "ой, нет"]),
-    ("a.tsv", 'text\n"дом\nсад\nлес"\nмир\n', ["дом\nсад\nлес", "мир"], ["lines 2 to 4"],
-     ["--no-quotes", "--input-column", "text"], ['"дом', "сад", 'лес"', "мир"]),
-    ("a.tsv", 'input\ttarget\n"дом\tdom\nсад"\tsad\n', ['"дом', 'сад"'], ["lines 2 to 3"],
-     ["--no-quotes"], ['"дом', 'сад"']),
-    ("a.tsv", 'input\ttarget\n"дом"\tdom\n', ["дом"], ["line 2: quotes"],
-     ["--no-quotes"], ['"дом"']),
-    ("a.csv", 'input,target\nдом,"dom\nсад,sad"\n', ["дом"], ["lines 2 to 3"], ["--no-quotes"], ["дом", "сад"]),
-    ("a.csv", "да\nнет\nно\n\nну; да\nой; нет\n", ["да", "нет", "но", "ну; да", "ой; нет"], ["one column"],
-     ["--no-header"], ["да", "нет", "но", "ну; да", "ой; нет"]),
-    ("a.csv", "input,target,note\nну, да,nu,\n", ["ну"], ["line 2 has more separators"],
-     ["--format", "lines"], ["input,target,note", "ну, да,nu,"]),
-    ("a.csv", "text,source,target\nдом,atlas,dom\n", ["atlas"], ["from 'source', and not from 'text'"],
-     ["--input-column", "text"], ["дом"]),
-    ("a.jsonl", '{"text":"дом"}\n{"text":"сад","source":"atlas"}', ["дом", "atlas"],
-     ["line 2", "from 'source', and not from 'text'"], ["--input-column", "text"], ["дом", "сад"]),
-    ("a.jsonl", '{"spelling":"дом","text":"dom","seconds":1}', ["dom"],
-     ["from 'text', and not from 'spelling';"], ["--input-column", "spelling"], ["дом"]),
-    ("a.jsonl", '{"input":"дом","Input":"сад"}', ["сад"], ["and not from 'input'"],
-     ["--input-column", "input"], ["дом"]),
-    ("a.jsonl", '{"input":"да нет","words":[{"text":"да"},{"text":"нет"}]}', ["да нет"],
-     ["'words' holds a list"], ["--input-column", "words.text"], ["да", "нет"]),
-    ("a.jsonl", '["дом"]\n["сад","sad","7"]', ["дом", "сад"], ["line 2: has 3 items"],
-     ["--input-column", 1], ["дом", "сад"]),
-    ("a.txt", "input\ttarget\r\nдом\tdom\r\n".encode("utf-16"), ["input\ttarget", "дом\tdom"],
-     ["line 1 holds a tab"], ["--format", "table"], ["дом"]),
-    ("a.txt", "input;target\nдом;dom\n", ["input;target", "дом;dom"], ["header"],
-     ["--format", "table"], ["дом"]),
-    ("a.txt", '{"input": "дом"}\n', ['{"input": "дом"}'], ["looks like JSON"],
-     ["--format", "json"], ["дом"]),
+# A name, its content, and what the refusal shows; then the flag that it names, and its inputs.
+AMBIGUOUS = [
+    ("a.csv", "id,name,source\n1,дом,atlas\n", "'id', 'name', 'source'", ["--input-column", "name"], ["дом"]),
+    ("a.csv", "text,source,target\nдом,atlas,dom\n", "'source' or 'text'", ["--input-column", "text"], ["дом"]),
+    ("a.csv", "input,Input\nдом,сад\n", "'input' or 'Input'", ["--input-column", 2], ["сад"]),
+    ("a.csv", "ru,en\nдом,dom\nсад,sad\n", "'ru', 'en'", ["--input-column", "ru"], ["дом", "сад"]),
+    ("a.csv", "ru,en\nдом,dom\nсад,sad\n", "or a header", ["--no-header"], ["ru", "дом", "сад"]),
+    ("a.csv", "1,дом,dom\n2,сад,sad\n", "'1', 'дом', 'dom'", ["--input-column", 2], ["дом", "сад"]),
+    ("a.tsv", "дом\tdom\nsource\ttarget\nлес\tles\n", "'дом', 'dom'", ["--no-header"], ["дом", "source", "лес"]),
+    ("a.tsv", "Слова\nдом\tdom\nлес\tles\n", "or a title", ["--no-header"], ["Слова", "дом", "лес"]),
+    ("a.tsv", "ну, да\nой, нет\n", "or one text", ["--format", "lines"], ["ну, да", "ой, нет"]),
+    ("a.csv", "ну, да;nu\r\nой, нет;oy\r\n", "'ой, нет', 'oy'", ["--separator", ";"], ["ну, да", "ой, нет"]),
+    ("a.tsv", 'text\n"дом\nсад"\n', "these 2 lines", ["--no-quotes"], ['"дом', 'сад"']),
+    ("a.tsv", 'text\n"дом\nсад"\n', "these 2 lines", ["--quotes"], ["дом\nсад"]),
+    ("a.tsv", 'input\ttarget\n"дом"\tdom\nсад\tsad\n', "around 'дом'", ["--no-quotes"], ['"дом"', "сад"]),
+    ("a.tsv", 'input\ttarget\n"дом"\tdom\nсад\tsad\n', "around 'дом'", ["--quotes"], ["дом", "сад"]),
+    ("a.csv", 'input,target\nдом,"dom\nсад,sad"\n', "these 2 lines", ["--no-quotes"], ["дом", "сад"]),
+    ("a.csv", "input,target,note\nну, да,nu,\n", "has 4 cells", ["--format", "lines"], ["input,target,note", "ну, да,nu,"]),
+    ("a.jsonl", '{"text":"сад","source":"atlas"}', "'source' or 'text'", ["--input-column", "text"], ["сад"]),
+    ("a.jsonl", '{"spelling":"дом","text":"dom","seconds":1}', "'text' or 'spelling'",
+     ["--input-column", "spelling"], ["дом"]),
+    ("a.jsonl", '{"input":"да нет","words":[{"text":"да"},{"text":"нет"}]}', "'words' holds a list",
+     ["--input-column", "words.text"], ["да", "нет"]),
+    ("a.jsonl", '["r1","сад","sad"]', "'r1', 'сад', 'sad'", ["--input-column", 2], ["сад"]),
+    ("a.txt", "дом\tdom\nсад\tsad\n", "'дом', 'dom'", ["--format", "table"], ["дом", "сад"]),
+    ("a.txt", "дом\tdom\nсад\tsad\n", "'дом', 'dom'", ["--format", "lines"], ["дом\tdom", "сад\tsad"]),
 ]  # fmt: skip
-
-
-@pytest.mark.parametrize(("name", "content", "inputs", "said", "flags", "settled"), DOUBTFUL)
-def test_a_guess_is_noted_with_the_flag_that_settles_it(
-    read, name, content, inputs, said, flags, settled
-):
-    found, warnings = read(name, content)
-    assert found == inputs
-    for words in [f"warning: {name}: ", *said, flags[0]]:
-        assert words in warnings
-    found, warnings = read(name, content, *flags)
-    assert (found, name in warnings) == (settled, False)
-
-
 POINTED = "\u05e9\u05c1\u05b8\u05dc\u05d5\u05b9\u05dd"
 NESTED = '{"pair":{"ru":"дом","en":"dom"}}'
 WRAPPED = '{"source":"atlas","rows":[\n{"input":"дом"},\n{"input":"сад"}]}'
@@ -98,6 +62,7 @@ WRAPPED = '{"source":"atlas","rows":[\n{"input":"дом"},\n{"input":"сад"}]}
 @pytest.mark.parametrize(
     ("name", "content", "said", "flags", "inputs"),
     [
+        *AMBIGUOUS,
         ("a.jsonl", NESTED, "'pair.ru', 'pair.en'", ["--input-column", "pair.ru"], ["дом"]),
         ("a.json", WRAPPED, "--input-column rows", ["--input-column", "rows"], ["дом", "сад"]),
         ("a.json", '{"all":[{"w":"дом"}]}', "'all.w'", ["--input-column", "all.w"], ["дом"]),
@@ -108,10 +73,11 @@ WRAPPED = '{"source":"atlas","rows":[\n{"input":"дом"},\n{"input":"сад"}]}
         ("a.txt", "東京\n大阪".encode("shift_jis"), "line 1 is not UTF-8",
          ["--encoding", "shift_jis"], ["東京", "大阪"]),
         ("a.txt", POINTED.encode("cp1255"), "not UTF-8", ["--encoding", "cp1255"], [POINTED]),
-        ("a.jsonl", '"東\\n京"'.encode("sjis"), "not UTF-8", ["--encoding", "sjis"], ["東\n京"]),
+        ("a.jsonl", '"東\\n京"'.encode("sjis"), "not UTF-8", ["--encoding", "cp932"], ["東\n京"]),
         ("a.txt", "дом".encode("utf-16-le"), "UTF-16LE", ["--encoding", "UTF-16LE"], ["дом"]),
         ("a.txt", "дом".encode("utf-16-be"), "UTF-16BE", ["--encoding", "UTF-16BE"], ["дом"]),
-        ("a.txt", "dom".encode("utf-16-le"), "UTF-16LE", ["--encoding", "utf-16"], ["dom"]),
+        ("a.txt", "dom\n".encode("utf-16-le"), "UTF-16LE", ["--encoding", "UTF-16LE"], ["dom"]),
+        ("a.txt", "東京\n".encode("utf-16-be"), "UTF-16", ["--encoding", "UTF-16BE"], ["東京"]),
         ("a.csv", 'input\n"да" и нет\n', "line 2: a quote", ["--no-quotes"], ['"да" и нет']),
         ("a.csv", "input\nну, да\n", "line 2: has 2 cells", ["--separator", "tab"], ["ну, да"]),
     ],
@@ -132,39 +98,78 @@ def test_a_refusal_names_the_flag_that_settles_it(read, name, content, said, fla
         ("a.jsonl", '{"input":"дом"}\n{"input":null}\n', [], ["дом", ""]),
         ("a.jsonl", f'{BOM}"дом"\r\n{BOM}"сад"\r\n', [], ["дом", "сад"]),
         ("a.txt", f"{BOM}дом\n{BOM}сад\n{BOM}", [], ["дом", "сад"]),
-        ("a.txt", "дом\rсад\r".encode("utf-16-le"), [], ["дом", "сад"]),
+        ("a.txt", "дом\rсад\r".encode("utf-16"), [], ["дом", "сад"]),
         ("a.txt", "ab\t1\t2", ["--format", "lines"], ["ab\t1\t2"]),
         ("a.txt", "дом\nсад\n".encode("utf-32"), [], ["дом", "сад"]),
         ("a.txt", f"{BOM}дом\n", ["--encoding", "cp1251"], ["дом"]),
+        ("a.txt", "дом\nсад\n".encode("utf-16"), ["--encoding", "utf-16"], ["дом", "сад"]),
+        ("a.csv", "id;name;tags\n1;дом;noun\n2;сад;place,name\n3;мир;a,b\n", ["--input-column", "name"], ["дом", "сад", "мир"]),
+        ("a.tsv", "дом\tdom\na song, text, and tune\tпесня\nсад\tsad\n", [], ["дом", "a song, text, and tune", "сад"]),
+        ("a.csv", "id, input, note\n1, дом, x\n2, \"ну, да\", y\n", [], ["дом", "ну, да"]),
+        ("a.csv", "1, дом, x\n2, сад, y\n", ["--input-column", 2], ["дом", "сад"]),
+        ("a.csv", "Details,,,Values\ninput,target,a,b\nдом,dom,1,2\n", [], ["дом"]),
+        ("a.csv", "Слова\n\ntext\nлес\n", [], ["лес"]),
+        ("a.csv", "дом\nсад\n\ntext\nлес\n", [], ["дом", "сад", "text", "лес"]),
+        ("a.csv", "дом;dom\r\n;\r\nсад;sad\r\n", [], ["дом", "сад"]),
+        ("a.csv", "1,дом\n2,сад\n", [], ["дом", "сад"]),
+        ("a.csv", "id,lang,source\n1,ru,дом\n", [], ["дом"]),
+        ("a.csv", "source,text\nдом,дом\n", [], ["дом"]),
+        ("a.csv", "```csv\ninput,target\nдом,dom\n```\n", [], ["дом"]),
+        ("a.csv", "| input | target |\n|---|:--|\n| дом | dom |\n", [], ["дом"]),
+        ("a.json", '```json\n[{"input": "дом"}]\n```\n', [], ["дом"]),
+        ("a.csv", 'input,n\n"да\r\nнет\rно",1\r\n', [], ["да\r\nнет\rно"]),
+        ("a.tsv", "# Слова\nлес\tles\nда\tda\n", [], ["лес", "да"]),
+        ("a.tsv", "ну, да\nлес\nсад\n", [], ["ну, да", "лес", "сад"]),
+        ("a.tsv", 'input\ttarget\n"дом\tdom\nсад" и\tsad\n', [], ['"дом', 'сад" и']),
+        ("a.txt", "input\ttarget\r\nдом\tdom\r\n".encode("utf-16"), [], ["дом"]),
+        ("a.txt", "input;target\nдом;dom\n", [], ["дом"]),
+        ("a.txt", '{"input": "дом"}\n', [], ["дом"]),
+        ("a.txt", "\tну, да\n\tой, нет \n", [], ["\tну, да", "\tой, нет "]),
+        ("a.dict", ";;; Words\nдом d o m\nдом(2) d a m # rare\nсад  s a t\n", [], ["дом", "дом", "сад"]),
     ],
 )  # fmt: skip
 def test_a_clear_file_is_read_without_a_word(read, name, content, flags, inputs):
     assert read(name, content, *flags) == (inputs, "")
 
 
-def test_a_name_that_may_lead_astray(read):
-    for name, content, column, inputs, note in [
-        ("a.jsonl", '{"w":["да","нет"]}\n{"w":[]}', "w", ["да", "нет"], "line 2: the list"),
-        ("a.jsonl", '{"w":["да","нет"]}', "w", ["да", "нет"], "as in w.1"),
-        ("a.jsonl", '["1","да"]', "w", ["1"], "no names"),
-        ("a.csv", "w, v;w;x\nа, б;да;1\n", "w", ["а"], "semicolons"),
-    ]:
-        found, said = read(name, content, "--input-column", column)
-        assert found == inputs and note in said
+def test_a_name_finds_nothing_in_rows_without_names(read):
     for content, column in [('[["1","да","x"]]', "w"), ('{"all":[["1","да"]]}', "all.w")]:
         assert "no names" in read("a.json", content, "--input-column", column, status=1)[1]
 
 
-def test_spaces_around_an_input_stay_and_are_noted_where_a_model_reads_them(read):
-    for name, content in [("a.txt", "да\nнет \n"), ("a.csv", "input,target\nнет ,net\n")]:
-        inputs, said = read(name, content)
-        assert inputs[-1] == "нет " and "line 2: a space" in said
+def test_test_data_is_held_to_the_same_rules(tmp_path):
+    row = {"id": "r0", "word": "дом", "spelling": "dom", "source": "atlas"}
+    data = ["--test-data", write_jsonl(tmp_path / "a.jsonl", [row]), "--predictions", "-"]
+    error = refusal("eval", *data, "--target-column", "spelling", stdin="dom")
+    assert "'id', 'word', 'spelling', 'source'" in error and "--input-column" in error
+    imf("eval", *data, "--target-column", "spelling", "--input-column", "word", stdin="dom")
+
+
+@pytest.mark.parametrize("flag", ["--append-column", "--input-column", "--prefix", "--encoding"])
+def test_a_flag_for_one_value_is_refused_twice(read, flag):
+    _, error = read("a.csv", "a,b\nда,нет\n", flag, "a", flag, "b", status=2)
+    assert f"{flag} takes one value" in error
+
+
+def test_a_row_past_a_limit_is_refused_by_it_in_little_memory(example, tmp_path):
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (300 << 20, 300 << 20))
+
+    for content, limit in [
+        ("input,a\n" + "," * (16 << 20), "limit of 16384 columns"),
+        ('input,a\nда,"' + "x\n" * 100_001 + '"', "limit of 100000 lines"),
+    ]:
+        (tmp_path / "a.csv").write_text(content)
+        flags = ["--input", tmp_path / "a.csv", "--threads", 1]
+        assert limit in refusal("run", example["int8"], *flags, preexec_fn=limit_memory)
+    (tmp_path / "a.csv").write_text('input,a\nда,"' + "x\n" * 5000 + '"\nнет,y')
+    assert imf("run", example["int8"], *flags).stdout == "da\nnet\n"
 
 
 def test_joined_files(read):
     for header in ["input,target", "input"]:
-        inputs, said = read("a.csv", f"{BOM}{header}\nдом\n{BOM}{header.title()}\nсад\n")
-        assert inputs == ["дом", "сад"] and "line 3 repeats the header" in said
+        joined = f"{BOM}{header}\nдом\n{BOM}{header.title()}\nсад\n"
+        assert read("a.csv", joined) == (["дом", "сад"], "")
     _, error = read("a.csv", "input,target\nдом,dom\ntarget,input\nsad,сад\n", status=1)
     assert "line 3: a second header" in error
 
@@ -176,6 +181,8 @@ def test_joined_files(read):
         (bz2.compress(b"a\n"), "compressed with bzip2"),
         (lzma.compress(b"a\n"), "compressed with xz"),
         (bytes.fromhex("d0cf11e0a1b11ae1") + bytes(64), "xls"),
+        (b"ARROW1\0\0" + bytes(64), "an Arrow file, not text; load it with pandas"),
+        (b"\xff\xff\xff\xff\x78\0\0\0", "an Arrow stream"),
         (b"ok\na\0b\n", "line 2 holds a NUL"),
     ],
 )
@@ -185,17 +192,14 @@ def test_what_is_not_text_is_named(read, content, cause):
 
 
 def test_a_wrong_encoding_shows(read):
-    assert "looks like UTF-8" in read("a.txt", "дом\n", "--encoding", "cp1251")[1]
+    for order in ["utf-16-be", "utf-16-le"]:
+        _, error = read("a.txt", "дом".encode(order), "--encoding", "utf-16", status=1)
+        assert "no byte order mark" in error and "--encoding UTF-16BE" in error
     assert (
         "line 2 is not cp1251" in read("a.txt", b"a\n\x98\n", "--encoding", "cp1251", status=1)[1]
     )
-    for name in ["klingon", "cp1251//IGNORE"]:
+    for name in ["klingon", "cp1251//IGNORE", "latin_1"]:
         assert "unknown --encoding" in read("a.txt", "a", "--encoding", name, status=2)[1]
-
-
-def test_notes_do_not_grow_with_the_file(read):
-    inputs, said = read("a.tsv", "input\ttarget\n" + '"да\nнет"\tx\n' * 50)
-    assert len(inputs) == 50 and said.count("warning") == 10 and "not listed" in said
 
 
 def test_every_file_that_is_named_is_read(example, tmp_path):
@@ -224,14 +228,17 @@ def test_the_best_of_several_answers_counts(example, tmp_path):
     assert gate(example, "--test-data", tmp_path / "a.tsv")["cer_reference"] > 60
 
 
-def test_in_test_data_an_empty_cell_is_an_error_and_a_lone_item_is_noted(example, tmp_path):
+def test_test_data_with_a_part_missing_is_refused(example, tmp_path):
     (tmp_path / "a.csv").write_text("input,target\nмир,mir\n,dom\n")
-    flags = ["--checkpoint", EXAMPLE / "checkpoint", "--test-data", tmp_path / "a.csv"]
-    assert "line 3: the input" in refusal("parity", example["fp32"], *flags)
-    data = write_jsonl(tmp_path / "a.jsonl", [["мир", "mir", "x"], ["дом"]])
-    result = gate(example, "--test-data", data)
-    assert (result["samples"], result["cer_reference"]) == (2, 50)
-    assert "line 2: has one item" in " ".join(result["warnings"])
+    (tmp_path / "none.csv").write_text("input,target\n")
+    write_jsonl(tmp_path / "a.jsonl", [["мир", "mir"], ["дом"]])
+    for files, cause in [
+        (["a.csv"], "line 3: the input"),
+        (["a.jsonl"], "line 2: the target is missing"),
+        ([EXAMPLE / "test.jsonl", "none.csv"], "none.csv: holds no rows"),
+    ]:
+        flags = [f"--test-data={file}" for file in files]
+        assert cause in refusal("eval", example["fp32"], *flags, cwd=tmp_path)
 
 
 def test_a_registry_takes_the_same_options(tmp_path):
@@ -255,7 +262,7 @@ def test_a_registry_takes_the_same_options(tmp_path):
         (tmp_path / "r.yaml").write_text(yaml.safe_dump({"models": {"m": model}}))
         return imf("build", tmp_path / "r.yaml", "--out", tmp_path, status=status)
 
-    assert "name its encoding with 'encoding:'" in build(1).stderr
+    assert "name its encoding, as in 'encoding: " in build(1).stderr
     model["encoding"] = "gb18030"
     build(0)
     metadata = metadata_of(tmp_path / "m/m-1.0-fp32.zip")

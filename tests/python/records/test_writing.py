@@ -9,7 +9,7 @@ import subprocess
 import time
 
 import pytest
-from support import EXAMPLE, IMF, imf, json_lines, refusal, snapshot
+from support import EXAMPLE, IMF, imf, json_lines, refusal, snapshot, write_jsonl
 
 PAIRS = json_lines((EXAMPLE / "test.jsonl").read_text())
 ANSWERS = {p["input"]: p["target"] for p in PAIRS if all("А" <= c <= "я" for c in p["input"])}
@@ -61,6 +61,13 @@ def any_table(rng):
     return rows, lines, dialect, column
 
 
+def settling_flags(rows, lines, separator):
+    """A row in which every line has all the separators could be several rows."""
+    parts = [line.splitlines() for line in lines if "\n" in line]
+    is_full = [all(part.count(separator) == len(rows[0]) - 1 for part in row) for row in parts]
+    return ["--quotes"] * any(is_full)
+
+
 @pytest.mark.parametrize("seed", range(60))
 def test_any_table_comes_back_with_every_cell(append, seed):
     rng = random.Random(seed)
@@ -75,18 +82,20 @@ def test_any_table_comes_back_with_every_cell(append, seed):
         (mark + line_end.join(above + table) + last).encode(codec) for table in (lines, answered)
     )
     name = rng.choice(["a.csv", "a.tsv", "a.txt"])
+    flags = flags + settling_flags(rows, lines, separator)
     assert append(name, source, "--input-column", f"c{column}", *flags) == expected
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_any_cell_is_read_as_it_was_written(example, tmp_path, seed):
     rng = random.Random(seed)
-    rows, lines, _, _ = any_table(rng)
+    rows, lines, dialect, _ = any_table(rng)
     (tmp_path / "a.csv").write_bytes("\r\n".join(lines).encode())
     for column, title in enumerate(rows[0]):
         flags = ["--input", tmp_path / "a.csv", "--input-column", title, "--json", "--max-len", 1]
+        flags += settling_flags(rows, lines, dialect["delimiter"])
         found = [row["input"] for row in json_lines(imf("run", example["int8"], *flags).stdout)]
-        assert found == [row[column].replace("\r\n", "\n") for row in rows[1:]]
+        assert found == [row[column] for row in rows[1:]]
 
 
 @pytest.mark.parametrize(
@@ -117,6 +126,19 @@ def test_only_the_new_column_differs(append, name, content, flags, expected):
     assert append(name, content, *flags) == expected
 
 
+def test_only_what_a_spreadsheet_would_run_is_guarded_and_eval_takes_the_guard_off(
+    append, tmp_path
+):
+    texts = ["-ov", "-5", "=1+1", "-1+A1", "@a", "+1-555"]
+    written = append("a.csv", "input,n\n" + "".join(f"{text},1\n" for text in texts))
+    cells = [row["latin"] for row in csv.DictReader(io.StringIO(written))]
+    assert cells == texts[:2] + [f"'{text}" for text in texts[2:]]
+    (tmp_path / "saved.csv").write_text(written)
+    flags = ["--predictions", "saved.csv", "--prediction-column", "latin", "--json"]
+    gold = write_jsonl(tmp_path / "gold.jsonl", [[text, text] for text in texts])
+    assert json.loads(imf("eval", "--test-data", gold, *flags, cwd=tmp_path).stdout)["cer"] == 0
+
+
 def test_a_long_file_keeps_its_order(append):
     words = sorted(ANSWERS) * 40
     rows = json_lines(append("a.jsonl", "".join(json.dumps({"src": w}) + "\n" for w in words)))
@@ -137,6 +159,8 @@ def test_a_failure_leaves_the_earlier_file(example, tmp_path):
         (["--out", "out", "--append-column", "new", "--input", "a.csv"], 2, "only one"),
         (["--out", "./a.csv"], 2, "is an input"),
         (["--out", example["int8"]], 2, "is an input"),
+        (["--out", "new.xlsx"], 2, "writes no .xlsx file; write a .csv"),
+        (["--out", "new.Parquet"], 2, "convert that with pandas"),
         (["--out", "out/new"], 1, "error: out"),
     ]:
         assert cause in refusal(*run, *flags, status=status, cwd=tmp_path)

@@ -46,20 +46,21 @@ TEST_F(Inputs, EveryFormGivesTheSamePairs) {
       {"a.data", R"([["a,b"," x"],["c","y"]])"},
       {"a.csv", "input,target\n\"a,b\", x\nc,y\n"},
       {"a.csv", "\"a,b\", x\rc,y"},
-      {"a.csv", "My words,,\n,,\nid, Target ,INPUT\n1, x,\"a,b\",\n,,\n2,y,c,\n"},
+      {"a.csv", "My words,,\n,,\nid, Target ,INPUT\n1, x,\"a,b\"\n,,\n2,y,c,\n"},
       {"a.csv", "sep=;\nsrc;tgt\na,b; x\nc;y\n"},
       {"a.csv", "a,b| x\nc|y\n"},
       {"a.tsv", "a,b\t x\n\nc\ty\n"},
       {"a.txt", "My words\n\na,b\t x\nc\ty\n"},
-      {"a.tsv", "\xfe\xff\0a\0,\0b\0\t\0 \0x\0\n\0c\0\t\0y"s},
-      {"a.tsv", "a\0,\0b\0\t\0 \0x\0\n\0c\0\t\0y\0"s}};
+      {"a.tsv", "\xfe\xff\0a\0,\0b\0\t\0 \0x\0\n\0c\0\t\0y"s}};
   for (const auto& [name, bytes] : forms)
     EXPECT_EQ(pairs(name, bytes), (Texts{"a,b> x", "c>y"})) << bytes;
 }
 
 TEST_F(Inputs, QuotesFollowEachFormsHabits) {
-  EXPECT_EQ(pairs("a.csv", "\"a\r\n\"\"b\"\"\",\"\"\n"), Texts{"a\n\"b\">"});
-  EXPECT_EQ(pairs("a.tsv", "\"a\tx\nb\"\ty\n\"c\" d\tz\n"), (Texts{"\"a>x", "b\">y", "\"c\" d>z"}));
+  EXPECT_EQ(pairs("a.csv", "\"a\r\n\"\"b\"\"\",\"\"\n"), Texts{"a\r\n\"b\">"});
+  EXPECT_EQ(pairs("a.tsv", "\"a\tx\nb\" c\ty\n\"c\" d\tz\n"),
+            (Texts{"\"a>x", "b\" c>y", "\"c\" d>z"}));
+  EXPECT_TRUE(refuses([&] { pairs("a.tsv", "\"a\tx\nb\"\ty\n"); }, "`quotes=false`"));
 }
 
 TEST_F(Inputs, ColumnsCanBeNamedOrNumbered) {
@@ -95,22 +96,26 @@ TEST_F(Inputs, BrokenRowsAreRefusedByLine) {
       {"a.json", "[\n[\"a\", \"x\"],\n", "line 2: the array never closes"},
       {"a.csv", "input,target\na,x\nb,\n", "line 3: the target in column 2 is missing"},
       {"a.csv", "a,x\nb\nc,z\n", "line 2: the target in column 2 is missing"},
-      {"a.csv", "a\nb,y\nc,z\n", "line 1: the target in column 2 is missing"},
+      {"a.csv", "a\nb,y\nc,z\n", "could be a row or a title"},
       {"a.csv", "input,target\na,b,x\n", "line 2: has 3 cells"},
       {"a.csv", "input,target\n\"a,x\nb,y\n", "line 2: a quote is not closed"},
       {"a.csv", "input,roman\na,x\n", "`target_column`"},
-      {"a.csv", "input,target,Target\na,x,y\n", "two columns"},
-      {"a.csv", "1,a,x\n2,b,y\n", "has 3 columns and no header"},
+      {"a.csv", "input,target,Target\na,x,y\n", "'target' or 'Target'"},
+      {"a.csv", "1,a,x\n2,b,y\n", "has 3 columns"},
       {"a.csv", "input,target\ncaf\xe9,x\n", "line 2 is not UTF-8"}};
   for (const auto& [name, bytes, cause] : cases)
     EXPECT_TRUE(refuses([&] { pairs(name, bytes); }, cause)) << bytes;
 }
 
 /// A file's bytes, as one of several editors would save this text.
-std::string saved(const std::string& text) {
+std::string saved(const std::string& text, bool is_table) {
   const std::string line_end = std::array{"\n", "\r\n", "\r"}.at(pick(0, 2));
   std::string ended;
-  for (const char c : text) ended += c == '\n' ? line_end : std::string(1, c);
+  bool in_cell = false;
+  for (const char c : text) {
+    in_cell ^= is_table && c == '"';
+    ended += c == '\n' && !in_cell ? line_end : std::string(1, c);
+  }
   const int form = pick(0, 3);
   if (form < 2) return (form == 0 ? "" : "\xef\xbb\xbf") + ended;
   std::u16string units =
@@ -135,7 +140,7 @@ PairFile any_pair_file() {
   const std::string separator = std::array{",", ";", "\t", "|"}.at(pick(0, 3));
   PairFile file{
       .name = std::array{"a.jsonl", "a.json", "a.csv", "a.csv"}.at(form), .bytes = {}, .pairs = {}};
-  std::string text = form < 2 ? "" : "input" + separator + "target\n";
+  std::string text = form < 2 ? "" : cell("input") + separator + "target\n";
   Json rows = Json::array();
   for (int count = pick(1, 6); count > 0; --count) {
     const std::string input = text_from(pieces, 0, 4) + "x", target = text_from(pieces, 0, 5);
@@ -144,7 +149,7 @@ PairFile any_pair_file() {
     if (form == 0) text += rows.back().dump(-1, ' ', pick(0, 1) == 0) + "\n";
     if (form >= 2) text += fmt::format("{}{}{}\n", cell(input), separator, cell(target));
   }
-  file.bytes = saved(form == 1 ? rows.dump(pick(-1, 2)) : text);
+  file.bytes = saved(form == 1 ? rows.dump(pick(-1, 2)) : text, form >= 2);
   return file;
 }
 

@@ -18,8 +18,9 @@ class Sheets : public InFolder {
 };
 
 TEST_F(Sheets, AFormulaStaysText) {
-  for (const std::string answer : {"=1+1", "+1", "-ing", "@x", " =A1", "＝A1"})
+  for (const std::string answer : {"=1+1", "+1", "-A1", "-a()", "@x", " =A1", "＝A1"})
     EXPECT_EQ(answered("a.csv", "input\na", answer), "input,new\na,'" + answer);
+  EXPECT_EQ(answered("a.csv", "input\na", "-ing"), "input,new\na,-ing");
   EXPECT_EQ(answered("a.csv", "input\na", "\t=1"), "input,new\na,\"'\t=1\"");
   EXPECT_EQ(answered("a.csv", "input\na", "x;=1"), "input,new\na,\"x;=1\"");
   EXPECT_EQ(answered("a.csv", "input\na", "a=b", {}, "=c"), "input,'=c\na,a=b");

@@ -12,10 +12,10 @@ using namespace std::string_literals;
 TEST(Text, AStreamDecodesTheSameByteByByte) {
   for (const std::string& bytes :
        {"\xff\xfez\0\r\0\n\0\x3d\xd8\x00\xde"s, "\xef\xbb\xbfz\r\n😀"s}) {
-    Transcoder transcoder;
-    std::string text;
-    for (const char byte : bytes) text += transcoder.feed({&byte, 1});
-    EXPECT_EQ(text + transcoder.feed({}), "\ufeffz\r\n😀");
+    Converter converter(encoding_of(bytes, "", "file"), "UTF-8");
+    std::string unread, text;
+    for (const char byte : bytes) text += converter.decode(unread += byte, false);
+    EXPECT_EQ(text + converter.decode(unread, true), "\ufeffz\r\n😀");
   }
   EXPECT_TRUE(refuses([] { text_of_file("ok\ncaf\xe9\n", "f"); }, "f: line 2 is not UTF-8"));
 }

@@ -1,0 +1,110 @@
+"""Test sets in the forms in which they are published."""
+
+import json
+import re
+
+import pytest
+import yaml
+from support import EXAMPLE, ROOT, answers, export, imf, json_lines, metadata_of, refusal
+
+PAIRS = json_lines((EXAMPLE / "test.jsonl").read_text())
+PLANE = ROOT / "examples/arab-plane"
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def put(name, lines):
+    with open(name, "w", encoding="utf-8") as file:  # noqa: PTH123
+        file.writelines(line + "\n" for line in lines)
+    return name
+
+
+def scored(*arguments):
+    return json.loads(imf("eval", *arguments, "--json").stdout)
+
+
+def test_a_diacritizer_gets_gold_alone_without_its_marks(tmp_path):
+    flags = ["--base", PLANE / "backbone", "--id", "m-1.0"]
+    model = export(PLANE / "model.pt", tmp_path, *flags)["fp32"]
+    golds = [row["target"] for row in json_lines((PLANE / "test.jsonl").read_text())[:30]]
+    golds[0] = golds[0].replace("\u064e", "\u064f")
+    pairs = put("pairs.tsv", [re.sub("[\u064b-\u0652]", "", gold) + "\t" + gold for gold in golds])
+    expected = scored(model, "--test-data", pairs)
+    assert 0 < expected["tashkeela_der"] < 10
+    for name, lines in [
+        ("gold.txt", [*golds, ""]),
+        ("gold.csv", ["text", *(f'"{gold}"' for gold in golds)]),
+        ("gold.jsonl", [json.dumps({"id": "a", "text": gold}) for gold in golds]),
+    ]:
+        assert scored(model, "--test-data", put(name, lines)) == expected
+
+
+def test_gold_alone_is_refused_for_a_transliterator(example):
+    data = ["--test-data", put("gold.txt", ["café", "mir"])]
+    assert "--inputs" in refusal("eval", example["fp32"], *data)
+    assert "--inputs" in refusal(
+        "parity", example["fp32"], "--checkpoint", EXAMPLE / "checkpoint", *data
+    )
+    assert scored("--predictions", put("mine.txt", ["cafe", "mir"]), *data)["exact_match"] == 50
+
+
+def test_two_parallel_files_are_paired_line_by_line(example):
+    gold = ["--test-data", put("test.tgt", ["mir, dom", "Moskwa", "sad"])]
+    ours = scored(
+        example["fp32"], *gold, "--inputs", put("test.src", ["мир, дом", "Москва", "сад"])
+    )
+    assert (ours["samples"], ours["exact_match"]) == (3, 66.6667)
+    error = refusal("eval", example["fp32"], *gold, "--inputs", put("test.src", ["мир", "сад"]))
+    assert "test.src: has 2 inputs, but test.tgt has 3 rows" in error
+
+
+def test_a_registry_takes_parallel_files(tmp_path):
+    model = {
+        "checkpoint": str(EXAMPLE / "checkpoint"),
+        "metadata": put("m.yaml", ["id: m-1.0", "license: MIT"]),
+        "precisions": ["fp32"],
+        "test_data": put("test.tgt", [pair["target"] for pair in PAIRS]),
+        "inputs": put("test.src", [pair["input"] for pair in PAIRS]),
+        "phonemes": "characters",
+        "per_max": 0,
+    }
+    imf("build", put("r.yaml", [yaml.safe_dump({"models": {"m": model}})]), "--out", "out")
+    assert metadata_of(tmp_path / "out/m/m-1.0-fp32.zip")["parity"]["samples"] == len(PAIRS)
+
+
+def test_rows_with_one_input_are_one_item(example):
+    rows = ["сад\tsat\t1", "лес\tles\t3", "сад\tsad\t4", "лес\tlyes\t1", "дом\tdohm\t2"]
+    data = ["--test-data", put("variants.tsv", rows)]
+    imf("run", example["fp32"], "--input", data[1], "--input-column", 1, "--out", "each.txt")
+    for source in [
+        [example["fp32"]],
+        ["--predictions", "each.txt"],
+        ["--predictions", put("distinct.txt", ["sad", "les", "dom"])],
+    ]:
+        ours = scored(*source, *data)
+        assert (ours["samples"], ours["exact_match"]) == (3, 66.6667)
+    assert scored(example["fp32"], *data, "--raw")["exact_match"] == 40
+
+
+def test_top_k_accuracy_counts_any_of_the_best_outputs(example):
+    words = ["сад", "лес", "дом", "мир"]
+    ranked = answers(example["fp32"], words, "--n-best", 3)
+    golds = [row["n_best"][rank]["output"] for rank, row in enumerate(ranked[:3])] + ["none"]
+    data = ["--test-data", put("a.tsv", map("\t".join, zip(words, golds, strict=True)))]
+    ours = scored(example["fp32"], *data, "--n-best", 3)
+    assert (ours["exact_match"], ours["n_best"], ours["top_k_accuracy"]) == (25, 3, 75)
+    assert re.search(r"top_3 +75.0", imf("eval", example["fp32"], *data, "--n-best", 3).stdout)
+    for form in [[], ["--json"]]:
+        imf("run", example["fp32"], *words, "--n-best", 3, *form, "--out", "saved")
+        assert scored("--predictions", "saved", *data, "--n-best", 2)["top_k_accuracy"] == 50
+
+
+@pytest.mark.parametrize("name", ["words.dict", "cmudict-0.7b", "lexicon.txt"])
+def test_a_pronouncing_dictionary(name):
+    entries = [";;; Words", "READ  R IY1 D", "READ(2)  R EH1 D # past", "#SHARP SH AA1 R P"]
+    mine = put("mine.txt", ["R EH1 D", "SH AA1 R B"])
+    ours = scored("--test-data", put(name, entries), "--predictions", mine)
+    assert (ours["samples"], ours["exact_match"], ours["per"]) == (2, 50, 12.5)
