@@ -34,16 +34,19 @@ std::string with_whole_escapes(std::string_view scalar) {
   return text;
 }
 
-/// Editors and web pages put these where YAML needs plain spaces, and they look the same.
-void refuse_odd_spaces(std::string_view text, const std::string& name, int first, int last) {
+/// Editors and web pages leave fences, and put look-alikes where YAML needs plain spaces.
+void refuse_pasted_faults(std::string_view text, const std::string& name, int first, int last) {
   int number = 0;
   for (const auto range : std::views::split(text, '\n')) {
     const std::string_view line(range.begin(), range.end());
-    if (++number < first || number > last) continue;
+    ++number;
+    if (number < first || number > last) continue;
     if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != line.npos &&
         !trim(line).empty())
       refuse(name, "line {}: is indented with a tab, which YAML does not allow; use spaces",
              number);
+    if (line.starts_with("```"))
+      refuse(name, "line {}: is Markdown's fence, and no YAML; remove such lines", number);
     const std::size_t colon = line.find(':');
     if (colon != line.npos ? line.substr(0, colon + 3).find(kNoBreakSpace) != line.npos
                            : line.starts_with(kNoBreakSpace))
@@ -58,7 +61,7 @@ void refuse_spaced_keys(const Yaml& value, std::string_view text, const std::str
   for (const Yaml& key : value.keys) {
     if (key.scalar.starts_with(kNoBreakSpace) || key.scalar.ends_with(kNoBreakSpace) ||
         key.scalar.find(fmt::format(":{}", kNoBreakSpace)) != std::string::npos)
-      refuse_odd_spaces(text, name, key.line, key.line);
+      refuse_pasted_faults(text, name, key.line, key.line);
   }
   for (const Yaml& item : value.items) refuse_spaced_keys(item, text, name);
 }
@@ -193,7 +196,7 @@ Yaml parse_yaml(std::string_view bytes, const std::string& name) {
     documents = YAML::LoadAll(text);
   } catch (const YAML::Exception& error) {
     // The parser may notice only on the next line.
-    refuse_odd_spaces(text, name, error.mark.line, error.mark.line + 1);
+    refuse_pasted_faults(text, name, error.mark.line, error.mark.line + 1);
     refuse(name, "line {}: not valid YAML ({}); fix it there, and quote text that holds ':' or '#'",
            error.mark.line + 1, excerpt(error.msg));
   }
@@ -208,7 +211,7 @@ Yaml read_yaml_map(const fs::path& path) {
   const std::string text = read_text_file(path, kMaxYamlBytes);
   Yaml value = parse_yaml(text, path);
   refuse_spaced_keys(value, text, path);
-  if (value.is_scalar()) refuse_odd_spaces(text, path, value.line, value.line);
+  if (value.is_scalar()) refuse_pasted_faults(text, path, value.line, value.line);
   if (!value.is_map()) refuse(path, "is not a YAML map; write it as 'key: value' lines");
   return value;
 }

@@ -17,6 +17,7 @@ def test_every_escape_comes_through_as_its_character(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("```yaml\nid: m-1.0\n```\n", "line 1: is Markdown's fence"),
         ("id: m-1.0\nmetrics:\n\t- name: cer\n", "line 3: is indented with a tab"),
         ("id: m-1.0\nmetrics:\u00a0\n  - name: cer\n", "line 2: has a no-break space"),
         ("id:\u00a0m-1.0\nlicense: MIT\n", "line 1: has a no-break space"),
@@ -24,7 +25,7 @@ def test_every_escape_comes_through_as_its_character(tmp_path):
         ("id: m-1.0\nlicense:\u00a0MIT\n", "line 2: has a no-break space"),
     ],
 )
-def test_a_space_that_yaml_does_not_take_is_named(tmp_path, text, cause):
+def test_what_yaml_does_not_take_is_named(tmp_path, text, cause):
     (tmp_path / "m.yaml").write_text(text)
     flags = ["--metadata", "m.yaml", "--out", "out"]
     assert f"m.yaml: {cause}" in refusal("export", EXAMPLE / "checkpoint", *flags, cwd=tmp_path)
