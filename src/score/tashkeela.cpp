@@ -73,23 +73,24 @@ void add_word(TashkeelaErrors& count, Word written, Word right) {
 }
 
 /// The errors along the alignment with the fewest edits of whole words. Marks play no part in
-/// choosing it, and words that only the output has are passed over.
+/// choosing it. A word that only the output has is wrong too, or a loop would cost nothing.
 TashkeelaErrors aligned_errors(const ArabicText& output, const ArabicText& gold) {
   struct Path {
     std::size_t cost = 0;
     TashkeelaErrors errors{.was_aligned = true};
   };
   constexpr std::size_t kGap = 2;
+  const auto extended = [](Path path, std::size_t cost, Word written, Word right) {
+    path.cost = cost;
+    add_word(path.errors, written, right);
+    return path;
+  };
   std::vector<Path> paths(output.word_ends.size() + 1);
-  for (std::size_t i = 0; i < paths.size(); ++i) paths[i].cost = kGap * i;
+  for (std::size_t i = 1; i < paths.size(); ++i)
+    paths[i] = extended(paths[i - 1], kGap * i, {}, output.word(i - 1));
   for (std::size_t word = 0; word < gold.word_ends.size(); ++word) {
     const Word right = gold.word(word);
-    const auto extended = [&](Path path, std::size_t cost, Word written) {
-      path.cost = cost;
-      add_word(path.errors, written, right);
-      return path;
-    };
-    Path diagonal = std::exchange(paths[0], extended(paths[0], paths[0].cost + kGap, {}));
+    Path diagonal = std::exchange(paths[0], extended(paths[0], paths[0].cost + kGap, {}, right));
     for (std::size_t i = 1; i < paths.size(); ++i) {
       const Word written = output.word(i - 1);
       const bool is_same =
@@ -98,9 +99,10 @@ TashkeelaErrors aligned_errors(const ArabicText& output, const ArabicText& gold)
                                                   : written.size() == right.size() ? kGap
                                                                                    : kGap + 1);
       const std::size_t missing = paths[i].cost + kGap, surplus = paths[i - 1].cost + kGap;
-      const Path best = paired <= std::min(missing, surplus) ? extended(diagonal, paired, written)
-                        : missing <= surplus                 ? extended(paths[i], missing, {})
-                                                             : Path{surplus, paths[i - 1].errors};
+      const Path best = paired <= std::min(missing, surplus)
+                            ? extended(diagonal, paired, written, right)
+                        : missing <= surplus ? extended(paths[i], missing, {}, right)
+                                             : extended(paths[i - 1], surplus, {}, written);
       diagonal = std::exchange(paths[i], best);
     }
   }
