@@ -82,6 +82,8 @@ IMF_API Lexicon read_lexicon(const std::filesystem::path& path);
 /// An answer as a line of output. If it or its input has a line end, its line ends and backslashes
 /// are spelled as in JSON. Otherwise it stays as it is.
 IMF_API std::string on_one_line(std::string_view input, std::string_view answer);
+/// An answer as a cell of a table, which no spreadsheet will split or run.
+IMF_API std::string as_cell(std::string_view answer, char separator);
 
 /// Streams the inputs of a file or a pipe.
 class IMF_API InputReader {
@@ -98,6 +100,8 @@ class IMF_API InputReader {
   bool ready();
   /// The name of the file that is being read, as errors give it.
   [[nodiscard]] std::string name() const;
+  /// One for each of several files that has turned out to hold no rows.
+  [[nodiscard]] std::vector<std::string> warnings() const;
 
   /// Whether the file is written back, with a new column or with new lines.
   [[nodiscard]] bool writes_back() const;

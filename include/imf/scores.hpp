@@ -12,6 +12,7 @@
 
 namespace imf {
 
+/// In the order in which they are shown.
 enum class Score : std::uint8_t {
   /// These four are those of the Tashkeela benchmark, which papers on Arabic report.
   tashkeela_der,
@@ -27,17 +28,17 @@ enum class Score : std::uint8_t {
   sadeed_der_no_endings,  ///< The same, with no error counted on a word's last letter.
 };
 
-inline constexpr std::array kScores{Score::tashkeela_der,
-                                    Score::tashkeela_der_no_endings,
-                                    Score::tashkeela_wer,
-                                    Score::tashkeela_wer_no_endings,
-                                    Score::cer,
+inline constexpr std::array kScores{Score::cer,
                                     Score::wer,
                                     Score::per,
                                     Score::der,
                                     Score::exact_match,
                                     Score::sadeed_der,
-                                    Score::sadeed_der_no_endings};
+                                    Score::sadeed_der_no_endings,
+                                    Score::tashkeela_der,
+                                    Score::tashkeela_der_no_endings,
+                                    Score::tashkeela_wer,
+                                    Score::tashkeela_wer_no_endings};
 
 IMF_API std::string to_string(Score score);
 /// Throws UsageError for an unknown name.

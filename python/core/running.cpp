@@ -145,6 +145,7 @@ struct FileRun {
   ModelOptions load;
   TranslateOptions decoding;
   bool json = false;
+  char separator = 0;
 };
 
 struct FileResult {
@@ -164,10 +165,12 @@ FileResult answer_file(const FileRun& run) {
   present::Runner runner(model.stream(run.decoding),
                          {.write = [&](const std::string& bytes) { writer.write(bytes); },
                           .is_json = run.json,
+                          .separator = run.separator,
                           .reader = &reader});
   while (std::optional<Input> input = reader.next()) runner.add(std::move(*input), reader.name());
   runner.finish();
   writer.commit(run.read.progress);
+  std::ranges::copy(reader.warnings(), std::back_inserter(warnings));
   std::ranges::copy(runner.tally().wrong_model_warning(model), std::back_inserter(warnings));
   return {runner.tally(), std::move(warnings)};
 }
@@ -181,7 +184,7 @@ nb::object run_file(const nb::kwargs& given) {
               .load = loading_of(given),
               .decoding = decoding_of(given),
               .json = get(given, "json", false)};
-  present::settle_answer_form(run.read, run.decoding, run.json, true);
+  run.separator = present::settle_answer_form(run.read, run.decoding, run.json, run.out);
   const auto [tally, warnings] = without_gil([&] { return answer_file(run); });
   warn(warnings);
   return result_class("Run")("path"_a = run.out, "rows"_a = tally.rows,

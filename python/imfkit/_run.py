@@ -19,7 +19,7 @@ from imfkit._arguments import (
     any_paths_of,
     paths_of,
 )
-from imfkit._data import pairs_among, scoring_among, source_of
+from imfkit._data import pairs_among, predictions_among, scoring_among
 from imfkit._decoding import decoding_among
 from imfkit._errors import warn_of_cuts
 from imfkit._progress import watched
@@ -101,7 +101,7 @@ def eval(
     models: Paths | None = None,
     test_data: Data | None = None,
     *,
-    inputs: Paths | None = None,
+    inputs: Data | None = None,
     input_column: Column = None,
     prefix_column: Column = None,
     target_column: Column = None,
@@ -157,6 +157,7 @@ def eval(
     """Scores each model, and then each file of predictions, and compares them with the first."""
     decoding = decoding_among(locals())
     pairs, scoring = pairs_among(locals()), scoring_among(locals())
+    predicted = predictions_among(locals())
     with watched(progress) as callback:
         results = _core.eval(
             models=any_paths_of(models, "models"),
@@ -171,14 +172,7 @@ def eval(
                 index=index,
                 threads=threads,
             ),
-            predictions=_core.DataFile(
-                **source_of(predictions, "predictions", prediction_format),
-                input_column=prediction_column,
-                encoding=prediction_encoding,
-                separator=prediction_separator,
-                header=prediction_header,
-                quotes=prediction_quotes,
-            ),
+            predictions=predicted,
             progress=callback,
         )
     return Verdicts(results)

@@ -23,6 +23,7 @@ struct Arguments {
   OptionValues decoding;
   TranslateOptions translate;
   bool json = false, stats = false;
+  char separator = 0;
 };
 
 void warn_of_cut(const std::string& place, const Hypothesis& answer, const present::Tally& tally) {
@@ -75,7 +76,7 @@ void settle_options(Arguments& args) {
   if ((args.read.append_column || args.read.confidence_column) && !args.texts.empty())
     throw UsageError("--append-column returns a file; name it with --input");
   args.translate = decoding_options(args.decoding);
-  present::settle_answer_form(args.read, args.translate, args.json, !args.out.empty());
+  args.separator = present::settle_answer_form(args.read, args.translate, args.json, args.out);
   if (args.texts.empty() && args.file.path.empty()) args.file.path = "-";
   args.load.progress = args.translate.progress = progress_bar();
   if (args.out.empty()) return;
@@ -115,6 +116,7 @@ int run(Arguments& args) {
       model.stream(args.translate),
       {.write = [&](const std::string& bytes) { file ? file->write(bytes) : put_bytes(bytes); },
        .is_json = args.json,
+       .separator = args.separator,
        .reader = reader ? &*reader : nullptr,
        .flush = flush_output,
        .on_cut = warn_of_cut});
@@ -134,6 +136,7 @@ int run(Arguments& args) {
   warn_of_totals(runner.tally());
   warn(runner.tally().wrong_model_warning(model));
   if (file) file->commit(args.load.progress);
+  if (reader) warn(reader->warnings());
   if (file) say_wrote(args.out, fmt::format(" ({} rows)", runner.tally().rows));
   if (args.stats) {
     using Seconds = std::chrono::duration<double>;

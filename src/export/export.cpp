@@ -228,7 +228,8 @@ ExportInputs::ExportInputs(const ExportOptions& options)
     readme = old_zip->own_readme();
   }
   if (!options.gate.test_data.path.empty()) {
-    test_data.emplace(options.gate, options.progress);
+    test_data.emplace(options.gate, options.progress)
+        .strip_marks_for_inputs(metadata.shared.task == "diacritization");
   } else if (const std::string option = first_gate_option(options.gate); !option.empty()) {
     throw UsageError(fmt::format("`{}` needs `test_data`", option));
   }

@@ -40,7 +40,8 @@ float safe_lead(const std::vector<Agreement>& agreements, const Metadata& metada
 }
 
 std::vector<std::string> read_vector_inputs(const ConformanceOptions& options) {
-  Records reader(options.inputs, false, {.progress = options.progress});
+  Records reader(options.inputs, Fields(options.inputs.input_column),
+                 {.progress = options.progress});
   std::vector<std::string> texts;
   while (options.limit == 0 || texts.size() < options.limit) {
     std::optional<Record> row = reader.next();

@@ -116,12 +116,17 @@ double top_k_accuracy(const Outputs& outputs, const TestData& data) {
 }
 
 /// Rows with one input become one item, unless saved outputs answer them differently.
-void join_variants(TestData& data, std::vector<Outputs>& saved) {
+void join_variants(TestData& data, std::vector<Outputs>& saved, const EvalOptions& options) {
   const std::vector<std::size_t> firsts = data.first_variants();
-  for (const Outputs& own : saved) {
-    for (std::size_t i = 0; i < firsts.size(); ++i) {
-      if (own.texts[i] != own.texts[firsts[i]]) return;
-    }
+  const auto goes_by_row = [&](const Outputs& own) {
+    return !std::ranges::equal(own.texts, firsts, {}, {},
+                               [&](std::size_t row) { return own.texts[row]; });
+  };
+  if (const auto odd = std::ranges::find_if(saved, goes_by_row); odd != saved.end()) {
+    if (options.models.empty() && std::ranges::all_of(saved, goes_by_row)) return;
+    refuse(options.predictions.paths()[odd - saved.begin()],
+           "has different outputs for one input, unlike what it is compared with; score it alone, "
+           "or count each row by itself with `raw=true`");
   }
   data.join_variants();
   for (Outputs& own : saved) {
@@ -176,6 +181,7 @@ std::vector<EvalResult> evaluate(const EvalOptions& options) {
   TestData data(options.test_data, options.limit, {kMaxScoredBytes, kMaxScoredBytes},
                 {.is_raw = options.translate.raw, .phonemes = options.scoring.phonemes},
                 options.progress);
+  data.counts_each_row = options.translate.raw;
   if (data.is_gold_alone && !options.models.empty()) give_inputs_to_gold(data, options);
   // Files come first, so that a slip in one shows before the long work.
   std::vector<fs::path> paths = options.predictions.paths();
@@ -183,7 +189,7 @@ std::vector<EvalResult> evaluate(const EvalOptions& options) {
   std::vector<Outputs> saved;
   saved.reserve(paths.size());
   for (const fs::path& path : paths) saved.push_back(read_predictions(path, data, options));
-  join_variants(data, saved);
+  join_variants(data, saved, options);
   std::vector<Evaluation> all;
   all.reserve(paths.size() + options.models.size());
   for (std::size_t i = 0; i < paths.size(); ++i)

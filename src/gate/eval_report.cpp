@@ -36,10 +36,10 @@ std::string score_table(const std::vector<Evaluation>& all) {
   std::string html = "<table class=\"figures\"><thead><tr><th></th>";
   for (const Evaluation& one : all) html += "<th>" + name_of(one) + "</th>";
   html += "</tr></thead><tbody>\n";
-  for (const Score score : kScores) {
-    if (std::ranges::none_of(
-            all, [&](const Evaluation& one) { return one.result.scores.contains(score); }))
-      continue;
+  Scores shown;
+  for (const Evaluation& one : all)
+    shown.insert(one.result.scores.begin(), one.result.scores.end());
+  for (const auto& [score, value] : shown) {
     html += "<tr><th>" + to_string(score) + "</th>";
     for (const Evaluation& one : all) html += score_cell(one.result, score);
     html += "</tr>\n";

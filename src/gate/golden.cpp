@@ -58,7 +58,8 @@ GoldenResult write_golden(const GoldenOptions& options) {
                                    .progress = options.progress,
                                    .loop_guard = options.loop_guard,
                                    .raw = true};
-  Records reader(options.inputs, false, {.progress = options.progress});
+  Records reader(options.inputs, Fields(options.inputs.input_column),
+                 {.progress = options.progress});
   std::vector<std::string> texts = next_texts(reader, translate);
   if (texts.empty()) refuse(reader.name(), "holds no inputs; check that it is the right file");
   const Model model(

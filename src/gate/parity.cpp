@@ -105,6 +105,7 @@ struct ParityInputs {
       packages.back().metadata().kind->refuse_foreign(
           zip, {{"max_len", is_own_cap(options.gate.max_len)}});
     }
+    data.strip_marks_for_inputs(packages[0].metadata().task == "diacritization");
     std::vector<fs::path> inputs{options.reference};
     if (options.reference.empty()) {
       weights =

@@ -30,16 +30,18 @@ Metadata with_parity(Metadata metadata, const ParityResult& result,
 
 Metadata with_scores(Metadata metadata, const ParityResult& result,
                      const std::vector<Score>& scores, const GateRun& run) {
-  const std::string terms =
-      run.data.has_several_answers() ? ", against the closest of each row's answers" : "";
+  const std::size_t items = result.scores.at(Score::cer).rows;
+  const std::string terms = run.data.has_several_answers() || items < result.samples
+                                ? ", against the closest of each row's answers"
+                                : "";
   std::erase_if(metadata.metrics, is_own_metric);
   for (const auto& [score, value] : result.scores) {
     if (std::ranges::count(scores, score) == 0) continue;
     metadata.metrics.push_back(
         {.name = to_string(score),
          .value = Number::decimal(value.percent),
-         .protocol = fmt::format("{}{} test rows; in percent, {}, over {}{}", kOwnProtocol,
-                                 result.samples, to_string(value.convention), value.units, terms),
+         .protocol = fmt::format("{}{} test rows; in percent, {}, over {}{}", kOwnProtocol, items,
+                                 to_string(value.convention), value.units, terms),
          .source = "README.md#results",
          .measured = graph_digests(metadata),
          .passes = passes_of(metadata)});

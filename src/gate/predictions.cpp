@@ -74,10 +74,11 @@ std::vector<Record> rows_in_step(std::vector<Record> saved, const fs::path& path
   return saved;
 }
 
-/// Rows may have the inputs that they answer. A field that holds none of the test data's is
-/// something else, such as an id.
-void require_same_order(const std::vector<Record>& saved, const fs::path& path,
+/// Rows may have the inputs that they answer. A field that holds none of the test data's could be
+/// an id, or the outputs themselves, so there the user must have named the column.
+void require_same_order(const std::vector<Record>& saved, const DataFile& file,
                         const TestData& data) {
+  const fs::path& path = file.path;
   std::set<std::string> inputs;
   for (const Record& row : data.rows) inputs.insert(ScoreRules().leveled(row.input));
   const auto answered = [](const Record& row) {
@@ -85,8 +86,14 @@ void require_same_order(const std::vector<Record>& saved, const fs::path& path,
   };
   inputs.erase("");
   if (std::ranges::none_of(saved,
-                           [&](const Record& row) { return inputs.contains(answered(row)); }))
-    return;
+                           [&](const Record& row) { return inputs.contains(answered(row)); })) {
+    const auto other = std::ranges::find_if(saved, has_letter, answered);
+    if (other == saved.end() || !file.input_column.empty()) return;
+    refuse(path,
+           "line {}: '{}' beside '{}' is no input of the test data; name the outputs with "
+           "`prediction_column`, or read whole lines with `prediction_format=lines`",
+           other->line, excerpt(other->targets[0], 60), excerpt(other->input, 60));
+  }
   for (std::size_t i = 0; i < saved.size(); ++i) {
     if (saved[i].targets.empty() || answered(saved[i]) == ScoreRules().leveled(data.rows[i].input))
       continue;
@@ -96,17 +103,40 @@ void require_same_order(const std::vector<Record>& saved, const fs::path& path,
   }
 }
 
-/// The outputs on a line of `run` with `n_best`, in either of its forms, or just with tabs between
-/// them.
-std::vector<std::string> ranked_outputs(const Record& row, const fs::path& path) {
+/// Decoders print each input before its output. That shows where every line starts so, and the
+/// gold does not.
+void cut_off_inputs(std::vector<Record>& saved, const TestData& data) {
+  const auto repeats = [](std::string_view text, std::string_view input) {
+    return !input.empty() && text.starts_with(input) &&
+           text.substr(input.size(), 1).find_first_not_of("\t ,;|") == text.npos;
+  };
+  std::size_t longer = 0, unlike_gold = 0;
+  for (std::size_t i = 0; i < saved.size(); ++i) {
+    const Record& pair = data.rows[i];
+    if (saved[i].format != DataFormat::lines || !repeats(saved[i].input, pair.input)) return;
+    longer += trim(saved[i].input).size() > pair.input.size() ? 1 : 0;
+    unlike_gold += repeats(pair.targets[0], pair.input) ? 0 : 1;
+  }
+  if (2 * std::min(longer, unlike_gold) <= saved.size()) return;
+  for (std::size_t i = 0; i < saved.size(); ++i)
+    saved[i].input.erase(0, data.rows[i].input.size() + 1);
+}
+
+/// The outputs on a line of `run` with `n_best`, in either of its forms, in a JSON array, or just
+/// with tabs between them. The row gets any input that the line names.
+std::vector<std::string> ranked_outputs(Record& row, const fs::path& path) {
   std::vector<std::string> outputs;
-  if (row.input.starts_with("{\"")) {
+  if (row.input.starts_with("{\"") || row.input.starts_with("[\"")) {
     const Json saved = parse_json(row.input, path, row.line);
-    for (const Json& one : saved.value("n_best", Json::array({saved}))) {
-      if (!one.contains("output") || !one["output"].is_string())
-        refuse(path, "line {}: has no 'output' for each of 'n_best'; save it with `json`",
-               row.line);
-      outputs.push_back(one["output"]);
+    if (saved.contains("input") && saved["input"].is_string()) row.targets = {saved["input"]};
+    for (const Json& one : saved.is_array() ? saved : saved.value("n_best", Json::array({saved}))) {
+      const Json& output = one.contains("output") ? one["output"] : one;
+      if (!output.is_string())
+        refuse(
+            path,
+            "line {}: has no 'output' for each of 'n_best'; save the outputs as an array of texts",
+            row.line);
+      outputs.push_back(output);
     }
   } else {
     std::vector<std::string> cells;
@@ -138,18 +168,30 @@ Outputs read_predictions(const fs::path& path, const TestData& data, const EvalO
     throw UsageError(
         path,
         "is the test data too, and its predictions are the gold itself; check `prediction_column`");
-  if (!data.is_gold_alone) require_same_order(rows, path, data);
+  if (options.predictions.format == DataFormat::automatic) cut_off_inputs(rows, data);
+  std::vector<std::vector<std::string>> lists;
+  lists.reserve(rows.size());
+  for (Record& row : rows)
+    lists.push_back(is_ranked ? ranked_outputs(row, path) : std::vector{row.input});
+  if (is_ranked && std::ranges::max(lists, {}, &std::vector<std::string>::size).size() == 1) {
+    refuse(path,
+           "has one output in each row, as in '{}'; put each row's ranked outputs on its line, in "
+           "a JSON "
+           "array or with tabs between them, or leave out `n_best`",
+           excerpt(rows[0].input, 60));
+  }
+  if (!data.is_gold_alone) require_same_order(rows, file, data);
   const bool has_backslashes = std::ranges::any_of(data.rows, [](const Record& row) {
     return fmt::format("{}{}", row.input, fmt::join(row.targets, "")).find('\\') !=
            std::string::npos;
   });
   Outputs outputs;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    std::vector<std::string> texts =
-        is_ranked ? ranked_outputs(rows[i], path) : std::vector{rows[i].input};
+    std::vector<std::string>& texts = lists[i];
+    const bool is_json = is_ranked && rows[i].input.find_first_of("{[") == 0;
     for (std::string& text : texts) {
       // Phonetic alphabets use the backslash, and `run` leaves it alone in a row with no line end.
-      if (rows[i].format == DataFormat::lines &&
+      if (rows[i].format == DataFormat::lines && !is_json &&
           (!has_backslashes || data.rows[i].input.find_first_of("\n\r") != std::string::npos))
         text = from_one_line(text);
       if (rows[i].format == DataFormat::table &&

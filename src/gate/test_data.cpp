@@ -46,7 +46,7 @@ void add_parallel_inputs(TestData& data, const DataFile& gold, std::size_t limit
   if (std::exchange(file.contents, {})) file.format = DataFormat::automatic;
   file.path = gold.input_paths[0];
   file.more_paths.assign(gold.input_paths.begin() + 1, gold.input_paths.end());
-  Records reader(file, Fields(file.input_column, "", false), {.progress = progress});
+  Records reader(file, Fields(file.input_column), {.progress = progress});
   std::size_t count = 0;
   for (std::size_t row = 0; limit == 0 || row < limit; ++row) {
     std::optional<Record> input = reader.next();
@@ -59,6 +59,23 @@ void add_parallel_inputs(TestData& data, const DataFile& gold, std::size_t limit
            count, data.name, data.rows.size());
   }
   data.is_gold_alone = false;
+}
+
+/// Lines that start in another script and end in ASCII are more likely pairs than gold.
+void refuse_spaced_pairs(const TestData& data) {
+  const auto is_pair = [](const Record& row) {
+    const std::u32string text = code_points(trim(row.targets[0]));
+    return text.find(U' ') != text.npos && is_letter(text[0]) && script_of(text[0]) != "Latn" &&
+           text.back() < 0x80 &&
+           std::ranges::any_of(
+               text, [](char32_t point) { return point < 0x80 && is_letter(point); });
+  };
+  if (4 * std::ranges::count_if(data.rows, is_pair) <= 3 * std::ssize(data.rows)) return;
+  refuse(data.name,
+         "its lines, such as '{}', could be gold alone or pairs; give `format=lines` for the "
+         "first, and "
+         "`separator` or `format=dict` for the second",
+         excerpt(data.rows[0].targets[0], 60));
 }
 
 /// Hamza, madda and the vowel signs of Indic scripts belong to their letters, and stay.
@@ -75,14 +92,11 @@ std::string without_marks(std::string_view gold, bool of_any_script) {
 TestData::TestData(const GateOptions& options, const Progress& progress)
     : TestData(checked_data(options), options.limit,
                {.input = kMaxInputBytes, .target = 2 * kMaxInputBytes},
-               {.is_raw = true, .phonemes = options.scoring.phonemes}, progress) {
-  if (is_gold_alone) strip_marks_for_inputs(false);
-  require_sizes({.input = kMaxInputBytes, .target = 2 * kMaxInputBytes});
-}
+               {.is_raw = true, .phonemes = options.scoring.phonemes}, progress) {}
 
 TestData::TestData(const DataFile& file, std::size_t limit, RowSizes most, ScoreRules rules,
                    const Progress& progress)
-    : rules(rules) {
+    : rules(rules), most(most) {
   Fields fields(file.input_paths.empty() ? file.input_column : "", file.target_column, true);
   fields.may_lack_inputs = true;
   Records reader(file, fields, {.progress = progress});
@@ -103,16 +117,19 @@ TestData::TestData(const DataFile& file, std::size_t limit, RowSizes most, Score
     }
     rows.push_back(std::move(*row));
   }
+  if (!reader.empty_files().empty())
+    refuse(reader.empty_files()[0], "holds no rows; check that it is the right file");
   // An editor leaves blank lines at the end.
   while (is_gold_alone && !rows.empty() && trim(rows.back().targets[0]).empty()) rows.pop_back();
   if (!file.input_paths.empty() && !rows.empty()) add_parallel_inputs(*this, file, limit, progress);
   if (rows.empty() ||
       (!is_gold_alone && std::ranges::all_of(rows, &std::string::empty, &Record::input)))
     refuse(name, "holds no pairs of input and target; check that it is the right file");
-  require_sizes(most);
+  require_sizes();
+  if (is_gold_alone && file.format == DataFormat::automatic) refuse_spaced_pairs(*this);
 }
 
-void TestData::require_sizes(RowSizes most) const {
+void TestData::require_sizes() const {
   for (const Record& row : rows) {
     if (row.input.size() <= most.input &&
         std::ranges::max(row.targets, {}, &std::string::size).size() <= most.target)
@@ -124,11 +141,13 @@ void TestData::require_sizes(RowSizes most) const {
 }
 
 void TestData::strip_marks_for_inputs(bool is_for_diacritizer) {
+  if (!is_gold_alone) return;
   std::size_t marked = 0;
   for (Record& row : rows) {
     row.input = without_marks(row.targets[0], is_for_diacritizer);
     marked += to_nfc(row.input) != to_nfc(row.targets[0]) ? 1 : 0;
   }
+  require_sizes();
   if (marked > 0 && (is_for_diacritizer || 2 * marked >= rows.size())) return;
   refuse(name,
          "has one text in each row, as in '{}', and that is enough only for a diacritizer's gold; "
@@ -141,7 +160,7 @@ std::vector<std::size_t> TestData::first_variants() const {
   std::map<std::pair<std::string, std::string_view>, std::size_t> first_rows;
   std::vector<std::size_t> firsts(rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const bool stands_alone = rules.is_raw || is_gold_alone || rows[i].input.empty();
+    const bool stands_alone = counts_each_row || is_gold_alone || rows[i].input.empty();
     firsts[i] = stands_alone
                     ? i
                     : first_rows.try_emplace({rules.leveled(rows[i].input), rows[i].prefix}, i)
@@ -192,6 +211,17 @@ ScoreSheet TestData::score(const std::vector<std::string>& outputs,
   for (const Record& row : rows) golds.emplace_back(row.targets);
   Meter meter(progress, "scoring", rows.size());
   return {outputs, golds, rules, meter};
+}
+
+Scores TestData::score_items(const std::vector<std::string>& outputs, Convention convention,
+                             const Progress& progress) const {
+  TestData items = *this;
+  items.join_variants();
+  std::vector<std::string> own;
+  for (std::size_t row = 0; const std::size_t first : first_variants()) {
+    if (first == row++) own.push_back(outputs[first]);
+  }
+  return items.score(own, progress).totals(convention);
 }
 
 bool TestData::has_several_answers() const {

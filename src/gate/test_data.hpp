@@ -23,7 +23,9 @@ struct TestData {
   /// Each with the index of its first row.
   std::vector<std::pair<std::string, std::size_t>> files;
   ScoreRules rules;
-  bool is_gold_alone = false;  ///< No file gave inputs.
+  RowSizes most;
+  bool is_gold_alone = false;    ///< No file gave inputs.
+  bool counts_each_row = false;  ///< Rows with one input are no variants of each other.
 
   /// The first `limit` rows, or all for 0.
   TestData(const DataFile& file, std::size_t limit, RowSizes most, ScoreRules rules,
@@ -46,6 +48,9 @@ struct TestData {
   /// `outputs` has one for each row.
   [[nodiscard]] ScoreSheet score(const std::vector<std::string>& outputs,
                                  const Progress& progress) const;
+  /// The same, with the rows of one input as one item.
+  [[nodiscard]] Scores score_items(const std::vector<std::string>& outputs, Convention convention,
+                                   const Progress& progress) const;
   [[nodiscard]] bool has_several_answers() const;
   [[nodiscard]] std::string digest() const;
   /// Repeated and empty inputs prove nothing more.
@@ -56,7 +61,7 @@ struct TestData {
   [[nodiscard]] std::vector<Chunk> chunks(int max_len) const;
 
  private:
-  void require_sizes(RowSizes most) const;
+  void require_sizes() const;
 };
 
 }  // namespace imf

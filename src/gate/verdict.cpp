@@ -125,7 +125,7 @@ Verdict Tally::conclude(ParityResult given, const GateOptions& options,
   result.der_reference = four_decimals(reference_der);
   result.der_onnx = four_decimals(zip_der);
   result.der_delta = four_decimals(zip_der - reference_der);
-  result.scores = sheet.totals(options.scoring.convention);
+  result.scores = data_->score_items(outputs_, options.scoring.convention, progress);
   result.token_mismatches = mismatches_;
   result.capped_rows = capped_;
 

@@ -8,12 +8,17 @@
 
 namespace imf::present {
 
-void settle_answer_form(ReadOptions& read, TranslateOptions& decoding, bool is_json, bool has_out) {
+char settle_answer_form(ReadOptions& read, TranslateOptions& decoding, bool is_json,
+                        const std::filesystem::path& out) {
   const bool is_plain = !is_json && decoding.n_best == 1;
   if (read.append_column && !is_plain)
     throw UsageError("`append_column` adds one answer to each row; leave out `json` and `n_best`");
-  read.rewrites_lines = has_out && is_plain;
+  std::string extension = out.extension();
+  for (char& letter : extension) letter |= 0x20;
+  const bool is_table = is_plain && (extension == ".csv" || extension == ".tsv");
+  read.rewrites_lines = !out.empty() && is_plain && !is_table;
   decoding.tokens = decoding.spans = is_json;
+  return !is_table ? '\0' : extension == ".csv" ? ',' : '\t';
 }
 
 void Tally::add(const Translation& best) {
@@ -54,9 +59,16 @@ void Runner::answer() {
   is_answering_ = true;
   const Translation best = stream_.next();
   const auto& [text, source, line] = waiting_.front();
-  output_.write(output_.reader != nullptr
-                    ? output_.reader->with_answer(best.output, best.confidence)
-                    : answer_line(text, best, output_.is_json));
+  if (output_.reader != nullptr) {
+    output_.write(output_.reader->with_answer(best.output, best.confidence));
+  } else if (output_.separator != 0) {
+    // A blank line would be no row.
+    const bool is_blank = best.output.find_first_not_of(' ') == std::string::npos;
+    output_.write(is_blank ? '"' + best.output + "\"\n"
+                           : as_cell(best.output, output_.separator) + "\n");
+  } else {
+    output_.write(answer_line(text, best, output_.is_json));
+  }
   tally_.add(best);
   if ((best.truncated || best.loops) && output_.on_cut)
     output_.on_cut(line > 0 ? fmt::format("{}: line {}", source, line) : source, best, tally_);

@@ -13,8 +13,10 @@
 namespace imf::present {
 
 /// Fits how the file is read, and what the model reports, to the form of the answers. Throws
-/// UsageError for a form that added columns cannot hold.
-void settle_answer_form(ReadOptions& read, TranslateOptions& decoding, bool is_json, bool has_out);
+/// UsageError for a form that added columns cannot hold. Returns the separator if plain answers go
+/// to `out` as a table, and else 0.
+char settle_answer_form(ReadOptions& read, TranslateOptions& decoding, bool is_json,
+                        const std::filesystem::path& out);
 
 struct Tally {
   std::size_t rows = 0, truncated = 0, guarded = 0;
@@ -33,6 +35,7 @@ class Runner {
   struct Output {
     std::function<void(const std::string& bytes)> write;
     bool is_json = false;
+    char separator = 0;             ///< If there is one, each answer is a row of a table.
     InputReader* reader = nullptr;  ///< If it writes its file back, the answers go into that.
     /// Called when the next answer will take a while.
     std::function<void()> flush{};

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <iomanip>
+#include <sstream>
 
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -21,28 +23,14 @@ bool starts_as_formula(std::string_view text) {
 }
 
 /// A suffix such as "-ov" names no cell and calls no function, and nor does a negative number.
-bool would_run(std::string_view text) {
+std::string guarded(std::string_view text) {
   const auto is_of_word = [](char32_t point) {
     return is_letter(point) || is_combining_mark(point) || is_one_of(point, U"- '’");
   };
   const bool is_harmless =
       text.starts_with('-') &&
       (end_of_run(text, 1, is_of_word) == text.size() || is_digits(text.substr(1)));
-  return starts_as_formula(text) && !is_harmless;
-}
-
-bool needs_quotes(std::string_view text, char separator) {
-  // A spreadsheet splits CSV at its locale's separator, whatever the file's is. Many readers of TSV
-  // know no quotes, so there they are kept to the least.
-  const std::string_view special = separator == '\t' ? "\t\r\n" : "\t\r\n\",;";
-  return text.starts_with('"') || text.find_first_of(special) != std::string_view::npos ||
-         text.find(separator) != std::string_view::npos;
-}
-
-std::string in_quotes(std::string_view text) {
-  std::string cell = "\"";
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return cell + '"';
+  return (starts_as_formula(text) && !is_harmless ? "'" : "") + std::string(text);
 }
 
 /// Writes a backslash and a letter for each of `codes`.
@@ -63,6 +51,15 @@ std::string on_one_line(std::string_view input, std::string_view answer) {
   return spelled_out(answer, is_one_line ? "" : "\n\r\\");
 }
 
+std::string as_cell(std::string_view answer, char separator) {
+  // A spreadsheet splits CSV at its locale's separator, whatever the file's is. Many readers of TSV
+  // know no quotes, so there they are kept to the least.
+  const std::string special = separator + std::string(separator == '\t' ? "\r\n" : "\t\r\n\",;");
+  std::string text = guarded(answer);
+  if (!text.starts_with('"') && text.find_first_of(special) == std::string::npos) return text;
+  return (std::ostringstream() << std::quoted(text, '"', '"')).str();
+}
+
 std::string from_one_line(std::string_view line) {
   std::string answer;
   for (std::size_t at = 0; at < line.size(); ++at) {
@@ -78,10 +75,8 @@ std::string_view without_guard(std::string_view cell) {
 
 Sheet::Speller cell_speller(Dialect dialect, const std::string& file) {
   return [dialect, file](std::string_view answer, std::size_t line) {
-    std::string text = (would_run(answer) ? "'" : "") + std::string(answer);
-    if (dialect.quotes != false)
-      return needs_quotes(text, dialect.separator) ? in_quotes(text) : text;
-    text = spelled_out(text, "\n\r\t");
+    if (dialect.quotes != false) return as_cell(answer, dialect.separator);
+    std::string text = spelled_out(guarded(answer), "\n\r\t");
     if (text.find(dialect.separator) == std::string::npos) return text;
     refuse(file,
            "line {}: the new cell holds the separator, and needs quotes; leave out `quotes=false`",

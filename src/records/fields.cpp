@@ -1,7 +1,6 @@
 #include "records/fields.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "support/errors.hpp"
@@ -26,7 +25,7 @@ Field make_field(std::string role, const std::string& chosen, Keys usual, std::s
 
 }  // namespace
 
-std::string folded(std::string_view key) { return ascii_lower(trim(key)); }
+std::string folded(std::string_view key) { return to_lower(trim(key)); }
 
 std::string quoted_list(const Keys& keys) {
   constexpr std::size_t kMostShown = 8;
@@ -41,13 +40,12 @@ bool has_letter(std::string_view text) {
 }
 
 bool names_an_aside(std::string_view key) {
-  constexpr auto kAsides = std::to_array<std::string_view>(
-      {"",       "id",    "idx",     "index",    "uuid",     "lang", "language",
-       "script", "split", "domain",  "genre",    "category", "tag",  "tags",
-       "note",   "notes", "comment", "comments", "url",      "date", "license"});
+  constexpr std::string_view kAsides =
+      "  id idx index uuid lang language script split domain genre category tag tags note notes "
+      "comment comments url date license ";
   const std::string name = folded(key);
   // As in "doc_id" or "source language".
-  return std::ranges::count(kAsides, name.substr(name.find_last_of("_ ") + 1)) > 0;
+  return kAsides.find(' ' + name.substr(name.find_last_of("_ ") + 1) + ' ') != kAsides.npos;
 }
 
 std::optional<std::size_t> Field::find(const Keys& keys) const {
@@ -84,7 +82,7 @@ Fields::Fields(const std::string& input_column, const std::string& target_column
 }
 
 Fields Fields::of_predictions(const std::string& column) {
-  Fields fields("", "", false);
+  Fields fields("");
   fields.target = std::exchange(
       fields.input,
       make_field("prediction", column,

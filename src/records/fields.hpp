@@ -58,7 +58,8 @@ struct Fields {
   std::optional<Field> prefix{};
 
   static Fields of_predictions(const std::string& column);
-  Fields(const std::string& input_column, const std::string& target_column, bool with_targets);
+  explicit Fields(const std::string& input_column, const std::string& target_column = {},
+                  bool with_targets = false);
 
   void choose_prefix(const std::string& column);
   /// Throws UsageError if a file's input turns out to be the `other` field too.

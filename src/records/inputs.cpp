@@ -12,7 +12,7 @@ struct InputReader::State : Records {
 InputReader::InputReader(const DataFile& file) : InputReader(file, {}) {}
 
 InputReader::InputReader(const DataFile& file, const ReadOptions& options)
-    : state_(std::make_unique<State>(file, false, options)) {}
+    : state_(std::make_unique<State>(file, Fields(file.input_column), options)) {}
 
 InputReader::~InputReader() = default;
 
@@ -27,6 +27,14 @@ std::optional<Input> InputReader::next() {
 
 bool InputReader::ready() { return state_->ready(); }
 std::string InputReader::name() const { return state_->name(); }
+
+std::vector<std::string> InputReader::warnings() const {
+  std::vector<std::string> warnings = state_->empty_files();
+  for (std::string& warning : warnings)
+    warning += ": holds no rows; check that it is the right file";
+  return warnings;
+}
+
 bool InputReader::writes_back() const { return state_->has_sheet(); }
 
 std::string InputReader::with_answer(std::string_view answer, double confidence) {

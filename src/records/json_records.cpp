@@ -88,10 +88,13 @@ class JsonRecords : public RecordReader {
     if (row.starts_with('{')) {
       const bool is_pair = wanted.input.find(items.keys) && wanted.target.find(items.keys);
       if (wanted.are_lexicon && !is_pair && values_.was_whole_document()) return add_entries(items);
-      if (wanted.input.chosen.empty()) refuse_inner_rows(items, wanted);
+      if (wanted.input.chosen.empty() && !(wanted.are_predictions && wanted.input.find(items.keys)))
+        refuse_inner_rows(items, wanted);
       settle_rivals(items, wanted);
     }
-    if (const std::string_view gold = lone_target(row, items, wanted); !gold.empty()) {
+    if (const std::optional<std::size_t> place = wanted.lone_target(items.keys);
+        place || (row.starts_with('"') && wanted.may_lack_inputs && wanted.input.chosen.empty())) {
+      const std::string_view gold = place ? items.values[*place] : row;
       rows_.push_back(
           {.line = line_, .input = {}, .targets = targets_in(gold), .lacks_input = true});
       return;
@@ -126,14 +129,6 @@ class JsonRecords : public RecordReader {
     rows_.push_back(std::move(record));
   }
 
-  /// Empty unless the row holds a target, and no input.
-  [[nodiscard]] static std::string_view lone_target(std::string_view row, const JsonItems& items,
-                                                    const Fields& wanted) {
-    if (row.starts_with('"') && wanted.may_lack_inputs && wanted.input.chosen.empty()) return row;
-    const std::optional<std::size_t> place = wanted.lone_target(items.keys);
-    return place ? items.values[*place] : std::string_view();
-  }
-
   /// An object around the real rows may have a field of a usual name itself.
   void refuse_inner_rows(const JsonItems& items, const Fields& wanted) const {
     for (std::size_t i = 0; i < items.keys.size(); ++i) {
@@ -162,9 +157,11 @@ class JsonRecords : public RecordReader {
 
   /// As in a table without a header, only counts may follow the pair.
   void refuse_further_items(const JsonItems& items, const Fields& wanted) const {
-    if (items.values.size() < 3 || !wanted.input.chosen.empty()) return;
     Keys texts(items.values.size());
     std::ranges::transform(items.values, texts.begin(), text_or_none);
+    if (wanted.input.find(texts) && wanted.target.find(texts))
+      refuse(name(), "line {}: {} is a header; remove it", line_, quoted_list(texts));
+    if (texts.size() < 3 || !wanted.input.chosen.empty()) return;
     if (has_letter(texts[0]) && std::none_of(texts.begin() + 2, texts.end(), has_letter)) return;
     refuse(name(), "line {}: of the items {}, any could be the {}; give {} a number", line_,
            quoted_list(texts), wanted.input.role, wanted.input.option());
@@ -199,7 +196,8 @@ class JsonRecords : public RecordReader {
     if (value.starts_with('"')) return string_of(value);
     refuse(name(), "line {}: {} is not a string; {}", line_, excerpt(value),
            value.find_first_of("{[") == 0
-               ? "name a field inside it with `input_column` or `target_column`, as in outer.inner"
+               ? "name a field inside it with `input_column` or `target_column`, as in "
+                 "outer.inner, or if it is a whole column, save an object for each row"
                : "quote the text, or remove the row");
   }
 

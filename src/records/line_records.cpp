@@ -15,8 +15,11 @@ std::optional<Record> dictionary_entry(std::string_view line) {
   line = trim(line);
   if (line.empty() || line.starts_with(";;;") || line.starts_with("# ") || line == "#")
     return std::nullopt;
-  std::string_view word = line.substr(0, line.find_first_of(" \t"));
-  const std::string_view rest = line.substr(word.size());
+  std::string_view word = line.substr(0, line.find(line.find('\t') == line.npos ? ' ' : '\t'));
+  std::string_view rest = trim(line.substr(word.size()));
+  // Aligners put probabilities before the phonemes.
+  while (rest.starts_with("0.") || rest.starts_with("1."))
+    rest = trim(rest.substr(std::min(rest.find_first_of(" \t"), rest.size())));
   if (const std::size_t open = word.rfind('(');
       open > 0 && open != word.npos && word.ends_with(')') &&
       is_digits(word.substr(open + 1, word.size() - open - 2)))
@@ -39,12 +42,15 @@ class LineRecords : public RecordReader {
 
   std::optional<Record> next() override {
     while (std::optional<std::string> line = lines.next()) {
-      std::optional<Record> record = is_dictionary_ ? dictionary_entry(*line) : text_record(*line);
+      std::optional<Record> record =
+          is_dictionary_ ? dictionary_entry(*line) : Record{.input = *line};
       if (!record) continue;
       record->line = lines.number();
       if (fields.with_targets && is_dictionary_ && record->targets[0].empty())
         refuse(name(), "line {}: '{}' has no phonemes; fill them in, or remove the row",
                record->line, excerpt(*line));
+      record->lacks_input = fields.with_targets && !is_dictionary_;
+      if (record->lacks_input) record->targets = {std::exchange(record->input, {})};
       if (is_dictionary_ && fields.are_predictions) std::swap(record->input, record->targets[0]);
       if (sheet != nullptr) leave_gap(*line);
       return record;
@@ -53,11 +59,6 @@ class LineRecords : public RecordReader {
   }
 
  private:
-  [[nodiscard]] Record text_record(const std::string& line) const {
-    if (!fields.with_targets) return {.input = line};
-    return {.input = {}, .targets = {line}, .lacks_input = true};
-  }
-
   void leave_gap(const std::string& line) {
     const std::size_t end = lines.end_offset();
     if (!sheet->has_column())
@@ -72,24 +73,18 @@ class LineRecords : public RecordReader {
 }  // namespace
 
 bool looks_like_dictionary(LineReader& lines) {
-  const auto is_ascii = [](std::string_view text) {
-    return code_points(text).size() == text.size();
-  };
   std::size_t entries = 0, fitting = 0;
   for (std::size_t ahead = 0; ahead < 200 && lines.peek(ahead) != nullptr; ++ahead) {
     const std::optional<Record> entry = dictionary_entry(*lines.peek(ahead));
     if (!entry) continue;
     const std::string &word = entry->input, &rest = entry->targets[0];
     if (rest.empty() || lines.peek(ahead)->find('\t') != std::string::npos) return false;
-    // With its space, a piece of the rest is about as long as "AH0" at most, and the word is
-    // longer.
+    // With its space, a phoneme is about as long as "AH0" at most, and the word is longer.
     const std::size_t pieces = std::ranges::count(rest, ' ') + 1,
                       length = code_points(rest).size() + 1;
-    const bool has_phonemes =
-        pieces > 1 && length <= 4 * pieces && code_points(word).size() * pieces > length;
     ++entries;
-    if (word.find_first_of(",;|") == std::string::npos &&
-        (has_phonemes || (is_ascii(rest) && !is_ascii(word))))
+    if (word.find_first_of(",;|") == std::string::npos && pieces > 1 && length <= 4 * pieces &&
+        code_points(word).size() * pieces > length)
       ++fitting;
   }
   return 4 * fitting > 3 * entries;

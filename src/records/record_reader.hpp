@@ -30,6 +30,7 @@ struct RecordSource {
   const DataFile& layout;
   Fields fields;
   std::string extension;  ///< In lowercase, with its dot.
+  bool is_live = false;   ///< A pipe whose writer may wait for each answer.
 };
 
 class RecordReader : protected RecordSource {
@@ -45,7 +46,7 @@ class RecordReader : protected RecordSource {
   [[nodiscard]] const std::string& name() const { return lines.name(); }
 };
 
-/// Whether its lines hold a word, and then what can only be its phonemes or its transliteration.
+/// Whether its lines hold a word, and then what can only be its phonemes.
 bool looks_like_dictionary(LineReader& lines);
 
 /// For a file of lines, or a pronouncing dictionary.

@@ -12,20 +12,16 @@
 namespace imf {
 namespace {
 
-/// Without `waits`, it looks only at the first line and at those that came with it.
-std::string_view first_content(LineReader& lines, bool waits) {
-  lines.peek();
-  for (std::size_t ahead = 0;
-       ahead < (waits ? 100 : lines.waiting().size()) && lines.peek(ahead) != nullptr; ++ahead) {
-    if (const std::string_view text = trim(*lines.peek(ahead));
-        !text.empty() && !text.starts_with("```"))
-      return text;
+std::string_view first_content(LineReader& lines, std::size_t most) {
+  for (std::size_t ahead = 0; ahead < most && lines.peek(ahead) != nullptr; ++ahead) {
+    const std::string_view text = trim(*lines.peek(ahead));
+    if (!text.empty() && !text.starts_with("```")) return text;
   }
   return {};
 }
 
 DataFormat guess_format(const RecordSource& source, const fs::path& path) {
-  const auto& [lines, sheet, layout, fields, extension] = source;
+  const auto& [lines, sheet, layout, fields, extension, is_live] = source;
   const auto is_any = [&](std::initializer_list<std::string_view> all) {
     return std::ranges::count(all, source.extension) > 0;
   };
@@ -41,7 +37,7 @@ DataFormat guess_format(const RecordSource& source, const fs::path& path) {
                              ".xhtml", ".xml"}))
     return DataFormat::lines;
   // A line of prose may start with a bracket, and "[1]" is even valid JSON.
-  const std::string_view first = first_content(lines, has_fields);
+  const std::string_view first = first_content(lines, is_live && !has_fields ? 1 : 100);
   const bool opens_json = first == "[" || (has_fields && first == "{") ||
                           first.starts_with("{\"") || first.starts_with("[{\"");
   if (opens_json ||
@@ -74,10 +70,6 @@ DataFormat parse_data_format(std::string_view name) {
       {{"auto", automatic}, {"lines", lines}, {"json", json}, {"table", table}, {"dict", dict}});
 }
 
-Records::Records(const DataFile& data, bool with_targets, ReadOptions options)
-    : Records(data, Fields(data.input_column, data.target_column, with_targets),
-              std::move(options)) {}
-
 Records::Records(DataFile data, Fields fields, ReadOptions options)
     : data_(std::move(data)), fields_(std::move(fields)), options_(std::move(options)) {
   if (options_.append_column && !data_.more_paths.empty())
@@ -95,11 +87,13 @@ void Records::open(const fs::path& path) {
   auto lines = std::make_unique<LineReader>(path, data_, options_.progress);
   if (options_.append_column || (options_.rewrites_lines && data_.more_paths.empty()))
     sheet_.emplace(options_, *lines);
-  RecordSource source{.lines = *lines,
-                      .sheet = sheet_ ? &*sheet_ : nullptr,
-                      .layout = data_,
-                      .fields = fields_,
-                      .extension = ascii_lower(path.extension().native())};
+  RecordSource source{
+      .lines = *lines,
+      .sheet = sheet_ ? &*sheet_ : nullptr,
+      .layout = data_,
+      .fields = fields_,
+      .extension = ascii_lower(path.extension().native()),
+      .is_live = is_stream(path) && !sheet_ && !fields_.with_targets && !fields_.are_predictions};
   format_ = data_.format == DataFormat::automatic ? guess_format(source, path) : data_.format;
   const bool has_cells = format_ == DataFormat::json || format_ == DataFormat::table;
   if (!has_cells && fields_.prefix)
@@ -117,8 +111,7 @@ void Records::open(const fs::path& path) {
 std::optional<Record> Records::next() {
   std::optional<Record> record;
   while (!(record = reader_->next())) {
-    if (!file_has_rows_ && !data_.more_paths.empty() && fields_.with_targets)
-      refuse(name(), "holds no rows; check that it is the right file");
+    if (!file_has_rows_ && !data_.more_paths.empty()) empty_files_.push_back(name());
     if (files_opened_ > data_.more_paths.size()) return std::nullopt;
     open(data_.more_paths[files_opened_ - 1]);
   }

@@ -13,10 +13,8 @@ namespace imf {
 /// The records of one file after another. Each file's layout is found afresh.
 class Records {
  public:
-  Records(const DataFile& data, bool with_targets, ReadOptions options = {});
-  Records(DataFile data, Fields fields, ReadOptions options);
-  Records(const Records&) = delete;
-  Records& operator=(const Records&) = delete;
+  Records(DataFile data, Fields fields, ReadOptions options = {});
+  Records(Records&&) = delete;  // Its readers point into it.
 
   std::optional<Record> next();
   /// Whether `next` would return without waiting.
@@ -24,6 +22,8 @@ class Records {
 
   /// Of the file that the last record came from.
   [[nodiscard]] const std::string& name() const { return lines_->name(); }
+  /// Those of several files that have turned out to hold no rows.
+  [[nodiscard]] const Keys& empty_files() const { return empty_files_; }
   [[nodiscard]] bool has_sheet() const { return sheet_.has_value(); }
   /// Throws UsageError unless the file is written back.
   Sheet& sheet();
@@ -37,6 +37,7 @@ class Records {
   std::size_t files_opened_ = 0;
   bool file_has_rows_ = false;
   DataFormat format_ = DataFormat::automatic;
+  Keys empty_files_;
   std::unique_ptr<LineReader> lines_;
   std::optional<Sheet> sheet_;
   std::unique_ptr<RecordReader> reader_;

@@ -35,10 +35,9 @@ bool are_titles_above(const Reading& reading, std::size_t row, bool is_named) {
     if (!reading.is_comment(above) && cells.size() - std::ranges::count(cells, "") >= columns)
       ++as_full;
   }
-  if (as_full == 0 || columns > 1) return as_full == 0;
   // In a list of words, a usual name may be just one of them.
-  return is_named ? as_full == 1 || reading.follows_blank(row)
-                  : as_full == 1 && reading.follows_blank(row);
+  const int signs = (as_full == 1 ? 1 : 0) + (reading.follows_blank(row) ? 1 : 0);
+  return as_full == 0 || (columns == 1 && signs >= (is_named ? 1 : 2));
 }
 
 void find_header(Reading& reading, const Fields& fields) {
@@ -148,6 +147,7 @@ TableLayout find_table_layout(const RecordSource& source) {
   if (reading.has_header) {
     first = reading.header;
     reading.width = reading.rows[first].width();
+    reading.has_names = true;
     if (!are_titles_above(reading, first, true)) {
       refuse(source.lines.name(),
              "line {} looks like the header, but the lines above it, such as {}, could be rows; "
@@ -156,42 +156,35 @@ TableLayout find_table_layout(const RecordSource& source) {
     }
   } else if (source.layout.header && reading.width > 1) {
     first = count_titles(reading);
+    Keys numbers(reading.rows[first].lacks(0) ? 1 : 0);  // An index has no name.
+    for (int i = 0; numbers.size() < reading.width; ++i) numbers.push_back(std::to_string(i));
+    reading.has_header = reading.rows[first].cells == numbers;
   }
   reading.title_lines = reading.aheads[first];
   reading.rows.erase(reading.rows.begin(), reading.rows.begin() + first);
   const std::size_t padded = std::ranges::count_if(reading.rows, &TableRow::is_padded);
   const std::size_t headers = reading.has_header ? 1 : 0;
-  reading.dialect.is_padded = (reading.has_header && reading.rows[0].is_padded()) ||
-                              2 * padded > reading.rows.size() - headers;
+  reading.is_padded = (reading.has_header && reading.rows[0].is_padded()) ||
+                      2 * padded > reading.rows.size() - headers;
   return reading;
 }
 
 DataFormat lines_or_table(const RecordSource& source) {
   const Fields& fields = source.fields;
-  // Any line is a fair input, so no quote in one may hold up the next.
-  DataFile plain = source.layout;
-  plain.quotes = false;
-  const RecordSource unquoted{
-      source.lines, nullptr, fields.with_targets ? source.layout : plain, fields, {}};
-  std::size_t most = kSampleLines;
-  if (!fields.with_targets) {
-    source.lines.peek();
-    const auto is_bad = [](const LineReader::Line& line) {
-      return !is_utf8(line.text) || line.text.find('\0') != std::string::npos;
-    };
-    most = std::min<std::size_t>(most, std::ranges::find_if(source.lines.waiting(), is_bad) -
-                                           source.lines.waiting().begin());
-  }
+  // An open quote would hold the answer up until the next line.
+  if (source.is_live && source.lines.peek() != nullptr &&
+      std::ranges::count(*source.lines.peek(), '"') % 2 == 1)
+    return DataFormat::lines;
   for (const char separator : std::string_view("\t,;|")) {
-    const Reading reading = read_sample(unquoted, separator, true, most);
+    const Reading reading = read_sample(source, separator, true, source.is_live ? 1 : kSampleLines);
     if (!makes_table(reading)) continue;
-    if (fields.with_targets) return DataFormat::table;
     const std::size_t first = reading.has_header ? reading.header : count_titles(reading);
+    const bool is_sure = separator == '\t' || reading.rows[first].spaces == 0 ||
+                         fields.target.find(reading.rows[first].cells);
+    if (fields.with_targets || (reading.has_header && reading.rows[first].width() > 1 && is_sure))
+      return DataFormat::table;
     const auto is_full = [&](const TableRow& row) { return row.width() == reading.width; };
     if (!std::all_of(reading.rows.begin() + first, reading.rows.end(), is_full)) continue;
-    if (reading.has_header && (separator == '\t' || reading.rows[first].spaces == 0 ||
-                               fields.target.find(reading.rows[first].cells)))
-      return DataFormat::table;
     // Indented lines have a tab too.
     const TableRow& last = reading.rows.back();
     if (separator != '\t' || last.cells.size() - std::ranges::count(last.cells, "") < 2) continue;

@@ -11,6 +11,8 @@ struct TableLayout {
   std::size_t width = 1;
   std::size_t title_lines = 0;  ///< Before the header, or before the first row if there is none.
   bool has_header = false;
+  bool is_padded = false;      ///< A space follows each separator.
+  bool has_names = false;      ///< The header 0,1, which pandas gives unnamed columns, has none.
   std::vector<TableRow> rows;  ///< The first few that are not blank, from the header on.
 };
 
@@ -25,7 +27,7 @@ TableLayout find_table_layout(const RecordSource& source);
 /// Throws where other columns would do as well. The result refers to `source`'s fields.
 TableColumns find_table_columns(const RecordSource& source, const TableLayout& table);
 
-/// For a file whose name says nothing. It waits for no line but the first.
+/// For a file whose name says nothing. A live pipe is judged by its first line.
 DataFormat lines_or_table(const RecordSource& source);
 
 }  // namespace imf

@@ -71,10 +71,11 @@ class TableRecords : public RecordReader {
 
   Record record_of_row() {
     // Separators at a row's end are harmless, unless an earlier one was a comma in a sentence.
-    const bool has_prose = row_.spaces > 0 && !table_.dialect.is_padded && separator() != "\t";
+    const bool has_prose = row_.spaces > 0 && !table_.is_padded && separator() != "\t";
     if ((has_prose ? row_.width() : row_.cells.size()) > table_.width) {
       refuse(name(),
-             "line {}: has {} cells, {}, where {} are expected; quote text that holds the "
+             "line {}: has {} cells, {}, where {} are expected; name every column, quote text that "
+             "holds the "
              "separator, name another with `separator`, or read whole lines with `format=lines`",
              line_, row_.width(), quoted_list(row_.cells), table_.width);
     }
@@ -85,7 +86,8 @@ class TableRecords : public RecordReader {
     if (columns_.target && (fields.with_targets || !row_.lacks(*columns_.target)))
       record.targets = {cell(*columns_.target, fields.target)};
     if (columns_.prefix && !row_.lacks(*columns_.prefix))
-      record.prefix = row_.cells[*columns_.prefix];
+      record.prefix =
+          table_.is_padded ? cell(*columns_.prefix, *fields.prefix) : row_.cells[*columns_.prefix];
     return record;
   }
 
@@ -97,7 +99,7 @@ class TableRecords : public RecordReader {
     }
     if (row_.lacks(column)) return {};
     const std::string& text = row_.cells[column];
-    if (!row_.quoted[column]) return text;
+    if (!row_.quoted[column]) return std::string(trim(text));
     // Other programs quote only the cells that need it.
     quotes_are_sure_ |= text.empty() || text.find_first_of("\"\t\r\n") != std::string::npos;
     if (quotes_are_sure_) return text;

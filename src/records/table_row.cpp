@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "support/text.hpp"
-
 namespace imf {
 namespace {
 
@@ -71,7 +69,6 @@ TableRow split_row(LineReader& lines, std::size_t ahead, Dialect dialect) {
     if (!cell) {
       const std::size_t end = std::min(line.find(dialect.separator, cursor.column), line.size());
       cell = line.substr(cursor.column, end - cursor.column);
-      if (dialect.is_padded) cell = std::string(trim(*cell));
       cursor.column = end;
     }
     row.cells.push_back(std::move(*cell));
@@ -108,7 +105,7 @@ bool is_markdown(std::string_view line) {
 TableRow peek_row(LineReader& lines, std::size_t ahead, Dialect dialect, std::size_t width) {
   TableRow row = split_row(lines, ahead, dialect);
   if (row.line_count > 1 && !dialect.quotes && row.fault.empty()) {
-    const TableRow plain = split_row(lines, ahead, {dialect.separator, false, dialect.is_padded});
+    const TableRow plain = split_row(lines, ahead, {dialect.separator, false});
     if (dialect.separator == '\t' && row.width() != width && plain.width() == width) {
       row = plain;
     } else if (could_be_rows(lines, ahead, row, dialect.separator)) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "records/line_reader.hpp"
+#include "support/text.hpp"
 
 namespace imf {
 
@@ -13,7 +14,6 @@ struct Dialect {
   char separator = '\t';
   /// Whether quotes are those of CSV. Empty: they are, unless they could as well be text.
   std::optional<bool> quotes;
-  bool is_padded = false;  ///< Spaces around a cell are no part of it.
 };
 
 struct TableRow {
@@ -28,9 +28,9 @@ struct TableRow {
   [[nodiscard]] std::size_t width() const { return quoted.size(); }
   [[nodiscard]] bool is_padded() const { return spaces > 0 && tight == 0; }
   [[nodiscard]] bool has_quotes() const { return quoted != std::vector<bool>(width()); }
-  /// Nothing is there, not even "".
+  /// Nothing is there, not even "", unless it is spaces.
   [[nodiscard]] bool lacks(std::size_t column) const {
-    return column >= cells.size() || (cells[column].empty() && !quoted[column]);
+    return column >= cells.size() || (trim(cells[column]).empty() && !quoted[column]);
   }
 };
 

@@ -30,7 +30,7 @@ std::string to_string(Score score) {
 }
 
 Score parse_score(std::string_view name) {
-  return kScores.at(index_of_choice("score", name, score_names()));
+  return static_cast<Score>(index_of_choice("score", name, score_names()));
 }
 
 std::string limit_name(Score score) {

@@ -58,7 +58,7 @@ ScoreSheet::ScoreSheet(std::span<const std::string> outputs, std::span<const Gol
     for (const std::string& gold : golds[row]) {
       const RowScores own = score_row(outputs[row], gold);
       for (std::size_t i = 0; i < kScores.size(); ++i) {
-        const double sign = kScores.at(i) == Score::exact_match ? -1 : 1;
+        const double sign = static_cast<Score>(i) == Score::exact_match ? -1 : 1;
         const std::optional<ErrorCount>&fresh = own.counts.at(i), &kept = best.counts.at(i);
         if (!fresh || (kept && sign * fresh->rate() >= sign * kept->rate())) continue;
         best.counts.at(i) = fresh;

@@ -23,6 +23,7 @@ std::string ascii_lower(std::string_view text) {
 }
 
 std::string to_lower(std::string_view text) {
+  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return ascii_lower(text);
   std::string lower;
   return icu::UnicodeString::fromUTF8(text).toLower(icu::Locale::getRoot()).toUTF8String(lower);
 }

@@ -17,8 +17,9 @@ namespace {
 /// Empty without a byte order mark.
 std::string marked_encoding(std::string_view start) {
   UErrorCode status = U_ZERO_ERROR;
-  const char* marked = ucnv_detectUnicodeSignature(
-      start.data(), static_cast<int>(std::min<std::size_t>(start.size(), 4)), nullptr, &status);
+  const std::string first(start.substr(0, 4));
+  const char* marked =
+      ucnv_detectUnicodeSignature(first.data(), static_cast<int>(first.size()), nullptr, &status);
   // UTF-7's mark is plain ASCII, with which any text may start.
   return marked == nullptr || start[0] == '+' ? "" : marked;
 }

@@ -20,7 +20,7 @@ inline int fuzz_data_file(imf::DataFormat format, const std::uint8_t* data, std:
   try {
     const bool with_targets = (data[0] & 16U) == 0, appends = !with_targets && (data[0] & 64U) != 0;
     imf::Records reader(
-        file, with_targets,
+        file, imf::Fields(file.input_column, file.target_column, with_targets),
         {.append_column = appends ? std::optional<std::string>("new") : std::nullopt});
     for (std::size_t line = 1; const std::optional<imf::Record> record = reader.next();
          line = record->line) {

@@ -27,11 +27,11 @@ from support import ARABIC, ENGINES, imf, json_lines, refusal, rezip, run, trans
 ALPHABET = "ab \0éسنش…ភ😀𐤀"
 
 
-def outputs(path, texts, *flags):
+def outputs(path, texts, *flags, window=1400):
     """As the runtimes give them, and in the gate's windows."""
     stdin = "".join(json.dumps({"input": text}) + "\n" for text in texts)
     done = imf(
-        "run", path, "--json", "--format", "json", "--raw", "--window", 1400, *flags, stdin=stdin
+        "run", path, "--json", "--format", "json", "--raw", "--window", window, *flags, stdin=stdin
     )
     return [row["output"] for row in json_lines(done.stdout)]
 
@@ -120,7 +120,7 @@ def test_one_kept_mark_guides_the_others(plane):
 def test_no_mark_of_the_input_is_lost_or_moved(noisy, window):
     odd = ["", "", "", FATHA, SHADDA, FATHA + KASRA, "\u0670", KASRA + "\u0670", "\u0301" * 900]
     texts = [*random_texts(30, odd), FATHA, f"{FATHA}\u0670س", f" {FATHA} ", "", "\0" + DAMMA]
-    answers = outputs(noisy[1], texts, "--keep-marks", "--window", window)
+    answers = outputs(noisy[1], texts, "--keep-marks", window=window)
     for text, answer in zip(texts, answers, strict=True):
         given, written = (re.split("([^\u0301\u064b-\u0670])", one) for one in (text, answer))
         assert written[0] == given[0]
@@ -157,7 +157,7 @@ def test_long_text_is_cut_at_the_last_white_space_of_each_window(noisy):
     marked = f"س{FATHA}ن " * 280
     assert outputs(path, [marked], "--keep-marks") == [decode(model, marked, keep_marks=True)]
     assert outputs(path, ["س" * 1000]) == [decode(model, "س" * 700) + decode(model, "س" * 300)]
-    assert bare(outputs(path, [text], "--window", 30)[0]) == text
+    assert bare(outputs(path, [text], window=30)[0]) == text
 
 
 def test_a_rows_answer_does_not_depend_on_its_neighbours_or_the_threads(noisy, tmp_path):

@@ -94,7 +94,10 @@ def test_long_raw_input_needs_a_window(example):
     assert done.stdout == "mir\n"
     assert "line 2" in done.stderr and "--window" in done.stderr
     for flags in [[], ["--raw", "--window", 16]]:
-        assert imf("run", example["fp32"], *flags, stdin=text).stdout == expected + "\n"
+        assert (
+            imf("run", example["fp32"], "--format", "lines", *flags, stdin=text).stdout
+            == expected + "\n"
+        )
 
 
 def test_wrong_usage(example):

@@ -335,11 +335,11 @@ def test_gold_that_does_not_fit_the_inputs_gets_a_warning(example, tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "flags"),
     [
-        ("d.jsonl", '{"input": "a", "target": "b"}', ["--target-column", "input"]),
+        ("d.jsonl", '{"input": "a", "target": "b"}', ["--input-column", "target"]),
         ("d.jsonl", '{"x": "a"}', ["--input-column", "x", "--target-column", "X"]),
         ("d.jsonl", '["a", "b"]', ["--input-column", 2]),
         ("d.csv", "input,target\na,b", ["--target-column", 1]),
-        ("d.tsv", "a\tb\nc\td", ["--input-column", 2]),
+        ("d.tsv", "a\tb\nc\td", ["--input-column", 2, "--target-column", 2]),
     ],
 )
 def test_one_field_as_input_and_target_is_wrong_usage(tmp_path, name, text, flags):

@@ -51,6 +51,38 @@ def test_gold_alone_is_refused_for_a_transliterator(example):
     assert scored("--predictions", put("mine.txt", ["cafe", "mir"]), *data)["exact_match"] == 50
 
 
+def test_gold_alone_is_never_split_on_a_guess():
+    gold = put("gold.txt", ["Zażółć to", "Łódź ma", "Kraków to miasto"])
+    assert scored("--predictions", gold, "--test-data", gold)["exact_match"] == 100
+    mine = ["--predictions", put("mine.txt", ["Moskva", "dom"]), "--test-data"]
+    pairs = put("pairs.txt", ["Москва Moskva", "дом dom"])
+    assert "--format dict" in refusal("eval", *mine, pairs)
+    assert scored(*mine, pairs, "--format", "dict")["exact_match"] == 100
+    numbered = put("gold.tsv", ["1\tMoskva", "2\tdom"])
+    assert "--target-column" in refusal("eval", *mine, numbered)
+    assert scored(*mine, numbered, "--target-column", 2)["exact_match"] == 100
+
+
+def test_the_gate_takes_gold_alone_for_a_diacritizer_of_any_script(tmp_path):
+    path = export(EXAMPLE / "checkpoint", tmp_path, "--task", "diacritization")["fp32"]
+    flags = ["--checkpoint", EXAMPLE / "checkpoint", "--test-data", put("vi.txt", ["Hà Nội"])]
+    assert json.loads(imf("parity", path, *flags, "--json", status=1).stdout)["samples"] == 1
+
+
+def test_saved_outputs_may_follow_their_inputs():
+    data = [
+        "--test-data",
+        put("a.tsv", ["мир\tm i r", "дом\td o m", "сад\ts a t"]),
+        "--predictions",
+    ]
+    for separator in ",\t ":
+        lines = [f"мир{separator}m i r", "дом", f"сад{separator}s a t"]
+        assert scored(*data, put("mine.txt", lines))["exact_match"] == 66.6667
+    swapped = put("mine.tsv", ["m i r\tмир", "d o m\tдом", "s a t\tсад"])
+    assert "--prediction-column" in refusal("eval", *data, swapped)
+    assert scored(*data, swapped, "--prediction-column", 1)["exact_match"] == 100
+
+
 def test_two_parallel_files_are_paired_line_by_line(example):
     gold = ["--test-data", put("test.tgt", ["mir, dom", "Moskwa", "sad"])]
     ours = scored(
@@ -87,6 +119,18 @@ def test_rows_with_one_input_are_one_item(example):
         ours = scored(*source, *data)
         assert (ours["samples"], ours["exact_match"]) == (3, 66.6667)
     assert scored(example["fp32"], *data, "--raw")["exact_match"] == 40
+    by_row = ["--predictions", put("by-row.txt", ["sat", "les", "sad", "lyes", "dom"])]
+    assert scored(*by_row, *data)["exact_match"] == 80
+    assert "by-row.txt: has different outputs" in refusal("eval", example["fp32"], *by_row, *data)
+
+
+def test_the_gates_limits_and_metrics_count_items(tmp_path):
+    rows = [f"{pair['input']}\t{pair['target']}{end}" for pair in PAIRS for end in ["h", ""]]
+    flags = ["--test-data", put("variants.tsv", rows), "--exact-match-min", 100, "--id", "m-1.0"]
+    metadata = metadata_of(export(EXAMPLE / "checkpoint", tmp_path, *flags)["fp32"])
+    (metric,) = metadata["metrics"]
+    assert metric["value"] == 0 and f"{len(PAIRS)} test rows" in metric["protocol"]
+    assert metadata["parity"]["samples"] == 2 * len(PAIRS)
 
 
 def test_top_k_accuracy_counts_any_of_the_best_outputs(example):
@@ -100,6 +144,12 @@ def test_top_k_accuracy_counts_any_of_the_best_outputs(example):
     for form in [[], ["--json"]]:
         imf("run", example["fp32"], *words, "--n-best", 3, *form, "--out", "saved")
         assert scored("--predictions", "saved", *data, "--n-best", 2)["top_k_accuracy"] == 50
+    assert scored("--predictions", "saved", *data)["exact_match"] == 25
+    lists = [[one["output"] for one in row["n_best"]] for row in ranked]
+    flags = [*data, "--n-best", 3, "--predictions"]
+    assert scored(*flags, put("a.jsonl", map(json.dumps, lists)))["top_k_accuracy"] == 75
+    assert "one output in each row" in refusal("eval", *flags, put("a.csv", map(",".join, lists)))
+    assert "same order" in refusal("eval", *flags, put("a.jsonl", map(json.dumps, ranked[::-1])))
 
 
 @pytest.mark.parametrize("name", ["words.dict", "cmudict-0.7b", "lexicon.txt"])

@@ -34,6 +34,10 @@ def model(tmp_path_factory):
         (FRAME.to_dict("records"), {}),
         (FRAME.assign(when=pd.Timestamp(0), weight=float("nan")), {}),
         (pd.DataFrame(PAIRS), {}),
+        (pd.DataFrame(PAIRS)[[1, 0]], {"input_column": 0, "target_column": 1}),
+        (FRAME.set_axis(["ru", "en"], axis=1), {"input_column": 1, "target_column": 2}),
+        (list(FRAME[["target", "input"]].itertuples()), {}),
+        (FRAME["target"], {"inputs": list(FRAME["input"])}),
         (FRAME.reset_index().to_numpy(), {"input_column": 2, "target_column": 3}),
         (FRAME.set_axis(["ru", "en"], axis=1), {"input_column": "ru", "target_column": "en"}),
         (datasets.Dataset.from_pandas(FRAME), {}),
@@ -64,6 +68,8 @@ def test_top_k_accuracy(model):
     second = imfkit.Model(model).n_best("мир", 2)[1].output
     (result,) = imfkit.eval(model, [("мир", second)], n_best=2)
     assert (result.scores["exact_match"].percent, result.top_k_accuracy) == (0, 100)
+    (result,) = imfkit.eval(test_data=[("мир", "/mir/")], predictions=[["x", "/mir/"]], n_best=2)
+    assert result.top_k_accuracy == 100
 
 
 def test_what_is_unclear_is_refused(model):
@@ -73,5 +79,7 @@ def test_what_is_unclear_is_refused(model):
         imfkit.eval(model, [("мир", "mir"), ("дом", float("nan"))])
     with pytest.raises(TypeError, match="one split"):
         imfkit.eval(model, datasets.DatasetDict(test=datasets.Dataset.from_pandas(FRAME)))
+    with pytest.raises(TypeError, match="not Answer"):
+        imfkit.eval(test_data=PAIRS[:1], predictions=imfkit.Model(model).answer(["мир"]))
     with pytest.raises(imfkit.Error, match="absent.tsv"):
         imfkit.eval(model, ["absent.tsv"])

@@ -133,10 +133,12 @@ def test_our_metrics_are_measured_again_or_dropped(gated, retrained, release, tm
     reused["metrics"].append(theirs)
     (tmp_path / "m.yaml").write_text(yaml.safe_dump(reused))
     (tmp_path / "README.md").write_bytes(members(source)["README.md"])
-    flags = ["--metadata", tmp_path / "m.yaml", "--readme", tmp_path / "README.md", "--id", "m-1.0"]
+    flags = ["--metadata", tmp_path / "m.yaml", "--readme", tmp_path / "README.md"]
     path = tmp_path / "m-1.0-fp32.zip"
 
-    assert "is dropped" in imf("export", retrained, "--out", tmp_path, *flags).stderr
+    assert (
+        "is dropped" in imf("export", retrained, "--out", tmp_path, *flags, "--id", "m-1.0").stderr
+    )
     assert metadata_of(path)["metrics"] == [theirs] and b"Results" not in members(path)["README.md"]
     assert not {"members", "weights_sha256", "parity"} & metadata_of(path).keys()
 

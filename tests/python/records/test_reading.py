@@ -34,7 +34,9 @@ AMBIGUOUS = [
     ("a.csv", "input,Input\nдом,сад\n", "'input' or 'Input'", ["--input-column", 2], ["сад"]),
     ("a.csv", "ru,en\nдом,dom\nсад,sad\n", "'ru', 'en'", ["--input-column", "ru"], ["дом", "сад"]),
     ("a.csv", "ru,en\nдом,dom\nсад,sad\n", "or a header", ["--no-header"], ["ru", "дом", "сад"]),
-    ("a.csv", "1,дом,dom\n2,сад,sad\n", "'1', 'дом', 'dom'", ["--input-column", 2], ["дом", "сад"]),
+    ("a.csv", "r1,дом,dom\nr2,сад,sad\n", "'r2', 'сад', 'sad'", ["--input-column", 2], ["дом", "сад"]),
+    ("a.csv", "city,spelled\nдом,dom\nBMW,BMW\n7,7\nсад,sad\n", "or a header", ["--input-column", "city"],
+     ["дом", "BMW", "7", "сад"]),
     ("a.tsv", "дом\tdom\nsource\ttarget\nлес\tles\n", "'дом', 'dom'", ["--no-header"], ["дом", "source", "лес"]),
     ("a.tsv", "Слова\nдом\tdom\nлес\tles\n", "or a title", ["--no-header"], ["Слова", "дом", "лес"]),
     ("a.tsv", "ну, да\nой, нет\n", "or one text", ["--format", "lines"], ["ну, да", "ой, нет"]),
@@ -106,12 +108,20 @@ def test_a_refusal_names_the_flag_that_settles_it(read, name, content, said, fla
         ("a.csv", "id;name;tags\n1;дом;noun\n2;сад;place,name\n3;мир;a,b\n", ["--input-column", "name"], ["дом", "сад", "мир"]),
         ("a.tsv", "дом\tdom\na song, text, and tune\tпесня\nсад\tsad\n", [], ["дом", "a song, text, and tune", "сад"]),
         ("a.csv", "id, input, note\n1, дом, x\n2, \"ну, да\", y\n", [], ["дом", "ну, да"]),
+        ("a.tsv", 'input\ttarget\n дом \tdom\nсад\tsad\n', [], ["дом", "сад"]),
+        ("a.csv", 'input,n\n" дом ",1\n', [], [" дом "]),
         ("a.csv", "1, дом, x\n2, сад, y\n", ["--input-column", 2], ["дом", "сад"]),
         ("a.csv", "Details,,,Values\ninput,target,a,b\nдом,dom,1,2\n", [], ["дом"]),
         ("a.csv", "Слова\n\ntext\nлес\n", [], ["лес"]),
         ("a.csv", "дом\nсад\n\ntext\nлес\n", [], ["дом", "сад", "text", "лес"]),
         ("a.csv", "дом;dom\r\n;\r\nсад;sad\r\n", [], ["дом", "сад"]),
         ("a.csv", "1,дом\n2,сад\n", [], ["дом", "сад"]),
+        ("a.csv", "1,дом,dom\n2,сад,sad\n", [], ["дом", "сад"]),
+        ("a.csv", "0,1\nдом,dom\nсад,sad\n", [], ["дом", "сад"]),
+        ("a.csv", ",0\n0,дом\n1,сад\n", [], ["дом", "сад"]),
+        ("a.csv", "Город,n\nдом,1\n", ["--input-column", "город"], ["дом"]),
+        ("a.txt", 'id,text\n1,"ну, да"\n2,сад\n', [], ["ну, да", "сад"]),
+        ("a.dict", "ну да\t0.9\t1.0\tn u d a\n", [], ["ну да"]),
         ("a.csv", "id,lang,source\n1,ru,дом\n", [], ["дом"]),
         ("a.csv", "source,text\nдом,дом\n", [], ["дом"]),
         ("a.csv", "```csv\ninput,target\nдом,dom\n```\n", [], ["дом"]),
@@ -164,6 +174,16 @@ def test_a_row_past_a_limit_is_refused_by_it_in_little_memory(example, tmp_path)
         assert limit in refusal("run", example["int8"], *flags, preexec_fn=limit_memory)
     (tmp_path / "a.csv").write_text('input,a\nда,"' + "x\n" * 5000 + '"\nнет,y')
     assert imf("run", example["int8"], *flags).stdout == "da\nnet\n"
+
+
+def test_a_pipe_is_judged_by_its_first_line_however_it_arrives(example):
+    run = ["run", example["int8"], "--raw", "--json"]
+    for text, inputs in [
+        ('"id","text"\n1,"ну, да"\n', ["ну, да"]),
+        ("Слова\nid,text\n1,мир\n", ["Слова", "id,text", "1,мир"]),
+    ]:
+        assert [row["input"] for row in json_lines(imf(*run, stdin=text).stdout)] == inputs
+    assert "--format lines" in refusal(*run, stdin="мир\tдом\nсад\n")
 
 
 def test_joined_files(read):
@@ -235,6 +255,7 @@ def test_test_data_with_a_part_missing_is_refused(example, tmp_path):
     for files, cause in [
         (["a.csv"], "line 3: the input"),
         (["a.jsonl"], "line 2: the target is missing"),
+        ([write_jsonl(tmp_path / "b.jsonl", [["input", "target"], ["мир", "mir"]])], "is a header"),
         ([EXAMPLE / "test.jsonl", "none.csv"], "none.csv: holds no rows"),
     ]:
         flags = [f"--test-data={file}" for file in files]

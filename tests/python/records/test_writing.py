@@ -95,7 +95,10 @@ def test_any_cell_is_read_as_it_was_written(example, tmp_path, seed):
         flags = ["--input", tmp_path / "a.csv", "--input-column", title, "--json", "--max-len", 1]
         flags += settling_flags(rows, lines, dialect["delimiter"])
         found = [row["input"] for row in json_lines(imf("run", example["int8"], *flags).stdout)]
-        assert found == [row[column] for row in rows[1:]]
+        special = {dialect["delimiter"], '"', "\n"}
+        is_bare = dialect["quoting"] == csv.QUOTE_MINIMAL
+        cells = [row[column] for row in rows[1:]]
+        assert found == [c.strip() if is_bare and not special & set(c) else c for c in cells]
 
 
 @pytest.mark.parametrize(
@@ -172,6 +175,19 @@ def test_out_gets_what_would_be_printed(example, tmp_path, flags):
     run = ["run", example["int8"], "мир", "дом", *flags]
     assert imf(*run, "--out", tmp_path / "out").stdout == f"wrote {tmp_path}/out (2 rows)\n"
     assert (tmp_path / "out").read_text() == imf(*run).stdout == imf(*run, "--out", "-").stdout
+
+
+@pytest.mark.parametrize(("name", "separator"), [("out.csv", ","), ("out.TSV", "\t")])
+def test_out_with_a_tables_name_is_a_table(example, tmp_path, name, separator):
+    texts, expected = ["мир, дом", "", "=1+1", "дом\tсад"], ["mir, dom", "", "=1+1", "dom\tsad"]
+    data = write_jsonl(tmp_path / "a.jsonl", zip(texts, expected, strict=True))
+    imf("run", example["int8"], "--input", data, "--out", tmp_path / name)
+    with (tmp_path / name).open(newline="") as file:
+        assert list(csv.reader(file, delimiter=separator)) == [
+            [cell.replace("=", "'=")] for cell in expected
+        ]
+    flags = ["--test-data", data, "--predictions", tmp_path / name, "--exact-match-min", 100]
+    imf("eval", *flags)
 
 
 def test_a_signal_leaves_no_file(example, tmp_path):

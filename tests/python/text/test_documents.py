@@ -108,10 +108,17 @@ def test_a_lexicon_in_any_form(example, tmp_path, name, content):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("мир\tworld\nдом\n".encode(), "line 2: the target in column 2 is missing; give each"),
-        ("мир world\n".encode(), "line 1: the target in column 2 is missing; give each word and"),
+        (
+            "мир\tworld\nдом\n".encode(),
+            "line 2: the target in column 2 is missing from 'дом'; give each",
+        ),
+        (
+            "мир world\n".encode(),
+            "line 1: the target in column 2 is missing from 'мир world'; give",
+        ),
         ("мир\tworld\n".encode("cp1251"), "line 1 is not UTF-8 text; save the lexicon as UTF-8"),
-        ('мир\tworld\nдом\t" "\n'.encode(), "line 2: the word or its answer is empty; fill it in"),
+        ('мир\tworld\nдом\t""\n'.encode(), "line 2: the word or its answer is empty; fill it in"),
+        ("en,word\nworld,мир\n".encode(), "line 1, with 'en', 'word', could be a row or a header"),
         (b"", "holds no words"),
     ],
 )
@@ -197,7 +204,7 @@ def test_each_row_may_have_its_own_tag(tagged, tmp_path):
     path = tagged[2]
     flags = ["--max-len", 6, "--prefix", "x"]
     expected = [
-        answers(path, ["word"], *flags, "--prefix", tag)[0] for tag in ["[lo]", "[up]", "x"]
+        answers(path, ["word"], *flags[:2], "--prefix", tag)[0] for tag in ["[lo]", "[up]", "x"]
     ]
     assert len({row["log_prob"] for row in expected}) == 3
     (tmp_path / "a.csv").write_text("Tag,input\n[lo],word\n[up],word\n,word\n")

@@ -21,7 +21,7 @@ class Inputs : public InFolder {
   Texts pairs(const std::string& name, const std::string& bytes, DataFile file = {}) {
     file.path = put(name, bytes);
     Texts rows;
-    Records reader(file, true);
+    Records reader(file, Fields(file.input_column, file.target_column, true));
     while (const std::optional<Record> row = reader.next())
       rows.push_back(fmt::format("{}>{}", row->input, fmt::join(row->targets, "/")));
     return rows;
@@ -39,11 +39,11 @@ class Inputs : public InFolder {
 TEST_F(Inputs, EveryFormGivesTheSamePairs) {
   const std::vector<std::pair<std::string, std::string>> forms{
       {"a.jsonl",
-       "{\"input\": \"a,b\", \"target\": \" x\"}\n\n{\"SRC\": \"c\", \"Gold\": \"y\", \"n\": "
+       "{\"input\": \"a,b\", \"target\": \"x\"}\n\n{\"SRC\": \"c\", \"Gold\": \"y\", \"n\": "
        "[{}]}"},
-      {"a.jsonl", "\xef\xbb\xbf[\"a,b\", \" x\"]\r\n[\"c\", \"y\"]\r\n"},
-      {"a.json", "[\n {\n  \"src\": \"a,b\",\n  \"tgt\": \" x\"\n },\n [\"c\",\n \"y\"]\n]\n"},
-      {"a.data", R"([["a,b"," x"],["c","y"]])"},
+      {"a.jsonl", "\xef\xbb\xbf[\"a,b\", \"x\"]\r\n[\"c\", \"y\"]\r\n"},
+      {"a.json", "[\n {\n  \"src\": \"a,b\",\n  \"tgt\": \"x\"\n },\n [\"c\",\n \"y\"]\n]\n"},
+      {"a.data", R"([["a,b","x"],["c","y"]])"},
       {"a.csv", "input,target\n\"a,b\", x\nc,y\n"},
       {"a.csv", "\"a,b\", x\rc,y"},
       {"a.csv", "My words,,\n,,\nid, Target ,INPUT\n1, x,\"a,b\"\n,,\n2,y,c,\n"},
@@ -53,7 +53,7 @@ TEST_F(Inputs, EveryFormGivesTheSamePairs) {
       {"a.txt", "My words\n\na,b\t x\nc\ty\n"},
       {"a.tsv", "\xfe\xff\0a\0,\0b\0\t\0 \0x\0\n\0c\0\t\0y"s}};
   for (const auto& [name, bytes] : forms)
-    EXPECT_EQ(pairs(name, bytes), (Texts{"a,b> x", "c>y"})) << bytes;
+    EXPECT_EQ(pairs(name, bytes), (Texts{"a,b>x", "c>y"})) << bytes;
 }
 
 TEST_F(Inputs, QuotesFollowEachFormsHabits) {
@@ -101,7 +101,7 @@ TEST_F(Inputs, BrokenRowsAreRefusedByLine) {
       {"a.csv", "input,target\n\"a,x\nb,y\n", "line 2: a quote is not closed"},
       {"a.csv", "input,roman\na,x\n", "`target_column`"},
       {"a.csv", "input,target,Target\na,x,y\n", "'target' or 'Target'"},
-      {"a.csv", "1,a,x\n2,b,y\n", "has 3 columns"},
+      {"a.csv", "r1,a,x\nr2,b,y\n", "has 3 columns"},
       {"a.csv", "input,target\ncaf\xe9,x\n", "line 2 is not UTF-8"}};
   for (const auto& [name, bytes, cause] : cases)
     EXPECT_TRUE(refuses([&] { pairs(name, bytes); }, cause)) << bytes;
