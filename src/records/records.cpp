@@ -99,6 +99,7 @@ void Records::open(const fs::path& path) {
   if (!has_cells && fields_.prefix)
     throw UsageError("`prefix_column` needs columns, so the `format` must be 'table' or 'json'");
   if (format_ != DataFormat::lines && !options_.append_column) {
+    lines->copy_to(nullptr);
     sheet_.reset();
     source.sheet = nullptr;
   }

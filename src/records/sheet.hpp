@@ -19,9 +19,8 @@ class Sheet {
   /// Turns an answer into the text of its cell. It gets the answer's line, for errors.
   using Speller = std::function<std::string(std::string_view, std::size_t)>;
 
-  /// `lines` has read nothing yet, and outlives it.
+  /// `lines` has read nothing yet, and copies its text here until it is told to stop.
   Sheet(const ReadOptions& options, LineReader& lines);
-  ~Sheet() { lines_.copy_to(nullptr); }
 
   /// Without one, answers take the place of the lines.
   [[nodiscard]] bool has_column() const { return !columns_.empty(); }

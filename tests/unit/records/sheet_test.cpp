@@ -43,6 +43,11 @@ TEST_F(Sheets, AnAnswerThatTheEncodingLacksIsNeverChanged) {
             "[\"\xe4\",1,\"\\u0292\"]");
 }
 
+// The sanitizers see it if a reader that failed to open touches what it has freed.
+TEST_F(Sheets, AFileThatIsRefusedAtOnceIsLetGo) {
+  EXPECT_TRUE(refuses([&] { answered("a.csv", "input,new\na,b", "x"); }, "already"));
+}
+
 TEST_F(Sheets, AnswersMustMatchTheInputs) {
   InputReader reader({.path = put("a.csv", "input\na\n")}, {.append_column = "new"});
   reader.next();
