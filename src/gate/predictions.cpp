@@ -150,6 +150,18 @@ std::vector<std::string> ranked_outputs(Record& row, const fs::path& path) {
   return outputs;
 }
 
+/// A row's number or its input may stand before its ranked outputs.
+void drop_leads(std::vector<std::vector<std::string>>& lists, const TestData& data) {
+  std::size_t unlike_gold = 0;
+  for (std::size_t i = 0; i < lists.size(); ++i) {
+    const std::string &lead = lists[i][0], &gold = data.rows[i].targets[0];
+    if (lists[i].size() < 2 || (!is_digits(lead) && lead != data.rows[i].input)) return;
+    unlike_gold += lead != gold && !is_digits(gold) ? 1 : 0;
+  }
+  if (2 * unlike_gold <= lists.size()) return;
+  for (std::vector<std::string>& list : lists) list.erase(list.begin());
+}
+
 }  // namespace
 
 Outputs read_predictions(const fs::path& path, const TestData& data, const EvalOptions& options) {
@@ -157,6 +169,10 @@ Outputs read_predictions(const fs::path& path, const TestData& data, const EvalO
   file.path = path;
   file.more_paths.clear();
   const bool is_ranked = options.translate.n_best > 1;
+  if (is_ranked && !(file.input_column + file.separator).empty())
+    throw UsageError(
+        "with `n_best`, a line's outputs are all read; leave out `prediction_column` and "
+        "`prediction_separator`");
   if (is_ranked) file.format = DataFormat::lines;
   std::vector<Record> rows = rows_in_step(read_rows(file, options), path, data, options.limit > 0);
   const auto is_gold = [](const Record& saved, const Record& pair) {
@@ -173,6 +189,7 @@ Outputs read_predictions(const fs::path& path, const TestData& data, const EvalO
   lists.reserve(rows.size());
   for (Record& row : rows)
     lists.push_back(is_ranked ? ranked_outputs(row, path) : std::vector{row.input});
+  if (is_ranked) drop_leads(lists, data);
   if (is_ranked && std::ranges::max(lists, {}, &std::vector<std::string>::size).size() == 1) {
     refuse(path,
            "has one output in each row, as in '{}'; put each row's ranked outputs on its line, in "

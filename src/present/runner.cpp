@@ -15,6 +15,12 @@ char settle_answer_form(ReadOptions& read, TranslateOptions& decoding, bool is_j
     throw UsageError("`append_column` adds one answer to each row; leave out `json` and `n_best`");
   std::string extension = out.extension();
   for (char& letter : extension) letter |= 0x20;
+  if (!is_json && !read.append_column && (extension == ".jsonl" || extension == ".json"))
+    throw UsageError(out, "would hold lines that are not JSON; give `json=true`, or name it .txt");
+  if (!is_plain && extension == ".csv")
+    throw UsageError(
+        out,
+        "a .csv holds one answer in each row; with `json` or `n_best`, name it .jsonl or .txt");
   const bool is_table = is_plain && (extension == ".csv" || extension == ".tsv");
   read.rewrites_lines = !out.empty() && is_plain && !is_table;
   decoding.tokens = decoding.spans = is_json;

@@ -41,7 +41,8 @@ bool has_letter(std::string_view text) {
 
 bool names_an_aside(std::string_view key) {
   constexpr std::string_view kAsides =
-      "  id idx index uuid lang language script split domain genre category tag tags note notes "
+      "  id idx index uuid identifier lang language script split domain genre category tag tags "
+      "note notes "
       "comment comments url date license ";
   const std::string name = folded(key);
   // As in "doc_id" or "source language".
@@ -91,9 +92,7 @@ Fields Fields::of_predictions(const std::string& column) {
   return fields;
 }
 
-void Fields::choose_prefix(const std::string& column) {
-  prefix = make_field("prefix", column, {}, 0);
-}
+void Fields::choose_prefix(const std::string& key) { prefix = make_field("prefix", key, {}, 0); }
 
 void Fields::require_apart(bool are_one, const Field& other, const std::string& file) const {
   if (!are_one) return;

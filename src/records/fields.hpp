@@ -61,7 +61,7 @@ struct Fields {
   explicit Fields(const std::string& input_column, const std::string& target_column = {},
                   bool with_targets = false);
 
-  void choose_prefix(const std::string& column);
+  void choose_prefix(const std::string& key);
   /// Throws UsageError if a file's input turns out to be the `other` field too.
   void require_apart(bool are_one, const Field& other, const std::string& file) const;
   /// The place of the targets among keys that have no input beside them, if that is allowed.

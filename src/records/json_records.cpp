@@ -88,8 +88,7 @@ class JsonRecords : public RecordReader {
     if (row.starts_with('{')) {
       const bool is_pair = wanted.input.find(items.keys) && wanted.target.find(items.keys);
       if (wanted.are_lexicon && !is_pair && values_.was_whole_document()) return add_entries(items);
-      if (wanted.input.chosen.empty() && !(wanted.are_predictions && wanted.input.find(items.keys)))
-        refuse_inner_rows(items, wanted);
+      refuse_inner_rows(items, wanted);
       settle_rivals(items, wanted);
     }
     if (const std::optional<std::size_t> place = wanted.lone_target(items.keys);
@@ -131,6 +130,8 @@ class JsonRecords : public RecordReader {
 
   /// An object around the real rows may have a field of a usual name itself.
   void refuse_inner_rows(const JsonItems& items, const Fields& wanted) const {
+    if (!wanted.input.chosen.empty() || (wanted.are_predictions && wanted.input.find(items.keys)))
+      return;
     for (std::size_t i = 0; i < items.keys.size(); ++i) {
       if (!items.values[i].starts_with('[')) continue;
       const JsonItems list = items_of(items.values[i]);

@@ -5,7 +5,7 @@
 #include "records/record_reader.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
-#include "unicode/utf8.hpp"
+#include "unicode/characters.hpp"
 
 namespace imf {
 namespace {
@@ -79,12 +79,12 @@ bool looks_like_dictionary(LineReader& lines) {
     if (!entry) continue;
     const std::string &word = entry->input, &rest = entry->targets[0];
     if (rest.empty() || lines.peek(ahead)->find('\t') != std::string::npos) return false;
-    // With its space, a phoneme is about as long as "AH0" at most, and the word is longer.
+    // A phoneme such as "AH0" has two letters at most, and the word is longer than one.
     const std::size_t pieces = std::ranges::count(rest, ' ') + 1,
-                      length = code_points(rest).size() + 1;
+                      letters = std::ranges::count_if(code_points(rest), is_letter);
     ++entries;
-    if (word.find_first_of(",;|") == std::string::npos && pieces > 1 && length <= 4 * pieces &&
-        code_points(word).size() * pieces > length)
+    if (word.find_first_of(",;|") == std::string::npos && pieces > 1 && letters <= 2 * pieces &&
+        code_points(word).size() * pieces > letters)
       ++fitting;
   }
   return 4 * fitting > 3 * entries;

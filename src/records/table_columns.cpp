@@ -9,7 +9,7 @@ namespace imf {
 namespace {
 
 /// What a cell may be written in, as bits.
-constexpr unsigned kLatin = 1, kOtherScript = 2, kVowelMarks = 4;
+constexpr unsigned kLatin = 1, kOtherScript = 2, kVowelMarks = 4, kNoLetters = 8;
 
 unsigned traits_of(std::string_view cell) {
   unsigned traits = 0;
@@ -23,11 +23,12 @@ unsigned traits_of(std::string_view cell) {
 
 /// Those that most of a column's cells with letters have, from the row `first` on.
 unsigned usual_traits(const TableLayout& table, std::size_t column, std::size_t first) {
-  unsigned usual = 0;
+  unsigned usual = table.rows.size() > first + 1 ? kNoLetters : 0;
   for (const unsigned trait : {kLatin, kOtherScript, kVowelMarks}) {
     int lead = 0;
     for (const TableRow& row : std::span(table.rows).subspan(first)) {
       const unsigned traits = row.lacks(column) ? 0 : traits_of(row.cells[column]);
+      if (traits != 0) usual &= ~kNoLetters;
       if (traits != 0) lead += (traits & trait) != 0 ? 1 : -1;
     }
     usual |= lead > 0 ? trait : 0;
@@ -71,13 +72,23 @@ void require_no_doubt(const RecordSource& source, const TableLayout& table) {
   if (table.width > 1 && first.cells.size() == 1)
     doubt("a title", "put a blank line after a title, or give `header=false` for a row");
   // In a lexicon, a header is a harmless entry, unless it turns the columns round.
-  if (source.fields.are_lexicon ? source.fields.input.find(first.cells) == 1 &&
-                                      (usual_traits(table, 1, 1) & kOtherScript) != 0
-                                : may_be_header(table)) {
+  const bool is_turned =
+      source.fields.input.find(first.cells) == 1 && usual_traits(table, 1, 1) > kLatin;
+  if (source.fields.are_lexicon ? is_turned : may_be_header(table)) {
     doubt("a header", fmt::format("give its names to {}{}, or give `header=false` for a row",
                                   source.fields.input.option(),
                                   source.fields.with_targets ? " and `target_column`" : ""));
   }
+}
+
+/// Such as a language's code in every row, or ids such as "utt_7".
+bool holds_codes(const TableLayout& table, std::size_t column) {
+  const auto is_code = [&](const TableRow& row) {
+    const std::string cell = row.lacks(column) ? " " : row.cells[column];
+    return cell.find(' ') == cell.npos &&
+           (cell == table.rows[0].cells[column] || cell.find_first_of("0123456789") != cell.npos);
+  };
+  return table.rows.size() > 2 && std::ranges::all_of(table.rows, is_code);
 }
 
 TableColumns columns_by_place(const RecordSource& source, const TableLayout& table) {
@@ -100,7 +111,8 @@ TableColumns columns_by_place(const RecordSource& source, const TableLayout& tab
       (columns.target ? texts.empty() : table.width == 1))
     return {.target = columns.target.value_or(0)};
   if (fields.are_predictions && texts.size() == 2) return {.input = texts[1], .target = texts[0]};
-  if (texts.size() > most || (texts.size() < most && fields.may_lack_inputs)) {
+  if (texts.size() > most || (texts.size() == 2 && holds_codes(table, texts[0])) ||
+      (texts.size() < most && fields.may_lack_inputs)) {
     refuse(source.lines.name(),
            "has {} columns, as in {}, and no header that names the {}; choose with {}{}, by name "
            "or number",
@@ -132,9 +144,8 @@ TableColumns find_table_columns(const RecordSource& source, const TableLayout& t
   };
   TableColumns columns;
   if (!table.has_names) {
-    for (const Field* field : {&fields.input, &fields.target}) {
-      if (!field->chosen.empty()) place_of(*field);
-    }
+    if (!fields.input.chosen.empty()) place_of(fields.input);
+    if (!fields.target.chosen.empty()) place_of(fields.target);
     columns = columns_by_place(source, table);
     if (!table.has_header) require_no_doubt(source, table);
   } else if (columns.target = fields.lone_target(first); !columns.target) {

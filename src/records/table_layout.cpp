@@ -93,6 +93,7 @@ bool makes_table(const Reading& reading) {
 /// The likeliest first.
 std::string separators_of(const RecordSource& source) {
   std::string separators = source.extension == ".csv" ? ",\t;|" : "\t,;|";
+  if (source.extension == ".tsv" && source.fields.are_predictions) separators.resize(1);
   for (const char parting : source.layout.target_separator) {
     if (parting != separators[0]) std::erase(separators, parting);
   }
@@ -154,11 +155,12 @@ TableLayout find_table_layout(const RecordSource& source) {
              "remove them, or read every line as a row with `header=false`",
              source.lines.number() + reading.aheads[first] + 1, quoted_list(reading.rows[0].cells));
     }
-  } else if (source.layout.header && reading.width > 1) {
-    first = count_titles(reading);
+  } else if (source.layout.header) {
+    if (reading.width > 1) first = count_titles(reading);
     Keys numbers(reading.rows[first].lacks(0) ? 1 : 0);  // An index has no name.
     for (int i = 0; numbers.size() < reading.width; ++i) numbers.push_back(std::to_string(i));
-    reading.has_header = reading.rows[first].cells == numbers;
+    reading.has_header = reading.rows[first].cells == numbers &&
+                         std::ranges::any_of(reading.rows.back().cells, has_letter);
   }
   reading.title_lines = reading.aheads[first];
   reading.rows.erase(reading.rows.begin(), reading.rows.begin() + first);
@@ -171,29 +173,34 @@ TableLayout find_table_layout(const RecordSource& source) {
 
 DataFormat lines_or_table(const RecordSource& source) {
   const Fields& fields = source.fields;
-  // An open quote would hold the answer up until the next line.
-  if (source.is_live && source.lines.peek() != nullptr &&
-      std::ranges::count(*source.lines.peek(), '"') % 2 == 1)
-    return DataFormat::lines;
+  const bool expects_cells = source.sheet ? source.sheet->has_column() : fields.are_predictions;
+  const std::string* line = source.lines.peek();
+  // An open quote would hold a pipe's answer up until the next line.
+  if (source.is_live && line && std::ranges::count(*line, '"') % 2 == 1) return DataFormat::lines;
   for (const char separator : std::string_view("\t,;|")) {
-    const Reading reading = read_sample(source, separator, true, source.is_live ? 1 : kSampleLines);
+    const Reading first_line = read_sample(source, separator, true, 1);
+    const bool may_wait = !source.is_live || (makes_table(first_line) && first_line.has_header);
+    const Reading reading = may_wait ? read_sample(source, separator, true) : first_line;
     if (!makes_table(reading)) continue;
     const std::size_t first = reading.has_header ? reading.header : count_titles(reading);
-    const bool is_sure = separator == '\t' || reading.rows[first].spaces == 0 ||
-                         fields.target.find(reading.rows[first].cells);
-    if (fields.with_targets || (reading.has_header && reading.rows[first].width() > 1 && is_sure))
+    const auto rows = std::span(reading.rows).subspan(first);
+    const bool is_even = reading.agreeing >= rows.size();
+    const bool has_prose =
+        (separator == ',' || separator == ';') && std::ranges::any_of(rows, &TableRow::is_padded);
+    const bool has_header = reading.has_header && rows[0].width() > 1 &&
+                            2 * reading.agreeing > rows.size() &&
+                            (!has_prose || (first == 0 && fields.target.find(rows[0].cells)));
+    // More lines above a header could be a document's prose. And indented lines have a tab too.
+    const bool has_tabs =
+        separator == '\t' && is_even && !rows.back().lacks(0) && rows.back().cells.size() > 1;
+    if ((fields.with_targets && (reading.has_header || is_even || !has_prose)) ||
+        (has_header && first <= (separator == '|' ? 0 : 2)) || (has_tabs && expects_cells))
       return DataFormat::table;
-    const auto is_full = [&](const TableRow& row) { return row.width() == reading.width; };
-    if (!std::all_of(reading.rows.begin() + first, reading.rows.end(), is_full)) continue;
-    // Indented lines have a tab too.
-    const TableRow& last = reading.rows.back();
-    if (separator != '\t' || last.cells.size() - std::ranges::count(last.cells, "") < 2) continue;
-    if (fields.are_predictions || (source.sheet != nullptr && source.sheet->has_column()))
-      return DataFormat::table;
+    if (!has_header && !has_tabs) continue;
     refuse(source.lines.name(),
            "its lines could be inputs, or rows with the cells {}; choose with `format=lines` or "
            "`format=table`",
-           quoted_list(reading.rows[first].cells));
+           quoted_list(rows[0].cells));
   }
   return DataFormat::lines;
 }

@@ -38,7 +38,8 @@ class TableRecords : public RecordReader {
       const bool is_bare = lines.peek()->empty() || lines.peek()->starts_with("```");
       take_row();
       if (row_.cells.empty()) {
-        if (sheet != nullptr && !is_bare) add_empty_cell();
+        if (sheet != nullptr && !is_bare && row_.width() <= table_.width)
+          sheet->insert(start_cell(), sheet->columns().size() > 1 ? separator() : "");
       } else if (repeats_header()) {
         add_heading();
       } else {
@@ -92,6 +93,10 @@ class TableRecords : public RecordReader {
   }
 
   std::string cell(std::size_t column, const Field& field) {
+    // R quotes all text, and writes a bare NA for what is missing.
+    if (!row_.lacks(column) && row_.cells[column] == "NA" && !row_.quoted[column] &&
+        table_.has_names && table_.rows[0].has_quotes())
+      row_.cells[column].clear();
     if (column >= row_.width() || (row_.lacks(column) && fields.with_targets)) {
       refuse(name(),
              "line {}: the {} in column {} is missing from {}; fill it in, or remove the row",
@@ -118,19 +123,11 @@ class TableRecords : public RecordReader {
     return offset;
   }
 
-  void add_empty_cell() {
-    if (row_.width() > table_.width) return;
-    const std::size_t offset = start_cell();
-    if (sheet->columns().size() > 1) sheet->insert(offset, separator());
-  }
-
   void add_heading() {
     if (sheet == nullptr) return;
-    std::string cells;
-    for (const std::string& column : sheet->columns())
-      cells +=
-          (cells.empty() ? "" : separator()) + cell_speller(table_.dialect, name())(column, line_);
-    sheet->insert(start_cell(), cells);
+    Keys cells = sheet->columns();
+    for (std::string& cell : cells) cell = cell_speller(table_.dialect, name())(cell, line_);
+    sheet->insert(start_cell(), fmt::to_string(fmt::join(cells, separator())));
   }
 
   TableLayout table_;

@@ -52,8 +52,13 @@ def test_gold_alone_is_refused_for_a_transliterator(example):
 
 
 def test_gold_alone_is_never_split_on_a_guess():
-    gold = put("gold.txt", ["Zażółć to", "Łódź ma", "Kraków to miasto"])
-    assert scored("--predictions", gold, "--test-data", gold)["exact_match"] == 100
+    for lines in [
+        ["Zażółć to", "Łódź ma", "Kraków to miasto"],
+        ["Người dân ở đây rất thân", "Chúng tôi đi học"],
+        ["nu, da", "oy, net", "mir"],
+    ]:
+        gold = put("gold.txt", lines)
+        assert scored("--predictions", gold, "--test-data", gold)["exact_match"] == 100
     mine = ["--predictions", put("mine.txt", ["Moskva", "dom"]), "--test-data"]
     pairs = put("pairs.txt", ["Москва Moskva", "дом dom"])
     assert "--format dict" in refusal("eval", *mine, pairs)
@@ -148,6 +153,9 @@ def test_top_k_accuracy_counts_any_of_the_best_outputs(example):
     lists = [[one["output"] for one in row["n_best"]] for row in ranked]
     flags = [*data, "--n-best", 3, "--predictions"]
     assert scored(*flags, put("a.jsonl", map(json.dumps, lists)))["top_k_accuracy"] == 75
+    numbered = put("b.tsv", ["\t".join([str(i), *own]) for i, own in enumerate(lists)])
+    assert scored(*flags, numbered)["exact_match"] == 25
+    refusal("eval", *flags, numbered, "--prediction-column", 2, status=2)
     assert "one output in each row" in refusal("eval", *flags, put("a.csv", map(",".join, lists)))
     assert "same order" in refusal("eval", *flags, put("a.jsonl", map(json.dumps, ranked[::-1])))
 

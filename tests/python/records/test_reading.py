@@ -53,6 +53,10 @@ AMBIGUOUS = [
     ("a.jsonl", '{"input":"да нет","words":[{"text":"да"},{"text":"нет"}]}', "'words' holds a list",
      ["--input-column", "words.text"], ["да", "нет"]),
     ("a.jsonl", '["r1","сад","sad"]', "'r1', 'сад', 'sad'", ["--input-column", 2], ["сад"]),
+    ("a.csv", "Номер;Слово\n1;дом\n2;сад\n", "'2', 'сад'", ["--input-column", "Слово"], ["дом", "сад"]),
+    ("a.tsv", "u_0\tдом\nu_1\tсад\nu_2\tлес\n", "'u_2', 'лес'", ["--input-column", 2], ["дом", "сад", "лес"]),
+    ("a.tsv", "0\trus\tдом\n1\trus\tсад\n2\trus\tлес\n", "'rus', 'лес'", ["--input-column", 3], ["дом", "сад", "лес"]),
+    ("a.txt", "Слова\n| Source | Target |\n| дом | dom |\n", "could be inputs", ["--format", "table"], ["дом"]),
     ("a.txt", "дом\tdom\nсад\tsad\n", "'дом', 'dom'", ["--format", "table"], ["дом", "сад"]),
     ("a.txt", "дом\tdom\nсад\tsad\n", "'дом', 'dom'", ["--format", "lines"], ["дом\tdom", "сад\tsad"]),
 ]  # fmt: skip
@@ -118,6 +122,12 @@ def test_a_refusal_names_the_flag_that_settles_it(read, name, content, said, fla
         ("a.csv", "1,дом\n2,сад\n", [], ["дом", "сад"]),
         ("a.csv", "1,дом,dom\n2,сад,sad\n", [], ["дом", "сад"]),
         ("a.csv", "0,1\nдом,dom\nсад,sad\n", [], ["дом", "сад"]),
+        ("a.csv", "0\nдом\nсад\n", [], ["дом", "сад"]),
+        ("a.csv", "0\n1\n", [], ["0", "1"]),
+        ("a.csv", '"input","n"\n"дом",1\nNA,2\n"NA",3\n', [], ["дом", "", "NA"]),
+        ("a.txt", "Отчёт\n\nid\ttext\n1\tдом\n2\tсад\n", [], ["дом", "сад"]),
+        ("a.txt", "Source\tТАСС\n\nда\nнет\n", [], ["Source\tТАСС", "", "да", "нет"]),
+        ("a.txt", "ну, да\nSee input, target\nой, нет\n", [], ["ну, да", "See input, target", "ой, нет"]),
         ("a.csv", ",0\n0,дом\n1,сад\n", [], ["дом", "сад"]),
         ("a.csv", "Город,n\nдом,1\n", ["--input-column", "город"], ["дом"]),
         ("a.txt", 'id,text\n1,"ну, да"\n2,сад\n', [], ["ну, да", "сад"]),
@@ -140,6 +150,11 @@ def test_a_refusal_names_the_flag_that_settles_it(read, name, content, said, fla
 )  # fmt: skip
 def test_a_clear_file_is_read_without_a_word(read, name, content, flags, inputs):
     assert read(name, content, *flags) == (inputs, "")
+
+
+def test_a_number_does_not_settle_whether_there_is_a_header(read):
+    _, error = read("a.csv", "Номер;Слово\n1;дом\n2;сад\n", "--input-column", 2, status=1)
+    assert "or a header; give its names to --input-column" in error
 
 
 def test_a_name_finds_nothing_in_rows_without_names(read):
@@ -180,6 +195,7 @@ def test_a_pipe_is_judged_by_its_first_line_however_it_arrives(example):
     run = ["run", example["int8"], "--raw", "--json"]
     for text, inputs in [
         ('"id","text"\n1,"ну, да"\n', ["ну, да"]),
+        ("Source\tТАСС\nда\nнет\n", ["Source\tТАСС", "да", "нет"]),
         ("Слова\nid,text\n1,мир\n", ["Слова", "id,text", "1,мир"]),
     ]:
         assert [row["input"] for row in json_lines(imf(*run, stdin=text).stdout)] == inputs

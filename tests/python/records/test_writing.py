@@ -162,6 +162,8 @@ def test_a_failure_leaves_the_earlier_file(example, tmp_path):
         (["--out", "out", "--append-column", "new", "--input", "a.csv"], 2, "only one"),
         (["--out", "./a.csv"], 2, "is an input"),
         (["--out", example["int8"]], 2, "is an input"),
+        (["--out", "new.jsonl"], 2, "give --json"),
+        (["--out", "new.csv", "--n-best", 2], 2, "one answer in each row"),
         (["--out", "new.xlsx"], 2, "writes no .xlsx file; write a .csv"),
         (["--out", "new.Parquet"], 2, "convert that with pandas"),
         (["--out", "out/new"], 1, "error: out"),
@@ -179,7 +181,7 @@ def test_out_gets_what_would_be_printed(example, tmp_path, flags):
 
 @pytest.mark.parametrize(("name", "separator"), [("out.csv", ","), ("out.TSV", "\t")])
 def test_out_with_a_tables_name_is_a_table(example, tmp_path, name, separator):
-    texts, expected = ["мир, дом", "", "=1+1", "дом\tсад"], ["mir, dom", "", "=1+1", "dom\tsad"]
+    texts, expected = ["мир, дом", "", "=1, 2", "дом,\tсад"], ["mir, dom", "", "=1, 2", "dom,\tsad"]
     data = write_jsonl(tmp_path / "a.jsonl", zip(texts, expected, strict=True))
     imf("run", example["int8"], "--input", data, "--out", tmp_path / name)
     with (tmp_path / name).open(newline="") as file:
