@@ -128,15 +128,10 @@ void join_variants(TestData& data, std::vector<Outputs>& saved, const EvalOption
            "has different outputs for one input, unlike what it is compared with; score it alone, "
            "or count each row by itself with `raw=true`");
   }
-  data.join_variants();
+  data.join_variants(firsts);
   for (Outputs& own : saved) {
-    Outputs kept;
-    for (std::size_t i = 0; i < firsts.size(); ++i) {
-      if (firsts[i] != i) continue;
-      kept.texts.push_back(std::move(own.texts[i]));
-      kept.runners_up.push_back(std::move(own.runners_up[i]));
-    }
-    own = std::move(kept);
+    own.texts = of_first_variants(std::move(own.texts), firsts);
+    own.runners_up = of_first_variants(std::move(own.runners_up), firsts);
   }
 }
 

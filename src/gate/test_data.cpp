@@ -169,16 +169,15 @@ std::vector<std::size_t> TestData::first_variants() const {
   return firsts;
 }
 
-void TestData::join_variants() {
+void TestData::join_variants(const std::vector<std::size_t>& firsts) {
   constexpr std::size_t kMostVariants = 1000;
-  const std::vector<std::size_t> firsts = first_variants();
   for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (firsts[i] == i) continue;
     std::vector<std::string>& all = rows[firsts[i]].targets;
-    for (const std::string& target :
-         firsts[i] == i ? std::vector<std::string>() : rows[i].targets) {
+    for (const std::string& target : rows[i].targets) {
       if (std::ranges::count(all, target) == 0) all.push_back(target);
     }
-    if (firsts[i] != i && all.size() > kMostVariants) {
+    if (all.size() > kMostVariants) {
       refuse(file_of(rows[i]),
              "line {}: the input '{}' passes the limit of {} answers; check `input_column`",
              rows[i].line, excerpt(rows[i].input, 60), kMostVariants);
@@ -213,15 +212,14 @@ ScoreSheet TestData::score(const std::vector<std::string>& outputs,
   return {outputs, golds, rules, meter};
 }
 
-Scores TestData::score_items(const std::vector<std::string>& outputs, Convention convention,
-                             const Progress& progress) const {
+std::optional<ScoreSheet> TestData::score_items(const std::vector<std::string>& outputs,
+                                                const Progress& progress) const {
+  const std::vector<std::size_t> firsts = first_variants();
+  const std::vector<std::string> own = of_first_variants(outputs, firsts);
+  if (own.size() == rows.size()) return std::nullopt;
   TestData items = *this;
-  items.join_variants();
-  std::vector<std::string> own;
-  for (std::size_t row = 0; const std::size_t first : first_variants()) {
-    if (first == row++) own.push_back(outputs[first]);
-  }
-  return items.score(own, progress).totals(convention);
+  items.join_variants(firsts);
+  return items.score(own, progress);
 }
 
 bool TestData::has_several_answers() const {

@@ -39,7 +39,7 @@ struct TestData {
   /// For each row, the first with the same input.
   [[nodiscard]] std::vector<std::size_t> first_variants() const;
   /// Leaves only those first rows, each with the answers of all that have its input.
-  void join_variants();
+  void join_variants(const std::vector<std::size_t>& firsts);
 
   /// `row` is one of `rows`.
   [[nodiscard]] const std::string& file_of(const Record& row) const;
@@ -48,9 +48,9 @@ struct TestData {
   /// `outputs` has one for each row.
   [[nodiscard]] ScoreSheet score(const std::vector<std::string>& outputs,
                                  const Progress& progress) const;
-  /// The same, with the rows of one input as one item.
-  [[nodiscard]] Scores score_items(const std::vector<std::string>& outputs, Convention convention,
-                                   const Progress& progress) const;
+  /// The same, with the rows of one input as one item. Empty if each row is an item already.
+  [[nodiscard]] std::optional<ScoreSheet> score_items(const std::vector<std::string>& outputs,
+                                                      const Progress& progress) const;
   [[nodiscard]] bool has_several_answers() const;
   [[nodiscard]] std::string digest() const;
   /// Repeated and empty inputs prove nothing more.
@@ -63,5 +63,16 @@ struct TestData {
  private:
   void require_sizes() const;
 };
+
+/// Of one value for each row, those of the rows that `join_variants` leaves.
+template <class Value>
+std::vector<Value> of_first_variants(std::vector<Value> values,
+                                     const std::vector<std::size_t>& firsts) {
+  std::vector<Value> kept;
+  for (std::size_t i = 0; i < firsts.size(); ++i) {
+    if (firsts[i] == i) kept.push_back(std::move(values[i]));
+  }
+  return kept;
+}
 
 }  // namespace imf

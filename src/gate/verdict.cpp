@@ -125,7 +125,8 @@ Verdict Tally::conclude(ParityResult given, const GateOptions& options,
   result.der_reference = four_decimals(reference_der);
   result.der_onnx = four_decimals(zip_der);
   result.der_delta = four_decimals(zip_der - reference_der);
-  result.scores = data_->score_items(outputs_, options.scoring.convention, progress);
+  const std::optional<ScoreSheet> by_item = data_->score_items(outputs_, progress);
+  result.scores = (by_item ? *by_item : sheet).totals(options.scoring.convention);
   result.token_mismatches = mismatches_;
   result.capped_rows = capped_;
 
