@@ -209,7 +209,7 @@ Outputs read_predictions(const fs::path& path, const TestData& data, const EvalO
     for (std::string& text : texts) {
       // Phonetic alphabets use the backslash, and `run` leaves it alone in a row with no line end.
       if (rows[i].format == DataFormat::lines && !is_json &&
-          (!has_backslashes || data.rows[i].input.find_first_of("\n\r") != std::string::npos))
+          (!has_backslashes || has_line_end(data.rows[i].input)))
         text = from_one_line(text);
       if (rows[i].format == DataFormat::table &&
           std::ranges::count(data.rows[i].targets, text) == 0)

@@ -45,10 +45,10 @@ std::string spelled_out(std::string_view text, std::string_view codes) {
 
 }  // namespace
 
+bool has_line_end(std::string_view text) { return text.find_first_of("\n\r") != text.npos; }
+
 std::string on_one_line(std::string_view input, std::string_view answer) {
-  const bool is_one_line =
-      std::min(input.find_first_of("\n\r"), answer.find_first_of("\n\r")) == input.npos;
-  return spelled_out(answer, is_one_line ? "" : "\n\r\\");
+  return spelled_out(answer, has_line_end(input) || has_line_end(answer) ? "\n\r\\" : "");
 }
 
 std::string as_cell(std::string_view answer, char separator) {

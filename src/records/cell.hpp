@@ -10,6 +10,7 @@ namespace imf {
 /// quotes, what would break the row is spelled as `\t` or `\n`, or else refused.
 Sheet::Speller cell_speller(Dialect dialect, const std::string& file);
 
+bool has_line_end(std::string_view text);
 /// A cell without the ' that keeps a spreadsheet from running it.
 std::string_view without_guard(std::string_view cell);
 /// Undoes `on_one_line`, for a line whose line ends and backslashes were spelled out.

@@ -14,7 +14,7 @@ namespace {
 
 constexpr char32_t kAlef = 0x627, kAlefWithHamza = 0x623, kBeh = 0x628, kFeh = 0x641, kKaf = 0x643,
                    kLam = 0x644, kWaw = 0x648, kYeh = 0x64a;
-constexpr char32_t kFatha = 0x64e, kKasra = 0x650, kShadda = 0x651, kSukun = 0x652;
+constexpr char32_t kFatha = 0x64e, kKasra = 0x650, kSukun = 0x652;
 /// Alefs, waws and yehs, which may lengthen a vowel and so need no mark.
 constexpr std::u32string_view kLengthening =
     U"\u0622\u0627\u0648\u0649\u064a\u0670\u0671\u06e5\u06e6";

@@ -10,8 +10,6 @@
 namespace imf {
 namespace {
 
-constexpr char32_t kShaddaMark = 0x651;
-
 bool is_short_vowel(char32_t point) { return is_between(point, 0x64b, 0x650); }
 
 struct MarkedLetter {
@@ -26,7 +24,7 @@ std::pair<char32_t, char32_t> class_of(std::u32string_view marks) {
   if (marks.empty()) return {0, 0};
   if (marks.size() > 1) {
     const auto [vowel, shadda] = std::minmax(marks[0], marks[1]);
-    if (shadda == kShaddaMark && is_short_vowel(vowel)) return {shadda, vowel};
+    if (shadda == kShadda && is_short_vowel(vowel)) return {shadda, vowel};
   }
   return {marks[0], 0};
 }
@@ -131,7 +129,7 @@ TashkeelaErrors tashkeela_errors(std::u32string_view output, std::u32string_view
 
 std::u32string with_shadda_first(std::u32string text) {
   for (std::size_t at = 1; at < text.size(); ++at) {
-    if (text[at] == kShaddaMark && is_short_vowel(text[at - 1])) std::swap(text[at], text[at - 1]);
+    if (text[at] == kShadda && is_short_vowel(text[at - 1])) std::swap(text[at], text[at - 1]);
   }
   return text;
 }

@@ -9,6 +9,8 @@
 
 namespace imf {
 
+inline constexpr char32_t kShadda = 0x651;
+
 struct TashkeelaErrors {
   ErrorCount letters{}, letters_without_endings{}, words{}, words_without_endings{};
   /// The numbers of letters or of words differ, where the benchmark's own script would stop.
