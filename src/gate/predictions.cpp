@@ -193,8 +193,7 @@ Outputs read_predictions(const fs::path& path, const TestData& data, const EvalO
   if (is_ranked && std::ranges::max(lists, {}, &std::vector<std::string>::size).size() == 1) {
     refuse(path,
            "has one output in each row, as in '{}'; put each row's ranked outputs on its line, in "
-           "a JSON "
-           "array or with tabs between them, or leave out `n_best`",
+           "a JSON array or with tabs between them, or leave out `n_best`",
            excerpt(rows[0].input, 60));
   }
   if (!data.is_gold_alone) require_same_order(rows, file, data);

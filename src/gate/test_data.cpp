@@ -73,8 +73,7 @@ void refuse_spaced_pairs(const TestData& data) {
   if (4 * std::ranges::count_if(data.rows, is_pair) <= 3 * std::ssize(data.rows)) return;
   refuse(data.name,
          "its lines, such as '{}', could be gold alone or pairs; give `format=lines` for the "
-         "first, and "
-         "`separator` or `format=dict` for the second",
+         "first, and `separator` or `format=dict` for the second",
          excerpt(data.rows[0].targets[0], 60));
 }
 

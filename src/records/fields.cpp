@@ -42,8 +42,7 @@ bool has_letter(std::string_view text) {
 bool names_an_aside(std::string_view key) {
   constexpr std::string_view kAsides =
       "  id idx index uuid identifier lang language script split domain genre category tag tags "
-      "note notes "
-      "comment comments url date license ";
+      "note notes comment comments url date license ";
   const std::string name = folded(key);
   // As in "doc_id" or "source language".
   return kAsides.find(' ' + name.substr(name.find_last_of("_ ") + 1) + ' ') != kAsides.npos;

@@ -76,8 +76,8 @@ class TableRecords : public RecordReader {
     if ((has_prose ? row_.width() : row_.cells.size()) > table_.width) {
       refuse(name(),
              "line {}: has {} cells, {}, where {} are expected; name every column, quote text that "
-             "holds the "
-             "separator, name another with `separator`, or read whole lines with `format=lines`",
+             "holds the separator, name another with `separator`, or read whole lines with "
+             "`format=lines`",
              line_, row_.width(), quoted_list(row_.cells), table_.width);
     }
     for (const Rival& rival : columns_.rivals) rival.settle(header_, row_.cells, name(), line_);
