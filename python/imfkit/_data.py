@@ -81,17 +81,18 @@ def _files_or_rows(given: Any, name: str) -> tuple[list[StrPath], list[object] |
     rows = _rows_of(given, name)
     if not is_series(given) and _names_files(rows):
         return any_paths_of(cast(Paths, rows), name), None
-    for row in rows:
-        if not isinstance(_plain(row), str | list | dict) and not is_missing(row):
+    plain_rows = [_plain(row) for row in rows]
+    for row, plain in zip(rows, plain_rows, strict=True):
+        if not isinstance(plain, str | list | dict) and not is_missing(row):
             raise TypeError(f"{name} takes texts, pairs or dicts, not {type(row).__name__}")
-    return [f"<{name}>"], rows
+    return [f"<{name}>"], plain_rows
 
 
 def _source(paths: list[StrPath], rows: list[object] | None, format: Format) -> Source:
     """Rows in memory become JSONL, so that the rules for a file's fields hold for them too."""
     if rows is None:
         return {"paths": paths, "format": format, "contents": None}
-    lines = "".join(json.dumps(_plain(row)) + "\n" for row in rows)
+    lines = "".join(json.dumps(row) + "\n" for row in rows)
     return {"paths": paths, "format": "json", "contents": lines}
 
 
