@@ -122,11 +122,16 @@ void cut_off_inputs(std::vector<Record>& saved, const TestData& data) {
     saved[i].input.erase(0, data.rows[i].input.size() + 1);
 }
 
+/// A bracket alone also starts a plain answer, such as one in IPA.
+bool starts_as_json(std::string_view line) {
+  return line.starts_with("{\"") || line.starts_with("[\"");
+}
+
 /// The outputs on a line of `run` with `n_best`, in either of its forms, in a JSON array, or just
 /// with tabs between them. The row gets any input that the line names.
 std::vector<std::string> ranked_outputs(Record& row, const fs::path& path) {
   std::vector<std::string> outputs;
-  if (row.input.starts_with("{\"") || row.input.starts_with("[\"")) {
+  if (starts_as_json(row.input)) {
     const Json saved = parse_json(row.input, path, row.line);
     if (saved.contains("input") && saved["input"].is_string()) row.targets = {saved["input"]};
     for (const Json& one : saved.is_array() ? saved : saved.value("n_best", Json::array({saved}))) {
@@ -204,7 +209,7 @@ Outputs read_predictions(const fs::path& path, const TestData& data, const EvalO
   Outputs outputs;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     std::vector<std::string>& texts = lists[i];
-    const bool is_json = is_ranked && rows[i].input.find_first_of("{[") == 0;
+    const bool is_json = is_ranked && starts_as_json(rows[i].input);
     for (std::string& text : texts) {
       // Phonetic alphabets use the backslash, and `run` leaves it alone in a row with no line end.
       if (rows[i].format == DataFormat::lines && !is_json &&

@@ -160,6 +160,12 @@ def test_top_k_accuracy_counts_any_of_the_best_outputs(example):
     assert "same order" in refusal("eval", *flags, put("a.jsonl", map(json.dumps, ranked[::-1])))
 
 
+def test_ranked_outputs_in_brackets_get_their_line_ends_back():
+    data = put("a.jsonl", [json.dumps({"input": "[а\nб]", "target": "[a\nb]"})])
+    saved = put("saved.txt", ["[a\\nb]\t-0.1\t[a\\np]\t-2.5"])
+    assert scored("--test-data", data, "--predictions", saved, "--n-best", 2)["exact_match"] == 100
+
+
 @pytest.mark.parametrize("name", ["words.dict", "cmudict-0.7b", "lexicon.txt"])
 def test_a_pronouncing_dictionary(name):
     entries = [";;; Words", "READ  R IY1 D", "READ(2)  R EH1 D # past", "#SHARP SH AA1 R P"]
