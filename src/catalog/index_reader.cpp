@@ -1,7 +1,9 @@
 #include "catalog/index_reader.hpp"
 
 #include "os/atomic_file.hpp"
+#include "os/paths.hpp"
 #include "os/process.hpp"
+#include "os/settings.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
 #include "support/http.hpp"

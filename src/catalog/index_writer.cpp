@@ -6,6 +6,7 @@
 #include "catalog/index_reader.hpp"
 #include "format/precision.hpp"
 #include "os/file_lock.hpp"
+#include "os/paths.hpp"
 #include "package/graph_record.hpp"
 #include "package/package.hpp"
 #include "package/vector_file.hpp"

@@ -3,6 +3,7 @@
 #include "catalog/index_reader.hpp"
 #include "os/atomic_file.hpp"
 #include "os/file_lock.hpp"
+#include "os/paths.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
 #include "support/http.hpp"

@@ -5,6 +5,7 @@
 
 #include "support/errors.hpp"
 #include "support/json.hpp"
+#include "support/json_file.hpp"
 #include "support/text.hpp"
 
 namespace imf {

@@ -6,8 +6,10 @@
 #include "checkpoint/config_file.hpp"
 #include "checkpoint/generation.hpp"
 #include "checkpoint/weight_files.hpp"
+#include "os/paths.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
+#include "support/json_file.hpp"
 
 namespace imf {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "checkpoint/hub.hpp"
+#include "os/paths.hpp"
 #include "support/errors.hpp"
 #include "support/pattern.hpp"
 

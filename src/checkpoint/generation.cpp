@@ -6,6 +6,7 @@
 #include "format/tokens.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
+#include "support/json_file.hpp"
 
 namespace imf {
 namespace {

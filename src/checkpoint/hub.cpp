@@ -8,6 +8,7 @@
 #include "checkpoint/hub_settings.hpp"
 #include "os/atomic_file.hpp"
 #include "os/file_lock.hpp"
+#include "os/paths.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
 #include "support/http.hpp"

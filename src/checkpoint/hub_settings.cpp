@@ -6,7 +6,9 @@
 #include <cstdlib>
 
 #include "os/file.hpp"
+#include "os/paths.hpp"
 #include "os/process.hpp"
+#include "os/settings.hpp"
 #include "support/pattern.hpp"
 #include "support/text.hpp"
 

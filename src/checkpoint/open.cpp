@@ -3,6 +3,7 @@
 #include "checkpoint/checkpoint.hpp"
 #include "checkpoint/plane_checkpoint.hpp"
 #include "checkpoint/zip_weights.hpp"
+#include "os/paths.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 

@@ -5,8 +5,10 @@
 
 #include "checkpoint/config_file.hpp"
 #include "format/kind.hpp"
+#include "os/paths.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
+#include "support/json_file.hpp"
 #include "support/transcoder.hpp"
 
 namespace imf {

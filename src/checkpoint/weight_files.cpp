@@ -7,6 +7,7 @@
 #include "checkpoint/torch_file.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
+#include "support/json_file.hpp"
 #include "support/pattern.hpp"
 #include "support/text.hpp"
 

@@ -13,6 +13,7 @@
 #include "gate/gate.hpp"
 #include "gate/pass_record.hpp"
 #include "gate/text_profile.hpp"
+#include "os/paths.hpp"
 #include "os/scratch.hpp"
 #include "package/pack_source.hpp"
 #include "package/provenance.hpp"

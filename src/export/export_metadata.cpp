@@ -7,6 +7,7 @@
 #include "format/metadata_rules.hpp"
 #include "format/names.hpp"
 #include "format/tokens.hpp"
+#include "os/paths.hpp"
 #include "package/provenance.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"

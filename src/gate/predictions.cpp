@@ -4,6 +4,7 @@
 #include <ranges>
 #include <set>
 
+#include "os/paths.hpp"
 #include "records/cell.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "os/atomic_file.hpp"
+#include "os/paths.hpp"
 #include "support/digest.hpp"
 
 namespace imf {

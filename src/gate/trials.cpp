@@ -9,6 +9,7 @@
 #include "gate/data_checks.hpp"
 #include "gate/method.hpp"
 #include "gate/zip_pass.hpp"
+#include "os/paths.hpp"
 #include "os/platform.hpp"
 #include "package/graph_record.hpp"
 #include "package/provenance.hpp"

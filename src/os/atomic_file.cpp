@@ -11,7 +11,8 @@
 #include <random>
 
 #include "imf/common.hpp"
-#include "os/platform.hpp"
+#include "os/disk.hpp"
+#include "os/paths.hpp"
 #include "os/system_error.hpp"
 
 namespace imf {
@@ -125,7 +126,7 @@ void AtomicFile::flush() {
 
 void AtomicFile::sync() {
   flush();
-  fd_.sync(destination_);
+  sync_file(fd_, destination_);
 }
 
 void AtomicFile::commit() {

@@ -1,7 +1,7 @@
 // The CPU quota of Linux's control groups, which does not show in the affinity mask.
 #pragma once
 
-#include "os/paths.hpp"
+#include "os/file.hpp"
 
 namespace imf {
 

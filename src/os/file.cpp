@@ -10,7 +10,6 @@
 #include <cerrno>
 
 #include "imf/common.hpp"
-#include "os/platform.hpp"
 #include "os/system_error.hpp"
 
 namespace imf {
@@ -89,10 +88,6 @@ void Descriptor::resize(std::uint64_t size, const std::string& name) const {
   if (::ftruncate(fd_, static_cast<off_t>(size)) != 0) fail_system(name, "write it", errno);
 }
 
-void Descriptor::sync(const std::string& name) const {
-  if (!flush_to_disk(fd_)) fail_system(name, "write it", errno);
-}
-
 // O_NONBLOCK keeps a FIFO from blocking the open; it does nothing to a regular file.
 InputFile::InputFile(fs::path path) : path_(std::move(path)), fd_(path_, O_RDONLY | O_NONBLOCK) {
   struct stat status{};
@@ -119,19 +114,6 @@ void InputFile::stream(const Sink& sink, std::uint64_t offset, std::uint64_t len
     read(offset, buffer);
     sink(buffer);
   }
-}
-
-PartialFile::PartialFile(const fs::path& path)
-    : name_(path), fd_(path, O_WRONLY | O_CREAT), size_(::lseek(fd_.get(), 0, SEEK_END)) {}
-
-void PartialFile::append(std::string_view bytes) {
-  fd_.write_at(size_, bytes, name_);
-  size_ += bytes.size();
-}
-
-void PartialFile::clear() {
-  fd_.resize(0, name_);
-  size_ = 0;
 }
 
 std::string read_file(const fs::path& path, std::size_t limit) {

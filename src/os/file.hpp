@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <span>
@@ -9,9 +10,9 @@
 #include <string_view>
 #include <utility>
 
-#include "os/paths.hpp"
-
 namespace imf {
+
+namespace fs = std::filesystem;
 
 /// Called at least 20 times a second during a wait. It throws to cancel the wait.
 using Tick = std::function<void()>;
@@ -58,8 +59,6 @@ class Descriptor {
   [[nodiscard]] std::shared_ptr<const char> map(std::uint64_t size, const std::string& name) const;
   [[nodiscard]] Descriptor duplicate(const std::string& name) const;
   void resize(std::uint64_t size, const std::string& name) const;
-  /// Waits until the bytes are on disk. A full disk shows here at the latest.
-  void sync(const std::string& name) const;
 
  private:
   int fd_ = -1;
@@ -86,22 +85,6 @@ class InputFile {
   fs::path path_;
   Descriptor fd_;
   std::uint64_t size_ = 0;
-};
-
-/// A file that is written at its end, and kept if the writer stops, so that another can go on.
-class PartialFile {
- public:
-  explicit PartialFile(const fs::path& path);
-
-  [[nodiscard]] std::uint64_t size() const { return size_; }
-  void append(std::string_view bytes);
-  void clear();
-  void sync() const { fd_.sync(name_); }
-
- private:
-  std::string name_;
-  Descriptor fd_;
-  std::uint64_t size_;
 };
 
 /// A whole file or pipe of at most `limit` bytes.

@@ -5,6 +5,7 @@
 #include <sys/file.h>
 
 #include <cerrno>
+#include "os/paths.hpp"
 
 namespace imf {
 

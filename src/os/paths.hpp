@@ -1,12 +1,10 @@
 // Names and folders. Unlike std::filesystem's, these functions throw only the library's errors.
 #pragma once
 
-#include <filesystem>
 #include <vector>
+#include "os/file.hpp"
 
 namespace imf {
-
-namespace fs = std::filesystem;
 
 bool is_file(const fs::path& path);
 bool is_folder(const fs::path& path);

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "os/process.hpp"
+#include "os/settings.hpp"
 #include "os/system_error.hpp"
 
 namespace imf {

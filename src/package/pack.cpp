@@ -1,4 +1,5 @@
 #include "format/metadata_rules.hpp"
+#include "os/paths.hpp"
 #include "package/pack_source.hpp"
 #include "package/package.hpp"
 #include "package/provenance.hpp"

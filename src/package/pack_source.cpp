@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "format/names.hpp"
+#include "os/paths.hpp"
 #include "package/package.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"

@@ -4,6 +4,7 @@
 
 #include "format/metadata_rules.hpp"
 #include "format/names.hpp"
+#include "os/paths.hpp"
 #include "package/package.hpp"
 #include "support/errors.hpp"
 

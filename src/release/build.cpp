@@ -11,6 +11,7 @@
 #include "imf/registry.hpp"
 #include "os/atomic_file.hpp"
 #include "os/file_lock.hpp"
+#include "os/paths.hpp"
 #include "package/graph_record.hpp"
 #include "package/provenance.hpp"
 #include "release/build_state.hpp"

@@ -1,8 +1,10 @@
 #include "release/build_state.hpp"
 
 #include "os/atomic_file.hpp"
+#include "os/paths.hpp"
 #include "support/digest.hpp"
 #include "support/json.hpp"
+#include "support/json_file.hpp"
 #include "support/parallel.hpp"
 
 namespace imf {

@@ -8,6 +8,7 @@
 #include "format/metadata_rules.hpp"
 #include "format/precision.hpp"
 #include "gate/conformance.hpp"
+#include "os/paths.hpp"
 #include "support/digest.hpp"
 #include "support/output.hpp"
 

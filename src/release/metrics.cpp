@@ -2,6 +2,7 @@
 
 #include "format/metadata_rules.hpp"
 #include "imf/registry.hpp"
+#include "os/paths.hpp"
 #include "release/results_page.hpp"
 #include "support/errors.hpp"
 #include "support/http.hpp"

@@ -6,6 +6,7 @@
 #include "checkpoint/folder.hpp"
 #include "checkpoint/open.hpp"
 #include "imf/model.hpp"
+#include "os/paths.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 #include "support/yaml.hpp"

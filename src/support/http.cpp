@@ -8,6 +8,8 @@
 #include <memory>
 #include <optional>
 
+#include "os/partial_file.hpp"
+#include "os/paths.hpp"
 #include "os/process.hpp"
 #include "support/errors.hpp"
 #include "support/pattern.hpp"

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "support/errors.hpp"
-#include "support/transcoder.hpp"
 
 namespace imf {
 namespace {
@@ -45,12 +44,6 @@ Json parse_json(std::string_view text, const std::string& name, std::size_t firs
   } catch (const Json::exception& error) {
     refuse(name, "line {}: not valid JSON ({}); fix it there", first_line, excerpt(error.what()));
   }
-}
-
-Json read_json_object(const fs::path& path) {
-  Json value = parse_json(read_text_file(path, kMaxJsonBytes), path);
-  if (!value.is_object()) refuse(path, "is not a JSON object; check that it is the right file");
-  return value;
 }
 
 const Json& member(const Json& object, std::string_view key) {

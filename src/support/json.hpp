@@ -5,19 +5,14 @@
 #include <string>
 #include <string_view>
 
-#include "os/file.hpp"
 #include "support/json_fwd.hpp"
 
 namespace imf {
 
-inline constexpr std::size_t kMaxJsonBytes = 8 << 20;
 inline constexpr int kMaxJsonDepth = 64;
 
 /// `name` and `first_line` place the text, for errors.
 Json parse_json(std::string_view text, const std::string& name, std::size_t first_line = 1);
-/// Reads a file that holds one JSON object.
-Json read_json_object(const fs::path& path);
-
 /// The object's member; null when it is absent or `object` is not an object.
 const Json& member(const Json& object, std::string_view key);
 /// The member if it is a string; otherwise empty.

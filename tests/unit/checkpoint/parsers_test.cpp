@@ -6,6 +6,7 @@
 #include "helpers.hpp"
 #include "properties.hpp"
 #include "support/json.hpp"
+#include "support/json_file.hpp"
 
 namespace imf {
 namespace {

@@ -1,5 +1,6 @@
 #include "example.hpp"
 #include "helpers.hpp"
+#include "os/paths.hpp"
 
 namespace imf {
 namespace {

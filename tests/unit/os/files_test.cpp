@@ -1,5 +1,6 @@
 #include "helpers.hpp"
 #include "os/atomic_file.hpp"
+#include "os/paths.hpp"
 
 namespace imf {
 namespace {

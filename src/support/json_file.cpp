@@ -1,0 +1,15 @@
+#include "support/json_file.hpp"
+
+#include "support/errors.hpp"
+#include "support/json.hpp"
+#include "support/transcoder.hpp"
+
+namespace imf {
+
+Json read_json_object(const fs::path& path) {
+  Json value = parse_json(read_text_file(path, kMaxJsonBytes), path);
+  if (!value.is_object()) refuse(path, "is not a JSON object; check that it is the right file");
+  return value;
+}
+
+}  // namespace imf
