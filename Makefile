@@ -97,7 +97,7 @@ tests/js/node_modules: tests/js/package.json $(call ready,node)
 	touch $@
 
 unit-tests: build
-	$(call cmake_build,build,,imf_tests imf_logits)
+	$(call cmake_build,build,,imf_tests imf_logits imf_unicode_probe)
 	build/bin/imf_tests --gtest_brief=1
 
 PYTEST = $(ORACLE) -m pytest --numprocesses 2 --dist worksteal

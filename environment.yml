@@ -25,10 +25,9 @@ dependencies:
   - indicators=2.3
   - eigen=5.0.1
   - libhwy=1.4.0
-  - libcurl=8.23.0
+  - libcurl=8.20.0  # Later builds bring 36 MB of ICU, for cookies alone.
   - cpp-httplib=0.43.2
   - libutf8proc=2.11.3
-  - icu=78.3
   - libiconv=1.18
   - pcre2=10.47
   - gtest=1.17.0

@@ -1,6 +1,5 @@
 find_package(Threads REQUIRED)
 find_package(OpenSSL REQUIRED)
-find_package(ICU REQUIRED COMPONENTS uc)
 find_package(Iconv REQUIRED)
 foreach(package cereal CLI11 Eigen3 FastFloat fmt indicators nlohmann_json ONNX yaml-cpp)
   find_package(${package} CONFIG REQUIRED)

@@ -26,7 +26,7 @@ set(onnx ONNX::onnx protobuf::libprotobuf)
 add_room(os)
 add_room(unicode LINKS c::utf8proc)
 add_room(support USES os unicode
-         LINKS c::curl c::isal c::pcre2-8 c::zip FastFloat::fast_float Iconv::Iconv ICU::uc OpenSSL::Crypto
+         LINKS c::curl c::isal c::pcre2-8 c::zip FastFloat::fast_float Iconv::Iconv OpenSSL::Crypto
                Threads::Threads yaml-cpp::yaml-cpp)
 add_room(text USES os unicode)
 add_room(format USES support text)
@@ -43,7 +43,7 @@ add_room(reference USES t5 engine LINKS Eigen3::Eigen)
 add_room(decode USES engine/native engine/onnx catalog)
 add_room(records USES support text)
 add_room(score USES support)
-add_room(gate USES decode reference records checkpoint score LINKS c::utf8proc cereal::cereal Eigen3::Eigen)
+add_room(gate USES decode reference records checkpoint score LINKS cereal::cereal Eigen3::Eigen)
 add_room(export USES checkpoint graph gate)
 add_room(release USES export catalog)
 target_include_directories(imf_engine_kernels SYSTEM PRIVATE ${HIGHWAY_HEADERS})

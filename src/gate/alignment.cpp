@@ -1,11 +1,9 @@
 #include "gate/alignment.hpp"
 
-#include <utf8proc.h>
-
 #include <algorithm>
 #include <cstdint>
 
-#include "unicode/utf8.hpp"
+#include "unicode/characters.hpp"
 
 namespace imf {
 namespace {
@@ -15,14 +13,11 @@ constexpr std::size_t kMostAligned = 4000;
 
 Graphemes graphemes_of(std::string_view text) {
   Graphemes graphemes;
-  utf8proc_int32_t previous = 0;
-  utf8proc_int32_t state = 0;
-  for (const char32_t point : code_points(text)) {
-    const auto current = static_cast<utf8proc_int32_t>(point);
-    if (graphemes.empty() || utf8proc_grapheme_break_stateful(previous, current, &state))
-      graphemes.emplace_back();
-    graphemes.back() += to_utf8({&point, 1});
-    previous = current;
+  GraphemeBorders borders;
+  for (char32_t previous = 0; const char32_t point : code_points(text)) {
+    if (graphemes.empty() || borders.parts(previous, point)) graphemes.emplace_back();
+    append_utf8(graphemes.back(), point);
+    previous = point;
   }
   return graphemes;
 }

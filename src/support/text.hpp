@@ -8,8 +8,6 @@ namespace imf {
 
 std::string_view trim(std::string_view text);
 std::string ascii_lower(std::string_view text);
-/// With Unicode's full rules, as Python's `str.lower` has them.
-std::string to_lower(std::string_view text);
 bool is_digits(std::string_view text);
 /// Whether `text` is exactly `length` lowercase hex digits.
 bool is_hex(std::string_view text, std::size_t length);

@@ -1,7 +1,6 @@
 #include "support/transcoder.hpp"
 
 #include <iconv.h>
-#include <unicode/ucnv.h>
 
 #include <algorithm>
 #include <array>
@@ -16,12 +15,15 @@ namespace {
 
 /// Empty without a byte order mark.
 std::string marked_encoding(std::string_view start) {
-  UErrorCode status = U_ZERO_ERROR;
-  const std::string first(start.substr(0, 4));
-  const char* marked =
-      ucnv_detectUnicodeSignature(first.data(), static_cast<int>(first.size()), nullptr, &status);
-  // UTF-7's mark is plain ASCII, with which any text may start.
-  return marked == nullptr || start[0] == '+' ? "" : marked;
+  using namespace std::string_view_literals;
+  for (const auto& [mark, encoding] : {std::pair{kByteOrderMark, "UTF-8"},
+                                       {"\xff\xfe\0\0"sv, "UTF-32LE"},
+                                       {"\0\0\xfe\xff"sv, "UTF-32BE"},
+                                       {"\xff\xfe"sv, "UTF-16LE"},
+                                       {"\xfe\xff"sv, "UTF-16BE"}}) {
+    if (start.starts_with(mark)) return encoding;
+  }
+  return "";
 }
 
 }  // namespace

@@ -73,6 +73,22 @@ bool is_virama(char32_t point) { return utf8proc_get_property(point)->combining_
 
 char32_t lower_case(char32_t point) { return utf8proc_tolower(point); }
 
+std::string to_lower(std::string_view text) {
+  const std::u32string points = code_points(text);
+  const auto starts_with_letter = [](auto first, auto last) {
+    first = std::find_if_not(first, last, is_combining_mark);
+    return first != last && is_letter(*first);
+  };
+  std::string lower;
+  for (auto at = points.begin(); at != points.end(); ++at) {
+    const bool is_final = *at == U'Σ' && !starts_with_letter(at + 1, points.end()) &&
+                          starts_with_letter(std::reverse_iterator(at), points.rend());
+    append_utf8(lower, is_final ? U'ς' : lower_case(*at));
+    if (*at == U'İ') append_utf8(lower, U'\u0307');
+  }
+  return lower;
+}
+
 bool GraphemeBorders::parts(char32_t before, char32_t after) {
   return utf8proc_grapheme_break_stateful(before, after, &state_);
 }

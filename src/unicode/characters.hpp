@@ -38,6 +38,9 @@ bool is_virama(char32_t point);
 
 /// By the mapping of one character to one.
 char32_t lower_case(char32_t point);
+/// With the two rules that Python's `str.lower` adds: a dotted I keeps its dot, and a sigma that
+/// ends a word is final.
+std::string to_lower(std::string_view text);
 
 /// Finds the borders between graphemes. It must see every pair of a text, in order.
 class GraphemeBorders {
