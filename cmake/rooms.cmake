@@ -61,7 +61,7 @@ foreach(name t5 reference engine_kernels)
 endforeach()
 set_source_files_properties(src/checkpoint/graph_contents.cpp src/checkpoint/stored_tensor.cpp
                             src/checkpoint/low_rank.cpp src/graph/weight_nodes.cpp
-                            src/support/deflater.cpp PROPERTIES COMPILE_OPTIONS ${hot})
+                            src/support/deflater.cpp src/support/sha256.cpp PROPERTIES COMPILE_OPTIONS ${hot})
 # Highway includes kernels.cpp again for each instruction set.
 set_source_files_properties(src/engine/kernels/kernels.cpp PROPERTIES
                             INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src/engine/kernels)

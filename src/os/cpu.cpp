@@ -1,6 +1,8 @@
 #include "os/cpu.hpp"
 
-#if defined(__aarch64__) && defined(__linux__)
+#ifdef __x86_64__
+#include <cpuid.h>
+#elif defined(__aarch64__) && defined(__linux__)
 #include <sys/auxv.h>
 #endif
 
@@ -31,6 +33,23 @@ bool has_arm_dot_product() {
   return true;
 #elif defined(__aarch64__) && defined(__linux__)
   return (::getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+#else
+  return false;
+#endif
+}
+
+bool has_sha256() {
+#ifdef __x86_64__
+  // Asking takes microseconds in a virtual machine.
+  static const bool has_it = [] {
+    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+    return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) != 0 && (ebx & bit_SHA) != 0;
+  }();
+  return has_it;
+#elif defined(__ARM_FEATURE_SHA2)
+  return true;
+#elif defined(__aarch64__) && defined(__linux__)
+  return (::getauxval(AT_HWCAP) & HWCAP_SHA2) != 0;
 #else
   return false;
 #endif

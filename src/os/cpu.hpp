@@ -10,6 +10,8 @@ bool has_avx2();
 bool has_avx512();
 /// Arm's `sdot`, which multiplies bytes in fours.
 bool has_arm_dot_product();
+/// The instructions for SHA-256, of x86 or of Arm.
+bool has_sha256();
 
 #ifdef __x86_64__
 template <typename Work>

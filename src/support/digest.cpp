@@ -31,12 +31,6 @@ std::string Digest::hex() {
   return fmt::format("{:02x}", fmt::join(value.begin(), value.begin() + length, ""));
 }
 
-std::string sha256(std::string_view bytes) {
-  Digest digest;
-  digest.update(bytes);
-  return digest.hex();
-}
-
 std::string sha256_of_file(const InputFile& file, Meter& meter, std::uint64_t offset,
                            std::uint64_t length) {
   Digest digest;

@@ -7,29 +7,27 @@
 
 #include "os/file.hpp"
 #include "support/meter.hpp"
+#include "support/sha256.hpp"
 
 struct evp_md_ctx_st;
 
 namespace imf {
 
-class Digest {
+/// OpenSSL's, which is faster than `Sha256` on a CPU without instructions for it.
+class Digest final : public Hash {
  public:
   enum class Kind : std::uint8_t { sha256, sha1 };
   explicit Digest(Kind kind = Kind::sha256);
 
-  void update(std::string_view bytes);
+  void update(std::string_view bytes) override;
   /// Adds one of several fields, so that moving bytes between fields changes the digest.
   void add_field(std::string_view bytes);
-  /// Lowercase hex. Ends the digest.
-  std::string hex();
+  std::string hex() override;
 
  private:
   std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
 };
 
-inline constexpr std::size_t kSha256Digits = 64;
-
-std::string sha256(std::string_view bytes);
 std::string sha256_of_file(const InputFile& file, Meter& meter, std::uint64_t offset = 0,
                            std::uint64_t length = UINT64_MAX);
 std::string sha256_of_file(const fs::path& path, Meter& meter);
