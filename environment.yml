@@ -16,6 +16,8 @@ dependencies:
   - libzip=1.11.4
   - isa-l=2.31.1
   - openssl=3.6
+  - yaml=0.2.5
+  - zlib=1.3
   - yaml-cpp=0.8.0
   - nlohmann_json=3.12.0
   - cereal=1.3.2

@@ -7,6 +7,7 @@
 
 #include "decode/scheduler.hpp"
 #include "engine/native/native_engine.hpp"
+#include "package/package.hpp"
 #include "support/json.hpp"
 
 namespace imf {

@@ -23,6 +23,8 @@ find_c_library(isal isa-l/igzip_lib.h)
 find_c_library(onnxruntime onnxruntime_cxx_api.h onnxruntime onnxruntime/core/session)
 find_c_library(pcre2-8 pcre2.h)
 find_c_library(utf8proc utf8proc.h)
+find_c_library(yaml yaml.h)
+find_c_library(z zlib.h)
 find_c_library(zip zip.h)
 
 # Only their headers are used. cpp-httplib's package file would bring TLS and compression, which the

@@ -27,7 +27,7 @@ add_room(os)
 add_room(unicode LINKS c::utf8proc)
 add_room(support USES os unicode
          LINKS c::curl c::isal c::pcre2-8 c::zip FastFloat::fast_float Iconv::Iconv OpenSSL::Crypto
-               Threads::Threads yaml-cpp::yaml-cpp)
+               Threads::Threads c::yaml c::z yaml-cpp::yaml-cpp)
 add_room(text USES os unicode)
 add_room(format USES support text)
 add_room(t5 USES support)

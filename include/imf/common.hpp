@@ -53,6 +53,13 @@ class IMF_API InputError : public Error {
   using Error::Error;
 };
 
+/// The zip is sound, but the native engine runs only graphs that imf wrote. `imf export OLD.zip`
+/// converts it.
+class IMF_API ForeignZipError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 /// The disk or the network failed. The same call may succeed later.
 class IMF_API IoError : public Error {
  public:

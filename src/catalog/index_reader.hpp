@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "imf/common.hpp"
+#include "os/file.hpp"
 #include "support/yaml.hpp"
 
 namespace imf {

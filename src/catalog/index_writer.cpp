@@ -13,6 +13,7 @@
 #include "support/digest.hpp"
 #include "support/errors.hpp"
 #include "support/http.hpp"
+#include "support/yaml_io.hpp"
 #include "unicode/utf8.hpp"
 
 namespace imf {

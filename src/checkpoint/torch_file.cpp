@@ -176,15 +176,14 @@ std::uint64_t first_byte(const View& view, std::uint64_t storage_bytes) {
 
 void read_member(const ZipReader& zip, const ZipEntry& entry, std::uint64_t start,
                  std::span<char> out) {
-  ZipReader::Stream stream = zip.open(entry);
-  if (entry.deflated) {
-    std::string skipped;
-    for (std::uint64_t left = start; left > 0; left -= stream.read(skipped)) {
-      skipped.resize(std::min<std::uint64_t>(left, 1 << 20));
-    }
-  } else if (start > 0 || entry.crc == 0) {  // torch.save can be told to write no CRCs.
-    stream.skip(start);
-  }
+  // Only a read of the whole can check a CRC, and torch.save can be told to write none.
+  if (const std::optional<std::uint64_t> offset = zip.stored_offset(entry);
+      offset && (start > 0 || entry.crc == 0))
+    return zip.file().read(*offset + start, out);
+  MemberStream stream = zip.open(entry);
+  std::string skipped;
+  for (std::uint64_t left = start; left > 0; left -= stream.read(skipped))
+    skipped.resize(std::min<std::uint64_t>(left, 1 << 20));
   stream.read(out);
 }
 

@@ -4,7 +4,6 @@
 #include "decode/loaded_model.hpp"
 #include "decode/options.hpp"
 #include "decode/stream.hpp"
-#include "support/digest.hpp"
 #include "support/errors.hpp"
 
 namespace imf {
@@ -37,17 +36,16 @@ Model::Model(const std::string& path_or_id, const ModelOptions& options) {
   const Package package(resolved.path);
   const ModelKind& kind = *package.metadata().kind;
   kind.refuse_foreign(package.zip().name(), {{"decoder", options.decoder != Decoder::automatic}});
-  state_ =
-      std::make_shared<const State>(State{.name = package.zip().name(),
-                                          .id = package.metadata().id,
-                                          .task = package.metadata().task,
-                                          .source_script = package.metadata().source_script,
-                                          .digest = sha256(emit_yaml(package.metadata().as_read)),
-                                          .kind = kind,
-                                          .profile = profile_of(package, package.metadata()),
-                                          .lexicon = options.lexicon,
-                                          .scheduler = load_scheduler(package, options),
-                                          .warnings = resolved.warnings});
+  state_ = std::make_shared<const State>(State{.name = package.zip().name(),
+                                               .id = package.metadata().id,
+                                               .task = package.metadata().task,
+                                               .source_script = package.metadata().source_script,
+                                               .digest = package.digest(),
+                                               .kind = kind,
+                                               .profile = profile_of(package, package.metadata()),
+                                               .lexicon = options.lexicon,
+                                               .scheduler = load_scheduler(package, options),
+                                               .warnings = resolved.warnings});
   // A lexicon that does not suit the model is refused now, and not at the first call.
   if (options.lexicon != Lexicon()) std::ignore = stream();
 }

@@ -5,7 +5,6 @@
 
 #include "format/names.hpp"
 #include "format/precision.hpp"
-#include "format/text_record.hpp"
 #include "support/text.hpp"
 
 namespace imf {
@@ -248,6 +247,16 @@ Metadata with_digests_key(const Metadata& metadata, const std::string& key) {
     if (name.scalar == metadata.digests_key) name.scalar = key;
   }
   return parse_metadata(yaml);
+}
+
+bool lacks_kind(const Metadata& metadata) {
+  return metadata.kind == &seq2seq_kind() && metadata.format.empty() && metadata.tokenizer.empty();
+}
+
+bool was_edited(const Metadata& metadata, const std::string& member) {
+  const std::optional<std::string> exported =
+      metadata.exported ? metadata.exported->sha256[member] : std::nullopt;
+  return exported && *exported != metadata.digest_of(member).value_or("");
 }
 
 std::string zip_name(const Metadata& metadata) {

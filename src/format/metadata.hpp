@@ -119,6 +119,14 @@ inline constexpr std::array<std::pair<const char*, std::string Metadata::*>, 3> 
      {"source_script", &Metadata::source_script},
      {"target", &Metadata::target}}};
 
+/// Whether it is taken for IMF v1 only because it says nothing else.
+bool lacks_kind(const Metadata& metadata);
+inline constexpr const char* kKindHint =
+    "a plane model needs 'kind: plane', in place of the keys of IMF v1";
+
+/// Whether the export's record gives this member another digest than it has.
+bool was_edited(const Metadata& metadata, const std::string& member);
+
 /// `<id>-<precision>.zip`.
 std::string zip_name(const Metadata& metadata);
 /// The key that only this zip has in an index: the id, followed by any precision but fp32.

@@ -8,6 +8,7 @@
 #include "support/errors.hpp"
 #include "support/pattern.hpp"
 #include "support/text.hpp"
+#include "support/yaml_io.hpp"
 
 namespace imf {
 namespace {
@@ -103,10 +104,6 @@ void check_key(const MetadataKey& key, const Metadata& parsed, const Yaml& metad
 bool is_model_id(std::string_view text) {
   static const Pattern pattern("[a-z0-9]+(-[a-z0-9]+)*-[0-9]+\\.[0-9]+");
   return text.size() <= kLongestId && pattern.matches(text);
-}
-
-bool lacks_kind(const Metadata& metadata) {
-  return metadata.kind == &seq2seq_kind() && metadata.format.empty() && metadata.tokenizer.empty();
 }
 
 Yaml read_metadata_file(const fs::path& path) { return tidied_metadata(read_yaml_map(path)); }

@@ -5,17 +5,13 @@
 #include <vector>
 
 #include "format/metadata.hpp"
+#include "os/file.hpp"
 
 namespace imf {
 
 inline constexpr std::size_t kMinParitySamples = 500;
 
 bool is_model_id(std::string_view text);
-
-/// Whether it is taken for IMF v1 only because it says nothing else.
-bool lacks_kind(const Metadata& metadata);
-inline constexpr const char* kKindHint =
-    "a plane model needs 'kind: plane', in place of the keys of IMF v1";
 
 /// Reads metadata as people write it: known keys in any letter case, and text such as `no` or
 /// `1.0` without its quotes.

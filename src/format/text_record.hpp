@@ -5,14 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "format/names.hpp"
 #include "support/yaml.hpp"
 #include "text/profile.hpp"
 
 namespace imf {
-
-inline constexpr const char* kTextKey = "imf_text";
-/// A copy of the values that were learned from test data, which tells them from the author's.
-inline constexpr const char* kLearnedKey = "imf_text_learned";
 
 /// A key that is absent, or wrong, is empty.
 struct TextRecord {

@@ -10,6 +10,7 @@
 #include "format/precision.hpp"
 #include "gate/witness.hpp"
 #include "package/graph_record.hpp"
+#include "package/package.hpp"
 
 namespace imf {
 namespace {

@@ -4,6 +4,7 @@
 #include "checkpoint/zip_weights.hpp"
 #include "engine/onnx/onnx_engine.hpp"
 #include "package/graph_record.hpp"
+#include "package/package.hpp"
 #include "package/provenance.hpp"
 #include "reference/reference.hpp"
 #include "support/errors.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/native/native_engine.hpp"
+#include "package/package.hpp"
 #include "support/parallel.hpp"
 
 namespace imf {

@@ -7,6 +7,7 @@
 #include "gate/pass_record.hpp"
 #include "gate/text_profile.hpp"
 #include "package/graph_record.hpp"
+#include "package/package.hpp"
 #include "package/provenance.hpp"
 #include "package/readme.hpp"
 #include "support/output.hpp"

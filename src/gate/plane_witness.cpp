@@ -5,6 +5,7 @@
 #include "engine/native/native_engine.hpp"
 #include "engine/onnx/onnx_engine.hpp"
 #include "gate/witness.hpp"
+#include "package/package.hpp"
 #include "support/parallel.hpp"
 
 namespace imf {

@@ -7,6 +7,7 @@
 #include "format/text_record.hpp"
 #include "gate/data_checks.hpp"
 #include "support/text.hpp"
+#include "support/yaml_io.hpp"
 #include "text/learning.hpp"
 #include "text/model_form.hpp"
 

@@ -12,6 +12,7 @@
 #include "os/paths.hpp"
 #include "os/platform.hpp"
 #include "package/graph_record.hpp"
+#include "package/package.hpp"
 #include "package/provenance.hpp"
 #include "support/digest.hpp"
 #include "support/errors.hpp"
@@ -138,7 +139,8 @@ class Passes {
     Meter meter(run_.progress, "reading the graphs' records", 0);
     for (const ZipEntry& entry : zip.entries()) {
       if (expected.empty() || !is_graph(entry)) continue;
-      const std::string recorded = read_graph_record(zip, entry, meter).weights_sha256;
+      const std::string recorded =
+          read_graph_record(*trial.candidate->package, entry, meter).weights_sha256;
       if (recorded.empty() || recorded == expected) continue;
       trial.result.failures.push_back(
           fmt::format("weights digest: {} was exported from other weights or with other options "

@@ -1,12 +1,8 @@
 #include "package/graph_record.hpp"
 
-#include <google/protobuf/wire_format_lite.h>
-#include <onnx/onnx_pb.h>
-
 #include "format/names.hpp"
-#include "package/member_input.hpp"
-#include "support/digest.hpp"
 #include "support/json.hpp"
+#include "support/sha256.hpp"
 #include "support/text.hpp"
 
 namespace imf {
@@ -21,37 +17,40 @@ void GraphRecord::add(const std::string& key, const std::string& value) {
   any_past_shape = member(fields, "any_past_shape") == true;
 }
 
-GraphRecord read_graph_record(MemberInput& input) {
-  using Wire = google::protobuf::internal::WireFormatLite;
-  google::protobuf::io::CopyingInputStreamAdaptor buffered(&input);
-  google::protobuf::io::CodedInputStream fields(&buffered);
+GraphRecord read_graph_record(GraphInput& input, std::optional<ProtoMessage>* graph) {
+  using namespace onnx_field;
+  constexpr std::size_t kLongestEntry = 1 << 20;
   GraphRecord record;
-  while (const std::uint32_t tag = fields.ReadTag()) {
-    // To protobuf, a known number with another wire type is an unknown field.
-    const bool is_message = Wire::GetTagWireType(tag) == Wire::WIRETYPE_LENGTH_DELIMITED;
-    const int field = is_message ? Wire::GetTagFieldNumber(tag) : 0;
-    if (field == onnx::ModelProto::kGraphFieldNumber && !record.weights_sha256.empty()) break;
-    if (field == onnx::ModelProto::kMetadataPropsFieldNumber) {
-      onnx::StringStringEntryProto property;
-      if (!Wire::ReadMessage(&fields, &property)) break;
-      record.add(property.key(), property.value());
-    } else if (!Wire::SkipField(&fields, tag)) {
-      break;
+  try {
+    while (std::optional<ProtoField> field = input.model().next()) {
+      if (field->is_bytes(kModelGraph) && !record.weights_sha256.empty()) {
+        if (graph != nullptr) *graph = field->body;
+        break;
+      }
+      if (!field->is_bytes(kModelMetadata) || field->body.size() > kLongestEntry) continue;
+      std::string key, value;
+      while (std::optional<ProtoField> part = field->body.next()) {
+        if (part->is_bytes(kEntryKey)) key = part->body.text(kLongestEntry);
+        if (part->is_bytes(kEntryValue)) value = part->body.text(kLongestEntry);
+      }
+      record.add(key, value);
     }
+  } catch (const NotOnnx&) {
+    return record;  // Whoever runs or validates the graph says what is wrong with it.
   }
-  input.rethrow();
   return record;
 }
 
-GraphRecord read_graph_record(const ZipReader& zip, const ZipEntry& entry, Meter& meter) {
-  MemberInput input(zip.open(entry, ZipReader::Form::inflated_quickly),
-                    [&](std::string_view) { meter.tick(); });
+GraphRecord read_graph_record(const Archive& archive, const ZipEntry& entry, Meter& meter) {
+  // Its bytes are not the caller's to count.
+  Meter uncounted([&](std::string_view, std::uint64_t, std::uint64_t) { meter.tick(); }, "", 0);
+  GraphInput input(archive.zip().open(entry, archive.codecs()), archive.codecs(), uncounted);
   return read_graph_record(input);
 }
 
-GraphRecord read_encoder_record(const Package& package, const Progress& progress) {
+GraphRecord read_encoder_record(const Archive& archive, const Progress& progress) {
   Meter meter(progress, "reading the encoder's record", 0);
-  return read_graph_record(package.zip(), package.encoder(), meter);
+  return read_graph_record(archive, archive.encoder(), meter);
 }
 
 }  // namespace imf

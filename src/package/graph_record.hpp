@@ -3,11 +3,9 @@
 
 #include <string>
 
-#include "package/package.hpp"
+#include "package/archive.hpp"
 
 namespace imf {
-
-class MemberInput;
 
 /// Empty for another exporter's graph.
 struct GraphRecord {
@@ -21,9 +19,11 @@ struct GraphRecord {
   void add(const std::string& key, const std::string& value);
 };
 
-/// Finds the record before or after the weights, which it passes over without holding them.
-GraphRecord read_graph_record(MemberInput& input);
-GraphRecord read_graph_record(const ZipReader& zip, const ZipEntry& entry, Meter& meter);
-GraphRecord read_encoder_record(const Package& package, const Progress& progress);
+/// Finds the record before or after the weights, which it passes over without holding them. If the
+/// record comes first, as imf writes it, `graph` is left at the graph that follows.
+GraphRecord read_graph_record(GraphInput& input, std::optional<ProtoMessage>* graph = nullptr);
+/// It checks no digest, since it may read only the member's start. `meter` can cancel.
+GraphRecord read_graph_record(const Archive& archive, const ZipEntry& entry, Meter& meter);
+GraphRecord read_encoder_record(const Archive& archive, const Progress& progress);
 
 }  // namespace imf

@@ -1,10 +1,10 @@
 #include "format/names.hpp"
 #include "package/graph_record.hpp"
-#include "package/member_input.hpp"
 #include "package/package.hpp"
 #include "package/provenance.hpp"
-#include "support/digest.hpp"
+#include "support/fast_codecs.hpp"
 #include "support/parallel.hpp"
+#include "support/yaml_io.hpp"
 
 namespace imf {
 namespace {
@@ -13,14 +13,10 @@ namespace {
 std::string examine(const ZipReader& zip, const ZipEntry& entry, const Metadata& metadata,
                     ZipMember& member, Meter& meter) {
   try {
-    Digest digest;
-    MemberInput input(zip.open(entry), [&](std::string_view piece) {
-      digest.update(piece);
-      meter.advance(piece.size());
-    });
+    GraphInput input(zip.open(entry), fast_codecs(), meter);
     if (is_graph(entry)) member.weights_sha256 = read_graph_record(input).weights_sha256;
-    input.finish();
-    return needs_digest(entry, metadata) ? digest_fault(metadata, entry.name, digest.hex()) : "";
+    const std::string digest = input.finish();
+    return needs_digest(entry, metadata) ? digest_fault(metadata, entry.name, digest) : "";
   } catch (const InputError& error) {
     return cause_of(error, zip.name());
   }

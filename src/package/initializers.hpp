@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "package/package.hpp"
+#include "package/graph_input.hpp"
 
 namespace imf {
 
@@ -22,13 +22,11 @@ struct Initializer {
   std::function<void(std::span<std::byte>)> read;
 };
 
-/// Shows `visit` each initializer that ends in raw data, in the file's order, and holds none. The
-/// digest is checked at the end, and its fault is thrown in place of any InputError before it.
-void stream_initializers(const Package& package, const ZipEntry& graph, Meter& meter,
-                         const std::function<void(const Initializer&)>& visit);
+using InitializerVisitor = std::function<void(const Initializer&)>;
 
-/// The same for the large ones alone. Returns the ONNX file without them.
-std::string stream_large_initializers(const Package& package, const ZipEntry& graph, Meter& meter,
-                                      const std::function<void(const Initializer&)>& visit);
+/// Shows `visit` a TensorProto, if it ends in raw data.
+void visit_tensor(ProtoMessage tensor, const InitializerVisitor& visit);
+/// The same for each initializer of a GraphProto, in the file's order.
+void visit_initializers(ProtoMessage graph, const InitializerVisitor& visit);
 
 }  // namespace imf

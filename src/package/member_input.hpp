@@ -14,8 +14,7 @@ namespace imf {
 class MemberInput : public google::protobuf::io::CopyingInputStream {
  public:
   /// `tap` sees every byte on its way.
-  MemberInput(ZipReader::Stream stream, Sink tap)
-      : stream_(std::move(stream)), tap_(std::move(tap)) {}
+  MemberInput(MemberStream stream, Sink tap) : stream_(std::move(stream)), tap_(std::move(tap)) {}
 
   int Read(void* buffer, int size) override {
     if (thrown_) return -1;
@@ -45,7 +44,7 @@ class MemberInput : public google::protobuf::io::CopyingInputStream {
   }
 
  private:
-  ZipReader::Stream stream_;
+  MemberStream stream_;
   Sink tap_;
   std::exception_ptr thrown_;
 };

@@ -176,10 +176,7 @@ class GraphChecker {
 
 GraphReview review_graph(const ZipReader& zip, const ZipEntry& entry, const Metadata& metadata,
                          Meter& meter) {
-  if (entry.size > kMaxGraphBytes) {
-    refuse(zip.name(), "{} passes ONNX's limit of 2 GiB; export a smaller precision",
-           excerpt(entry.name));
-  }
+  check_graph_size(zip.name(), entry);
   Digest digest;
   MemberInput input(zip.open(entry), [&](std::string_view piece) {
     digest.update(piece);

@@ -104,8 +104,7 @@ void PackSource::read_zip(const ZipReader& zip) {
       }
     } else {
       (is_graph(entry) ? graphs : others)
-          .push_back({name, entry.size, member_pieces(zip, entry, ZipReader::Form::inflated),
-                      entry.deflated});
+          .push_back({name, entry.size, member_pieces(zip, entry), entry.deflated});
     }
   }
 }

@@ -65,12 +65,6 @@ bool is_own_metric(const Metric& metric) {
   return metric.measured || metric.protocol.starts_with(kOwnProtocol);
 }
 
-bool was_edited(const Metadata& metadata, const std::string& member) {
-  const std::optional<std::string> exported =
-      metadata.exported ? metadata.exported->sha256[member] : std::nullopt;
-  return exported && *exported != metadata.digest_of(member).value_or("");
-}
-
 std::vector<std::string> stale_evidence(const Metadata& metadata) {
   std::vector<std::string> faults;
   const std::optional<int> own_passes = metadata.pass_count();

@@ -17,9 +17,6 @@ bool have_same_graphs(const Metadata& metadata, const Metadata& other);
 /// A text that differs whenever runtimes would run other graphs.
 std::string identity_of_graphs(const Metadata& metadata);
 bool is_own_metric(const Metric& metric);
-/// Whether the export's record gives this member another digest than it has.
-bool was_edited(const Metadata& metadata, const std::string& member);
-
 /// A fault for each record that names other graphs than `sha256` does, or other passes.
 std::vector<std::string> stale_evidence(const Metadata& metadata);
 /// The parity record and imf's own metrics, as far as they name no graphs.

@@ -7,7 +7,7 @@
 
 #include "format/names.hpp"
 #include "os/scratch.hpp"
-#include "package/initializers.hpp"
+#include "package/large_initializers.hpp"
 #include "support/errors.hpp"
 #include "support/parallel.hpp"
 

@@ -13,6 +13,7 @@
 #include "os/file_lock.hpp"
 #include "os/paths.hpp"
 #include "package/graph_record.hpp"
+#include "package/package.hpp"
 #include "package/provenance.hpp"
 #include "release/build_state.hpp"
 #include "release/built_vectors.hpp"
@@ -21,6 +22,7 @@
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/output.hpp"
+#include "support/yaml_io.hpp"
 
 namespace imf {
 namespace {

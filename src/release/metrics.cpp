@@ -7,6 +7,7 @@
 #include "support/errors.hpp"
 #include "support/http.hpp"
 #include "support/transcoder.hpp"
+#include "support/yaml_io.hpp"
 
 namespace imf {
 namespace {

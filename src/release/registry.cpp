@@ -10,6 +10,7 @@
 #include "support/errors.hpp"
 #include "support/text.hpp"
 #include "support/yaml.hpp"
+#include "support/yaml_io.hpp"
 
 namespace imf {
 namespace {

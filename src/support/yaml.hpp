@@ -7,8 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include "os/file.hpp"
-
 namespace imf {
 
 inline constexpr std::size_t kMaxYamlBytes = 4 << 20;
@@ -54,12 +52,9 @@ struct Yaml {
 
 /// Takes the bytes as editors save them, and expands anchors. `name` is for errors.
 Yaml parse_yaml(std::string_view bytes, const std::string& name);
-/// Reads a file that holds a map.
-Yaml read_yaml_map(const fs::path& path);
-
-std::string emit_yaml(const Yaml& value);
-/// The same, but it throws for a document that we could not read back. `name` is for errors.
-std::string emit_yaml_file(const Yaml& value, const std::string& name);
-std::string yaml_to_json(const Yaml& value);
+/// Throws if one of these lines has what editors and web pages leave in pasted text.
+void refuse_pasted_yaml(std::string_view text, const std::string& name, std::size_t first,
+                        std::size_t last);
+inline constexpr std::string_view kNoBreakSpace = "\u00a0";
 
 }  // namespace imf

@@ -1,75 +1,44 @@
-// Reading zips, through libzip.
+// A zip in a file or in memory, whose members can be read in any order.
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <memory>
 #include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
-#include "os/file.hpp"
+#include "support/zip_members.hpp"
 
 namespace imf {
 
-struct ZipEntry {
-  std::string name;
-  std::uint64_t index = 0;
-  std::uint64_t size = 0;
-  std::uint64_t compressed_size = 0;
-  std::uint32_t crc = 0;
-  bool deflated = false;
-  bool portable = true;        ///< Stored or deflated, and not encrypted.
-  bool is_normalized = false;  ///< It has the date and the permissions that `write_zip` gives.
-};
-
-/// An open zip. Any number of threads may read from it, and all see the file as it was opened.
-class ZipReader {
+/// Any number of threads may read from it, and all see the file as it was opened.
+class ZipReader final : public ZipMembers {
  public:
-  /// Reads one member from its start. It checks the CRC on reaching the end.
-  class Stream {
-   public:
-    Stream(Stream&&) noexcept;
-    ~Stream();
-    /// Fills `out` as far as the member reaches, and returns the count.
-    std::size_t read(std::span<char> out);
-    /// Skips ahead in a stored member. The CRC then goes unchecked.
-    void skip(std::uint64_t count);
-
-   private:
-    friend ZipReader;
-    struct State;
-    explicit Stream(std::unique_ptr<State> state);
-    std::unique_ptr<State> state_;
-  };
-
-  /// `inflated` goes through zlib, as in the runtimes, and so is the one for checking a zip.
-  enum class Form : std::uint8_t { inflated, inflated_quickly, as_stored };
-
   explicit ZipReader(const fs::path& path);
-  ~ZipReader();
+  /// The bytes must outlive it. `name` is for errors.
+  ZipReader(std::string name, std::string_view bytes);
+  ZipReader(const ZipReader&) = delete;
+  ZipReader& operator=(const ZipReader&) = delete;
 
-  [[nodiscard]] const InputFile& file() const { return file_; }
-  [[nodiscard]] std::string name() const { return file_.path(); }
-  [[nodiscard]] const std::vector<ZipEntry>& entries() const { return entries_; }
-  /// Null when absent.
-  [[nodiscard]] const ZipEntry* find(std::string_view name) const;
+  /// Only for a zip that was opened by its path.
+  [[nodiscard]] const InputFile& file() const { return file_.value(); }
 
-  [[nodiscard]] Stream open(const ZipEntry& entry, Form form = Form::inflated) const;
-  void stream(const ZipEntry& entry, const Sink& sink, Form form = Form::inflated) const;
-  /// Where a member starts in the file, if it lies there as it is.
+  [[nodiscard]] MemberStream open(const ZipEntry& entry,
+                                  const Codecs& codecs = portable_codecs()) const;
+  /// The member's bytes as they lie in the zip, with no check.
+  [[nodiscard]] ByteSource open_raw(const ZipEntry& entry) const;
+  void stream(const ZipEntry& entry, const Sink& sink,
+              const Codecs& codecs = portable_codecs()) const;
+  [[nodiscard]] std::string read(const ZipEntry& entry, std::size_t limit) const override;
+  /// Where a member starts in the zip, if it lies there as it is.
   [[nodiscard]] std::optional<std::uint64_t> stored_offset(const ZipEntry& entry) const;
-  /// A whole member of at most `limit` bytes.
-  [[nodiscard]] std::string read(const ZipEntry& entry, std::size_t limit) const;
 
  private:
-  class Handles;
+  void read_directory();
+  /// Up to `length` bytes.
+  [[nodiscard]] std::string read_at(std::uint64_t offset, std::size_t length) const;
+  void read_at(std::uint64_t offset, std::span<char> out) const;
+  [[nodiscard]] std::uint64_t start_of(const ZipEntry& entry) const;
 
-  InputFile file_;
-  std::unique_ptr<Handles> handles_;
-  std::vector<ZipEntry> entries_;
-  std::map<std::string, std::size_t, std::less<>> by_name_;
+  std::optional<InputFile> file_;
+  std::string_view bytes_;  ///< Without a file.
+  std::uint64_t size_;
 };
 
 }  // namespace imf

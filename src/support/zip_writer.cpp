@@ -136,14 +136,24 @@ bool add_member(zip_t* zip, MemberSource& member) {
          zip_file_set_external_attributes(zip, index, 0, ZIP_OPSYS_UNIX, kReadableFile) == 0;
 }
 
+Pieces pieces_of(std::uint64_t size, std::function<ByteSource()> open) {
+  return [size, open = std::move(open), source = ByteSource(),
+          buffer = std::string()]() mutable -> std::string_view {
+    if (!source) source = open();
+    buffer.resize(std::min<std::uint64_t>(kPieceBytes, size));
+    return {buffer.data(), source(buffer)};
+  };
+}
+
 /// Copied without recompressing.
 NewMember copied_member(const ZipReader& zip, const ZipEntry& entry) {
-  // libzip gives nothing for an empty member, not even its deflated form.
-  const bool is_verbatim = entry.deflated && entry.size > 0;
-  const auto form = is_verbatim ? ZipReader::Form::as_stored : ZipReader::Form::inflated;
+  // An empty member may lack even its deflated form.
+  const bool is_verbatim = entry.portable && entry.deflated && entry.size > 0;
   return {.name = entry.name,
           .size = entry.size,
-          .next = member_pieces(zip, entry, form),
+          .next = is_verbatim
+                      ? pieces_of(entry.compressed_size, [&] { return zip.open_raw(entry); })
+                      : member_pieces(zip, entry),
           .deflate = entry.deflated,
           .deflated_crc = is_verbatim ? std::optional(entry.crc) : std::nullopt};
 }
@@ -183,12 +193,13 @@ void replace_members(AtomicFile& file, const ZipReader& zip, std::vector<NewMemb
                      Meter& meter) {
   const std::vector<ZipEntry>& entries = zip.entries();
   const std::size_t kept = entries.size() - std::min(members.size(), entries.size());
-  const bool only_ends_differ = kept > 0 &&
-                                std::ranges::equal(std::span(entries).subspan(kept), members, {},
-                                                   &ZipEntry::name, &NewMember::name) &&
-                                std::ranges::all_of(entries, [](const ZipEntry& entry) {
-                                  return entry.portable && entry.is_normalized;
-                                });
+  const bool only_ends_differ =
+      kept > 0 &&
+      std::ranges::equal(std::span(entries).subspan(kept), members, {}, &ZipEntry::name,
+                         &NewMember::name) &&
+      std::ranges::all_of(entries, [](const ZipEntry& entry) {
+        return entry.portable && entry.attributes == kReadableFile && entry.year == 1980;
+      });
   if (only_ends_differ) return write_after(file, &zip, kept, std::move(members), meter);
 
   std::vector<NewMember> all;
@@ -215,14 +226,10 @@ NewMember member_of_text(std::string name, const std::string& text) {
   return member_of_text(std::move(name), text.size(), [text] { return text; });
 }
 
-Pieces member_pieces(const ZipReader& zip, const ZipEntry& entry, ZipReader::Form form) {
-  return [&zip, &entry, form, stream = std::shared_ptr<ZipReader::Stream>(),
-          buffer = std::string()]() mutable -> std::string_view {
-    if (!stream) stream = std::make_shared<ZipReader::Stream>(zip.open(entry, form));
-    buffer.resize(
-        std::min<std::uint64_t>(kPieceBytes, std::max(entry.size, entry.compressed_size)));
-    return {buffer.data(), stream->read(buffer)};
-  };
+Pieces member_pieces(const ZipReader& zip, const ZipEntry& entry) {
+  return pieces_of(entry.size, [&] {
+    return std::bind_front(&MemberStream::read, std::make_shared<MemberStream>(zip.open(entry)));
+  });
 }
 
 }  // namespace imf

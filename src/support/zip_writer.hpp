@@ -37,6 +37,6 @@ void replace_members(AtomicFile& file, const ZipReader& zip, std::vector<NewMemb
 NewMember member_of_text(std::string name, std::uint64_t size, std::function<std::string()> make);
 NewMember member_of_text(std::string name, const std::string& text);
 /// Opens the member when its turn comes. `zip` must outlive the result.
-Pieces member_pieces(const ZipReader& zip, const ZipEntry& entry, ZipReader::Form form);
+Pieces member_pieces(const ZipReader& zip, const ZipEntry& entry);
 
 }  // namespace imf

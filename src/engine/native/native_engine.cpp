@@ -1,148 +1,19 @@
 #include "engine/native/native_engine.hpp"
 
-#include <algorithm>
+#include <map>
 
 #include "engine/native/native_classifier.hpp"
-#include "engine/native/recognize.hpp"
-#include "engine/native/runner.hpp"
+#include "engine/native/seq2seq_engine.hpp"
+#include "format/names.hpp"
 #include "os/process.hpp"
 #include "support/errors.hpp"
+#include "support/parallel.hpp"
+#include "support/zip_stream.hpp"
 
 namespace imf {
+
 namespace native {
 namespace {
-
-struct Source {
-  Cache cache;
-  std::size_t length = 0;
-};
-
-struct NativeSequence final : Sequence {
-  NativeSequence(std::shared_ptr<const Source> source, Cache cache)
-      : source(std::move(source)), cache(std::move(cache)) {}
-
-  [[nodiscard]] std::size_t length() const override { return fed; }
-  [[nodiscard]] std::unique_ptr<Sequence> fork() const override {
-    return std::make_unique<NativeSequence>(*this);
-  }
-  void rewind(std::size_t length) override { fed = length; }
-
-  std::shared_ptr<const Source> source;
-  Cache cache;
-  std::size_t fed = 0;
-};
-
-/// A pass waits for its weights to arrive, and meanwhile some tokens are multiplied for nothing.
-double token_cost_of(const Weights& weights, const Kernels& kernels) {
-  constexpr double kCacheBytes = 8 << 20, kCachedBytesPerCycle = 24, kBytesPerCycle = 6;
-  double bytes = 0, cycles = 0;
-  for (const LayerWeights& layer : weights.decoder.layers) {
-    const FeedForwardWeights& dense = layer.feed_forward;
-    for (const Matrix* matrix : {&layer.self.qkv, &layer.self.o, &layer.cross->q, &layer.cross->o,
-                                 &dense.activated, dense.up ? &*dense.up : nullptr, &dense.down}) {
-      if (matrix == nullptr) continue;
-      bytes += static_cast<double>(matrix->panels() * matrix->panel_bytes());
-      cycles += static_cast<double>(matrix->inputs * matrix->outputs) /
-                (matrix->scales.empty() ? kernels.float_rate : kernels.integer_rate);
-    }
-  }
-  return cycles * (bytes < kCacheBytes ? kCachedBytesPerCycle : kBytesPerCycle) / bytes;
-}
-
-class NativeEngine final : public Engine {
- public:
-  NativeEngine(std::string name, Weights weights, const Kernels& kernels, int threads)
-      : runner_(std::move(weights), kernels, threads),
-        traits_{.name = std::move(name),
-                .instruction_set = std::string(kernels.name),
-                .token_cost = token_cost_of(runner_.weights(), kernels)} {}
-
-  [[nodiscard]] const EngineTraits& traits() const override { return traits_; }
-
-  [[nodiscard]] std::size_t batch_limit(std::size_t source_length,
-                                        std::size_t output_length) const override {
-    const std::size_t pages =
-        divide_up(config().prefix_ids.size() + source_length, kPagePositions) +
-        divide_up(output_length, kPagePositions);
-    return sequences_in_budget(pages * decoder_heads() * head_floats(config().d_kv));
-  }
-
-  [[nodiscard]] Sequences encode(std::span<const Tokens> rows, Meter& meter) const override try {
-    Tokens tokens;
-    std::vector<Cache> scratch(rows.size(), Cache(config().num_heads, config().d_kv));
-    std::vector<Span> spans, sources;
-    Sequences sequences;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      const std::size_t first = tokens.size();
-      tokens.insert(tokens.end(), config().prefix_ids.begin(), config().prefix_ids.end());
-      tokens.insert(tokens.end(), rows[i].begin(), rows[i].end() - (config().input_eos ? 0 : 1));
-      const std::size_t length = tokens.size() - first;
-      const auto source = std::make_shared<Source>(decoder_cache(), length);
-      source->cache.open(0, length);
-      scratch[i].open(0, length);
-      spans.push_back({first, length, 0, &scratch[i], length});
-      sources.push_back({first, length, 0, &source->cache, length});
-      sequences.push_back(std::make_unique<NativeSequence>(source, decoder_cache()));
-    }
-    with_pass(tokens, meter,
-              [&](Pass& pass) { pass.project_source(pass.encode(tokens, spans), sources); });
-    return sequences;
-  } catch (const std::bad_alloc&) {
-    fail_for_memory(traits_.name);
-  }
-
-  [[nodiscard]] std::vector<Logits> decode(std::span<const Feed> feeds, Meter& meter) const override
-      try {
-    Tokens tokens;
-    std::vector<Span> own, sources;
-    for (const Feed& feed : feeds) {
-      auto& sequence = static_cast<NativeSequence&>(*feed.sequence);
-      const std::size_t first = tokens.size(), count = feed.tokens.size();
-      tokens.insert(tokens.end(), feed.tokens.begin(), feed.tokens.end());
-      if (sequence.fed == 0 && tokens[first] == kPadToken) tokens[first] = config().start_token;
-      sequence.cache.open(sequence.fed, sequence.fed + count);
-      own.push_back({first, count, sequence.fed, &sequence.cache, sequence.fed + count});
-      sources.push_back({first, count, 0, &sequence.source->cache, sequence.source->length});
-    }
-    std::vector<Logits> logits(feeds.size());
-    with_pass(tokens, meter, [&](Pass& pass) {
-      const Rows all = pass.decode(tokens, own, sources);
-      for (std::size_t i = 0; i < feeds.size(); ++i) {
-        logits[i].vocab_size = all.width;
-        logits[i].values.resize(own[i].rows * all.width);
-        for (std::size_t row = 0; row < own[i].rows; ++row)
-          std::copy_n(all[own[i].first_row + row], all.width, &logits[i].values[row * all.width]);
-      }
-    });
-    for (const Feed& feed : feeds)
-      static_cast<NativeSequence*>(feed.sequence)->fed += feed.tokens.size();
-    return logits;
-  } catch (const std::bad_alloc&) {
-    fail_for_memory(traits_.name);
-  }
-
- private:
-  [[nodiscard]] const Config& config() const { return runner_.weights().config; }
-  [[nodiscard]] std::size_t decoder_heads() const {
-    return config().num_decoder_layers * config().num_heads;
-  }
-  [[nodiscard]] Cache decoder_cache() const { return Cache(decoder_heads(), config().d_kv); }
-
-  template <typename Work>
-  void with_pass(const Tokens& tokens, Meter& meter, const Work& work) const {
-    constexpr std::size_t kMostRowsKept = 1024;
-    if (!tokens.empty()) runner_.with_pass(tokens.size() <= kMostRowsKept, meter, work);
-  }
-
-  Runner runner_;
-  EngineTraits traits_;
-};
-
-template <typename Kind>
-std::shared_ptr<const Engine> make_engine(std::string name, Weights weights, const Kernels& kernels,
-                                          int threads) {
-  return std::make_shared<const Kind>(std::move(name), std::move(weights), kernels, threads);
-}
 
 const Kernels& chosen_kernels() {
   const std::string wanted = environment("IMF_INSTRUCTION_SET");
@@ -153,41 +24,131 @@ const Kernels& chosen_kernels() {
                                  : index_of_choice("IMF_INSTRUCTION_SET", wanted, names)];
 }
 
-}  // namespace
-}  // namespace native
+/// What one graph turned out to hold.
+struct LoadedGraph {
+  GraphRecord record;
+  std::optional<Weights> weights{};
+  /// It counts only for a zip that is ours and sound, which the metadata may not show until later.
+  std::exception_ptr fault{};
+};
+using LoadedGraphs = std::map<std::string, LoadedGraph>;  // By member.
 
-std::string native_obstacle(const Package& package) {
-  const auto recognized = native::recognize(package);
-  const std::string* obstacle = std::get_if<std::string>(&recognized);
-  return obstacle != nullptr ? *obstacle : "";
+/// A classifier may be stored under any name, so the caller says whether this one can be it.
+LoadedGraph load_graph(GraphInput& input, const std::string& member, bool may_classify) {
+  std::optional<ProtoMessage> graph;
+  LoadedGraph loaded{.record = read_graph_record(input, &graph)};
+  const std::optional<KnownModel> model = known_model(loaded.record);
+  if (!model || !graph) return loaded;
+  // The other decoder folds cross-attention, and so stores it in pieces.
+  const bool classifies = model->config.num_classes > 0;
+  const bool is_decoder = !classifies && member == kPlainDecoderMember;
+  if (classifies ? !may_classify : !is_decoder && member != kEncoderMember) return loaded;
+  try {
+    loaded.weights =
+        load_stack(*graph, input.name(), *model, is_decoder ? Stack::decoder : Stack::encoder);
+  } catch (const InputError&) {
+    loaded.fault = std::current_exception();
+  }
+  return loaded;
 }
 
-std::shared_ptr<const Engine> load_native_engine(const Package& package,
-                                                 const NativeOptions& options) try {
-  const native::Kernels& kernels =
-      options.kernels != nullptr ? *options.kernels : native::chosen_kernels();
-  const auto recognized = native::recognize(package);
-  if (const std::string* obstacle = std::get_if<std::string>(&recognized)) {
-    refuse(package.zip().name(),
-           "the native engine cannot run it, since {}; use `engine=onnx`, or export it again",
-           *obstacle);
-  }
-  const auto& [config, precision] = std::get<native::KnownModel>(recognized);
-  if (config.num_classes > 0)
-    require_class_count(package.classes(), config.num_classes, package.zip().name());
-  for (const AddedToken& token : package.metadata().added_tokens()) {
-    if (token.id < config.vocab_size) continue;
-    refuse(package.zip().name(),
+void refuse_obstacle(const std::string& zip, const std::string& obstacle) {
+  if (obstacle.empty()) return;
+  throw ForeignZipError(zip,
+                        fmt::format("the native engine cannot run it, since {}; convert it with "
+                                    "imf export OLD.zip, or export its checkpoint again",
+                                    obstacle));
+}
+
+Weights take_weights(const Manifest& manifest, LoadedGraphs& graphs, const std::string& member) {
+  LoadedGraph& graph = graphs.at(manifest.metadata().stored_name(member));
+  if (graph.fault) std::rethrow_exception(graph.fault);
+  if (!graph.weights) refuse_obstacle(manifest.name(), member + " is not as imf exported it");
+  return std::move(*graph.weights);
+}
+
+/// The graphs' digests have been verified.
+std::shared_ptr<const Engine> engine_of(const Manifest& manifest, LoadedGraphs graphs,
+                                        const Kernels& kernels, int threads) {
+  const Metadata& metadata = manifest.metadata();
+  refuse_obstacle(manifest.name(), obstacle_in(metadata, [&](const std::string& member) {
+                    return graphs.contains(member) ? std::optional(graphs.at(member).record)
+                                                   : std::nullopt;
+                  }));
+  Weights weights = take_weights(manifest, graphs, metadata.kind->graphs[0].member);
+  for (const AddedToken& token : metadata.added_tokens()) {
+    if (token.id < weights.config.vocab_size) continue;
+    refuse(manifest.name(),
            "its added token '{}' has id {}, which the model lacks; export it again",
            excerpt(token.text), token.id);
   }
-  const auto make = package.metadata().kind->pick(native::make_engine<native::NativeEngine>,
-                                                  native::make_engine<native::NativeClassifier>);
-  return make(package.zip().name(),
-              native::load_weights(package, config, precision, options.threads, options.progress),
-              kernels, options.threads);
+  if (metadata.kind->has_classes()) {
+    require_class_count(manifest.classes(), weights.config.num_classes, manifest.name());
+    return std::make_shared<const NativeClassifier>(manifest.name(), std::move(weights), kernels,
+                                                    threads);
+  }
+  Weights decoder = take_weights(manifest, graphs, kPlainDecoderMember);
+  weights.decoder = std::move(decoder.decoder);
+  weights.head = std::move(decoder.head);
+  return make_seq2seq_engine(manifest.name(), std::move(weights), kernels, threads);
+}
+
+}  // namespace
+}  // namespace native
+
+std::string native_obstacle(const Archive& archive) {
+  return native::obstacle_in(archive.metadata(), [&](const std::string& member) {
+    Meter meter;
+    const ZipEntry* entry = archive.zip().find(member);
+    return entry != nullptr ? std::optional(read_graph_record(archive, *entry, meter))
+                            : std::nullopt;
+  });
+}
+
+std::shared_ptr<const Engine> load_native_engine(const Archive& archive,
+                                                 const NativeOptions& options) try {
+  const native::Kernels& kernels =
+      options.kernels != nullptr ? *options.kernels : native::chosen_kernels();
+  native::refuse_obstacle(archive.name(), native_obstacle(archive));
+  const std::vector<ZipEntry> entries = archive.graphs();
+  native::LoadedGraphs graphs;
+  for (const ZipEntry& entry : entries) graphs[entry.name] = {};
+  Meter meter(options.progress, "loading", total_size(entries));
+  parallel_for(entries.size(), options.threads, meter, [&](std::size_t i) {
+    const std::string& member = entries[i].name;
+    archive.walk_graph(entries[i], meter, [&](GraphInput& input) {
+      graphs.at(member) = native::load_graph(input, member, member == archive.encoder().name);
+    });
+  });
+  return native::engine_of(archive, std::move(graphs), kernels, options.threads);
 } catch (const std::bad_alloc&) {
-  fail_for_memory(package.zip().name());
+  fail_for_memory(archive.name());
+}
+
+StreamedModel stream_native_engine(const std::string& name, ByteSource source,
+                                   const NativeOptions& options) try {
+  const native::Kernels& kernels =
+      options.kernels != nullptr ? *options.kernels : native::chosen_kernels();
+  ZipStream zip(name, std::move(source));
+  Meter meter(options.progress, "loading", 0);
+  native::LoadedGraphs graphs;
+  std::map<std::string, std::string> digests;
+  while (const std::optional<ZipEntry> entry = zip.next()) {
+    if (entry->name == kMetadataMember) zip.keep(kMaxYamlBytes);
+    if (entry->name == kClassesMember) zip.keep(kMaxClassesBytes);
+    if (!is_graph(*entry)) continue;
+    check_graph_size(name, *entry);
+    GraphInput input(zip.open(), portable_codecs(), meter);
+    const bool is_first = graphs.empty();
+    graphs[entry->name] = native::load_graph(input, entry->name, is_first);
+    digests[entry->name] = input.finish();
+  }
+  Manifest manifest(zip);
+  for (const auto& [member, digest] : digests) manifest.check_digest(member, digest);
+  auto engine = native::engine_of(manifest, std::move(graphs), kernels, options.threads);
+  return {std::move(manifest), std::move(engine)};
+} catch (const std::bad_alloc&) {
+  fail_for_memory(name);
 }
 
 }  // namespace imf

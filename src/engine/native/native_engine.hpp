@@ -6,12 +6,12 @@
 
 #include "engine/engine.hpp"
 #include "engine/kernels/kernels.hpp"
-#include "package/package.hpp"
+#include "package/archive.hpp"
 
 namespace imf {
 
-/// Why the native engine must leave this zip to ONNX Runtime; empty if it can run it.
-std::string native_obstacle(const Package& package);
+/// Why the native engine cannot run this zip; empty if it can run it.
+std::string native_obstacle(const Archive& archive);
 
 struct NativeOptions {
   int threads = 1;
@@ -19,8 +19,17 @@ struct NativeOptions {
   Progress progress{};
 };
 
-/// Verifies every graph's digest. Throws InputError if there is an obstacle.
-std::shared_ptr<const Engine> load_native_engine(const Package& package,
+/// Verifies every graph's digest. Throws ForeignZipError if there is an obstacle.
+std::shared_ptr<const Engine> load_native_engine(const Archive& archive,
                                                  const NativeOptions& options);
+
+struct StreamedModel {
+  Manifest manifest;
+  std::shared_ptr<const Engine> engine;
+};
+
+/// The same for a zip that is read once, from its start. No copy of it is kept.
+StreamedModel stream_native_engine(const std::string& name, ByteSource source,
+                                   const NativeOptions& options);
 
 }  // namespace imf

@@ -2,10 +2,11 @@
 // written.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
-#include <variant>
 
-#include "package/package.hpp"
+#include "package/graph_record.hpp"
 #include "t5/config.hpp"
 
 namespace imf::native {
@@ -15,7 +16,13 @@ struct KnownModel {
   Precision precision = Precision::fp32;
 };
 
-/// The model, or else why it is not known. It holds once the graphs' digests have been verified.
-std::variant<KnownModel, std::string> recognize(const Package& package);
+/// What one graph says of itself. Empty if this release would not have written it.
+std::optional<KnownModel> known_model(const GraphRecord& record);
+
+/// Why the zip is not known; empty if it is. That holds once the graphs' digests have been
+/// verified. `record_of` takes a member's name, and gives nothing if the zip lacks it.
+std::string obstacle_in(
+    const Metadata& metadata,
+    const std::function<std::optional<GraphRecord>(const std::string& member)>& record_of);
 
 }  // namespace imf::native

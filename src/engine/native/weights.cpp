@@ -4,11 +4,9 @@
 #include <map>
 #include <numeric>
 
-#include "format/names.hpp"
 #include "format/precision.hpp"
 #include "package/initializers.hpp"
 #include "support/errors.hpp"
-#include "support/parallel.hpp"
 #include "t5/layout.hpp"
 #include "t5/position_bias.hpp"
 #include "t5/quantizer.hpp"
@@ -20,8 +18,14 @@ using Shape = std::vector<std::int64_t>;
 
 template <typename T>
 std::vector<T> read_all(const Initializer& tensor) {
-  std::vector<T> values(tensor.bytes / sizeof(T));
-  tensor.read(std::as_writable_bytes(std::span(values)));
+  // It grows as the bytes come, since a stream may have far fewer than it claims.
+  constexpr std::size_t kPiece = 1 << 20;
+  std::vector<T> values;
+  for (const std::size_t count = tensor.bytes / sizeof(T); values.size() < count;) {
+    const std::size_t done = values.size();
+    values.resize(std::min(count, done + kPiece));
+    tensor.read(std::as_writable_bytes(std::span(values).subspan(done)));
+  }
   return values;
 }
 
@@ -57,14 +61,12 @@ class StackLoader {
            });
   }
 
-  void load(const Package& package, const ZipEntry& graph, Meter& meter) {
-    const auto refuse_tensor = [&](const std::string& name) {
-      refuse(package.zip().name(),
-             "{} lacks {} in the form that its record promises; export the model again, or run it "
-             "with `engine=onnx`",
-             graph.name, name);
+  /// `name` is for errors.
+  void load(const ProtoMessage& graph, const std::string& name) {
+    const auto refuse_tensor = [&](const std::string& tensor) {
+      refuse(name, "lacks {} in the form that its record promises; export the model again", tensor);
     };
-    stream_initializers(package, graph, meter, [&](const Initializer& tensor) {
+    visit_initializers(graph, [&](const Initializer& tensor) {
       const auto found = expected_.find(tensor.name);
       if (found == expected_.end()) return;
       const Expected& wanted = found->second;
@@ -193,33 +195,19 @@ class StackLoader {
 
 }  // namespace
 
-Weights load_weights(const Package& package, const Config& config, Precision precision, int threads,
-                     const Progress& progress) {
-  const Layout layout(config);
-  Weights weights{.config = config, .encoder = {}, .decoder = {}, .head = {}};
-  std::map<std::string, StackLoader> loaders;  // By member.
-  const auto add_loader = [&](const std::string& member, const StackLayout& stack,
-                              StackWeights& into) -> StackLoader& {
-    return loaders.try_emplace(member, config, precision, stack, into).first->second;
-  };
-  StackLoader& encoder = add_loader(package.encoder().name, layout.encoder, weights.encoder);
+Weights load_stack(const ProtoMessage& graph, const std::string& name, const KnownModel& model,
+                   Stack stack) {
+  const Layout layout(model.config);
+  Weights weights{.config = model.config, .encoder = {}, .decoder = {}, .head = {}};
+  const bool is_decoder = stack == Stack::decoder;
+  StackLoader loader(model.config, model.precision, is_decoder ? layout.decoder : layout.encoder,
+                     is_decoder ? weights.decoder : weights.encoder);
   if (layout.classifier) {
-    encoder.table(layout.classifier->embedding, weights.plane_embedding);
-    encoder.table(layout.classifier->bias, weights.head_bias);
-    encoder.floats(layout.head, weights.head);
-  } else {
-    // The other decoder folds cross-attention, and so stores it in pieces.
-    add_loader(kPlainDecoderMember, layout.decoder, weights.decoder)
-        .floats(layout.head, weights.head);
+    loader.table(layout.classifier->embedding, weights.plane_embedding);
+    loader.table(layout.classifier->bias, weights.head_bias);
   }
-
-  const std::vector<ZipEntry> graphs = package.graphs();
-  Meter meter(progress, "loading", total_size(graphs));
-  parallel_for(graphs.size(), threads, meter, [&](std::size_t i) {
-    const auto loader = loaders.find(graphs[i].name);
-    if (loader == loaders.end()) return package.verify_graph(graphs[i], meter);
-    loader->second.load(package, graphs[i], meter);
-  });
+  if (layout.classifier || is_decoder) loader.floats(layout.head, weights.head);
+  loader.load(graph, name);
   return weights;
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/kernels/kernels.hpp"
-#include "package/package.hpp"
+#include "engine/native/recognize.hpp"
 
 namespace imf::native {
 
@@ -56,8 +56,11 @@ struct Weights {
   std::vector<float> plane_embedding{}, head_bias{};  ///< A classifier's.
 };
 
-/// Inflates, hashes and packs in one stream for each graph, and verifies the other graphs too.
-Weights load_weights(const Package& package, const Config& config, Precision precision, int threads,
-                     const Progress& progress);
+enum class Stack : std::uint8_t { encoder, decoder };
+
+/// Packs each weight as it streams by. The result has that one stack, with the head if that follows
+/// it. `name` is for errors.
+Weights load_stack(const ProtoMessage& graph, const std::string& name, const KnownModel& model,
+                   Stack stack);
 
 }  // namespace imf::native

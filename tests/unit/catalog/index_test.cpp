@@ -2,6 +2,7 @@
 #include "example.hpp"
 #include "helpers.hpp"
 #include "support/yaml.hpp"
+#include "support/yaml_io.hpp"
 
 namespace imf {
 namespace {

@@ -9,6 +9,7 @@
 #include "engine/onnx/onnx_engine.hpp"
 #include "example.hpp"
 #include "helpers.hpp"
+#include "package/package.hpp"
 #include "properties.hpp"
 #include "reference/reference.hpp"
 

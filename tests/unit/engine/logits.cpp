@@ -7,6 +7,7 @@
 #include "checkpoint/open.hpp"
 #include "engine/classifier.hpp"
 #include "engine/native/native_engine.hpp"
+#include "package/package.hpp"
 #include "reference/reference.hpp"
 #include "support/json.hpp"
 

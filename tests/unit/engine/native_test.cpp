@@ -3,6 +3,7 @@
 
 #include "engine/native/native_engine.hpp"
 #include "example.hpp"
+#include "package/package.hpp"
 #include "properties.hpp"
 
 namespace imf {

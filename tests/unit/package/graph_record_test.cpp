@@ -1,6 +1,7 @@
 #include "package/graph_record.hpp"
 
 #include "helpers.hpp"
+#include "support/zip_writer.hpp"
 
 namespace imf {
 namespace {
@@ -16,8 +17,10 @@ TEST_F(GraphRecords, OnlyAMessageIsTakenForAnEntry) {
             {member_of_text("message", "\x72" + entry), member_of_text("number", "\x70" + entry)},
             meter);
   const ZipReader zip(file.temporary());
-  EXPECT_EQ(read_graph_record(zip, *zip.find("message"), meter).weights_sha256, digest);
-  EXPECT_EQ(read_graph_record(zip, *zip.find("number"), meter).weights_sha256, "");
+  for (const auto& [member, expected] : {std::pair{"message", digest}, {"number", ""}}) {
+    GraphInput input(zip.open(*zip.find(member)), portable_codecs(), meter);
+    EXPECT_EQ(read_graph_record(input).weights_sha256, expected);
+  }
 }
 
 }  // namespace

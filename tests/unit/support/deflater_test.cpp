@@ -1,4 +1,4 @@
-// ISA-L's inflater is the oracle here, and zlib in the Python tests.
+// zlib's inflater is the oracle.
 #include "support/deflater.hpp"
 
 #include <gtest/gtest.h>
@@ -6,8 +6,8 @@
 #include <random>
 #include <utility>
 
+#include "support/codecs.hpp"
 #include "support/digest.hpp"
-#include "support/inflater.hpp"
 
 namespace imf {
 namespace {
@@ -24,13 +24,13 @@ std::string deflated(std::string_view bytes, std::size_t piece_size = 1 << 20) {
 }
 
 std::string inflated(std::string_view bytes) {
-  Inflater inflater([&](std::span<char> out) {
+  const Inflater inflater = portable_codecs().inflater([&](std::span<char> out) {
     const std::size_t count = bytes.copy(out.data(), out.size());
     bytes.remove_prefix(count);
     return count;
   });
   std::string result, piece(1 << 16, '\0');
-  while (const std::size_t count = inflater.read(piece).value()) result.append(piece, 0, count);
+  while (const std::size_t count = inflater(piece).value()) result.append(piece, 0, count);
   return result;
 }
 

@@ -1,6 +1,7 @@
 #include "support/yaml.hpp"
 #include "helpers.hpp"
 #include "properties.hpp"
+#include "support/yaml_io.hpp"
 
 namespace imf {
 namespace {
@@ -23,10 +24,14 @@ TEST(Yaml, EndlessAndAmbiguousDocumentsAreRefused) {
   std::string bomb = "a0: &a0 [x, x]\n";
   for (int i = 1; i < 40; ++i) bomb += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", i, i - 1);
   EXPECT_TRUE(refuses([&] { parse_yaml(bomb, "f"); }, "passes the limits"));
-  EXPECT_TRUE(refuses([] { parse_yaml("a: &a [*a]", "f"); }, "passes the limits"));
-  EXPECT_TRUE(refuses([] { parse_yaml(std::string(100000, '['), "f"); }, "not valid YAML"));
+  EXPECT_TRUE(refuses([] { parse_yaml("a: &a [*a]", "f"); }, "not valid YAML"));
+  EXPECT_TRUE(refuses([] { parse_yaml(std::string(100000, '['), "f"); }, "passes the limits"));
   EXPECT_TRUE(
       refuses([] { parse_yaml("id: a\nid: b", "f"); }, "line 2: the key 'id' appears twice"));
+}
+
+TEST(Yaml, ATabOnALineWithNoValueIsNoIndentation) {
+  EXPECT_EQ(emit_yaml(parse_yaml("a:\n\t\n  \t\r\n\t# b\n  c:\td\t# e\n", "f")), "a:\n  c: d\n");
 }
 
 Yaml any_yaml(int depth) {

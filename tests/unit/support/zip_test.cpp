@@ -3,6 +3,7 @@
 
 #include "helpers.hpp"
 #include "properties.hpp"
+#include "support/fast_codecs.hpp"
 #include "support/zip_writer.hpp"
 
 namespace imf {
@@ -67,9 +68,7 @@ TEST_F(Zips, ADamagedMemberIsRefusedAndNeverMisread) {
         const ZipEntry* entry = zip.find(member.name);
         if (entry == nullptr) continue;
         std::string quickly;
-        zip.stream(
-            *entry, [&](std::string_view piece) { quickly += piece; },
-            ZipReader::Form::inflated_quickly);
+        zip.stream(*entry, [&](std::string_view piece) { quickly += piece; }, fast_codecs());
         RC_ASSERT(quickly == member.bytes);
         RC_ASSERT(zip.read(*entry, 1000) == member.bytes);
       }
