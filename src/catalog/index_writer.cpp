@@ -4,6 +4,7 @@
 #include <map>
 
 #include "catalog/index_reader.hpp"
+#include "format/kind_rules.hpp"
 #include "format/precision.hpp"
 #include "os/file_lock.hpp"
 #include "os/paths.hpp"
@@ -107,7 +108,7 @@ class IndexWriter {
     }
     zips_[metadata.id][precision] = {path, metadata};
     precisions[precision] = describe(file, to_yaml(metadata));
-    if (metadata.kind->is_named_in_index)
+    if (rules_of(*metadata.kind).is_named_in_index)
       precisions[precision].set(kKindEntry, Yaml::text(std::string(metadata.kind->name)));
     if (!weights.empty()) precisions[precision].set(kWeightsEntry, Yaml::text(weights));
   }

@@ -8,6 +8,7 @@
 #include "export/kept_evidence.hpp"
 #include "export/plan.hpp"
 #include "export/source_check.hpp"
+#include "format/kind_rules.hpp"
 #include "format/metadata_rules.hpp"
 #include "gate/data_checks.hpp"
 #include "gate/gate.hpp"
@@ -104,7 +105,8 @@ std::vector<Score> scores_to_publish(const ExportMetadata& metadata, const GateR
   if (!run.options.metrics.empty()) return run.options.metrics;
   if (!doubt_of_data(run, cer_reference).empty()) return {};
   const bool has_none = metadata.dropped_scores.empty() && metadata.shared.metrics.empty();
-  return has_none ? std::vector{metadata.shared.kind->gated_score} : metadata.dropped_scores;
+  return has_none ? std::vector{rules_of(*metadata.shared.kind).gated_score}
+                  : metadata.dropped_scores;
 }
 
 /// `package` is open on the staged zip.

@@ -4,6 +4,7 @@
 
 #include "checkpoint/folder.hpp"
 #include "checkpoint/open.hpp"
+#include "format/kind_rules.hpp"
 #include "format/metadata_rules.hpp"
 #include "format/names.hpp"
 #include "format/tokens.hpp"
@@ -42,7 +43,7 @@ std::string default_id(const std::string& name) {
 Score score_named(const std::string& name, const ModelKind& kind) {
   const auto* found =
       std::ranges::find(kScores, name, [](Score score) { return to_string(score); });
-  return found == kScores.end() ? kind.gated_score : *found;
+  return found == kScores.end() ? rules_of(kind).gated_score : *found;
 }
 
 Yaml overlaid(Yaml below, const Yaml& above) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "format/names.hpp"
-#include "format/precision.hpp"
 #include "imf/options.hpp"
 
 namespace imf {
@@ -14,13 +13,6 @@ const ModelKind& seq2seq_kind() {
   using enum KeyNeed;
   static const ModelKind kind{
       .name = "seq2seq",
-      .description = "A byte-level model in the IMF v1 format.",
-      .usage = R"(    from secryst import Model
-    print(Model.load("{0}").translate("your text"))
-
-In any other ONNX Runtime program: byte `b` of the UTF-8 text is id `b + 3`, and the input ends
-with id 1. Decode greedily from id 0 until id 1.
-)",
       .graphs = {{.member = kEncoderMember, .inputs = {kIdsInput}, .outputs = {kEncoderOutput}},
                  {.member = kPlainDecoderMember,
                   .inputs = {kIdsInput, kSourceInput},
@@ -30,7 +22,6 @@ with id 1. Decode greedily from id 0 until id 1.
                   .inputs = {kIdsInput, kSourceInput},
                   .outputs = {kLogitsOutput},
                   .has_cache = true}},
-      .newest_opset = kOpset,
       // Zyyy is ISO 15924's code for an undetermined script.
       .keys = {{"format", fixed, kFormatName},
                {"id"},
@@ -50,39 +41,24 @@ with id 1. Decode greedily from id 0 until id 1.
 
 const ModelKind& plane_kind() {
   using enum KeyNeed;
-  static const ModelKind kind{
-      .name = "plane",
-      .description = "A plane model: a byte-level encoder that gives each character its marks.",
-      .usage = R"(    from secryst.plane import PlaneModel
-    print(PlaneModel.from_zip(open("{0}", "rb").read()).translate("your text"))
-
-In any other ONNX Runtime program: byte `b` of the UTF-8 text is id `b + 3`, with no end token.
-Every plane id starts as the number of entries in `classes.json`. Run the graph `k_passes` times,
-feeding back its best classes, and write each character with the commonest class of its bytes.
-)",
-      .graphs = {{.member = kPlaneMember,
-                  .inputs = {kIdsInput, kPlanesInput},
-                  .outputs = {kClassLogitsOutput},
-                  .has_any_name = true}},
-      .data_members = {kClassesMember},
-      .needs_readme = false,
-      .newest_opset = 17,
-      .keys = {{"id"},
-               {"kind", fixed, "plane"},
-               {"task", release, "diacritization"},
-               {"source_script", release, "Zyyy"},
-               {"target", release, "Zyyy"},
-               {"license", none},
-               {"trained_from", release},
-               {"precision", valid, "fp32"},
-               {kPassesKey, none, "2"}},
-      .digests_key = "members",
-      .is_named_in_index = true,
-      .gated_score = Score::der,
-      .rise_limit = 0.25,
-      .window = 1400,
-      .foreign_options = {"any_past_shape", "assume_bytes", "assume_greedy", "decoder", "head",
-                          "input_eos", "start_token"}};
+  static const ModelKind kind{.name = "plane",
+                              .graphs = {{.member = kPlaneMember,
+                                          .inputs = {kIdsInput, kPlanesInput},
+                                          .outputs = {kClassLogitsOutput},
+                                          .has_any_name = true}},
+                              .data_members = {kClassesMember},
+                              .keys = {{"id"},
+                                       {"kind", fixed, "plane"},
+                                       {"task", release, "diacritization"},
+                                       {"source_script", release, "Zyyy"},
+                                       {"target", release, "Zyyy"},
+                                       {"license", none},
+                                       {"trained_from", release},
+                                       {"precision", valid, "fp32"},
+                                       {kPassesKey, none, "2"}},
+                              .digests_key = "members",
+                              .foreign_options = {"any_past_shape", "assume_bytes", "assume_greedy",
+                                                  "decoder", "head", "input_eos", "start_token"}};
   return kind;
 }
 
@@ -107,14 +83,6 @@ std::vector<const char*> ModelKind::members() const {
 const MetadataKey* ModelKind::key(std::string_view key_name) const {
   const auto found = std::ranges::find(keys, key_name, &MetadataKey::name);
   return found == keys.end() ? nullptr : &*found;
-}
-
-std::string ModelKind::delta_name() const {
-  return gated_score == Score::der ? "der_delta" : "cer_delta";
-}
-
-double ModelKind::delta_limit(Precision precision) const {
-  return rise_limit.value_or(traits_of(precision).cer_delta_limit);
 }
 
 bool ModelKind::takes(std::string_view option) const {

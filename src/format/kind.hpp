@@ -1,15 +1,13 @@
-// One table for each kind of model: what its zip holds, what its metadata says, and how it is
-// gated.
+// One table for each kind of model: what its zip holds, and what its metadata says.
 #pragma once
 
 #include <initializer_list>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "imf/scores.hpp"
+#include "imf/common.hpp"
 
 namespace imf {
 
@@ -38,25 +36,14 @@ struct MetadataKey {
 
 struct ModelKind {
   std::string_view name;
-  std::string_view description;  ///< For a README.
-  std::string_view usage;        ///< The same. {0} is the zip's name.
 
   /// Those that runtimes run. The first holds the encoder.
   std::vector<GraphContract> graphs;
   std::vector<const char*> data_members{};  ///< What else they read, and verify.
-  bool needs_readme = true;                 ///< To be valid. A release always does.
-  int newest_opset = 0;
 
   std::vector<MetadataKey> keys;  ///< In the order in which an export writes them.
   const char* digests_key = "";
-  bool is_named_in_index = false;
 
-  Score gated_score = Score::cer;
-  /// How far that may rise above the reference's, in points. Empty: it may differ from it either
-  /// way, by the precision's limit.
-  std::optional<double> rise_limit{};
-
-  std::size_t window = 0;  ///< The gate cuts longer text at white space. 0: it takes it whole.
   /// Those of other kinds, by the names that messages give them. Decoding options have a table.
   std::vector<std::string_view> foreign_options;
 
@@ -68,10 +55,6 @@ struct ModelKind {
   [[nodiscard]] bool has_classes() const { return !data_members.empty(); }
   /// Null for a key that this kind does not have.
   [[nodiscard]] const MetadataKey* key(std::string_view key_name) const;
-  /// As the parity record names its figure, such as "cer_delta".
-  [[nodiscard]] std::string delta_name() const;
-  [[nodiscard]] double delta_limit(Precision precision) const;
-
   [[nodiscard]] bool takes(std::string_view option) const;
   /// Takes options, with whether each is given. Throws UsageError for one that is foreign.
   void refuse_foreign(const std::string& file,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "format/kind_rules.hpp"
 #include "format/names.hpp"
 #include "format/precision.hpp"
 #include "format/text_record.hpp"
@@ -141,8 +142,8 @@ std::vector<std::string> metadata_faults(const Metadata& parsed) {
   if (const Yaml& parity = metadata["parity"]; !parity.is_null()) {
     check.require(is_digits(parity["samples"].scalar), "parity.samples", parity["samples"],
                   "a whole number");
-    const std::string key = parsed.kind->delta_name();
-    const bool has_sign = parsed.kind->rise_limit.has_value();
+    const std::string key = rules_of(*parsed.kind).delta_name();
+    const bool has_sign = rules_of(*parsed.kind).rise_limit.has_value();
     check.require(has_sign ? parity[key].number().has_value() : parity[key].number() >= 0,
                   "parity." + key, parity[key], has_sign ? "a number" : "a number, at least 0");
   }
@@ -190,11 +191,12 @@ std::vector<std::string> release_faults(const Metadata& metadata) {
                                  excerpt(parity.samples.text), kMinParitySamples));
   }
   const std::optional<Precision> precision = metadata.precision;
-  const Number& delta = kind.gated_score == Score::der ? parity.der_delta : parity.cer_delta;
-  if (precision && delta.value() > kind.delta_limit(*precision)) {
+  const Number& delta =
+      rules_of(kind).gated_score == Score::der ? parity.der_delta : parity.cer_delta;
+  if (precision && delta.value() > rules_of(kind).delta_limit(*precision)) {
     faults.push_back(fmt::format("parity {} {} is over the {} limit of {}; export it again",
-                                 kind.delta_name(), delta.text, to_string(*precision),
-                                 kind.delta_limit(*precision)));
+                                 rules_of(kind).delta_name(), delta.text, to_string(*precision),
+                                 rules_of(kind).delta_limit(*precision)));
   }
   return faults;
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "decode/search.hpp"
+#include "format/kind_rules.hpp"
 #include "format/precision.hpp"
 #include "gate/witness.hpp"
 #include "package/provenance.hpp"
@@ -88,7 +89,7 @@ ChosenVectors choose_vectors(const Package& package, const std::vector<std::stri
   ConformanceResult& result = chosen.result;
   result.repeats = texts.size() - distinct.size();
   const Metadata& metadata = package.metadata();
-  if (const std::size_t window = metadata.kind->window; window > 0)
+  if (const std::size_t window = rules_of(*metadata.kind).window; window > 0)
     result.too_long =
         std::erase_if(distinct, [&](const std::string& text) { return text.size() > window; });
 

@@ -2,6 +2,7 @@
 
 #include "decode/plane_decoding.hpp"
 #include "engine/onnx/onnx_engine.hpp"
+#include "format/kind_rules.hpp"
 #include "gate/method.hpp"
 
 namespace imf {
@@ -11,7 +12,7 @@ std::vector<PlaneTrace> trace_chunk(const PlaneDecoding& decoding, const Engine&
                                     std::span<const Record* const> rows, Meter& meter) {
   std::vector<std::string> texts(rows.size());
   std::ranges::transform(rows, texts.begin(), &Record::input);
-  return decoding.trace(engine, texts, plane_kind().window, meter);
+  return decoding.trace(engine, texts, rules_of(plane_kind()).window, meter);
 }
 
 GateMethod::AskZip load_plane_zip(const Package& package, Way way, const GateRun& run) {

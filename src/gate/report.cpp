@@ -9,6 +9,7 @@
 #include <functional>
 #include <set>
 
+#include "format/kind_rules.hpp"
 #include "format/metadata_rules.hpp"
 #include "gate/html.hpp"
 #include "gate/page.hpp"
@@ -59,7 +60,7 @@ std::string figures(const std::vector<Verdict>& verdicts, const ModelKind& kind)
   row(score + " on ONNX Runtime",
       [](Result r) { return cell(fmt::format("{:.4f} %", GatedFigures(r).zip)); });
   row("Difference, in points", [&](Result r) {
-    const double delta = GatedFigures(r).delta, limit = kind.delta_limit(r.precision);
+    const double delta = GatedFigures(r).delta, limit = rules_of(kind).delta_limit(r.precision);
     return cell(fmt::format("{:.4f} <small>(max {})</small>", delta, limit_text(limit)),
                 delta > limit);
   });

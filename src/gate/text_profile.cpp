@@ -4,6 +4,7 @@
 
 #include "decode/loaded_model.hpp"
 #include "decode/stream.hpp"
+#include "format/kind_rules.hpp"
 #include "format/text_record.hpp"
 #include "gate/data_checks.hpp"
 #include "support/text.hpp"
@@ -56,7 +57,7 @@ class ProfileTrial {
     Meter scoring(run_.progress, "scoring", rows.size());
     Scores scores =
         ScoreSheet(outputs, golds, ScoreRules(), scoring).totals(run_.options.scoring.convention);
-    return scores[package_.metadata().kind->gated_score].percent;
+    return scores[rules_of(*package_.metadata().kind).gated_score].percent;
   }
 
   const Package& package_;

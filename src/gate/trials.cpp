@@ -5,6 +5,7 @@
 #include <map>
 
 #include "engine/native/native_engine.hpp"
+#include "format/kind_rules.hpp"
 #include "format/names.hpp"
 #include "gate/data_checks.hpp"
 #include "gate/method.hpp"
@@ -46,7 +47,7 @@ std::vector<Trial> trials_of(const std::vector<Candidate>& candidates, const Gat
       trial.way = way;
       trial.result.zip = candidate.name;
       trial.result.precision = *precision;
-      trial.result.gated_score = run.reference.kind->gated_score;
+      trial.result.gated_score = rules_of(*run.reference.kind).gated_score;
     };
     add(Way::as_declared);
     if (package.zip().find(kKvDecoderMember) != nullptr && !package.runs_kv()) add(Way::unused_kv);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "format/kind_rules.hpp"
 #include "format/metadata_rules.hpp"
 #include "format/precision.hpp"
 #include "package/provenance.hpp"
@@ -170,10 +171,10 @@ void Tally::apply_limits() {
   const GatedFigures gated(result);
   // The format defines this limit on ONNX Runtime. One near tie that starts a loop moves a mean
   // over rows by points, so on a second engine it would fail sound zips by chance.
-  if (const double limit = kind_->delta_limit(result.precision);
+  if (const double limit = rules_of(*kind_).delta_limit(result.precision);
       way_ != Way::native && gated.delta > limit) {
     result.failures.push_back(fmt::format("{} limit: {} is {:.4f}, over the {} limit of {}",
-                                          gated.label, kind_->delta_name(), gated.delta,
+                                          gated.label, rules_of(*kind_).delta_name(), gated.delta,
                                           to_string(result.precision), limit_text(limit)));
   }
   for (const auto& [rate, where] : {std::pair{result.confident_flip_rate, ""},

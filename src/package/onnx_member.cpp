@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "format/kind_rules.hpp"
 #include "format/names.hpp"
 #include "package/member_input.hpp"
 #include "package/precision_census.hpp"
@@ -66,9 +67,9 @@ class GraphChecker {
         fault("has opset {}, but metadata.yaml says {}; make them agree", opset.version(),
               *declared);
       } else if (is_default_domain(opset.domain()) && !declared &&
-                 opset.version() > metadata_.kind->newest_opset) {
+                 opset.version() > rules_of(*metadata_.kind).newest_opset) {
         fault("has opset {}, but runtimes read at most {}; export it again", opset.version(),
-              metadata_.kind->newest_opset);
+              rules_of(*metadata_.kind).newest_opset);
       }
     }
   }

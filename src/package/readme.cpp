@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "format/kind_rules.hpp"
 #include "package/provenance.hpp"
 
 namespace imf {
@@ -48,7 +49,7 @@ std::string results_section(const Metadata& metadata) {
 
 std::string generate_readme(const Metadata& metadata) {
   std::string text = fmt::format("# {}\n\n{}\n\n| | |\n|---|---|\n", literal(metadata.id),
-                                 metadata.kind->description);
+                                 rules_of(*metadata.kind).description);
   for (const auto& [label, value] :
        {std::pair{"Task", metadata.task},
         {"From", metadata.source_script},
@@ -67,7 +68,7 @@ With the `secryst` runtime for Python:
 
 )",
                       zip_name(metadata));
-  text += fmt::format(fmt::runtime(metadata.kind->usage), zip_name(metadata));
+  text += fmt::format(fmt::runtime(rules_of(*metadata.kind).usage), zip_name(metadata));
   return text + results_section(metadata);
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "format/kind_rules.hpp"
 #include "format/metadata_rules.hpp"
 #include "format/names.hpp"
 #include "package/onnx_member.hpp"
@@ -25,7 +26,7 @@ void check_member_list(const ZipReader& zip, const MaybeMetadata& read, bool str
   const Metadata& metadata = or_empty(read);
   const ModelKind& kind = *metadata.kind;
   std::vector<std::string> missing = missing_members(zip, metadata);
-  if ((strict || kind.needs_readme) && zip.find(kReadmeMember) == nullptr)
+  if ((strict || rules_of(kind).needs_readme) && zip.find(kReadmeMember) == nullptr)
     missing.emplace_back(kReadmeMember);
   for (const std::string& member : missing)
     result.errors.push_back(fmt::format("{} is missing; add it", excerpt(member)));
