@@ -8,8 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "decode/search.hpp"
-#include "text/piece_decoder.hpp"
+#include "decode/decoding.hpp"
 
 namespace imf {
 
@@ -20,8 +19,7 @@ struct Row {
   std::shared_ptr<Caller> caller;  ///< Set while it runs.
   PieceRequest request;
   std::size_t length = 0;  ///< The bytes that are encoded.
-  int cap = 0;
-  int usual_output = 0;  ///< The tokens that the memory budget counts on.
+  int usual_output = 0;    ///< The tokens that the memory budget counts on.
   double budget_share = 0;
   std::unique_ptr<Search> search;  ///< Null until it has been encoded.
   std::size_t tokens_fed = 0;
@@ -34,16 +32,6 @@ struct Row {
 };
 
 using RowList = std::vector<std::shared_ptr<Row>>;
-
-struct SearchOptions {
-  int max_len = 256;
-  int beam = 1;
-  int batch_size = 0;  ///< 0: by the memory budget.
-  bool draft = true;
-  bool keep_letters = false, valid_utf8 = false, loop_guard = false, keep_marks = false;
-  bool stops_loops = false;
-  bool is_watched = false;  ///< The caller hears of tokens before a row is done.
-};
 
 struct Caller {
   SearchOptions options;

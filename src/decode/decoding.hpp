@@ -2,21 +2,36 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
-#include "decode/admission.hpp"
+#include "decode/search.hpp"
 #include "format/added_tokens.hpp"
+#include "text/piece_decoder.hpp"
 
 namespace imf {
+
+struct SearchOptions {
+  int max_len = 256;
+  int beam = 1;
+  int batch_size = 0;  ///< 0: by the memory budget.
+  bool draft = true;
+  bool keep_letters = false, valid_utf8 = false, loop_guard = false, keep_marks = false;
+  bool stops_loops = false;
+  bool is_watched = false;  ///< The caller hears of tokens before a row is done.
+};
 
 /// Safe on any number of threads.
 class Decoding {
  public:
   virtual ~Decoding() = default;
 
-  /// What the engine encodes for a running row.
-  [[nodiscard]] virtual Tokens input_of(const Row& row) const = 0;
-  /// `sequence` is of that input. The row must outlive the search.
-  [[nodiscard]] virtual std::unique_ptr<Search> start(const Row& row, const Engine& engine,
+  /// What the engine encodes for a piece.
+  [[nodiscard]] virtual Tokens input_of(const PieceRequest& piece,
+                                        const SearchOptions& options) const = 0;
+  /// `sequence` is of that input. The piece must outlive the search.
+  [[nodiscard]] virtual std::unique_ptr<Search> start(const PieceRequest& piece,
+                                                      const SearchOptions& options,
+                                                      const Engine& engine,
                                                       std::unique_ptr<Sequence> sequence,
                                                       DraftTable& drafts) const = 0;
 };

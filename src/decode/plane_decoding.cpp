@@ -15,13 +15,13 @@ namespace imf {
 
 namespace {
 
-std::string_view marked_text(const Row& row) {
-  return row.request.guide.empty() ? row.request.input : row.request.guide;
+std::string_view marked_text(const PieceRequest& piece) {
+  return piece.guide.empty() ? piece.input : piece.guide;
 }
 
-MarksOff marks_off(const Row& row) {
-  if (!row.request.guide.empty()) return MarksOff::diacritics;
-  return row.caller->options.keep_marks ? MarksOff::all : MarksOff::none;
+MarksOff marks_off(const PieceRequest& piece, const SearchOptions& options) {
+  if (!piece.guide.empty()) return MarksOff::diacritics;
+  return options.keep_marks ? MarksOff::all : MarksOff::none;
 }
 
 }  // namespace
@@ -139,16 +139,17 @@ class PlaneDecoding::PlaneSearch final : public Search {
 PlaneDecoding::PlaneDecoding(Classes classes, int passes)
     : classes_(std::move(classes)), passes_(passes), marks_(classes_) {}
 
-Tokens PlaneDecoding::input_of(const Row& row) const {
-  const std::string bare = bare_text(marks_.split(marked_text(row), marks_off(row)));
+Tokens PlaneDecoding::input_of(const PieceRequest& piece, const SearchOptions& options) const {
+  const std::string bare = bare_text(marks_.split(marked_text(piece), marks_off(piece, options)));
   return tokenize(bare.empty() ? " " : bare);
 }
 
-std::unique_ptr<Search> PlaneDecoding::start(const Row& row, const Engine& engine,
+std::unique_ptr<Search> PlaneDecoding::start(const PieceRequest& piece,
+                                             const SearchOptions& options, const Engine& engine,
                                              std::unique_ptr<Sequence> sequence,
                                              DraftTable& /*drafts*/) const {
-  return std::make_unique<PlaneSearch>(*this, engine, std::move(sequence), marked_text(row),
-                                       marks_off(row));
+  return std::make_unique<PlaneSearch>(*this, engine, std::move(sequence), marked_text(piece),
+                                       marks_off(piece, options));
 }
 
 std::vector<PlaneTrace> PlaneDecoding::trace(const Engine& engine,

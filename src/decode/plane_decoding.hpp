@@ -22,8 +22,10 @@ class PlaneDecoding final : public Decoding {
   /// Its engines give logits for these classes.
   PlaneDecoding(Classes classes, int passes);
 
-  [[nodiscard]] Tokens input_of(const Row& row) const override;
-  [[nodiscard]] std::unique_ptr<Search> start(const Row& row, const Engine& engine,
+  [[nodiscard]] Tokens input_of(const PieceRequest& piece,
+                                const SearchOptions& options) const override;
+  [[nodiscard]] std::unique_ptr<Search> start(const PieceRequest& piece,
+                                              const SearchOptions& options, const Engine& engine,
                                               std::unique_ptr<Sequence> sequence,
                                               DraftTable& drafts) const override;
 

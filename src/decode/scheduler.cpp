@@ -143,13 +143,14 @@ class Scheduler::Loop {
   void encode_new_rows(Meter& meter) {
     std::vector<Tokens> inputs;
     for (const auto& row : running_) {
-      if (!row->search) inputs.push_back(decoding->input_of(*row));
+      if (!row->search) inputs.push_back(decoding->input_of(row->request, row->caller->options));
     }
     if (inputs.empty()) return;
     Sequences sequences = engine->encode(inputs, meter);
     for (auto sequence = sequences.begin(); const auto& row : running_) {
       if (!row->search)
-        row->search = decoding->start(*row, *engine, std::move(*sequence++), drafts_);
+        row->search = decoding->start(row->request, row->caller->options, *engine,
+                                      std::move(*sequence++), drafts_);
     }
   }
 
@@ -255,7 +256,6 @@ std::shared_ptr<Row> RowQueue::submit(PieceRequest request) {
   auto row = std::make_shared<Row>();
   const SearchOptions& options = caller_->options;
   row->length = request.prefix.size() + request.input.size();
-  row->cap = length_cap(options.max_len, row->length);
   row->usual_output = usual_output(options, row->length);
   row->budget_share = options.beam / static_cast<double>(loop_->engine->batch_limit(
                                          row->length + 1, row->usual_output));

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "decode/decoding.hpp"
+#include "decode/admission.hpp"
 
 namespace imf {
 
