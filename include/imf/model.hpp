@@ -146,6 +146,9 @@ class IMF_API Model {
  public:
   /// Takes the path of a zip, or an id from the model index.
   explicit Model(const std::string& path_or_id, const ModelOptions& options = {});
+  /// Only the library can make a state.
+  struct State;
+  explicit Model(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
   [[nodiscard]] std::string id() const;
   /// "seq2seq" or "plane".
@@ -174,7 +177,6 @@ class IMF_API Model {
   [[nodiscard]] TranslationStream stream(const TranslateOptions& options = {}) const;
 
  private:
-  struct State;
   std::shared_ptr<const State> state_;
 };
 

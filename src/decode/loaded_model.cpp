@@ -1,8 +1,6 @@
 #include "decode/loaded_model.hpp"
 
 #include "decode/plane_decoding.hpp"
-#include "engine/native/native_engine.hpp"
-#include "engine/onnx/onnx_engine.hpp"
 #include "format/names.hpp"
 #include "format/text_record.hpp"
 #include "support/errors.hpp"
@@ -12,25 +10,6 @@
 
 namespace imf {
 namespace {
-
-std::shared_ptr<const Engine> load_engine(const Package& package, ModelOptions options) {
-  // More threads than CPUs could only wait for each other.
-  options.threads = std::min(thread_count(options.threads), thread_count(0));
-  const bool is_native =
-      options.engine == EngineChoice::native ||
-      (options.engine == EngineChoice::automatic && options.decoder == Decoder::automatic &&
-       native_obstacle(package).empty());
-  if (!is_native) return load_onnx_engine(package, options);
-  return load_native_engine(package, {.threads = options.threads, .progress = options.progress});
-}
-
-std::shared_ptr<const Decoding> decoding_of_tokens(const Package& package) {
-  return token_decoding(package.metadata().added_tokens());
-}
-
-std::shared_ptr<const Decoding> decoding_of_planes(const Package& package) {
-  return std::make_shared<const PlaneDecoding>(package.classes(), package.passes());
-}
 
 Scripts scripts_of_classes(const Classes& classes) {
   Scripts scripts;
@@ -44,10 +23,10 @@ Scripts scripts_of_classes(const Classes& classes) {
 
 }  // namespace
 
-Profile profile_of(const Package& package, const Metadata& metadata) {
+Profile profile_of(const Manifest& manifest, const Metadata& metadata) {
   const TextRecord record = read_text_record(metadata.text);
   if (!record.faults.empty()) {
-    refuse(package.zip().name(), "{}: {}; correct it, and pack the zip again", kMetadataMember,
+    refuse(manifest.name(), "{}: {}; correct it, and pack the zip again", kMetadataMember,
            record.faults[0]);
   }
   const bool is_plane = metadata.kind->has_classes();
@@ -60,7 +39,7 @@ Profile profile_of(const Package& package, const Metadata& metadata) {
                   .is_g2p = metadata.task == "g2p",
                   .takes_tags = !is_plane,
                   .cuts_at_sentences = !is_plane};
-  if (is_plane && profile.scripts.empty()) profile.scripts = scripts_of_classes(package.classes());
+  if (is_plane && profile.scripts.empty()) profile.scripts = scripts_of_classes(manifest.classes());
   if (record.scripts) profile.scripts = *record.scripts;
   for (const AddedToken& token : metadata.added_tokens())
     profile.added_tokens.push_back(token.text);
@@ -73,10 +52,17 @@ Profile profile_of(const Package& package, const Metadata& metadata) {
   return profile;
 }
 
-Scheduler load_scheduler(const Package& package, const ModelOptions& options) {
-  const auto decoding =
-      package.metadata().kind->pick(decoding_of_tokens, decoding_of_planes)(package);
-  return Scheduler(load_engine(package, options), options.share_batches, decoding);
+Scheduler make_scheduler(const Manifest& manifest, const EngineLoader& load_engine,
+                         bool share_batches) {
+  const Metadata& metadata = manifest.metadata();
+  const std::shared_ptr<const Decoding> decoding =
+      metadata.kind->has_classes()
+          ? std::make_shared<const PlaneDecoding>(manifest.classes(), manifest.passes())
+          : token_decoding(metadata.added_tokens());
+  return Scheduler(load_engine(), share_batches, decoding);
 }
+
+// More threads than CPUs could only wait for each other.
+int engine_threads(int requested) { return std::min(thread_count(requested), thread_count(0)); }
 
 }  // namespace imf

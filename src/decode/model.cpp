@@ -1,6 +1,5 @@
 #include "imf/model.hpp"
 
-#include "catalog/resolve.hpp"
 #include "decode/loaded_model.hpp"
 #include "decode/options.hpp"
 #include "decode/stream.hpp"
@@ -29,25 +28,23 @@ struct Model::State {
   std::vector<std::string> warnings;
 };
 
-Model::Model(const std::string& path_or_id, const ModelOptions& options) {
-  if (options.engine == EngineChoice::native && options.decoder != Decoder::automatic)
-    throw UsageError("`decoder` chooses a graph, and `engine=native` runs none; leave one out");
-  const ResolvedModel resolved = resolve_model(path_or_id, options.index, options.progress);
-  const Package package(resolved.path);
-  const ModelKind& kind = *package.metadata().kind;
-  kind.refuse_foreign(package.zip().name(), {{"decoder", options.decoder != Decoder::automatic}});
-  state_ = std::make_shared<const State>(State{.name = package.zip().name(),
-                                               .id = package.metadata().id,
-                                               .task = package.metadata().task,
-                                               .source_script = package.metadata().source_script,
-                                               .digest = package.digest(),
-                                               .kind = kind,
-                                               .profile = profile_of(package, package.metadata()),
-                                               .lexicon = options.lexicon,
-                                               .scheduler = load_scheduler(package, options),
-                                               .warnings = resolved.warnings});
+Model make_model(const Manifest& manifest, const ModelOptions& options,
+                 const EngineLoader& load_engine, std::vector<std::string> warnings) {
+  const Metadata& metadata = manifest.metadata();
+  Model model(std::make_shared<const Model::State>(
+      Model::State{.name = manifest.name(),
+                   .id = metadata.id,
+                   .task = metadata.task,
+                   .source_script = metadata.source_script,
+                   .digest = manifest.digest(),
+                   .kind = *metadata.kind,
+                   .profile = profile_of(manifest, metadata),
+                   .lexicon = options.lexicon,
+                   .scheduler = make_scheduler(manifest, load_engine, options.share_batches),
+                   .warnings = std::move(warnings)}));
   // A lexicon that does not suit the model is refused now, and not at the first call.
-  if (options.lexicon != Lexicon()) std::ignore = stream();
+  if (options.lexicon != Lexicon()) std::ignore = model.stream();
+  return model;
 }
 
 std::string Model::digest() const { return state_->digest; }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "decode/loaded_model.hpp"
+#include "decode/any_engine.hpp"
 #include "decode/stream.hpp"
 #include "format/kind_rules.hpp"
 #include "format/text_record.hpp"
@@ -42,7 +42,8 @@ class ProfileTrial {
 
   double error_on(const Chunk& rows, const Profile& profile, const TranslateOptions& options) {
     if (!scheduler_)
-      scheduler_ = load_scheduler(package_, {.threads = run_.threads, .progress = run_.progress});
+      scheduler_ = make_scheduler(
+          package_, engine_loader(package_, {.threads = run_.threads, .progress = run_.progress}));
     ScheduledPieces pieces(*scheduler_, options);
     Meter& meter = pieces.meter.emplace(run_.progress, "trying the text profile", rows.size());
     TextStream texts(pieces, profile, options);
