@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <vector>
+#include "t5/blocks.hpp"
 
 namespace imf {
 
@@ -14,8 +15,6 @@ struct Int8Rows {
 /// Scales each row so that no pair of neighbours sums past 127 in magnitude. Without VNNI, x86
 /// adds two u8 x s8 products in 16 bits, and larger pairs would saturate.
 Int8Rows quantize_int8(const std::vector<float>& rows, std::size_t columns);
-
-inline constexpr std::int64_t kInt4Block = 32;
 
 struct Int4Rows {
   std::vector<std::uint8_t> nibbles;  ///< [rows, blocks, 16], low nibble first, zero at 8.

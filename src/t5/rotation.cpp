@@ -32,11 +32,6 @@ void counter_rotate_blocks(std::vector<float>& values) {
 
 }  // namespace
 
-std::int64_t rotation_size(std::int64_t length) {
-  const std::int64_t size = std::gcd(length, kLargestRotation);
-  return size >= 8 ? size : 1;
-}
-
 std::vector<float> hadamard(std::int64_t size) {
   std::vector<float> matrix(size * size);
   for (std::size_t i = 0; i < matrix.size(); ++i) {

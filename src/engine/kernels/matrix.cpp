@@ -4,8 +4,7 @@
 #include <array>
 #include <cstring>
 
-#include "t5/quantizer.hpp"
-#include "t5/rotation.hpp"
+#include "t5/blocks.hpp"
 
 namespace imf::native {
 namespace {

@@ -7,9 +7,9 @@
 #include "format/precision.hpp"
 #include "package/initializers.hpp"
 #include "support/errors.hpp"
+#include "t5/blocks.hpp"
 #include "t5/layout.hpp"
 #include "t5/position_bias.hpp"
-#include "t5/quantizer.hpp"
 
 namespace imf::native {
 namespace {
