@@ -22,7 +22,7 @@ ORACLE := .envs/oracle/bin/python
 PACKAGER := .envs/package/bin/python
 IMF := build/bin/imf
 EXAMPLE := examples/cyrl-grek-latn
-CPP = $(shell find cmake include src python tests examples bench -name '*.[ch]pp' -not -path '*/node_modules/*')
+CPP = $(shell find cmake runtime toolchain apps bindings tests examples bench -name '*.[ch]pp' -not -path '*/node_modules/*')
 EVERYTHING := -DIMF_TESTS=ON -DIMF_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(LINT)/python"
 ready = $(foreach name,$(1),.envs/$(name)/.ready)
 
@@ -165,7 +165,7 @@ format: $(call ready,lint)
 # The result is committed, since only Debian packages Unicode's data.
 unicode-tables: $(call ready,lint)
 	envs/debian.sh amd64 build/unicode-data unicode-data
-	$(LINT)/python envs/unicode_tables.py build/unicode-data/usr/share/unicode > src/unicode/tables.hpp
+	$(LINT)/python envs/unicode_tables.py build/unicode-data/usr/share/unicode > runtime/unicode/tables.hpp
 
 # Release 0.2, which the benchmarks race.
 build-0.2/bin/imf: | .envs/build/.ready
@@ -181,7 +181,7 @@ bench: build build-0.2/bin/imf $(call ready,bench openvino predecessor)
 SANITIZERS ?= address,undefined
 comma := ,
 sanitized = build-$(subst $(comma),-,$(SANITIZERS))
-WITH_CLANG := -DCMAKE_CXX_COMPILER="$(CURDIR)/.envs/clang/bin/clang++"
+WITH_CLANG := -DCMAKE_C_COMPILER="$(CURDIR)/.envs/clang/bin/clang" -DCMAKE_CXX_COMPILER="$(CURDIR)/.envs/clang/bin/clang++"
 # Only the loops over weights repay the time that optimizing them takes.
 sanitized-build: env $(call ready,clang)
 	$(call cmake_build,$(sanitized),-DIMF_SANITIZE=$(SANITIZERS) $(WITH_CLANG) \
@@ -207,7 +207,7 @@ in_home = $(patsubst ~/%,$(HOME)/%,$(1))
 install: build
 	$(TOOLS)/cmake --install build --prefix "$(call in_home,$(DESTDIR))$(call in_home,$(PREFIX))" >/dev/null
 
-VERSION := $(shell awk '/^project.imf VERSION/ { print $$3 }' CMakeLists.txt)
+VERSION := $(shell cat runtime/version.txt)
 ARCHIVE := imf-$(VERSION)-$(SYSTEM)-$(MACHINE)
 package: build $(call ready,package) $(if $(filter $(ORACLE),$(PYTHON)),$(call ready,oracle))
 	rm -rf build/package build-wheel $(DIST)/imf-*

@@ -1,2 +1,2 @@
 add_executable(imf_profile profile.cpp)
-target_link_libraries(imf_profile PRIVATE imf_decode)
+target_link_libraries(imf_profile PRIVATE imf_package)

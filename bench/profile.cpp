@@ -5,10 +5,10 @@
 #include <chrono>
 #include <iostream>
 
-#include "decode/scheduler.hpp"
-#include "engine/native/native_engine.hpp"
+#include "base/json.hpp"
+#include "engine/native_engine.hpp"
 #include "package/package.hpp"
-#include "support/json.hpp"
+#include "schedule/scheduler.hpp"
 
 namespace imf {
 namespace {

@@ -3,6 +3,7 @@
 get_filename_component(envs "${CMAKE_CURRENT_LIST_DIR}/../.envs" ABSOLUTE)
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(CMAKE_C_COMPILER "${envs}/arm/bin/aarch64-conda-linux-gnu-cc" CACHE FILEPATH "")
 set(CMAKE_CXX_COMPILER "${envs}/arm/bin/aarch64-conda-linux-gnu-c++" CACHE FILEPATH "")
 include("${CMAKE_CURRENT_LIST_DIR}/toolchain.cmake")
 unset(CMAKE_BUILD_RPATH)
@@ -17,4 +18,5 @@ set(Protobuf_PROTOC_EXECUTABLE "" CACHE FILEPATH "None is needed, and the host's
 # Searched last, so that the headers of a library for x86 never stand in for Debian's.
 set(CMAKE_CXX_FLAGS_INIT
     "-B${libraries} -idirafter ${root}/usr/include/aarch64-linux-gnu -idirafter ${IMF_ENV}/include -Wno-psabi")
+set(CMAKE_C_FLAGS_INIT "${CMAKE_CXX_FLAGS_INIT}")
 set(CMAKE_EXE_LINKER_FLAGS_INIT "-Wl,-rpath-link,${libraries}")

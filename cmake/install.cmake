@@ -9,7 +9,7 @@ install(TARGETS imf EXPORT imf LIBRARY DESTINATION lib COMPONENT runtime
 install(TARGETS imf_cli RUNTIME DESTINATION bin COMPONENT runtime)
 install(FILES LICENSE DESTINATION share/licenses/imf COMPONENT runtime)
 
-install(DIRECTORY include/imf DESTINATION include COMPONENT development)
+install(DIRECTORY runtime/include/imf toolchain/include/imf DESTINATION include COMPONENT development)
 install(EXPORT imf NAMESPACE imf:: FILE imfConfig.cmake DESTINATION lib/cmake/imf
         COMPONENT development)
 write_basic_package_version_file(imfConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

@@ -1,4 +1,4 @@
-"""Prints src/unicode/tables.hpp, from a folder of the Unicode Character Database.
+"""Prints runtime/unicode/tables.hpp, from a folder of the Unicode Character Database.
 
 It holds the properties that utf8proc lacks.
 """

@@ -1,8 +1,8 @@
+#include "base/json.hpp"
 #include "checkpoint/config_file.hpp"
 #include "checkpoint/lora.hpp"
 #include "imf/common.hpp"
-#include "support/json.hpp"
-#include "support/transcoder.hpp"
+#include "system/transcoder.hpp"
 #include "t5/layout.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

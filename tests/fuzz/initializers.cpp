@@ -1,9 +1,9 @@
 // Any bytes as a graph whose weights the native engine streams: none may be read past its end.
-#include "package/initializers.hpp"
+#include "archive/initializers.hpp"
 
 #include <cstdlib>
 
-#include "format/names.hpp"
+#include "archive/names.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace imf;

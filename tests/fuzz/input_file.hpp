@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "os/file.hpp"
+#include "base/file.hpp"
 
 /// The path of a file in memory that holds these bytes, until the next call.
 inline imf::fs::path input_file(const std::uint8_t* data, std::size_t size) {

@@ -1,7 +1,7 @@
 // Any bytes as a zip's graph: our own walk over its fields, held against protobuf's parser.
 #include <cstdlib>
 
-#include "format/names.hpp"
+#include "archive/names.hpp"
 #include "package/logit_scale.hpp"
 #include "package/onnx_member.hpp"
 

@@ -1,4 +1,4 @@
-#include "checkpoint/torch_file.hpp"
+#include "tensors/torch_file.hpp"
 #include "weight_file.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

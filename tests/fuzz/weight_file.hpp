@@ -1,8 +1,8 @@
 #pragma once
 
-#include "checkpoint/stored_tensor.hpp"
 #include "imf/common.hpp"
 #include "input_file.hpp"
+#include "tensors/stored_tensor.hpp"
 
 /// Parses the bytes as a weight file, and reads every small tensor. Only InputError may come out.
 inline int fuzz_weight_file(imf::StoredTensors (*parse)(const imf::fs::path&),

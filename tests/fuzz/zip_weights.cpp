@@ -1,9 +1,9 @@
 // Any bytes as the graphs of a zip to export from: what is recognized has every tensor, whole.
-#include "checkpoint/zip_weights.hpp"
+#include "recover/zip_weights.hpp"
 
 #include <cstdlib>
 
-#include "format/names.hpp"
+#include "archive/names.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace imf;

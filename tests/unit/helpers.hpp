@@ -7,8 +7,8 @@
 #include <set>
 #include <thread>
 
-#include "os/file.hpp"
-#include "support/errors.hpp"
+#include "base/errors.hpp"
+#include "base/file.hpp"
 
 namespace imf {
 

@@ -1,8 +1,8 @@
+#include "archive/yaml.hpp"
 #include "catalog/index_writer.hpp"
 #include "example.hpp"
 #include "helpers.hpp"
-#include "support/yaml.hpp"
-#include "support/yaml_io.hpp"
+#include "serial/yaml_io.hpp"
 
 namespace imf {
 namespace {

@@ -5,8 +5,8 @@
 #include <array>
 #include <random>
 
-#include "os/file.hpp"
-#include "support/digest.hpp"
+#include "base/file.hpp"
+#include "system/digest.hpp"
 
 namespace imf {
 namespace {

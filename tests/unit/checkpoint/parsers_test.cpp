@@ -1,12 +1,12 @@
 // The parsers of checkpoint files: seeded properties, and limits.
+#include "base/json.hpp"
 #include "checkpoint/config_file.hpp"
-#include "checkpoint/pickle.hpp"
-#include "checkpoint/safetensors.hpp"
-#include "checkpoint/torch_file.hpp"
 #include "helpers.hpp"
 #include "properties.hpp"
-#include "support/json.hpp"
-#include "support/json_file.hpp"
+#include "serial/json_file.hpp"
+#include "tensors/pickle.hpp"
+#include "tensors/safetensors.hpp"
+#include "tensors/torch_file.hpp"
 
 namespace imf {
 namespace {

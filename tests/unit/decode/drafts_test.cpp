@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "decode/scheduler.hpp"
 #include "properties.hpp"
+#include "schedule/scheduler.hpp"
 #include "scripted_engine.hpp"
 
 namespace imf {

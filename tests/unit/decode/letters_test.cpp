@@ -2,11 +2,11 @@
 
 #include <set>
 
-#include "decode/loops.hpp"
-#include "decode/next_byte.hpp"
-#include "decode/scheduler.hpp"
 #include "properties.hpp"
+#include "schedule/scheduler.hpp"
 #include "scripted_engine.hpp"
+#include "search/loops.hpp"
+#include "search/next_byte.hpp"
 #include "unicode/utf8.hpp"
 
 namespace imf {

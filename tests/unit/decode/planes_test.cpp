@@ -1,7 +1,7 @@
-#include "decode/plane_decoding.hpp"
 #include "engine/classifier.hpp"
 #include "helpers.hpp"
 #include "imf/imf.hpp"
+#include "search/plane_decoding.hpp"
 
 namespace imf {
 namespace {

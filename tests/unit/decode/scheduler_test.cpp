@@ -1,4 +1,4 @@
-#include "decode/scheduler.hpp"
+#include "schedule/scheduler.hpp"
 
 #include <algorithm>
 #include <atomic>

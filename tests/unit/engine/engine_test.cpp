@@ -3,15 +3,15 @@
 #include <array>
 #include <cmath>
 
-#include "checkpoint/open.hpp"
-#include "decode/scheduler.hpp"
-#include "engine/native/native_engine.hpp"
-#include "engine/onnx/onnx_engine.hpp"
+#include "engine/native_engine.hpp"
 #include "example.hpp"
 #include "helpers.hpp"
+#include "onnx/onnx_engine.hpp"
 #include "package/package.hpp"
 #include "properties.hpp"
 #include "reference/reference.hpp"
+#include "schedule/scheduler.hpp"
+#include "source/open.hpp"
 
 namespace imf {
 namespace {

@@ -1,6 +1,6 @@
 // Each kernel against a slow twin in doubles, on every instruction set that this CPU has. Those
 // with FMA must also agree with each other to the bit.
-#include "engine/kernels/kernels.hpp"
+#include "kernels/kernels.hpp"
 
 #include <gtest/gtest.h>
 

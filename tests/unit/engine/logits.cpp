@@ -4,12 +4,12 @@
 // argument.
 #include <iostream>
 
-#include "checkpoint/open.hpp"
+#include "base/json.hpp"
 #include "engine/classifier.hpp"
-#include "engine/native/native_engine.hpp"
+#include "engine/native_engine.hpp"
 #include "package/package.hpp"
 #include "reference/reference.hpp"
-#include "support/json.hpp"
+#include "source/open.hpp"
 
 namespace {
 

@@ -1,7 +1,7 @@
 // What the native engine promises beyond the interface.
 #include <array>
 
-#include "engine/native/native_engine.hpp"
+#include "engine/native_engine.hpp"
 #include "example.hpp"
 #include "package/package.hpp"
 #include "properties.hpp"

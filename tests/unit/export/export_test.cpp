@@ -1,6 +1,6 @@
 #include "example.hpp"
 #include "helpers.hpp"
-#include "os/paths.hpp"
+#include "system/paths.hpp"
 
 namespace imf {
 namespace {

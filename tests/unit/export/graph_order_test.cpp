@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
-#include "checkpoint/open.hpp"
-#include "format/names.hpp"
+#include "archive/names.hpp"
 #include "graph/t5.hpp"
-#include "support/digest.hpp"
+#include "source/open.hpp"
+#include "system/digest.hpp"
 
 namespace imf {
 namespace {

@@ -1,6 +1,6 @@
-#include "format/metadata_rules.hpp"
 #include "helpers.hpp"
-#include "support/yaml_io.hpp"
+#include "package/metadata_rules.hpp"
+#include "serial/yaml_io.hpp"
 
 namespace imf {
 namespace {

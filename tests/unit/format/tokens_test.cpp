@@ -1,4 +1,4 @@
-#include "format/tokens.hpp"
+#include "t5/tokens.hpp"
 #include "helpers.hpp"
 
 namespace imf {

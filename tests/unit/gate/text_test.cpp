@@ -1,6 +1,6 @@
 // The reports' marks.
-#include "gate/html.hpp"
 #include "helpers.hpp"
+#include "report/html.hpp"
 
 namespace imf {
 namespace {

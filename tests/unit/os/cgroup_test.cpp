@@ -1,9 +1,9 @@
-#include "os/cgroup.hpp"
+#include "base/cgroup.hpp"
 
 #include <climits>
 
 #include "helpers.hpp"
-#include "os/atomic_file.hpp"
+#include "system/atomic_file.hpp"
 
 namespace imf {
 namespace {

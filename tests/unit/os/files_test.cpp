@@ -1,6 +1,6 @@
 #include "helpers.hpp"
-#include "os/atomic_file.hpp"
-#include "os/paths.hpp"
+#include "system/atomic_file.hpp"
+#include "system/paths.hpp"
 
 namespace imf {
 namespace {

@@ -1,7 +1,7 @@
-#include "package/graph_record.hpp"
+#include "archive/graph_record.hpp"
 
 #include "helpers.hpp"
-#include "support/zip_writer.hpp"
+#include "serial/zip_writer.hpp"
 
 namespace imf {
 namespace {

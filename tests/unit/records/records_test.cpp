@@ -3,10 +3,10 @@
 #include <iomanip>
 #include <sstream>
 
+#include "base/json.hpp"
 #include "helpers.hpp"
 #include "properties.hpp"
 #include "records/records.hpp"
-#include "support/json.hpp"
 #include "unicode/utf8.hpp"
 
 namespace imf {

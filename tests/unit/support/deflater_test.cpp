@@ -1,13 +1,13 @@
 // zlib's inflater is the oracle.
-#include "support/deflater.hpp"
+#include "serial/deflater.hpp"
 
 #include <gtest/gtest.h>
 
 #include <random>
 #include <utility>
 
-#include "support/codecs.hpp"
-#include "support/digest.hpp"
+#include "archive/codecs.hpp"
+#include "system/digest.hpp"
 
 namespace imf {
 namespace {

@@ -1,8 +1,8 @@
 #include <chrono>
 #include <thread>
 
+#include "base/parallel.hpp"
 #include "helpers.hpp"
-#include "support/parallel.hpp"
 
 namespace imf {
 namespace {

@@ -1,4 +1,4 @@
-#include "support/sha256.hpp"
+#include "base/sha256.hpp"
 
 #include <gtest/gtest.h>
 #include <openssl/sha.h>

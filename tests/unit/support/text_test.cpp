@@ -1,8 +1,8 @@
 #include "helpers.hpp"
-#include "support/digest.hpp"
-#include "support/http.hpp"
-#include "support/pattern.hpp"
-#include "support/transcoder.hpp"
+#include "net/http.hpp"
+#include "system/digest.hpp"
+#include "system/pattern.hpp"
+#include "system/transcoder.hpp"
 
 namespace imf {
 namespace {

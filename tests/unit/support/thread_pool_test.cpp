@@ -1,4 +1,4 @@
-#include "support/thread_pool.hpp"
+#include "base/thread_pool.hpp"
 
 #include <gtest/gtest.h>
 

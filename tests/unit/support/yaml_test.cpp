@@ -1,7 +1,7 @@
-#include "support/yaml.hpp"
+#include "archive/yaml.hpp"
 #include "helpers.hpp"
 #include "properties.hpp"
-#include "support/yaml_io.hpp"
+#include "serial/yaml_io.hpp"
 
 namespace imf {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "helpers.hpp"
 #include "properties.hpp"
-#include "support/fast_codecs.hpp"
-#include "support/zip_writer.hpp"
+#include "serial/fast_codecs.hpp"
+#include "serial/zip_writer.hpp"
 
 namespace imf {
 namespace {

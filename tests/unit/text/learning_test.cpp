@@ -1,4 +1,4 @@
-#include "text/learning.hpp"
+#include "gate/learning.hpp"
 
 #include "helpers.hpp"
 

@@ -1,8 +1,8 @@
 // The text handling, over a scripted model that keeps a list of what it was asked.
 #pragma once
 
-#include "decode/scripted_engine.hpp"
-#include "decode/stream.hpp"
+#include "api/stream.hpp"
+#include "search/scripted_engine.hpp"
 #include "unicode/characters.hpp"
 
 namespace imf {

@@ -1,0 +1,30 @@
+# The runtime: it opens a zip and answers text. This folder builds alone.
+cmake_minimum_required(VERSION 3.25)
+file(STRINGS version.txt version)
+project(imf_runtime VERSION ${version} LANGUAGES C CXX)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/settings.cmake)
+endif()
+include(cmake/libraries.cmake)
+
+set(public_headers ${PROJECT_SOURCE_DIR}/include)
+add_room(unicode LINKS c::utf8proc)
+add_room(base USES unicode LINKS Threads::Threads)
+add_room(text USES unicode base)
+add_room(t5 USES base)
+add_room(archive USES t5 LINKS c::yaml c::z FastFloat::fast_float)
+add_room(kernels USES t5 LINKS c::hwy)
+add_room(engine USES archive kernels)
+add_room(search USES engine text)
+add_room(schedule USES search)
+add_room(api USES schedule)
+set(runtime_rooms ${rooms} PARENT_SCOPE)
+
+target_link_libraries(imf_base PUBLIC nlohmann_json::nlohmann_json)
+set_source_files_properties(base/version.cpp PROPERTIES
+                            COMPILE_DEFINITIONS IMF_VERSION="${PROJECT_VERSION}")
+target_compile_options(imf_kernels PRIVATE ${hot})
+set_source_files_properties(base/sha256.cpp PROPERTIES COMPILE_OPTIONS ${hot})
+# Highway includes kernels.cpp again for each instruction set.
+set_source_files_properties(kernels/kernels.cpp PROPERTIES
+                            INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/kernels)

@@ -1,0 +1,32 @@
+// The weights of a graph, as they stream out of its zip.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "archive/graph_input.hpp"
+
+namespace imf {
+
+/// As ONNX numbers them.
+enum class ElementType : std::uint8_t { other = 0, f32 = 1, u8 = 2, i8 = 3, f16 = 10 };
+
+struct Initializer {
+  std::string name;
+  ElementType type = ElementType::other;
+  std::vector<std::int64_t> shape;
+  std::size_t offset = 0, bytes = 0;  ///< Of its values, in the member.
+  /// Fills its argument with the next of those bytes. What is left unread is passed over.
+  std::function<void(std::span<std::byte>)> read;
+};
+
+using InitializerVisitor = std::function<void(const Initializer&)>;
+
+/// Shows `visit` a TensorProto, if it ends in raw data.
+void visit_tensor(ProtoMessage tensor, const InitializerVisitor& visit);
+/// The same for each initializer of a GraphProto, in the file's order.
+void visit_initializers(ProtoMessage graph, const InitializerVisitor& visit);
+
+}  // namespace imf

@@ -1,0 +1,34 @@
+// A zip that can be read only once, from its start, as a download or a pipe can.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "archive/zip_members.hpp"
+
+namespace imf {
+
+/// Its entries are those that it has reached, and it can `read` only those that it kept.
+class ZipStream final : public ZipMembers {
+ public:
+  /// `name` is for errors.
+  ZipStream(std::string name, ByteSource source);
+
+  /// Passes over what is left of a member, and reaches the next. Empty after the last.
+  std::optional<ZipEntry> next();
+  /// These two take the member that it has reached.
+  MemberStream open();
+  void keep(std::size_t limit);
+
+  [[nodiscard]] std::string read(const ZipEntry& entry, std::size_t limit) const override;
+
+ private:
+  std::size_t read_some(std::span<char> out);
+  std::string take(std::size_t length);
+
+  ByteSource source_;
+  std::uint64_t left_of_member_ = 0;
+  std::map<std::string, std::string> kept_;
+};
+
+}  // namespace imf

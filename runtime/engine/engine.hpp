@@ -1,0 +1,87 @@
+// What search and the gate ask of a model, whatever computes it.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/meter.hpp"
+#include "t5/tokens.hpp"
+
+namespace imf {
+
+/// One encoded input, and the tokens that the decoder has been fed for it. It belongs to one thread
+/// at a time, and must not outlive its engine. Dropping it frees its share of the cache.
+class Sequence {
+ public:
+  virtual ~Sequence() = default;
+
+  /// How many tokens it has been fed.
+  [[nodiscard]] virtual std::size_t length() const = 0;
+  /// A copy that goes its own way, and shares the encoded input. For beams.
+  [[nodiscard]] virtual std::unique_ptr<Sequence> fork() const = 0;
+  /// Forgets all but the first `length` tokens, which it must have. For speculative decoding.
+  virtual void rewind(std::size_t length) = 0;
+};
+
+using Sequences = std::vector<std::unique_ptr<Sequence>>;
+
+/// At least one more token for a sequence. At position 0, kPadToken means the model's start token.
+struct Feed {
+  Sequence* sequence = nullptr;
+  Tokens tokens;
+  /// For each token, whether nobody will read its logits, which may then be zeros. Empty: none is.
+  std::span<const std::uint8_t> is_unread{};
+};
+
+/// The logits that follow each token of a feed.
+struct Logits {
+  std::vector<float> values;  ///< [tokens, vocab_size]
+  std::size_t vocab_size = 1;
+
+  [[nodiscard]] std::size_t size() const { return values.size() / vocab_size; }
+  std::span<const float> operator[](std::size_t token) const {
+    return std::span(values).subspan(token * vocab_size, vocab_size);
+  }
+};
+
+struct EngineTraits {
+  std::string name;  ///< For errors.
+  /// Without one, each pass computes a sequence from its first token again.
+  bool has_cache = true;
+  /// Whether rows can share a pass without changing each other.
+  bool can_batch = true;
+  /// What turns its logits into the checkpoint's. Empty if nothing shows it.
+  std::optional<float> logit_correction = 1;
+  std::string instruction_set{};  ///< Empty if it is not ours to choose.
+  /// What one more token adds to a pass, as a share of a pass with one. Only a ragged engine has
+  /// it: one whose passes take any mix of sequences with no padding, give each token the same bits
+  /// in any mix, and change no sequence if they throw.
+  std::optional<double> token_cost{};
+};
+
+/// Safe on any number of threads. `meter` counts nothing here, but can cancel.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  [[nodiscard]] virtual const EngineTraits& traits() const = 0;
+  /// How many sequences fit the memory budget at these lengths. At least 1.
+  [[nodiscard]] virtual std::size_t batch_limit(std::size_t source_length,
+                                                std::size_t output_length) const = 0;
+
+  /// A sequence for each row, with nothing fed. Each row ends with the end token.
+  [[nodiscard]] virtual Sequences encode(std::span<const Tokens> rows, Meter& meter) const = 0;
+  /// One pass. The sequences may come from any calls of `encode`, have any lengths and take any
+  /// numbers of tokens, but each is named once.
+  [[nodiscard]] virtual std::vector<Logits> decode(std::span<const Feed> feeds,
+                                                   Meter& meter) const = 0;
+};
+
+/// For `batch_limit`: how many sequences of this many floats each fit the budget.
+std::size_t sequences_in_budget(std::size_t floats_each);
+[[noreturn]] void fail_for_memory(const std::string& engine_name);
+
+}  // namespace imf

@@ -1,0 +1,154 @@
+#include "engine/native_engine.hpp"
+
+#include <map>
+
+#include "archive/names.hpp"
+#include "archive/zip_stream.hpp"
+#include "base/errors.hpp"
+#include "base/parallel.hpp"
+#include "base/process.hpp"
+#include "engine/native_classifier.hpp"
+#include "engine/seq2seq_engine.hpp"
+
+namespace imf {
+
+namespace native {
+namespace {
+
+const Kernels& chosen_kernels() {
+  const std::string wanted = environment("IMF_INSTRUCTION_SET");
+  std::vector<std::string_view> names;
+  for (const Kernels& kernels : supported_kernels()) names.push_back(kernels.name);
+  return supported_kernels()[wanted.empty()
+                                 ? 0
+                                 : index_of_choice("IMF_INSTRUCTION_SET", wanted, names)];
+}
+
+/// What one graph turned out to hold.
+struct LoadedGraph {
+  GraphRecord record;
+  std::optional<Weights> weights{};
+  /// It counts only for a zip that is ours and sound, which the metadata may not show until later.
+  std::exception_ptr fault{};
+};
+using LoadedGraphs = std::map<std::string, LoadedGraph>;  // By member.
+
+/// A classifier may be stored under any name, so the caller says whether this one can be it.
+LoadedGraph load_graph(GraphInput& input, const std::string& member, bool may_classify) {
+  std::optional<ProtoMessage> graph;
+  LoadedGraph loaded{.record = read_graph_record(input, &graph)};
+  const std::optional<KnownModel> model = known_model(loaded.record);
+  if (!model || !graph) return loaded;
+  // The other decoder folds cross-attention, and so stores it in pieces.
+  const bool classifies = model->config.num_classes > 0;
+  const bool is_decoder = !classifies && member == kPlainDecoderMember;
+  if (classifies ? !may_classify : !is_decoder && member != kEncoderMember) return loaded;
+  try {
+    loaded.weights =
+        load_stack(*graph, input.name(), *model, is_decoder ? Stack::decoder : Stack::encoder);
+  } catch (const InputError&) {
+    loaded.fault = std::current_exception();
+  }
+  return loaded;
+}
+
+void refuse_obstacle(const std::string& zip, const std::string& obstacle) {
+  if (obstacle.empty()) return;
+  throw ForeignZipError(zip,
+                        fmt::format("the native engine cannot run it, since {}; convert it with "
+                                    "imf export OLD.zip, or export its checkpoint again",
+                                    obstacle));
+}
+
+Weights take_weights(const Manifest& manifest, LoadedGraphs& graphs, const std::string& member) {
+  LoadedGraph& graph = graphs.at(manifest.metadata().stored_name(member));
+  if (graph.fault) std::rethrow_exception(graph.fault);
+  if (!graph.weights) refuse_obstacle(manifest.name(), member + " is not as imf exported it");
+  return std::move(*graph.weights);
+}
+
+/// The graphs' digests have been verified.
+std::shared_ptr<const Engine> engine_of(const Manifest& manifest, LoadedGraphs graphs,
+                                        const Kernels& kernels, int threads) {
+  const Metadata& metadata = manifest.metadata();
+  refuse_obstacle(manifest.name(), obstacle_in(metadata, [&](const std::string& member) {
+                    return graphs.contains(member) ? std::optional(graphs.at(member).record)
+                                                   : std::nullopt;
+                  }));
+  Weights weights = take_weights(manifest, graphs, metadata.kind->graphs[0].member);
+  for (const AddedToken& token : metadata.added_tokens()) {
+    if (token.id < weights.config.vocab_size) continue;
+    refuse(manifest.name(),
+           "its added token '{}' has id {}, which the model lacks; export it again",
+           excerpt(token.text), token.id);
+  }
+  if (metadata.kind->has_classes()) {
+    require_class_count(manifest.classes(), weights.config.num_classes, manifest.name());
+    return std::make_shared<const NativeClassifier>(manifest.name(), std::move(weights), kernels,
+                                                    threads);
+  }
+  Weights decoder = take_weights(manifest, graphs, kPlainDecoderMember);
+  weights.decoder = std::move(decoder.decoder);
+  weights.head = std::move(decoder.head);
+  return make_seq2seq_engine(manifest.name(), std::move(weights), kernels, threads);
+}
+
+}  // namespace
+}  // namespace native
+
+std::string native_obstacle(const Archive& archive) {
+  return native::obstacle_in(archive.metadata(), [&](const std::string& member) {
+    Meter meter;
+    const ZipEntry* entry = archive.zip().find(member);
+    return entry != nullptr ? std::optional(read_graph_record(archive, *entry, meter))
+                            : std::nullopt;
+  });
+}
+
+std::shared_ptr<const Engine> load_native_engine(const Archive& archive,
+                                                 const NativeOptions& options) try {
+  const native::Kernels& kernels =
+      options.kernels != nullptr ? *options.kernels : native::chosen_kernels();
+  native::refuse_obstacle(archive.name(), native_obstacle(archive));
+  const std::vector<ZipEntry> entries = archive.graphs();
+  native::LoadedGraphs graphs;
+  for (const ZipEntry& entry : entries) graphs[entry.name] = {};
+  Meter meter(options.progress, "loading", total_size(entries));
+  parallel_for(entries.size(), options.threads, meter, [&](std::size_t i) {
+    const std::string& member = entries[i].name;
+    archive.walk_graph(entries[i], meter, [&](GraphInput& input) {
+      graphs.at(member) = native::load_graph(input, member, member == archive.encoder().name);
+    });
+  });
+  return native::engine_of(archive, std::move(graphs), kernels, options.threads);
+} catch (const std::bad_alloc&) {
+  fail_for_memory(archive.name());
+}
+
+StreamedModel stream_native_engine(const std::string& name, ByteSource source,
+                                   const NativeOptions& options) try {
+  const native::Kernels& kernels =
+      options.kernels != nullptr ? *options.kernels : native::chosen_kernels();
+  ZipStream zip(name, std::move(source));
+  Meter meter(options.progress, "loading", 0);
+  native::LoadedGraphs graphs;
+  std::map<std::string, std::string> digests;
+  while (const std::optional<ZipEntry> entry = zip.next()) {
+    if (entry->name == kMetadataMember) zip.keep(kMaxYamlBytes);
+    if (entry->name == kClassesMember) zip.keep(kMaxClassesBytes);
+    if (!is_graph(*entry)) continue;
+    check_graph_size(name, *entry);
+    GraphInput input(zip.open(), portable_codecs(), meter);
+    const bool is_first = graphs.empty();
+    graphs[entry->name] = native::load_graph(input, entry->name, is_first);
+    digests[entry->name] = input.finish();
+  }
+  Manifest manifest(zip);
+  for (const auto& [member, digest] : digests) manifest.check_digest(member, digest);
+  auto engine = native::engine_of(manifest, std::move(graphs), kernels, options.threads);
+  return {std::move(manifest), std::move(engine)};
+} catch (const std::bad_alloc&) {
+  fail_for_memory(name);
+}
+
+}  // namespace imf

@@ -1,0 +1,35 @@
+// imf's own engine, for the zips whose graphs it knows without running them.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "archive/archive.hpp"
+#include "engine/engine.hpp"
+#include "kernels/kernels.hpp"
+
+namespace imf {
+
+/// Why the native engine cannot run this zip; empty if it can run it.
+std::string native_obstacle(const Archive& archive);
+
+struct NativeOptions {
+  int threads = 1;
+  const native::Kernels* kernels = nullptr;  ///< Null: the fastest, or $IMF_INSTRUCTION_SET.
+  Progress progress{};
+};
+
+/// Verifies every graph's digest. Throws ForeignZipError if there is an obstacle.
+std::shared_ptr<const Engine> load_native_engine(const Archive& archive,
+                                                 const NativeOptions& options);
+
+struct StreamedModel {
+  Manifest manifest;
+  std::shared_ptr<const Engine> engine;
+};
+
+/// The same for a zip that is read once, from its start. No copy of it is kept.
+StreamedModel stream_native_engine(const std::string& name, ByteSource source,
+                                   const NativeOptions& options);
+
+}  // namespace imf

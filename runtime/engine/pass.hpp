@@ -1,0 +1,49 @@
+// T5's equations, on the rows of any number of sequences at once, with no padding.
+#pragma once
+
+#include "engine/operations.hpp"
+#include "engine/weights.hpp"
+#include "t5/tokens.hpp"
+
+namespace imf::native {
+
+/// Rows that it returns last until the workspace is used again.
+class Pass {
+ public:
+  Pass(const Weights& weights, Operations operations, Workspace& workspace)
+      : weights_(weights), config_(weights.config), ops_(operations), workspace_(workspace) {}
+
+  /// The encoder's output. `tokens` has those of each span in turn, and a cache needs one layer.
+  Rows encode(const Tokens& tokens, std::span<const Span> spans);
+  /// Fills each span's cache with the keys and values that the decoder's layers read in `encoded`.
+  void project_source(const Rows& encoded, std::span<const Span> sources);
+  /// The logits. Both lists have the same rows.
+  Rows decode(const Tokens& tokens, std::span<const Span> own, std::span<const Span> sources);
+  /// A classifier's logits for the `wanted` rows, of which there is at least one, in rising order.
+  Rows classify(const Tokens& tokens, const Tokens& planes, std::span<const Span> spans,
+                std::span<const std::size_t> wanted);
+
+ private:
+  Rows embed(const StackWeights& stack, const Tokens& tokens);
+  /// In place. The decoder is the stack with sources. With `wanted`, only those rows are returned.
+  Rows stack(const StackWeights& stack, Rows x, std::span<const Span> own,
+             std::span<const Span> sources, std::span<const std::size_t> wanted = {});
+  void self_attention(const SelfAttentionWeights& layer, const Rows& x, std::span<const Span> spans,
+                      const Heads& heads);
+  void cross_attention(const CrossAttentionWeights& layer, const Rows& x,
+                       std::span<const Span> sources, const Heads& heads);
+  void add_context(const Rows& queries, std::span<const Span> spans, const Heads& heads,
+                   const Matrix& projection, const Rows& x);
+  void feed_forward(const FeedForwardWeights& layer, const Rows& x);
+
+  Operand normed(const Rows& x, const Gains& norm, const Matrix& reader);
+  Rows linear(const Operand& x, const Matrix& matrix, Buffer& memory);
+  [[nodiscard]] Heads heads_of(std::size_t layer) const;
+
+  const Weights& weights_;
+  const Config& config_;
+  Operations ops_;
+  Workspace& workspace_;
+};
+
+}  // namespace imf::native

@@ -1,0 +1,91 @@
+// Highway includes this file again for each of its targets.
+#include "kernels/kernels.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <numbers>
+#include <vector>
+
+#include "base/cpu.hpp"
+
+// The tiles need vectors of a known size, and the other targets would add nothing to them.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE)
+#ifndef __x86_64__
+#define HWY_COMPILE_ONLY_STATIC
+#endif
+// Its library needs a newer libgcc_s than the systems of the wheel's tag have.
+#define HWY_HEADER_ONLY
+#define HWY_TARGET_INCLUDE "kernels.cpp"
+#include <hwy/foreach_target.h>
+// The rest must follow.
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace imf::native::HWY_NAMESPACE {
+namespace {
+
+#include "kernels/vectors-inl.hpp"
+// These three use it.
+#include "kernels/attention-inl.hpp"
+#include "kernels/products-inl.hpp"
+#include "kernels/rows-inl.hpp"
+
+template <bool kHasDot>
+constexpr Kernels kernels_named(std::string_view name) {
+  return {.name = name,
+          .has_fma = HWY_NATIVE_FMA != 0,
+          .float_rate = (HWY_NATIVE_FMA != 0 ? 2 : 1) * kLanes,
+          .integer_rate = (kHasDot ? 8 : 3) * kLanes,
+          .normalize = normalize,
+          .prepare = prepare,
+          .multiply = multiply<kHasDot>,
+          .activate = activate,
+          .attend = attend};
+}
+
+// Highway has VNNI only together with Ice Lake's other extensions, which would leave out Cascade
+// Lake and every CPU that has it without AVX-512. It has Arm's dot product only with bfloat16,
+// which would leave out Apple's M1 and Graviton 2.
+#if HWY_TARGET == HWY_AVX3
+constexpr std::array kSets{kernels_named<true>("AVX-512 VNNI"), kernels_named<false>("AVX-512")};
+#elif HWY_TARGET == HWY_AVX2
+constexpr std::array kSets{kernels_named<true>("AVX2 VNNI"), kernels_named<false>("AVX2")};
+#elif HWY_ARCH_ARM_A64
+constexpr std::array kSets{kernels_named<true>("NEON DotProd"), kernels_named<false>("portable")};
+#else
+constexpr std::array kSets{kernels_named<false>("portable")};
+#endif
+
+}  // namespace
+}  // namespace imf::native::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace imf::native {
+
+std::span<const Kernels> supported_kernels() {
+  static const std::vector<Kernels> supported = [] {
+    std::vector<Kernels> found;
+#if HWY_TARGETS & HWY_AVX3
+    if (has_avx512() && __builtin_cpu_supports("avx512vnni")) found.push_back(N_AVX3::kSets[0]);
+    if (has_avx512()) found.push_back(N_AVX3::kSets[1]);
+#endif
+#if HWY_TARGETS & HWY_AVX2
+    if (has_avx2() && __builtin_cpu_supports("avxvnni")) found.push_back(N_AVX2::kSets[0]);
+    if (has_avx2()) found.push_back(N_AVX2::kSets[1]);
+#endif
+    if (has_arm_dot_product()) found.push_back(HWY_NAMESPACE::kSets.front());
+    if (found.empty() || HWY_STATIC_TARGET > HWY_AVX2) found.push_back(HWY_NAMESPACE::kSets.back());
+    return found;
+  }();
+  return supported;
+}
+
+}  // namespace imf::native
+#endif

@@ -1,0 +1,87 @@
+// The native engine's arithmetic, compiled once for each instruction set.
+//
+// Each output is computed from its own row alone, in one fixed order. Lanes hold different outputs,
+// and a sum across lanes always has 16 parts. So every set with FMA gives the same bits, however
+// the rows are grouped and whichever thread takes them.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "kernels/matrix.hpp"
+#include "t5/config.hpp"
+
+namespace imf::native {
+
+/// The most rows in one call of `multiply`.
+inline constexpr std::size_t kProductRows = 96;
+
+/// One panel of a matrix, times some rows of an operand.
+struct Product {
+  const Matrix& matrix;
+  std::size_t panel;
+  const Operand& operand;
+  std::size_t first_row, rows;
+  float* out;  ///< [rows][stride], of which it writes a panel's width.
+  std::size_t stride;
+  bool adds = false;  ///< To what `out` holds.
+};
+
+/// Keys and values are kept in pages of this many positions.
+inline constexpr std::size_t kPagePositions = 16;
+/// The most queries in one call of `attend`.
+inline constexpr std::size_t kAttentionQueries = 24;
+
+/// One head's part of a page: keys [d_kv][positions], then values [d_kv / 16][positions][16].
+constexpr std::size_t head_floats(std::size_t d_kv) {
+  return (d_kv + round_up(d_kv, 16)) * kPagePositions;
+}
+
+/// One head's position bias for each distance, with each end repeated `kPagePositions` times more.
+struct BiasTable {
+  std::span<const float> values;  ///< Empty for no bias.
+  std::size_t zero = 0;           ///< Where the distance 0 is.
+};
+
+/// One head's attention, for queries at neighbouring positions.
+struct Attention {
+  std::size_t d_kv;
+  const float* queries;  ///< [count][query_stride]
+  std::size_t query_stride, count, first_position;
+  float* const* pages;
+  std::size_t head_offset;  ///< In each page.
+  std::size_t keys;
+  bool is_causal;
+  BiasTable bias;
+  float* out;  ///< [count][out_stride], of which it writes `d_kv`.
+  std::size_t out_stride;
+};
+
+constexpr std::size_t attention_scratch_floats(std::size_t keys, std::size_t d_kv) {
+  return kAttentionQueries * (padded(keys) + 16 + padded(d_kv));
+}
+
+/// Rows of floats are aligned to a cache line, and padded as `padded` says.
+struct Kernels {
+  std::string_view name;
+  bool has_fma;
+  /// Roughly how many multiply-adds it does in a cycle.
+  int float_rate, integer_rate;
+
+  /// T5's RMS norm. `out` may be `row`.
+  void (*normalize)(const float* row, std::size_t width, const float* gains, float epsilon,
+                    float* out);
+  /// Makes `values` a row of the operand. For integer weights it rotates and quantizes them, and
+  /// leaves them spoiled.
+  void (*prepare)(float* values, const Operand& operand, std::size_t row);
+  void (*multiply)(const Product& product);
+  /// out = activation(x) * gate, for [rows][kPanel] of each. `gate` may be null.
+  void (*activate)(Activation activation, const float* x, const float* gate, std::size_t rows,
+                   float* out, std::size_t stride);
+  void (*attend)(const Attention& attention, float* scratch);
+};
+
+/// Those that this CPU can run, fastest first. The last runs on any.
+std::span<const Kernels> supported_kernels();
+
+}  // namespace imf::native

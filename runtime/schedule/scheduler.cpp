@@ -1,0 +1,302 @@
+#include "schedule/scheduler.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "base/file.hpp"
+#include "base/platform.hpp"
+#include "base/process.hpp"
+#include "search/loops.hpp"
+
+namespace imf {
+
+/// The mutex guards the callers and each row's outcome. The running rows and the draft table belong
+/// to the leader, or to the mutex while there is none.
+class Scheduler::Loop {
+ public:
+  Loop(std::shared_ptr<const Engine> engine, bool share_batches,
+       std::shared_ptr<const Decoding> decoding)
+      : engine(std::move(engine)),
+        decoding(std::move(decoding)),
+        is_shared_(share_batches || is_ragged()) {}
+
+  /// The leader cannot be waited for by its own progress callback, or by a forked child.
+  [[nodiscard]] bool can_be_joined() {
+    if (!is_shared_ || process_id() != process_) return false;
+    const std::scoped_lock lock(mutex_);
+    return leader_ != std::this_thread::get_id();
+  }
+
+  void join(const std::shared_ptr<Caller>& caller) {
+    const std::scoped_lock lock(mutex_);
+    callers_.push_front(caller);
+  }
+
+  void leave(const std::shared_ptr<Caller>& caller) {
+    if (process_id() != process_) return;
+    const std::scoped_lock lock(mutex_);
+    caller->has_left = true;
+    callers_.remove(caller);
+    if (!has_leader()) retire_rows();
+  }
+
+  void add(Caller& caller, std::shared_ptr<Row> row) {
+    const std::scoped_lock lock(mutex_);
+    caller.waiting.push_back(std::move(row));
+  }
+
+  bool is_done(const Row& row) {
+    const std::scoped_lock lock(mutex_);
+    return row.is_done;
+  }
+
+  Tokens settled(const Row& row) {
+    const std::scoped_lock lock(mutex_);
+    return row.settled;
+  }
+
+  /// Waits until the row is done, or has settled more than `seen` tokens. Returns false before
+  /// that if the leader's callback may be waiting for us.
+  bool await(const Row& row, std::size_t seen, Meter& meter) {
+    std::unique_lock lock(mutex_);
+    const auto is_due = [&] { return row.is_done || row.settled.size() > seen; };
+    const auto report = [&] {
+      lock.unlock();
+      meter.tick();
+      lock.lock();
+    };
+    while (!is_due() && has_leader()) {
+      if (leaders_meter_->is_stalled()) return false;
+      const auto waiter = waiters_.emplace(waiters_.end(), row);
+      waiter->woken.wait_for(lock, std::chrono::milliseconds(kTickMilliseconds));
+      waiters_.erase(waiter);
+      report();
+    }
+    if (is_due()) {
+      report();
+      return true;
+    }
+    leader_ = std::this_thread::get_id();
+    leaders_meter_ = &meter;
+    try {
+      while (!is_due()) {
+        admit_rows();
+        lock.unlock();
+        encode_new_rows(meter);
+        decode(meter);
+        lock.lock();
+        publish_tokens();
+        retire_rows();
+        if (!is_due()) report();
+      }
+    } catch (...) {
+      // A padded pass may have stopped halfway, so its rows start again.
+      if (!lock && !is_ragged())
+        std::ranges::for_each(running_, [](const auto& row) { row->search.reset(); });
+      if (!lock) lock.lock();
+      resign();
+      throw;
+    }
+    resign();
+    report();
+    return true;
+  }
+
+  /// Another for the same model, with no callers.
+  [[nodiscard]] Scheduler twin() const { return Scheduler(engine, false, decoding); }
+
+  const std::shared_ptr<const Engine> engine;
+  const std::shared_ptr<const Decoding> decoding;
+
+ private:
+  /// Each is woken alone. With many callers, waking all for every row would take the engine's CPUs.
+  struct Waiter {
+    explicit Waiter(const Row& row) : row(row) {}
+    const Row& row;
+    std::condition_variable woken;
+  };
+
+  [[nodiscard]] bool is_ragged() const { return engine->traits().token_cost.has_value(); }
+  [[nodiscard]] bool has_leader() const { return leader_ != std::thread::id(); }
+
+  void resign() {
+    leader_ = {};
+    retire_rows();
+    // The latest is likely to lead longest. If it is cancelled first, the next tick finds another.
+    const auto heir = std::find_if(waiters_.rbegin(), waiters_.rend(),
+                                   [](const Waiter& waiter) { return !waiter.row.is_done; });
+    if (heir != waiters_.rend()) heir->woken.notify_one();
+  }
+
+  void admit_rows() {
+    if (!is_ragged() && !running_.empty()) return;
+    const RowList rows =
+        is_ragged() ? admit_continuously(callers_, running_) : admit_batch(callers_, *engine);
+    running_.insert(running_.end(), rows.begin(), rows.end());
+  }
+
+  // If a pass is cancelled, its rows stay as they were, for the next leader.
+  void encode_new_rows(Meter& meter) {
+    std::vector<Tokens> inputs;
+    for (const auto& row : running_) {
+      if (!row->search) inputs.push_back(decoding->input_of(row->request, row->caller->options));
+    }
+    if (inputs.empty()) return;
+    Sequences sequences = engine->encode(inputs, meter);
+    for (auto sequence = sequences.begin(); const auto& row : running_) {
+      if (!row->search)
+        row->search = decoding->start(row->request, row->caller->options, *engine,
+                                      std::move(*sequence++), drafts_);
+    }
+  }
+
+  void decode(Meter& meter) {
+    std::size_t sequences = 0;
+    for (const auto& row : running_) sequences += row->search->width();
+    const double load = engine->traits().token_cost.value_or(0) * static_cast<double>(sequences);
+    std::vector<Feed> feeds;
+    for (const auto& row : running_) row->search->add_feeds(feeds, load);
+    const std::vector<Logits> logits = corrected_pass(*engine, feeds, meter);
+    for (std::size_t first = 0; const auto& row : running_) {
+      const std::size_t count = row->search->width();
+      for (const Feed& feed : std::span(&feeds[first], count))
+        row->tokens_fed += feed.tokens.size();
+      try {
+        row->search->advance({&feeds[first], count}, {&logits[first], count});
+        if (row->search->width() == 0) row->results = row->search->take_results();
+      } catch (...) {
+        row->error = std::current_exception();
+      }
+      first += count;
+    }
+  }
+
+  void publish_tokens() {
+    for (const auto& row : running_) {
+      if (!row->caller->options.is_watched || !row->results.empty() || row->error) continue;
+      const std::span<const int> tokens = row->search->settled();
+      if (tokens.size() > row->settled.size()) row->settled.assign(tokens.begin(), tokens.end());
+    }
+  }
+
+  void retire_rows() {
+    most_tokens_ = std::max(most_tokens_, tokens_held());
+    const auto retired = std::erase_if(running_, [](const std::shared_ptr<Row>& row) {
+      if (row->results.empty() && !row->error && !row->caller->has_left) return false;
+      --row->caller->running;
+      row->caller.reset();
+      row->search.reset();
+      return row->is_done = true;
+    });
+    if (retired == 0) return;
+    for (Waiter& waiter : waiters_) {
+      if (waiter.row.is_done) waiter.woken.notify_one();
+    }
+    give_memory_back();
+  }
+
+  [[nodiscard]] std::size_t tokens_held() const {
+    std::size_t tokens = 0;
+    for (const auto& row : running_) tokens += row->length + row->tokens_fed;
+    return tokens;
+  }
+
+  void give_memory_back() {
+    // Trimming walks the whole process's heap, so a few words must not set it off.
+    constexpr std::size_t kWorthTrimming = 2000;
+    const auto is_waiting = [](const auto& caller) {
+      return !caller->waiting.empty() || !caller->planned.empty();
+    };
+    const std::size_t tokens = tokens_held();
+    if (most_tokens_ < kWorthTrimming + 8 * tokens || std::ranges::any_of(callers_, is_waiting))
+      return;
+    most_tokens_ = tokens;
+    trim_heap();
+  }
+
+  const bool is_shared_;
+  const long process_ = process_id();
+  std::mutex mutex_;
+  std::list<Waiter> waiters_;
+  std::thread::id leader_;
+  const Meter* leaders_meter_ = nullptr;
+  Callers callers_;
+  DraftTable drafts_;
+  RowList running_;
+  std::size_t most_tokens_ = 0;
+};
+
+Scheduler::Scheduler(std::shared_ptr<const Engine> engine, bool share_batches,
+                     std::shared_ptr<const Decoding> decoding)
+    : loop_(std::make_shared<Loop>(std::move(engine), share_batches, std::move(decoding))) {}
+
+const std::shared_ptr<const Decoding>& Scheduler::decoding() const { return loop_->decoding; }
+
+const Engine& Scheduler::engine() const { return *loop_->engine; }
+
+RowQueue::RowQueue(const Scheduler& scheduler, const SearchOptions& options)
+    : loop_(scheduler.loop_->can_be_joined() ? scheduler.loop_ : scheduler.loop_->twin().loop_),
+      caller_(std::make_shared<Caller>()) {
+  caller_->options = options;
+  loop_->join(caller_);
+}
+
+RowQueue::~RowQueue() { loop_->leave(caller_); }
+
+std::size_t RowQueue::add(PieceRequest request) {
+  rows_.push_back(submit(std::move(request)));
+  return first_ticket_ + rows_.size() - 1;
+}
+
+std::shared_ptr<Row> RowQueue::submit(PieceRequest request) {
+  auto row = std::make_shared<Row>();
+  const SearchOptions& options = caller_->options;
+  row->length = request.prefix.size() + request.input.size();
+  row->usual_output = usual_output(options, row->length);
+  row->budget_share = options.beam / static_cast<double>(loop_->engine->batch_limit(
+                                         row->length + 1, row->usual_output));
+  row->request = std::move(request);
+  loop_->add(*caller_, row);
+  return row;
+}
+
+// Unfinished rows start again, and give the same bits.
+void RowQueue::go_on_alone() {
+  RowQueue alone(loop_->twin(), caller_->options);
+  for (std::shared_ptr<Row>& row : rows_) {
+    if (row && !loop_->is_done(*row)) row = alone.submit(row->request);
+  }
+  std::swap(loop_, alone.loop_);
+  std::swap(caller_, alone.caller_);
+}
+
+bool RowQueue::is_done(std::size_t ticket) const {
+  return loop_->is_done(*rows_[ticket - first_ticket_]);
+}
+
+std::vector<Decoded> RowQueue::take(std::size_t ticket, Meter& meter,
+                                    const PieceDecoder::Watcher& watcher) {
+  const std::size_t index = ticket - first_ticket_;
+  for (Decoded begun;;) {
+    while (!loop_->await(*rows_[index], watcher ? begun.tokens.size() : SIZE_MAX, meter))
+      go_on_alone();
+    if (is_done(ticket)) break;
+    begun.tokens = loop_->settled(*rows_[index]);
+    begun.output = detokenize(begun.tokens);
+    watcher(begun);
+  }
+  const std::shared_ptr<Row> row = std::move(rows_[index]);
+  for (; !rows_.empty() && !rows_.front(); ++first_ticket_) rows_.pop_front();
+  if (row->error) std::rethrow_exception(row->error);
+  for (Decoded& result : row->results) {
+    result.loops |=
+        result.truncated && repeats_itself(result.output) && !repeats_itself(row->request.input);
+  }
+  return std::move(row->results);
+}
+
+}  // namespace imf

@@ -1,0 +1,28 @@
+// A model's outputs, saved in a file.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "eval/test_data.hpp"
+#include "imf/eval.hpp"
+
+namespace imf {
+
+/// Edit distances take the square of this.
+inline constexpr std::size_t kMaxScoredBytes = 1 << 16;
+
+struct Outputs {
+  std::vector<std::string> texts;  ///< One for each row of the test data.
+  std::size_t capped = 0;
+  std::vector<std::string> warnings;
+  std::string method{};
+  /// For each row, the further outputs that were asked for.
+  std::vector<std::vector<std::string>> runners_up{};
+};
+
+/// `path` is one of the options' predictions. It has one for each row, or for each
+/// distinct input, which is then repeated for the rows.
+Outputs read_predictions(const fs::path& path, const TestData& data, const EvalOptions& options);
+
+}  // namespace imf

@@ -1,0 +1,40 @@
+// The export pipeline: write, gate, check, publish.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "eval/test_data.hpp"
+#include "export/export_metadata.hpp"
+#include "imf/export.hpp"
+#include "tensors/weight_source.hpp"
+
+namespace imf {
+
+/// The small inputs of an export. They are read first, so that a slip in one shows at once.
+struct ExportInputs {
+  std::unique_ptr<const OldZip> old_zip;  ///< Null unless the source is one.
+  ExportMetadata metadata;
+  std::string readme;  ///< Empty: generate one.
+  std::optional<TestData> test_data;
+
+  explicit ExportInputs(const ExportOptions& options);
+};
+
+bool takes_any_past_shape(const WeightSource& weights, const ExportOptions& options);
+
+std::vector<fs::path> files_read(const WeightSource& weights, const ExportOptions& options);
+
+/// Sees a finished zip under its temporary name, and returns reasons not to publish it.
+using LastCheck = std::function<std::vector<std::string>(const fs::path& zip)>;
+
+ExportResult export_weights(const WeightSource& weights, const ExportInputs& inputs,
+                            const ExportOptions& options, const LastCheck& last_check = {});
+
+/// Does one share of the gate that `export_weights` will run, if there is one, and publishes
+/// nothing.
+std::vector<StoredShare> store_export_share(const WeightSource& weights, const ExportInputs& inputs,
+                                            const ExportOptions& options, Shard shard);
+
+}  // namespace imf

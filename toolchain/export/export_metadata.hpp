@@ -1,0 +1,24 @@
+// The metadata of an export: the user's YAML, their overrides, and defaults for the rest.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "archive/metadata.hpp"
+#include "export/old_zip.hpp"
+#include "imf/export.hpp"
+
+namespace imf {
+
+struct ExportMetadata {
+  std::string origin;                    ///< Its files, for messages.
+  Metadata shared;                       ///< By all precisions. It has no digests yet.
+  std::vector<std::string> guess_notes;  ///< On the keys that are taken from the checkpoint's name.
+  std::vector<Score> dropped_scores;     ///< Those that imf measured on an earlier zip.
+
+  /// `old` may be null. The options' file overrides its keys.
+  ExportMetadata(const ExportOptions& options, const OldZip* old);
+  [[nodiscard]] Metadata for_precision(Precision precision) const;
+};
+
+}  // namespace imf

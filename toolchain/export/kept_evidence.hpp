@@ -1,0 +1,12 @@
+// What an export keeps of a gated zip with the same graphs, which it replaces.
+#pragma once
+
+#include "archive/metadata.hpp"
+
+namespace imf {
+
+/// `fresh`, with all that the gate put into `gated`: the parity record, the scores that it
+/// measured, the text profile that it learned, and the values of keys that `fresh` only guesses.
+Metadata with_evidence_of(const Metadata& gated, Metadata fresh);
+
+}  // namespace imf

@@ -1,0 +1,25 @@
+// The graphs of one zip, sized before any weight is read.
+#pragma once
+
+#include <vector>
+
+#include "graph/t5.hpp"
+#include "imf/checkpoint.hpp"
+#include "serial/zip_writer.hpp"
+
+namespace imf {
+
+/// Whether the past that the TypeScript runtime feeds in a browser has another shape than the
+/// model's.
+bool needs_any_past_shape(const WeightSource& weights);
+
+/// Throws, before any weight is read, for a model that is plainly too large for a precision.
+void refuse_oversized(const WeightSource& weights, const std::vector<Precision>& precisions);
+
+/// The graphs as zip members, each passed by ONNX's checker, and then any list of classes. Throws
+/// if one would pass 2 GiB, naming the precisions that fit. The weights and the survey must outlive
+/// them.
+std::vector<NewMember> graph_members(const WeightSource& weights, const Survey& survey,
+                                     const graph::GraphOptions& options);
+
+}  // namespace imf

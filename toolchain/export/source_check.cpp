@@ -1,0 +1,80 @@
+#include "export/source_check.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/errors.hpp"
+#include "base/platform.hpp"
+#include "onnx/onnx_engine.hpp"
+#include "reference/reference.hpp"
+
+namespace imf {
+namespace {
+
+// In several scripts, and longer than the usual largest distance, so that every bucket is used.
+constexpr std::string_view kProbeText =
+    "Every byte, 0 to 9: Москва, Αθήνα, القاهرة, יְרוּשָׁלַיִם, ភ្នំពេញ, กรุงเทพฯ; ˈθɹuː!";
+constexpr std::size_t kProbeSteps = 4;
+constexpr const char* kCheckStage = "comparing with the old graphs";
+
+/// Of the whole text through decoder.onnx, and then of its first tokens through the pasts.
+std::vector<float> probe_logits(const OnnxEngines& engines, const Progress& progress) {
+  Meter meter(progress, kCheckStage, 0);
+  const Tokens text = tokenize(kProbeText), fed = shift_right(text);
+  const Sequences sequences = engines.chosen->encode({&text, 1}, meter);
+  const std::unique_ptr<Sequence> whole = sequences[0]->fork();
+  std::vector<float> logits =
+      engines.plain->decode(std::array{Feed{whole.get(), fed}}, meter)[0].values;
+  for (std::size_t step = 0; step < kProbeSteps; ++step) {
+    std::ranges::copy(
+        engines.chosen->decode(std::array{Feed{sequences[0].get(), {fed[step]}}}, meter)[0].values,
+        std::back_inserter(logits));
+  }
+  return logits;
+}
+
+OnnxEngines engines_of_export(const WeightSource& weights, const fs::path& fresh, int threads,
+                              const Progress& progress) {
+  if (!fresh.empty())
+    return engines_on_unpacked(unpack_graphs(Package(fresh), threads, progress), threads);
+  const std::shared_ptr<const Engine> reference = load_reference(weights, threads, progress);
+  return {reference, reference};
+}
+
+/// As a share of the largest new logit.
+double largest_gap(const std::vector<float>& fresh, const std::vector<float>& old,
+                   double old_scale) {
+  if (fresh.size() != old.size()) return INFINITY;
+  double gap = 0, largest = 1e-30;
+  for (std::size_t i = 0; i < fresh.size(); ++i) {
+    const double own = std::abs(fresh[i] - old_scale * old[i]);
+    if (std::isnan(own)) return INFINITY;
+    gap = std::max(gap, own);
+    largest = std::max<double>(largest, std::abs(fresh[i]));
+  }
+  return gap / largest;
+}
+
+}  // namespace
+
+void require_same_model(const ZipWeights& weights, const fs::path& fresh, int threads,
+                        const Progress& progress) {
+  // On trained models, rounding comes to 2e-6 at most.
+  constexpr double kLargestGap = 5e-5;
+  Meter(progress, kCheckStage, 0).tick();
+  const std::vector<float> before =
+      probe_logits(engines_on_unpacked(weights.graphs(), threads), progress);
+  const std::vector<float> after =
+      probe_logits(engines_of_export(weights, fresh, threads, progress), progress);
+  trim_heap();
+  const double gap = largest_gap(after, before, weights.logit_factor());
+  if (gap <= kLargestGap) return;
+  refuse(weights.name(),
+         "is not a T5 that imf knows: a T5 with its weights gives other logits than its graphs do, "
+         "by {:.2g} % of the largest; "
+         "export its checkpoint instead",
+         100 * gap);
+}
+
+}  // namespace imf

@@ -1,0 +1,82 @@
+// From a zip's findings to its figures, and to whether they are within the limits.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "archive/metadata.hpp"
+#include "eval/test_data.hpp"
+#include "gate/evidence.hpp"
+
+namespace imf {
+
+/// At most this share of positions may flip at or above the 10th-percentile margin.
+inline constexpr double kConfidentFlipLimit = 0.01;
+
+struct DifferingRow {
+  const Record* row = nullptr;
+  std::string reference, output;
+  std::size_t distance = 0;
+  std::string place{};
+};
+
+struct Verdict {
+  ParityResult result;
+  std::vector<float> margins{};          ///< Of every gold position, sorted.
+  std::vector<float> flipped_margins{};  ///< Of those that flipped.
+  std::vector<DifferingRow> worst{};     ///< The few that differ most from the reference.
+};
+
+/// With at least one decimal.
+std::string limit_text(double limit);
+
+/// The score whose difference is limited, on both sides.
+struct GatedFigures {
+  std::string label;  ///< As in "CER".
+  double reference = 0, zip = 0, delta = 0;
+  double native = 0;  ///< If that engine ran.
+
+  explicit GatedFigures(const ParityResult& result);
+};
+
+/// Keeps a few bytes for each position, and no logits.
+class Tally {
+ public:
+  Tally(const TestData& data, const ModelKind& kind, Way way)
+      : data_(&data),
+        kind_(&kind),
+        way_(way),
+        outputs_(data.rows.size()),
+        references_(data.rows.size()) {}
+
+  void add(const Record& row, const Finding& finding);
+  /// `result` holds the zip, its precision and any failure found so far.
+  Verdict conclude(ParityResult result, const GateOptions& options, const Progress& progress) &&;
+
+ private:
+  /// The positions of one way to run a zip, and the reference's margin at those that flipped.
+  struct Flips {
+    std::size_t positions = 0;
+    std::vector<float> margins;
+
+    void add(const std::vector<std::uint8_t>& flips, const std::vector<float>& all_margins);
+    [[nodiscard]] double confident_rate(double least_margin) const;
+  };
+
+  void apply_limits();
+  void apply_own_limits(const GateOptions& options);
+
+  const TestData* data_;
+  const ModelKind* kind_;
+  Way way_;
+  std::vector<std::string> outputs_, references_;  ///< By row.
+  Verdict verdict_;
+  double kld_sum_ = 0, rescaled_kld_sum_ = 0;
+  std::size_t mismatches_ = 0, capped_ = 0;
+  Flips gold_, plain_, stepped_, greedy_;
+};
+
+/// The text of `<id>-margins-<precision>.json`.
+std::string margins_json(const ParityResult& result, const Metadata& metadata);
+
+}  // namespace imf

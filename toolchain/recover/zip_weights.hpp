@@ -1,0 +1,63 @@
+// The weights in an fp32 zip, traced or ours. Only running its graphs proves that they are a T5's.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "imf/checkpoint.hpp"
+#include "recover/graph_model.hpp"
+#include "tensors/watched_files.hpp"
+#include "tensors/weight_source.hpp"
+
+namespace imf {
+
+/// Throws unless it is an IMF v1 zip.
+void require_readable_kind(const Package& package);
+
+class ZipWeights final : public WeightSource {
+ public:
+  ZipWeights(const CheckpointSource& source, int threads, const Progress& progress);
+
+  [[nodiscard]] const std::vector<UnpackedGraph>& graphs() const { return graphs_; }
+  [[nodiscard]] const Digests& graph_digests() const { return graph_digests_; }
+  /// What turns the logits of those graphs into this model's.
+  [[nodiscard]] double logit_factor() const { return model_.config.output_scale() / graph_scale_; }
+
+  [[nodiscard]] const std::string& name() const override { return name_; }
+  [[nodiscard]] const Config& config() const override { return model_.config; }
+  [[nodiscard]] const Layout& layout() const override { return layout_; }
+  [[nodiscard]] std::vector<float> read(const TensorSpec& spec) const override {
+    return model_.readers.at(spec.name)();
+  }
+
+  [[nodiscard]] std::string inherited_digest() const override { return inherited_digest_; }
+  [[nodiscard]] Storage storage(const TensorSpec& spec) const override;
+  [[nodiscard]] const std::string& file_form() const override { return file_form_; }
+  [[nodiscard]] const std::vector<fs::path>& files() const override { return files_; }
+  void require_unchanged() const override { watched_.require_unchanged(name_); }
+
+  [[nodiscard]] const std::vector<std::string>& warnings() const override { return warnings_; }
+  /// A zip has no tokenizer, and its graphs have always been fed bytes.
+  [[nodiscard]] std::optional<Token> first_added_token(std::string_view /*text*/) const override {
+    return std::nullopt;
+  }
+
+ private:
+  void settle_scale(Head choice);
+  void name_prefix(const std::string& prefix);
+
+  std::string name_;
+  std::vector<fs::path> files_;
+  WatchedFiles watched_{files_};
+  std::vector<UnpackedGraph> graphs_;
+  GraphModel model_;
+  Layout layout_{model_.config};
+  Digests graph_digests_;
+  double graph_scale_ = 1;
+  bool shares_embedding_ = false;
+  std::string inherited_digest_, file_form_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace imf

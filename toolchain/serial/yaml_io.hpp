@@ -1,0 +1,20 @@
+// YAML files, and writing YAML. A registry build's state holds digests of the text that yaml-cpp
+// writes, so another emitter would build every model again.
+#pragma once
+
+#include <string>
+
+#include "archive/yaml.hpp"
+#include "base/file.hpp"
+
+namespace imf {
+
+/// Reads a file that holds a map.
+Yaml read_yaml_map(const fs::path& path);
+
+std::string emit_yaml(const Yaml& value);
+/// The same, but it throws for a document that we could not read back. `name` is for errors.
+std::string emit_yaml_file(const Yaml& value, const std::string& name);
+std::string yaml_to_json(const Yaml& value);
+
+}  // namespace imf

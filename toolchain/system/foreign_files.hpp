@@ -1,0 +1,16 @@
+// Files that people hold data in, but that are not text, and so are neither read nor written.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/file.hpp"
+
+namespace imf {
+
+/// Throws InputError, with the way to convert, if a file starts as one of those does.
+void refuse_foreign_content(std::string_view start, const std::string& name);
+/// Throws UsageError for a name under which other programs would take text for a damaged file.
+void refuse_foreign_name(const fs::path& path);
+
+}  // namespace imf
