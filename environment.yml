@@ -16,8 +16,6 @@ dependencies:
   - libzip=1.11.4
   - isa-l=2.31.1
   - openssl=3.6
-  - yaml=0.2.5
-  - zlib=1.3
   - yaml-cpp=0.8.0
   - nlohmann_json=3.12.0
   - cereal=1.3.2
@@ -29,7 +27,6 @@ dependencies:
   - libhwy=1.4.0
   - libcurl=8.20.0  # Later builds bring 36 MB of ICU, for cookies alone.
   - cpp-httplib=0.43.2
-  - libutf8proc=2.11.3
   - libiconv=1.18
   - pcre2=10.47
   - gtest=1.17.0

@@ -5,7 +5,7 @@ root=$1 python=$2
 libraries=$root/usr/lib/aarch64-linux-gnu
 
 "$(dirname "$0")/debian.sh" arm64 "$root" \
-  lib{c6,curl4-openssl,fmt,gtest,isal,onnx,pcre2,protobuf,rapidcheck,ssl,utf8proc,yaml-cpp,zip}-dev
+  lib{c6,curl4-openssl,fmt,gtest,isal,onnx,pcre2,protobuf,rapidcheck,ssl,yaml-cpp,zip}-dev
 # It names the host's /usr.
 sed -i '\#"/usr#d' "$libraries/cmake/ONNX/ONNXConfig.cmake"
 
