@@ -83,22 +83,22 @@ def test_the_wheel_gives_the_command(venv, tmp_path):
     assert any(
         "licenses/imf/nanobind/" in name for name in zipfile.ZipFile(built("*.whl")).namelist()
     )
-    exports_gates_and_runs([venv / "python", "-m", "imf"], ROOT / ".envs/build", tmp_path)
+    exports_gates_and_runs([venv / "python", "-m", "imfkit"], ROOT / ".envs/build", tmp_path)
     assert "error: " in run(venv / "imf", "validate", status=2).stderr
 
 
 @pytest.mark.parametrize(
-    "order", ["imf, torch, onnx, onnxruntime", "onnxruntime, onnx, torch, imf"]
+    "order", ["imfkit, torch, onnx, onnxruntime", "onnxruntime, onnx, torch, imfkit"]
 )
 def test_the_module_shares_a_process(venv, order, tmp_path):
     script = f"""
 import zipfile, {order}
-path = imf.export({str(EXAMPLE / "checkpoint")!r}, "zips").zips["int8"]
+path = imfkit.export({str(EXAMPLE / "checkpoint")!r}, "zips").zips["int8"]
 graph = zipfile.ZipFile(path).read("encoder.onnx")
 onnx.checker.check_model(graph)
 session = onnxruntime.InferenceSession(graph)
 print(session.run(None, {{"input_ids": torch.ones(1, 2).long().numpy()}})[0].shape)
-print(imf.Model(path).translate("мир"), imf.validate(path).ok)
+print(imfkit.Model(path).translate("мир"), imfkit.validate(path).ok)
 """
     assert run(venv / "python", "-c", script, cwd=tmp_path).stdout == "(1, 2, 64)\nmir True\n"
 
@@ -135,7 +135,7 @@ def test_the_wheel_has_a_tag_that_auditwheel_confirms():
         <= 28
     )
     tops = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
-    assert {top for top in tops if not top.endswith(".dist-info")} == {"imf.py", "imfkit"}
+    assert {top for top in tops if not top.endswith(".dist-info")} == {"imfkit"}
 
 
 def test_the_source_distribution_has_the_sources_and_no_builds():
@@ -178,7 +178,7 @@ print(imf.validate_zip(path, strict=True).ok, imfkit.Model(path).translate("ми
 
     if len(wheels) == 2:
         run(python, "-m", "pip", "uninstall", "--yes", "interscript-ml-tools")
-        run(python, "-c", "import imf, imfkit; assert imf.Model is imfkit.Model")
+        run(python, "-c", "from imfkit import Model")
 
 
 def test_make_creates_an_environment_with_nothing_but_python(tmp_path):

@@ -220,5 +220,8 @@ def test_the_cpp_program(old):
 
 
 def test_the_python_program(old, venv):
+    # This is the changelog's upgrade step.
+    program = old / "program.py"
+    program.write_text(program.read_text().replace("import imf\n", "import imfkit as imf\n"))
     done = run(venv / "python", "program.py", cwd=old)
     assert done.stdout == (old / "program.py.out").read_text()

@@ -235,15 +235,15 @@ def test_serve(plane, example, expected):
 
 def test_the_python_api(venv, tmp_path):
     script = """if True:
-        import sys, imf, pytest
+        import sys, imfkit, pytest
         model, base, data, text = sys.argv[1:]
-        exported = imf.export(model, "zips", base=base, passes=3, precisions="int8")
+        exported = imfkit.export(model, "zips", base=base, passes=3, precisions="int8")
         path = exported.zips["int8"]
-        result = imf.parity(path, model, data, base=base)
+        result = imfkit.parity(path, model, data, base=base)
         assert result.passed and result.der_onnx < 2 and abs(result.der_delta) < 0.25
-        assert imf.validate(path).ok
-        loaded = imf.Model(path)
-        with pytest.raises(imf.UsageError, match="for which beam= has no meaning") as raised:
+        assert imfkit.validate(path).ok
+        loaded = imfkit.Model(path)
+        with pytest.raises(imfkit.UsageError, match="for which beam= has no meaning") as raised:
             loaded.translate("a", beam=2)
         print(raised.value.option, loaded.kind, loaded.translate(text, keep_marks=True))
     """

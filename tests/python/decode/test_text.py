@@ -173,12 +173,12 @@ def test_a_loop_is_not_blamed_on_the_cap(khmer):
 def test_python_takes_the_same_options(venv, example, tmp_path):
     (tmp_path / "a.csv").write_bytes("мир;x|mir\n".encode("cp1251"))
     script = f"""
-import imf
-model = imf.Model({str(example["fp32"])!r})
+import imfkit
+model = imfkit.Model({str(example["fp32"])!r})
 assert model.translate(["мир", " "], keep_letters=True) == ["мир", " "]
 assert model.translate("ча\\u0438\\u0306", normalize="nfc", valid_utf8=True) == "chay"
 assert model.n_best("мир", 2, keep_letters=True)[0].output == "мир"
-result = imf.parity(
+result = imfkit.parity(
     {str(example["fp32"])!r}, {str(EXAMPLE / "checkpoint")!r}, ["a.csv", "a.csv"],
     encoding="cp1251", separator=";", header=False, target_separator="|",
 )

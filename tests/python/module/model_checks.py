@@ -366,13 +366,8 @@ time.sleep(0.2)
         assert (ended.returncode, ended.stderr) == (0, b"")
 
 
-def test_the_old_name_has_the_same_objects_and_a_star_brings_no_new_ones():
-    import imf
-
-    assert (imf.Model, imf.eval, imf.__version__) == (imfkit.Model, imfkit.eval, imfkit.__version__)
-    assert pickle.loads(b"cimf._errors\nInputError\n.") is imfkit.InputError
-    assert {name for name in imf.__all__ if name.islower()} == {"export", "parity", "validate"}
-    assert len(imf.__all__) == 15 and "eval" not in imfkit.__all__
+def test_a_star_does_not_hide_the_builtin_eval():
+    assert callable(imfkit.eval) and "eval" not in imfkit.__all__
 
 
 def test_a_notebook_shows_a_bar_for_long_work_and_clears_it(zip_path):
