@@ -1,6 +1,6 @@
 """What the functions return. A result with a verdict is true when it is a pass."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -49,7 +49,7 @@ class Score:
     units: str
     """What was counted, in words."""
     rows: int
-    rows_out_of_step: int = 0
+    rows_out_of_step: int
     """Those with letters, words or spaces too many or too few, for the scores of diacritics."""
 
 
@@ -74,27 +74,27 @@ class Parity:
     precision: str
     passed: bool
     samples: int
+    reused_rows: int
+    capped_rows: int
+    gated_score: str
+    """Whose difference is limited: "cer", or for a plane model "der"."""
     cer_reference: float
     cer_onnx: float
     cer_delta: float
+    der_reference: float
+    der_onnx: float
+    der_delta: float
+    scores: dict[str, Score]
     token_mismatches: int
     margins: dict[str, float | str]
     confident_flip_rate: float
     plain_confident_flip_rate: float
+    stepped_confident_flip_rate: float
     greedy_confident_flip_rate: float
-    capped_rows: int
+    native: NativeParity | None
+    """None if the native engine does not run the zip. The other figures are ONNX Runtime's."""
     failures: list[str]
     warnings: list[str]
-    stepped_confident_flip_rate: float = 0.0
-    scores: dict[str, Score] = field(default_factory=dict)
-    reused_rows: int = 0
-    der_reference: float = 0.0
-    der_onnx: float = 0.0
-    der_delta: float = 0.0
-    gated_score: str = "cer"
-    """Whose difference is limited: "cer", or for a plane model "der"."""
-    native: NativeParity | None = None
-    """None if the native engine does not run the zip. The other figures are ONNX Runtime's."""
 
     def __bool__(self) -> bool:
         return self.passed
@@ -117,9 +117,9 @@ class Hypothesis:
     log_prob: float
     score: float
     truncated: bool
-    loops: bool = False
+    loops: bool
     """The model repeated itself where the input does not."""
-    guarded: bool = False
+    guarded: bool
     """The loop guard stopped it."""
 
 
@@ -218,9 +218,9 @@ class Run:
     """How many of those repeat themselves."""
     guarded: int
     """How many the loop guard stopped."""
-    cut_back: int = 0
+    cut_back: int
     """In how many a loop was cut back to its first round."""
-    lexicon_words: int = 0
+    lexicon_words: int
 
 
 @dataclass(frozen=True)
@@ -236,20 +236,20 @@ class Comparison:
 @dataclass(frozen=True)
 class Evaluation(_Verdict):
     name: str
+    method: str | None
+    """How the model was run; None for a file of predictions."""
     samples: int
+    capped_rows: int
     scores: dict[str, Score]
+    n_best: int
+    top_k_accuracy: float | None
+    """With `n_best` over 1, the percentage of items with a right answer among that many outputs."""
     baseline: str | None
     """The first result's name; None in that one."""
     comparisons: dict[str, Comparison]
-    capped_rows: int
     failures: list[str]
     """Each limit that was missed."""
     warnings: list[str]
-    method: str | None = None
-    """How the model was run; None for a file of predictions."""
-    n_best: int = 1
-    top_k_accuracy: float | None = None
-    """With `n_best` over 1, the percentage of items with a right answer among that many outputs."""
 
 
 @dataclass(frozen=True)
