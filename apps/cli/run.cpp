@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "flags.hpp"
+#include "front_end/output.hpp"
 #include "present/runner.hpp"
 #include "terminal.hpp"
 

@@ -1,4 +1,5 @@
 #include "terminal.hpp"
+#include "front_end/spelling.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>

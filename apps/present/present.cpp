@@ -6,7 +6,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "imf/inputs.hpp"
+#include "front_end/output.hpp"
+#include "front_end/spelling.hpp"
 
 namespace imf {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Hypothesis, tokens, output, score, log_prob,

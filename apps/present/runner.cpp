@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "front_end/output.hpp"
 #include "present/present.hpp"
 
 namespace imf::present {

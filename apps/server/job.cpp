@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "front_end/spelling.hpp"
 #include "imf/options.hpp"
 #include "server/http.hpp"
 #include "server/limits.hpp"

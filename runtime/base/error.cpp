@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "front_end/spelling.hpp"
 #include "imf/options.hpp"
 
 namespace imf {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "front_end/spelling.hpp"
 #include "unicode/utf8.hpp"
 
 namespace imf {

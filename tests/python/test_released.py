@@ -212,7 +212,9 @@ def test_flags(old):
     assert done.stdout == (old / "commands.out").read_text()
 
 
+@since_0_2
 def test_the_cpp_program(old):
+    run("git", "apply", ROOT / "tests/released/upgrade.patch", cwd=old)
     library = [f"-L{ROOT}/build/lib", "-limf", f"-Wl,-rpath,{ROOT}/build/lib"]
     compiler = ROOT / ".envs/build/bin/c++"
     run(compiler, "program.cpp", "-std=c++20", f"-I{ROOT}/include", *library, cwd=old)

@@ -50,7 +50,7 @@ def test_a_room_finds_only_the_headers_that_it_may_use(room, tmp_path):
 
 def test_only_the_wrappers_of_json_include_a_heavy_header():
     heavy = r"#include <(nlohmann/json\.hpp|Eigen/|CLI/|yaml-cpp/|onnx|regex|thread|chrono)"
-    headers = [*ROOT.glob("src/**/*.hpp"), *ROOT.glob("include/imf/*.hpp")]
+    headers = [*ROOT.glob("src/**/*.hpp"), *ROOT.glob("include/*/*.hpp")]
     assert {path.name for path in headers if re.search(heavy, path.read_text())} == {"json.hpp"}
     assert not [
         path for path in headers if re.search(r'include "(\w+/)?json.hpp"', path.read_text())

@@ -7,6 +7,7 @@
 #include "base/errors.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "front_end/spelling.hpp"
 #include "records/cell.hpp"
 #include "system/paths.hpp"
 

@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "front_end/output.hpp"
 #include "unicode/characters.hpp"
 
 namespace imf {

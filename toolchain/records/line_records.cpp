@@ -3,6 +3,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "front_end/output.hpp"
 #include "records/cell.hpp"
 #include "records/record_reader.hpp"
 #include "unicode/characters.hpp"

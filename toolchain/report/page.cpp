@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "imf/common.hpp"
+#include "front_end/spelling.hpp"
 #include "report/html.hpp"
 
 namespace imf {

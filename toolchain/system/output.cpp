@@ -1,7 +1,7 @@
 #include "system/output.hpp"
 
 #include "base/errors.hpp"
-#include "imf/inputs.hpp"
+#include "front_end/output.hpp"
 #include "system/foreign_files.hpp"
 #include "system/scratch.hpp"
 

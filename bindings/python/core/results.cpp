@@ -1,4 +1,5 @@
 #include "results.hpp"
+#include "front_end/spelling.hpp"
 
 namespace imf::python {
 namespace {

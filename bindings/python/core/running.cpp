@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "front_end/output.hpp"
 #include "present/present.hpp"
 #include "present/runner.hpp"
 #include "results.hpp"

@@ -11,18 +11,9 @@
 
 namespace imf {
 
-/// An option that a message names. Errors, warnings and failures write it between backticks, as in
-/// `max_len` or `head=untied`, under the name of its field or registry key.
-struct NamedOption {
-  std::string name;
-  std::string value;  ///< Empty if none is suggested, and "true" or "false" for a switch.
-};
-
-/// The message with each option that it names as `spell` writes it, for a front end with its own.
-IMF_API std::string spell_options(std::string_view message,
-                                  const std::function<std::string(const NamedOption&)>& spell);
-
-/// The base of every error that the library throws.
+/// The base of every error that the library throws. Errors, warnings and failures name an option
+/// between backticks, as in `max_len` or `head=untied`, under the name of its field or registry
+/// key.
 class IMF_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

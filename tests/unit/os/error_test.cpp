@@ -1,3 +1,4 @@
+#include "front_end/spelling.hpp"
 #include "helpers.hpp"
 #include "imf/archive.hpp"
 #include "imf/model.hpp"

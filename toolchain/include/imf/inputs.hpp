@@ -1,4 +1,4 @@
-// Reading input texts from files as people save them, and writing the answers.
+// Reading input texts from files as people save them, and writing those files back.
 #pragma once
 
 #include <cstddef>
@@ -79,12 +79,6 @@ struct Input {
 /// Reads words and their answers, as test data is read. Throws InputError with the file and line.
 IMF_API Lexicon read_lexicon(const std::filesystem::path& path);
 
-/// An answer as a line of output. If it or its input has a line end, its line ends and backslashes
-/// are spelled as in JSON. Otherwise it stays as it is.
-IMF_API std::string on_one_line(std::string_view input, std::string_view answer);
-/// An answer as a cell of a table, which no spreadsheet will split or run.
-IMF_API std::string as_cell(std::string_view answer, char separator);
-
 /// Streams the inputs of a file or a pipe.
 class IMF_API InputReader {
  public:
@@ -110,24 +104,6 @@ class IMF_API InputReader {
   std::string with_answer(std::string_view answer, double confidence = 1);
   /// The bytes that are left, once `next` has found the end and every input has its answer.
   std::string rest();
-
- private:
-  struct State;
-  std::unique_ptr<State> state_;
-};
-
-/// A file that appears whole, or not at all.
-class IMF_API OutputWriter {
- public:
-  /// "-" is standard output. Throws UsageError if `path` is one of `inputs`, under any name.
-  OutputWriter(const std::filesystem::path& path, const std::vector<std::filesystem::path>& inputs);
-  ~OutputWriter();
-  OutputWriter(const OutputWriter&) = delete;
-  OutputWriter& operator=(const OutputWriter&) = delete;
-
-  void write(std::string_view bytes);
-  /// `progress` can cancel a wait for the reader of a pipe.
-  void commit(const Progress& progress = {});
 
  private:
   struct State;

@@ -1,0 +1,22 @@
+// How each front end spells the options that a message names. This header is not installed.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "imf/common.hpp"
+
+namespace imf {
+
+/// An option that a message names between backticks, as in `max_len` or `head=untied`.
+struct NamedOption {
+  std::string name;
+  std::string value;  ///< Empty if none is suggested, and "true" or "false" for a switch.
+};
+
+/// The message with each option that it names as `spell` writes it, for a front end with its own.
+IMF_API std::string spell_options(std::string_view message,
+                                  const std::function<std::string(const NamedOption&)>& spell);
+
+}  // namespace imf
