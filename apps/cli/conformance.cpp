@@ -25,7 +25,7 @@ int write_vectors(const ConformanceOptions& options) {
 }
 
 int check_vectors(const ConformanceOptions& options, const std::filesystem::path& file) {
-  if (!options.inputs.path.empty() || !options.out.empty() || !options.id.empty() ||
+  if (!options.inputs.paths.empty() || !options.out.empty() || !options.id.empty() ||
       options.limit > 0)
     throw UsageError(
         "--check reads vectors; leave out --inputs, --out, --id and --limit, which are for writing "

@@ -106,7 +106,7 @@ void add_data(Command& command, const Flag& files, DataFile& data, const std::st
   command.on_each({files.name, files.kind, files.help + "; may be repeated", files.need},
                   [&data, flag = files.name](const std::string& text) {
                     if (text.empty()) throw UsageError(flag + " is empty; give it a path");
-                    data.add_path(text);
+                    data.paths.emplace_back(text);
                   });
   const std::string lead = owner.empty() ? "" : owner + "-", role = owner.empty() ? "input" : owner;
   command.on(

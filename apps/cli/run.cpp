@@ -72,13 +72,13 @@ void settle_options(Arguments& args) {
   std::ranges::for_each(args.texts, refuse_file_name);
   if (!args.file.prefix_column.empty() && !args.texts.empty())
     throw UsageError("--prefix-column reads a file; name it with --input");
-  if (!args.texts.empty() && !args.file.path.empty())
+  if (!args.texts.empty() && !args.file.paths.empty())
     throw UsageError("give either text or --input, not both");
   if ((args.read.append_column || args.read.confidence_column) && !args.texts.empty())
     throw UsageError("--append-column returns a file; name it with --input");
   args.translate = decoding_options(args.decoding);
   args.separator = present::settle_answer_form(args.read, args.translate, args.json, args.out);
-  if (args.texts.empty() && args.file.path.empty()) args.file.path = "-";
+  if (args.texts.empty() && args.file.paths.empty()) args.file.paths = {"-"};
   args.load.progress = args.translate.progress = progress_bar();
   if (args.out.empty()) return;
   args.read.progress = args.load.progress;
@@ -97,8 +97,8 @@ int run(Arguments& args) {
   settle_options(args);
   std::optional<InputReader> reader;
   // A slip in a file shows before the model loads. A pipe's first line may be long in coming.
-  if (args.texts.empty() && args.file.path != "-") reader.emplace(args.file, args.read);
-  std::vector<std::filesystem::path> inputs = args.file.paths();
+  if (args.texts.empty() && args.file.paths[0] != "-") reader.emplace(args.file, args.read);
+  std::vector<std::filesystem::path> inputs = args.file.all_paths();
   inputs.insert(inputs.end(), {args.model, args.translate.lexicon.file()});
   std::optional<OutputWriter> file;
   if (!args.out.empty()) {

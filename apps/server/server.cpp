@@ -21,7 +21,7 @@ std::string read_key(const Options& options) {
   std::string text = options.key, source = "the key";
   if (!file.empty()) {
     if (!text.empty()) throw UsageError("there is a key already; leave out `key_file`");
-    InputReader reader({.path = file, .format = DataFormat::lines});
+    InputReader reader({.paths = {file}, .format = DataFormat::lines});
     while (const std::optional<Input> line = reader.next()) text += line->text + "\n";
     source = file;
   } else if (const char* variable = std::getenv("IMF_API_KEY");

@@ -13,7 +13,7 @@
 inline int fuzz_data_file(imf::DataFormat format, const std::uint8_t* data, std::size_t size) {
   if (size == 0) return 0;
   constexpr std::array kColumns{"", "1", "3", "data.word"};
-  const imf::DataFile file{.path = input_file(data + 1, size - 1),
+  const imf::DataFile file{.paths = {input_file(data + 1, size - 1)},
                            .format = (data[0] & 32U) == 0 ? format : imf::DataFormat::automatic,
                            .input_column = kColumns.at(data[0] & 3U),
                            .target_column = kColumns.at(data[0] >> 2U & 3U)};

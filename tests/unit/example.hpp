@@ -37,7 +37,7 @@ class WithExample : public InFolder {
     return put("pairs.csv", rows);
   }
 
-  GateOptions gate_{.test_data = {.path = short_pairs()}, .limit = 500};
+  GateOptions gate_{.test_data = {.paths = {short_pairs()}}, .limit = 500};
 };
 
 }  // namespace imf

@@ -19,14 +19,14 @@ namespace imf {
 namespace {
 
 void check_eval_options(const EvalOptions& options) {
-  if (options.models.empty() && options.predictions.path.empty())
+  if (options.models.empty() && options.predictions.paths.empty())
     throw UsageError("name a zip to score, or a file of its outputs with `predictions`");
-  if (options.test_data.path.empty())
+  if (options.test_data.paths.empty())
     throw UsageError("name the pairs to score on with `test_data`");
   check_limits(options.scoring);
   check_input("", options.translate);
-  std::vector<fs::path> inputs = options.test_data.paths();
-  std::ranges::copy(options.predictions.paths(), std::back_inserter(inputs));
+  std::vector<fs::path> inputs = options.test_data.all_paths();
+  std::ranges::copy(options.predictions.all_paths(), std::back_inserter(inputs));
   if (std::ranges::count(inputs, "-") > 1) throw UsageError("only one file can be standard input");
   inputs.insert(inputs.end(), options.models.begin(), options.models.end());
   inputs.emplace_back(options.translate.lexicon.file());
@@ -124,7 +124,7 @@ void join_variants(TestData& data, std::vector<Outputs>& saved, const EvalOption
   };
   if (const auto odd = std::ranges::find_if(saved, goes_by_row); odd != saved.end()) {
     if (options.models.empty() && std::ranges::all_of(saved, goes_by_row)) return;
-    refuse(options.predictions.paths()[odd - saved.begin()],
+    refuse(options.predictions.paths[odd - saved.begin()],
            "has different outputs for one input, unlike what it is compared with; score it alone, "
            "or count each row by itself with `raw=true`");
   }
@@ -179,8 +179,7 @@ std::vector<EvalResult> evaluate(const EvalOptions& options) {
   data.counts_each_row = options.translate.raw;
   if (data.is_gold_alone && !options.models.empty()) give_inputs_to_gold(data, options);
   // Files come first, so that a slip in one shows before the long work.
-  std::vector<fs::path> paths = options.predictions.paths();
-  std::erase(paths, fs::path());
+  const std::vector<fs::path>& paths = options.predictions.paths;
   std::vector<Outputs> saved;
   saved.reserve(paths.size());
   for (const fs::path& path : paths) saved.push_back(read_predictions(path, data, options));

@@ -80,7 +80,7 @@ std::vector<Record> rows_in_step(std::vector<Record> saved, const fs::path& path
 /// an id, or the outputs themselves, so there the user must have named the column.
 void require_same_order(const std::vector<Record>& saved, const DataFile& file,
                         const TestData& data) {
-  const fs::path& path = file.path;
+  const fs::path& path = file.paths[0];
   std::set<std::string> inputs;
   for (const Record& row : data.rows) inputs.insert(ScoreRules().leveled(row.input));
   const auto answered = [](const Record& row) {
@@ -173,8 +173,7 @@ void drop_leads(std::vector<std::vector<std::string>>& lists, const TestData& da
 
 Outputs read_predictions(const fs::path& path, const TestData& data, const EvalOptions& options) {
   DataFile file = options.predictions;
-  file.path = path;
-  file.more_paths.clear();
+  file.paths = {path};
   const bool is_ranked = options.translate.n_best > 1;
   if (is_ranked && !(file.input_column + file.separator).empty())
     throw UsageError(
@@ -186,7 +185,7 @@ Outputs read_predictions(const fs::path& path, const TestData& data, const EvalO
     return saved.input == pair.targets[0];
   };
   if (!data.is_gold_alone && !file.contents &&
-      real_path(path) == real_path(options.test_data.path) &&
+      real_path(path) == real_path(options.test_data.paths[0]) &&
       std::ranges::equal(rows, data.rows, is_gold))
     throw UsageError(
         path,

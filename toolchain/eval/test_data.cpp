@@ -44,8 +44,7 @@ void add_parallel_inputs(TestData& data, const DataFile& gold, std::size_t limit
         "has inputs of its own; leave out `inputs`, or read whole lines with `format=lines`");
   DataFile file = gold;
   if (std::exchange(file.contents, {})) file.format = DataFormat::automatic;
-  file.path = gold.input_paths[0];
-  file.more_paths.assign(gold.input_paths.begin() + 1, gold.input_paths.end());
+  file.paths = gold.input_paths;
   Records reader(file, Fields(file.input_column), {.progress = progress});
   std::size_t count = 0;
   for (std::size_t row = 0; limit == 0 || row < limit; ++row) {

@@ -230,7 +230,7 @@ ExportInputs::ExportInputs(const ExportOptions& options)
   } else if (old_zip) {
     readme = old_zip->own_readme();
   }
-  if (!options.gate.test_data.path.empty()) {
+  if (!options.gate.test_data.paths.empty()) {
     test_data.emplace(options.gate, options.progress)
         .strip_marks_for_inputs(metadata.shared.task == "diacritization");
   } else if (const std::string option = first_gate_option(options.gate); !option.empty()) {
@@ -245,7 +245,7 @@ bool takes_any_past_shape(const WeightSource& weights, const ExportOptions& opti
 std::vector<fs::path> files_read(const WeightSource& weights, const ExportOptions& options) {
   std::vector<fs::path> files = weights.files();
   files.insert(files.end(), {options.metadata, options.readme});
-  std::ranges::copy(options.gate.test_data.paths(), std::back_inserter(files));
+  std::ranges::copy(options.gate.test_data.all_paths(), std::back_inserter(files));
   return files;
 }
 

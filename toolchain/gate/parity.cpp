@@ -75,7 +75,7 @@ std::optional<int> shared_passes(const std::deque<Package>& packages) {
 
 const GateOptions& checked_gate(const ParityOptions& options) {
   if (options.zips.empty()) throw UsageError("name at least one zip to gate");
-  if (options.gate.test_data.path.empty())
+  if (options.gate.test_data.paths.empty())
     throw UsageError("name the pairs to gate on with `test_data`");
   const CheckpointSource& source = options.checkpoint;
   if (source.location.empty() == options.reference.empty())
@@ -116,7 +116,7 @@ struct ParityInputs {
     std::vector<fs::path> outputs{options.gate.report};
     for (const Candidate& zip : candidates)
       outputs.push_back(margins_path(zip.name, zip.package->metadata()));
-    std::ranges::copy(options.gate.test_data.paths(), std::back_inserter(inputs));
+    std::ranges::copy(options.gate.test_data.all_paths(), std::back_inserter(inputs));
     inputs.insert(inputs.end(), options.zips.begin(), options.zips.end());
     require_no_overwrite(outputs, inputs);
     reference = weights ? reference_of(*weights,

@@ -9,8 +9,6 @@ struct InputReader::State : Records {
   using Records::Records;
 };
 
-InputReader::InputReader(const DataFile& file) : InputReader(file, {}) {}
-
 InputReader::InputReader(const DataFile& file, const ReadOptions& options)
     : state_(std::make_unique<State>(file, Fields(file.input_column), options)) {}
 

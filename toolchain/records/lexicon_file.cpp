@@ -30,7 +30,7 @@ Lexicon read_lexicon(const fs::path& path) {
   std::vector<Lexicon::Entry> entries;
   std::string name;
   try {
-    Records reader({.path = path}, fields, {});
+    Records reader({.paths = {path}}, fields, {});
     name = reader.name();
     while (std::optional<Record> row = reader.next()) {
       if (entries.size() == kMostEntries)

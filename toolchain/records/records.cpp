@@ -72,20 +72,22 @@ DataFormat parse_data_format(std::string_view name) {
 
 Records::Records(DataFile data, Fields fields, ReadOptions options)
     : data_(std::move(data)), fields_(std::move(fields)), options_(std::move(options)) {
-  if (options_.append_column && !data_.more_paths.empty())
+  if (data_.paths.empty() || std::ranges::any_of(data_.paths, &fs::path::empty))
+    throw UsageError("a data file has no path; name one");
+  if (options_.append_column && data_.paths.size() > 1)
     throw UsageError("`append_column` returns one file, so it takes only one; run it for each");
   if (options_.confidence_column && !options_.append_column)
     throw UsageError("`confidence_column` goes beside the answers; give `append_column` too");
   if (!data_.prefix_column.empty()) fields_.choose_prefix(data_.prefix_column);
   if (!is_utf8(data_.target_separator)) throw UsageError("`target_separator` must be UTF-8 text");
-  open(data_.path);
+  open(data_.paths[0]);
 }
 
 void Records::open(const fs::path& path) {
   ++files_opened_;
   file_has_rows_ = false;
   auto lines = std::make_unique<LineReader>(path, data_, options_.progress);
-  if (options_.append_column || (options_.rewrites_lines && data_.more_paths.empty()))
+  if (options_.append_column || (options_.rewrites_lines && data_.paths.size() == 1))
     sheet_.emplace(options_, *lines);
   RecordSource source{
       .lines = *lines,
@@ -112,9 +114,9 @@ void Records::open(const fs::path& path) {
 std::optional<Record> Records::next() {
   std::optional<Record> record;
   while (!(record = reader_->next())) {
-    if (!file_has_rows_ && !data_.more_paths.empty()) empty_files_.push_back(name());
-    if (files_opened_ > data_.more_paths.size()) return std::nullopt;
-    open(data_.more_paths[files_opened_ - 1]);
+    if (!file_has_rows_ && data_.paths.size() > 1) empty_files_.push_back(name());
+    if (files_opened_ == data_.paths.size()) return std::nullopt;
+    open(data_.paths[files_opened_]);
   }
   file_has_rows_ = true;
   record->format = format_;

@@ -41,7 +41,7 @@ BuiltVectors::BuiltVectors(const ExportOptions& options, const ExportMetadata& m
     : options_(options),
       texts_(std::move(texts)),
       state_(state),
-      source_(SourceSlice::of(options.gate.test_data.paths(), options.progress)) {
+      source_(SourceSlice::of(options.gate.test_data.all_paths(), options.progress)) {
   std::set<std::string> unused_keys;
   for (const Precision precision : kPrecisions)
     unused_keys.insert(index_key(metadata.shared.id, precision));
@@ -53,7 +53,7 @@ BuiltVectors::BuiltVectors(const ExportOptions& options, const ExportMetadata& m
     Stale stale{.inputs = {},
                 .keys = {metadata.shared.id, index_key(metadata.shared.id, precision)}};
     std::erase_if(stale.keys, [&](const std::string& key) { return unused_keys.erase(key) == 0; });
-    if (options.gate.test_data.path.empty()) {
+    if (options.gate.test_data.paths.empty()) {
       for (const std::string& key : stale.keys) {
         if (!are_vectors_of(zip, options.out / vectors_name(key))) drop(key);
       }
@@ -91,7 +91,7 @@ std::vector<std::string> BuiltVectors::update() {
     file.source = source_;
     for (const std::string& key : stale.keys) {
       const fs::path path = options_.out / vectors_name(file.model = key);
-      require_no_overwrite({path}, options_.gate.test_data.paths());
+      require_no_overwrite({path}, options_.gate.test_data.all_paths());
       if (file.vectors.empty()) {
         remove_file(path);
         state_.record_absence(path.filename(), stale.inputs);

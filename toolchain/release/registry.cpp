@@ -83,10 +83,12 @@ class RegistryReader {
 
   [[nodiscard]] fs::path file(const Yaml& value) const { return path_.parent_path() / text(value); }
 
-  void read_files(const Yaml& value, DataFile& data) const {
+  [[nodiscard]] std::vector<fs::path> files(const Yaml& value) const {
+    std::vector<fs::path> paths;
     for (const Yaml& item : value.is_list() ? value.items : std::vector{value})
-      data.add_path(file(item));
-    if (data.path.empty()) fail(value, "list at least one file");
+      paths.push_back(file(item));
+    if (paths.empty()) fail(value, "list at least one file");
+    return paths;
   }
 
   // Absolute, so that the working directory cannot turn a path into a hub name.
@@ -150,13 +152,8 @@ class RegistryReader {
          }},
         {"metadata", [&](V v) { options.metadata = file(v); }},
         {"readme", [&](V v) { options.readme = file(v); }},
-        {"test_data", [&](V v) { read_files(v, gate.test_data); }},
-        {"inputs",
-         [&](V v) {
-           DataFile inputs;
-           read_files(v, inputs);
-           gate.test_data.input_paths = inputs.paths();
-         }},
+        {"test_data", [&](V v) { gate.test_data.paths = files(v); }},
+        {"inputs", [&](V v) { gate.test_data.input_paths = files(v); }},
         {"precisions", [&](V v) { options.precisions = precisions(v); }},
         {"probes", [&](V v) { model.probes = probes(v); }},
         {"revision", [&](V v) { source.revision = text(v); }},

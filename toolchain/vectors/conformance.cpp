@@ -126,10 +126,10 @@ ChosenVectors choose_vectors(const Package& package, const std::vector<std::stri
 }
 
 ConformanceResult write_conformance(const ConformanceOptions& options) {
-  if (options.inputs.path.empty() || options.out.empty())
+  if (options.inputs.paths.empty() || options.out.empty())
     throw UsageError("writing vectors takes both `inputs` and `out`");
   if (!is_utf8(options.id)) throw UsageError("`id` must be UTF-8 text");
-  std::vector<fs::path> inputs = options.inputs.paths();
+  std::vector<fs::path> inputs = options.inputs.all_paths();
   inputs.push_back(options.zip);
   require_no_overwrite({options.out}, inputs);
   const Package package(options.zip);
@@ -146,7 +146,7 @@ ConformanceResult write_conformance(const ConformanceOptions& options) {
       options.id.empty()
           ? index_key(package.metadata().id, package.metadata().precision.value_or(Precision::fp32))
           : options.id;
-  file.source = SourceSlice::of(options.inputs.paths(), options.progress);
+  file.source = SourceSlice::of(options.inputs.all_paths(), options.progress);
   out.file().write(vector_file_text(file, options.out));
   out.commit(options.progress);
   return result;

@@ -51,7 +51,7 @@ std::string golden_row(const std::string& input, const Hypothesis& output) {
 }
 
 GoldenResult write_golden(const GoldenOptions& options) {
-  std::vector<fs::path> inputs = options.inputs.paths();
+  std::vector<fs::path> inputs = options.inputs.all_paths();
   inputs.push_back(options.zip);
   require_no_overwrite({options.out}, inputs);
   const TranslateOptions translate{.max_len = options.max_len,

@@ -25,12 +25,13 @@ std::string column_of(const nb::kwargs& given, const char* name) {
 }
 
 DataFile data_file(const nb::kwargs& given) {
-  DataFile file{.format = parse_data_format(get<std::string>(given, "format", "auto")),
-                .input_column = column_of(given, "input_column"),
+  DataFile file{.paths = get<std::vector<Path>>(given, "paths"),
+                .format = parse_data_format(get<std::string>(given, "format", "auto")),
                 .encoding = get<std::string>(given, "encoding"),
                 .separator = get<std::string>(given, "separator"),
                 .header = get(given, "header", true),
-                .quotes = get<std::optional<bool>>(given, "quotes")};
+                .quotes = get<std::optional<bool>>(given, "quotes"),
+                .input_column = column_of(given, "input_column")};
   if (given.contains("target_column")) {
     file.target_column = column_of(given, "target_column");
     file.target_separator = get<std::string>(given, "target_separator");
@@ -39,7 +40,6 @@ DataFile data_file(const nb::kwargs& given) {
   if (given.contains("prefix_column")) file.prefix_column = column_of(given, "prefix_column");
   if (given.contains("contents"))
     file.contents = get<std::optional<std::string>>(given, "contents");
-  for (const Path& path : get<std::vector<Path>>(given, "paths")) file.add_path(path);
   return file;
 }
 

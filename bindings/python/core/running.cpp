@@ -156,7 +156,7 @@ struct FileResult {
 
 FileResult answer_file(const FileRun& run) {
   InputReader reader(run.input, run.read);
-  std::vector<Path> inputs = run.input.paths();
+  std::vector<Path> inputs = run.input.all_paths();
   inputs.insert(inputs.end(), {run.model, run.decoding.lexicon.file()});
   OutputWriter writer(run.out, inputs);
   const Model model(run.model, run.load);

@@ -74,14 +74,15 @@ TEST_F(Planes, ThreadsShareAModelWithTheirOwnOptions) {
 
 TEST_F(Planes, TheGateAndTheVectorsRunFromEndToEnd) {
   const fs::path pairs = put("pairs.csv", "input,target\nسنش,سَنَشَ\nجاقس,جَاقِسٌ\n");
-  const ExportedZip gated = export_plane({.test_data = {.path = pairs}});
+  const ExportedZip gated = export_plane({.test_data = {.paths = {pairs}}});
   ASSERT_EQ(gated.failures.size(), 1);
   EXPECT_TRUE(gated.failures[0].starts_with("sample limit"));
   EXPECT_EQ(gated.parity->margins.tokens, 2 * 14);
   EXPECT_EQ(gated.parity->der_onnx, 0);
 
   const fs::path zip = export_plane().path, vectors = folder_ / "vectors.json";
-  EXPECT_EQ(write_conformance({.zip = zip, .inputs = {.path = pairs}, .out = vectors}).vectors, 2);
+  EXPECT_EQ(write_conformance({.zip = zip, .inputs = {.paths = {pairs}}, .out = vectors}).vectors,
+            2);
   EXPECT_TRUE(check_conformance({.zip = zip, .vectors = vectors}).passed());
 }
 

@@ -10,8 +10,8 @@ using ReleaseSteps = WithExample;
 TEST_F(ReleaseSteps, AZipIsScoredAndComparedWithSavedOutputs) {
   const std::vector<EvalResult> results =
       evaluate({.models = {export_example(Precision::int8)},
-                .predictions = {.path = put("saved.txt", "mir\nne\n")},
-                .test_data = {.path = put("gold.csv", "input,target\nмир,mir\nда,da\n")},
+                .predictions = {.paths = {put("saved.txt", "mir\nne\n")}},
+                .test_data = {.paths = {put("gold.csv", "input,target\nмир,mir\nда,da\n")}},
                 .scoring = {.limits = {{Score::cer, 10}}},
                 .report = folder_ / "scores.html"});
   EXPECT_TRUE(results[0].passed() && !results[1].passed());
@@ -22,7 +22,7 @@ TEST_F(ReleaseSteps, AZipIsScoredAndComparedWithSavedOutputs) {
 TEST_F(ReleaseSteps, VectorsAreWrittenAndChecked) {
   const fs::path zip = export_example(Precision::fp32), out = folder_ / "vectors.json";
   const ConformanceResult written = write_conformance(
-      {.zip = zip, .inputs = {.path = put("in.txt", "мир\nда\nмир\n")}, .out = out});
+      {.zip = zip, .inputs = {.paths = {put("in.txt", "мир\nда\nмир\n")}}, .out = out});
   EXPECT_EQ(std::pair(written.vectors, written.left_out()), std::pair(2UL, 1UL));
   std::string text = read_file(out, SIZE_MAX);
   const fs::path changed = put("changed.json", text.replace(text.find("\"mir\""), 5, "\"mor\""));

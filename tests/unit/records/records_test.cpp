@@ -19,7 +19,7 @@ class Inputs : public InFolder {
  protected:
   /// Each pair as "input>target".
   Texts pairs(const std::string& name, const std::string& bytes, DataFile file = {}) {
-    file.path = put(name, bytes);
+    file.paths = {put(name, bytes)};
     Texts rows;
     Records reader(file, Fields(file.input_column, file.target_column, true));
     while (const std::optional<Record> row = reader.next())
@@ -28,7 +28,7 @@ class Inputs : public InFolder {
   }
 
   Texts inputs(const std::string& name, const std::string& bytes, DataFile file = {}) {
-    file.path = put(name, bytes);
+    file.paths = {put(name, bytes)};
     Texts rows;
     InputReader reader(file);
     while (const std::optional<Input> row = reader.next()) rows.push_back(row->text);
@@ -170,6 +170,11 @@ TEST_F(Inputs, DamagedFilesGiveTextOrAreRefusedByName) {
       RC_ASSERT(error.file() == (folder_ / file.name).string());
     }
   }));
+}
+
+TEST_F(Inputs, EachFileNeedsAPath) {
+  EXPECT_THROW(InputReader(DataFile{}), UsageError);
+  EXPECT_THROW(InputReader({.paths = {put("a.txt", "a"), ""}}), UsageError);
 }
 
 }  // namespace

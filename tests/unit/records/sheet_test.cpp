@@ -9,7 +9,7 @@ class Sheets : public InFolder {
   /// The file with this answer in each row.
   std::string answered(const std::string& name, const std::string& bytes, const std::string& answer,
                        DataFile file = {}, const std::string& column = "new") {
-    file.path = put(name, bytes);
+    file.paths = {put(name, bytes)};
     InputReader reader(file, {.append_column = column});
     std::string out;
     while (reader.next()) out += reader.with_answer(answer);
@@ -49,10 +49,10 @@ TEST_F(Sheets, AFileThatIsRefusedAtOnceIsLetGo) {
 }
 
 TEST_F(Sheets, AnswersMustMatchTheInputs) {
-  InputReader reader({.path = put("a.csv", "input\na\n")}, {.append_column = "new"});
+  InputReader reader({.paths = {put("a.csv", "input\na\n")}}, {.append_column = "new"});
   reader.next();
   EXPECT_THROW(reader.rest(), UsageError);
-  InputReader plain({.path = put("b.csv", "input\na\n")});
+  InputReader plain({.paths = {put("b.csv", "input\na\n")}});
   EXPECT_THROW(plain.with_answer("x"), UsageError);
 }
 

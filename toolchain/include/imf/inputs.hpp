@@ -27,33 +27,30 @@ enum class DataFormat : std::uint8_t {
 IMF_API DataFormat parse_data_format(std::string_view name);
 
 struct DataFile {
-  std::filesystem::path path{};  ///< "-" is standard input.
+  /// They are read in order, with the same options. "-" is standard input.
+  std::vector<std::filesystem::path> paths{};
+  /// The bytes to read in place of the file in `paths`, which then only names them in messages.
+  std::optional<std::string> contents{};
+  /// For test data that holds targets alone: the files with their inputs, line by line.
+  std::vector<std::filesystem::path> input_paths{};
+
   DataFormat format = DataFormat::automatic;
+  std::string encoding{};   ///< As iconv names it. Empty: UTF-8, or as its mark says.
+  std::string separator{};  ///< A table's: one character, or "tab". Empty: it is found.
+  bool header = true;       ///< False: every row of a table is data.
+  /// False: quotes in a table are text. True: they are those of CSV, even where that is in doubt.
+  std::optional<bool> quotes{};
+
   /// A name, a path of JSON keys with dots between them, or a number from 1. Empty: the usual
   /// names.
   std::string input_column{};
   std::string target_column{};
-  std::string encoding{};          ///< As iconv names it. Empty: UTF-8, or as its mark says.
+  std::string prefix_column{};     ///< Holds each row's own prefix, such as a language tag.
   std::string target_separator{};  ///< Parts a target into several right answers.
-  std::string separator{};         ///< A table's: one character, or "tab". Empty: it is found.
-  bool header = true;              ///< False: every row of a table is data.
-  /// False: quotes in a table are text. True: they are those of CSV, even where that is in doubt.
-  std::optional<bool> quotes{};
-  std::vector<std::filesystem::path> more_paths{};  ///< Read after `path`, with the same options.
-  std::string prefix_column{};  ///< Holds each row's own prefix, such as a language tag.
-  /// For test data that holds targets alone: the files with their inputs, line by line.
-  std::vector<std::filesystem::path> input_paths{};
-  /// The bytes to read in place of the file at `path`, which then only names them in messages.
-  std::optional<std::string> contents{};
 
-  /// Sets `path` if it is empty, and otherwise adds to `more_paths`.
-  void add_path(const std::filesystem::path& next) {
-    (path.empty() ? path : more_paths.emplace_back()) = next;
-  }
-  /// Every file, in the order in which they are read.
-  [[nodiscard]] std::vector<std::filesystem::path> paths() const {
-    std::vector<std::filesystem::path> all = more_paths;
-    all.insert(all.begin(), path);
+  /// `paths`, and then `input_paths`.
+  [[nodiscard]] std::vector<std::filesystem::path> all_paths() const {
+    std::vector<std::filesystem::path> all = paths;
     all.insert(all.end(), input_paths.begin(), input_paths.end());
     return all;
   }
@@ -82,8 +79,7 @@ IMF_API Lexicon read_lexicon(const std::filesystem::path& path);
 /// Streams the inputs of a file or a pipe.
 class IMF_API InputReader {
  public:
-  explicit InputReader(const DataFile& file);
-  InputReader(const DataFile& file, const ReadOptions& options);
+  explicit InputReader(const DataFile& file, const ReadOptions& options = {});
   ~InputReader();
   InputReader(const InputReader&) = delete;
   InputReader& operator=(const InputReader&) = delete;
