@@ -60,10 +60,8 @@ void TextStream::split_ahead() {
       const std::string& own = text.context.prefix;
       splitter_.start(text.source, own.empty() ? options_.prefix : own, text.context.continues);
       piece = splitter_.next();
-      if (piece && is_blank(text.source) && piece->text == text.source) {
-        const bool is_asked = profile_.is_raw || !options_.copy_blank;
-        piece->treatment = is_asked ? Treatment::line : Treatment::copy;
-      }
+      if (piece && is_blank(text.source) && piece->text == text.source)
+        piece->treatment = profile_.is_raw ? Treatment::line : Treatment::copy;
     }
     if (piece) {
       parts_.push_back(jobs_.start(*piece, splitter_.prefix()));

@@ -66,8 +66,6 @@ struct TranslateOptions {
   bool keep_letters = false;
   bool valid_utf8 = false;  ///< Only whole characters are written, even with `raw`.
   Normalization normalize = Normalization::automatic;  ///< Any other applies to the whole input.
-  /// A text of white space alone is its own answer, unless `raw` is set.
-  bool copy_blank = true;
   /// Stops an output that repeats itself, as the TypeScript runtime does. For greedy decoding only.
   bool loop_guard = false;
   /// A plane model keeps the marks of its input and is guided by them, even with `raw`.
