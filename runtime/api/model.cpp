@@ -73,7 +73,7 @@ std::vector<std::string> Model::score_warnings() const {
   // Shrunken logits leave even the best token near chance, which is -5.9 among 384.
   constexpr double kSuspectScore = -3;
   if (state_->scheduler.engine().traits().logit_correction) return {};
-  if (translate("a", {.max_len = 4, .raw = true}).score > kSuspectScore) return {};
+  if (translate("a", {.raw = true, .max_len = 4}).score > kSuspectScore) return {};
   return {state_->name +
           ": its logits look scaled down, as some exporters do by d_model^-0.5, and the graph does "
           "not show by how much, so beams and scores are unreliable; decode greedily, or export it "

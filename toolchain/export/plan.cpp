@@ -107,7 +107,8 @@ CheckpointInfo inspect(const CheckpointSource& source, const Progress& progress)
     dtypes.insert(weights.storage(spec).dtype);
     if (counted.insert(weights.storage(spec).name).second) parameters += spec.count();
   }
-  return {.family = config.family,
+  return {.kind = std::string(kind_of(weights).name),
+          .family = config.family,
           .file_form = weights.file_form(),
           .dtypes = {dtypes.begin(), dtypes.end()},
           .activation = to_string(config.activation),
@@ -123,10 +124,9 @@ CheckpointInfo inspect(const CheckpointSource& source, const Progress& progress)
           .num_layers = config.num_layers,
           .num_decoder_layers = config.num_decoder_layers,
           .parameters = parameters,
+          .classes = weights.classes(),
           .zips = plan_every_precision(weights, blank_survey(weights.layout())),
-          .warnings = weights.warnings(),
-          .kind = std::string(kind_of(weights).name),
-          .classes = weights.classes()};
+          .warnings = weights.warnings()};
 }
 
 }  // namespace imf

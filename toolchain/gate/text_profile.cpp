@@ -26,7 +26,7 @@ class ProfileTrial {
       if (!goes_whole(row.input, profile)) rows.push_back(&row);
     }
     return !rows.empty() && error_on(rows, profile, {}) >
-                                error_on(rows, profile, {.max_len = kAutoMaxLen, .raw = true});
+                                error_on(rows, profile, {.raw = true, .max_len = kAutoMaxLen});
   }
 
  private:

@@ -157,7 +157,7 @@ class ModelBuild {
                                                    const std::vector<std::string>& texts) const {
     const Model model(
         absolute_path(zip),
-        {.threads = options_.threads, .progress = options_.progress, .engine = EngineChoice::onnx});
+        {.engine = EngineChoice::onnx, .threads = options_.threads, .progress = options_.progress});
     return translate_as_runtimes(model, texts,
                                  {.max_len = max_len(), .progress = options_.progress});
   }

@@ -54,17 +54,17 @@ GoldenResult write_golden(const GoldenOptions& options) {
   std::vector<fs::path> inputs = options.inputs.all_paths();
   inputs.push_back(options.zip);
   require_no_overwrite({options.out}, inputs);
-  const TranslateOptions translate{.max_len = options.max_len,
-                                   .progress = options.progress,
+  const TranslateOptions translate{.raw = true,
                                    .loop_guard = options.loop_guard,
-                                   .raw = true};
+                                   .max_len = options.max_len,
+                                   .progress = options.progress};
   Records reader(options.inputs, Fields(options.inputs.input_column),
                  {.progress = options.progress});
   std::vector<std::string> texts = next_texts(reader, translate);
   if (texts.empty()) refuse(reader.name(), "holds no inputs; check that it is the right file");
   const Model model(
       options.zip,
-      {.threads = options.threads, .progress = options.progress, .engine = EngineChoice::onnx});
+      {.engine = EngineChoice::onnx, .threads = options.threads, .progress = options.progress});
 
   OutputFile out(options.out);
   GoldenResult result{.rows = 0, .warnings = model.warnings()};

@@ -8,13 +8,13 @@ namespace {
 CheckpointSource checkpoint_source(const nb::kwargs& given) {
   return {.location = get<Path>(given, "checkpoint"),
           .revision = get<std::string>(given, "revision"),
+          .subfolder = get<Path>(given, "subfolder"),
           .base = get<Path>(given, "base"),
           .head = parse_head(get<std::string>(given, "head", "auto")),
           .start_token = get<std::optional<int>>(given, "start_token"),
           .input_eos = get(given, "input_eos", true),
           .prefix = get<std::string>(given, "prefix"),
           .assume_bytes = get(given, "assume_bytes", false),
-          .subfolder = get<Path>(given, "subfolder"),
           .assume_greedy = get(given, "assume_greedy", false),
           .drop_tensors = get(given, "drop_tensors", false)};
 }
@@ -44,8 +44,9 @@ DataFile data_file(const nb::kwargs& given) {
 }
 
 ScoreOptions score_options(const nb::kwargs& given) {
-  ScoreOptions options{parse_convention(get<std::string>(given, "convention", "row-mean"))};
-  options.phonemes = parse_phonemes(get<std::string>(given, "phonemes", "auto"));
+  ScoreOptions options{
+      .convention = parse_convention(get<std::string>(given, "convention", "row-mean")),
+      .phonemes = parse_phonemes(get<std::string>(given, "phonemes", "auto"))};
   for (const Score score : kScores) {
     if (const auto limit = get<std::optional<double>>(given, limit_name(score).c_str()))
       options.limits[score] = *limit;
@@ -57,9 +58,9 @@ GateOptions gate_options(const nb::kwargs& given) {
   GateOptions gate{.test_data = get<DataFile>(given, "test_data"),
                    .limit = get<std::size_t>(given, "limit"),
                    .max_len = max_len_of(given, kDefaultMaxLen),
-                   .report = get<Path>(given, "report"),
                    .scoring = get<ScoreOptions>(given, "scoring"),
-                   .mismatch_max = get<std::optional<double>>(given, "mismatch_max")};
+                   .mismatch_max = get<std::optional<double>>(given, "mismatch_max"),
+                   .report = get<Path>(given, "report")};
   for (const std::string& name : get<std::vector<std::string>>(given, "metrics"))
     gate.metrics.push_back(parse_score(name));
   return gate;
@@ -83,11 +84,11 @@ Lexicon lexicon_of(const nb::kwargs& given) {
 }
 
 ModelOptions model_options(const nb::kwargs& given) {
-  return {.decoder = parse_decoder(get<std::string>(given, "decoder", "auto")),
-          .threads = get(given, "threads", 0),
-          .index = get<Path>(given, "index"),
+  return {.index = get<Path>(given, "index"),
           .engine = parse_engine(get<std::string>(given, "engine", "auto")),
-          .lexicon = given.contains("lexicon") ? lexicon_of(given) : Lexicon()};
+          .decoder = parse_decoder(get<std::string>(given, "decoder", "auto")),
+          .lexicon = given.contains("lexicon") ? lexicon_of(given) : Lexicon(),
+          .threads = get(given, "threads", 0)};
 }
 
 OptionValue option_value(const nb::kwargs& given, const DecodingOption& option) {

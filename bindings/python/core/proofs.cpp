@@ -7,10 +7,10 @@ namespace {
 ParityOptions parity_options(const nb::kwargs& given) {
   return {.zips = get<std::vector<Path>>(given, "zips"),
           .checkpoint = get<CheckpointSource>(given, "source"),
+          .reference = get<Path>(given, "reference"),
           .gate = get<GateOptions>(given, "gate"),
           .threads = get(given, "threads", 0),
-          .progress = progress_of(given),
-          .reference = get<Path>(given, "reference")};
+          .progress = progress_of(given)};
 }
 
 nb::list gate_zips(const nb::kwargs& given) {
@@ -65,9 +65,9 @@ nb::object make_golden(const nb::kwargs& given) {
                               .inputs = get<DataFile>(given, "inputs"),
                               .out = out_of(given),
                               .max_len = max_len_of(given, GoldenOptions().max_len),
+                              .loop_guard = get(given, "loop_guard", false),
                               .threads = get(given, "threads", 0),
-                              .progress = progress_of(given),
-                              .loop_guard = get(given, "loop_guard", false)};
+                              .progress = progress_of(given)};
   const GoldenResult result = without_gil([&] { return write_golden(options); });
   warn(result.warnings);
   return result_class("Golden")("path"_a = options.out, "rows"_a = result.rows);

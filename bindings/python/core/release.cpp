@@ -19,10 +19,10 @@ nb::object build_registry(const nb::kwargs& given) {
   const BuildOptions options{.registry = need<Path>(given, "registry"),
                              .out = out_of(given),
                              .models = get<std::vector<std::string>>(given, "models"),
+                             .shard = shard_of(given),
                              .dry_run = get(given, "dry_run", false),
                              .threads = get(given, "threads", 0),
-                             .progress = progress_of(given),
-                             .shard = shard_of(given)};
+                             .progress = progress_of(given)};
   nb::dict models;
   for (const BuiltModel& model : without_gil([&] { return build(options); }))
     models[text(model.name)] = built_model(model);

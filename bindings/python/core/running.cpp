@@ -177,14 +177,16 @@ FileResult answer_file(const FileRun& run) {
 }
 
 nb::object run_file(const nb::kwargs& given) {
-  FileRun run{.model = need<Path>(given, "model"),
-              .out = out_of(given),
-              .input = get<DataFile>(given, "input"),
-              .read = {get<std::optional<std::string>>(given, "append_column"), progress_of(given),
-                       get<std::optional<std::string>>(given, "confidence_column")},
-              .load = loading_of(given),
-              .decoding = decoding_of(given),
-              .json = get(given, "json", false)};
+  FileRun run{
+      .model = need<Path>(given, "model"),
+      .out = out_of(given),
+      .input = get<DataFile>(given, "input"),
+      .read = {.append_column = get<std::optional<std::string>>(given, "append_column"),
+               .confidence_column = get<std::optional<std::string>>(given, "confidence_column"),
+               .progress = progress_of(given)},
+      .load = loading_of(given),
+      .decoding = decoding_of(given),
+      .json = get(given, "json", false)};
   run.separator = present::settle_answer_form(run.read, run.decoding, run.json, run.out);
   const auto [tally, warnings] = without_gil([&] { return answer_file(run); });
   warn(warnings);

@@ -16,12 +16,12 @@ nb::tuple export_zips(const nb::kwargs& given) {
                         .readme = get<Path>(given, "readme"),
                         .precisions = {},
                         .compression = compression_of(given),
-                        .gate = get<GateOptions>(given, "gate"),
-                        .threads = get(given, "threads", 0),
-                        .progress = progress_of(given),
                         .any_past_shape = get<std::optional<bool>>(given, "any_past_shape"),
                         .passes = get<std::optional<int>>(given, "passes"),
-                        .force = get(given, "force", false)};
+                        .gate = get<GateOptions>(given, "gate"),
+                        .force = get(given, "force", false),
+                        .threads = get(given, "threads", 0),
+                        .progress = progress_of(given)};
   for (const char* key : {"id", "task", "source_script", "target", "license", "trained_from"}) {
     if (const auto value = get<std::optional<std::string>>(given, key))
       options.fields[key] = *value;
@@ -100,8 +100,8 @@ Path pack_zip(const nb::kwargs& given) {
                             .out = out_of(given),
                             .readme = get<Path>(given, "readme"),
                             .compression = compression_of(given),
-                            .progress = progress_of(given),
-                            .force = get(given, "force", false)};
+                            .force = get(given, "force", false),
+                            .progress = progress_of(given)};
   warn(without_gil([&] { return pack(options); }));
   return options.out;
 }

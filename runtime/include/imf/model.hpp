@@ -27,17 +27,17 @@ enum class EngineChoice : std::uint8_t { automatic, native, onnx };
 IMF_API EngineChoice parse_engine(std::string_view name);
 
 struct ModelOptions {
-  Decoder decoder = Decoder::automatic;  ///< Any other asks for a graph, and so for ONNX Runtime.
-  int threads = 0;  ///< At most the CPUs that the process may use. 0: all of them.
   /// Resolves model ids. Empty: $SECRYST_INDEX, $INTERSCRIPT_ML_INDEX, $INTERSCRIPT_INDEX, or the
   /// public index.
   std::string index{};
-  Progress progress{};
   EngineChoice engine = EngineChoice::automatic;
+  Decoder decoder = Decoder::automatic;  ///< Any other asks for a graph, and so for ONNX Runtime.
+  Lexicon lexicon{};  ///< For each call that is not raw, and has no lexicon of its own.
   /// Threads share ONNX Runtime's batches too, and so wait for the one that runs. For many small
   /// calls.
   bool share_batches = false;
-  Lexicon lexicon{};  ///< For each call that is not raw, and has no lexicon of its own.
+  int threads = 0;  ///< At most the CPUs that the process may use. 0: all of them.
+  Progress progress{};
 };
 
 /// A `max_len` of 256 tokens plus 3 for each input byte.
@@ -54,29 +54,32 @@ using TokenCallback = std::function<void(std::size_t text, int token)>;
 /// `imf/options.hpp` has the table of these. A model throws UsageError for one that has no meaning
 /// for its kind.
 struct TranslateOptions {
-  int max_len = kDefaultMaxLen;  ///< The cap on each piece's output tokens, or kAutoMaxLen.
-  int batch_size = 0;            ///< 0: as many rows as the memory budget allows.
-  int beam = 1;                  ///< 1 is greedy.
-  int n_best = 1;                ///< At most `beam`.
-  std::size_t window = 0;        ///< The most bytes in a piece. 0: as the model's profile says.
-  Progress progress{};
-  std::string prefix{};  ///< Put before each piece. It may hold tokens that the checkpoint added.
-  bool draft = true;     ///< Speculative decoding, which changes nothing but the speed.
-  /// The output is the input, with only combining marks added. `max_len` then has no effect.
-  bool keep_letters = false;
-  bool valid_utf8 = false;  ///< Only whole characters are written, even with `raw`.
-  Normalization normalize = Normalization::automatic;  ///< Any other applies to the whole input.
-  /// Stops an output that repeats itself, as the TypeScript runtime does. For greedy decoding only.
-  bool loop_guard = false;
-  /// A plane model keeps the marks of its input and is guided by them, even with `raw`.
-  bool keep_marks = false;
   /// The model gets the input untouched and its output is returned so, as in other runtimes.
   bool raw = false;
   Unit unit = Unit::automatic;
   Lexicon lexicon{};
+  std::size_t window = 0;  ///< The most bytes in a piece. 0: as the model's profile says.
+  std::string prefix{};    ///< Put before each piece. It may hold tokens that the checkpoint added.
+  Normalization normalize = Normalization::automatic;  ///< Any other applies to the whole input.
+
+  /// The output is the input, with only combining marks added. `max_len` then has no effect.
+  bool keep_letters = false;
+  /// A plane model keeps the marks of its input and is guided by them, even with `raw`.
+  bool keep_marks = false;
+  bool valid_utf8 = false;  ///< Only whole characters are written, even with `raw`.
+  /// Stops an output that repeats itself, as the TypeScript runtime does. For greedy decoding only.
+  bool loop_guard = false;
+  int max_len = kDefaultMaxLen;  ///< The cap on each piece's output tokens, or kAutoMaxLen.
+
+  int beam = 1;        ///< 1 is greedy.
+  int n_best = 1;      ///< At most `beam`.
+  int batch_size = 0;  ///< 0: as many rows as the memory budget allows.
+  bool draft = true;   ///< Speculative decoding, which changes nothing but the speed.
+
   bool tokens = true;  ///< Whether to fill `Hypothesis::tokens`.
   bool spans = true;   ///< Whether to fill `Translation::spans`.
   TokenCallback on_token{};
+  Progress progress{};
 };
 
 struct Hypothesis {

@@ -55,7 +55,7 @@ class Planes : public InFolder {
 TEST_F(Planes, ThreadsShareAModelWithTheirOwnOptions) {
   const fs::path zip = export_plane().path;
   for (const EngineChoice engine : {EngineChoice::native, EngineChoice::onnx}) {
-    const Model model(zip, {.threads = 2, .engine = engine, .share_batches = true});
+    const Model model(zip, {.engine = engine, .share_batches = true, .threads = 2});
     EXPECT_EQ(model.kind(), "plane");
     EXPECT_THROW(std::ignore = model.translate("a", {.beam = 2}), UsageError);
     std::vector<JoiningThread> callers;

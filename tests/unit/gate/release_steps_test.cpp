@@ -33,8 +33,8 @@ TEST_F(ReleaseSteps, VectorsAreWrittenAndChecked) {
 TEST_F(ReleaseSteps, AShareAgainstAZipIsUsedAgain) {
   gate_.limit = 20;
   ParityOptions options{.zips = {export_example(Precision::int8)},
-                        .gate = gate_,
-                        .reference = export_example(Precision::fp32)};
+                        .reference = export_example(Precision::fp32),
+                        .gate = gate_};
   EXPECT_EQ(parity_share(options, {1, 3})[0].rows, 20);
   EXPECT_THROW(parity_share(options, {4, 3}), UsageError);
   options.check_only = true;

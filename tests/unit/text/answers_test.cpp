@@ -165,8 +165,8 @@ TEST(Tokens, ReachTheCallbackInOrderAndAreNeverTakenBack) {
         std::vector<std::pair<std::size_t, int>> heard, expected;
         const std::vector<Translation> answers = read.all(
             texts,
-            {.draft = pick(0, 1) == 0,
-             .raw = pick(0, 3) == 0,
+            {.raw = pick(0, 3) == 0,
+             .draft = pick(0, 1) == 0,
              .on_token = [&](std::size_t text, int token) { heard.emplace_back(text, token); }});
         for (std::size_t text = 0; text < texts.size(); ++text) {
           for (const int token : answers[text].tokens) expected.emplace_back(text, token);

@@ -54,8 +54,8 @@ struct PackOptions {
   std::filesystem::path out{};
   std::filesystem::path readme{};  ///< Empty: the source's README.md, or a generated one.
   Compression compression = Compression::automatic;
-  Progress progress{};
   bool force = false;  ///< Lets a zip without a parity record replace one that has one.
+  Progress progress{};
 };
 
 /// Packs existing graphs and computes their digests. Only a zip that validates is written.

@@ -25,8 +25,9 @@ enum class Head : std::uint8_t {
 IMF_API Head parse_head(std::string_view name);
 
 struct CheckpointSource {
-  std::string location{};  ///< A folder, a file of weights, an fp32 zip, or ORG/NAME on the hub.
-  std::string revision{};  ///< A hub branch, tag or commit. Empty means main.
+  std::string location{};   ///< A folder, a file of weights, an fp32 zip, or ORG/NAME on the hub.
+  std::string revision{};   ///< A hub branch, tag or commit. Empty means main.
+  std::string subfolder{};  ///< Where the model is, inside a hub repository or a folder.
   /// A LoRA adapter's base, in place of the one it names; or the model whose config fits a file,
   /// such as a plane model's backbone.
   std::string base{};
@@ -37,7 +38,6 @@ struct CheckpointSource {
   /// tokenizer reads it. For `parity`, empty means the prefix that the zips record.
   std::string prefix{};
   bool assume_bytes = false;  ///< The model takes UTF-8 bytes, whatever its tokenizer files say.
-  std::string subfolder{};    ///< Where the model is, inside a hub repository or a folder.
   /// The model is right when it is decoded greedily until id 1, whatever its generation settings
   /// say.
   bool assume_greedy = false;
@@ -53,8 +53,9 @@ struct PlannedZip {
 };
 
 struct CheckpointInfo {
-  std::string family;     ///< t5, mt5 or umt5.
-  std::string file_form;  ///< For example "safetensors, 3 shards".
+  std::string kind = "seq2seq";  ///< Or plane, which has no decoder.
+  std::string family;            ///< t5, mt5 or umt5.
+  std::string file_form;         ///< For example "safetensors, 3 shards".
   std::vector<std::string> dtypes;
   std::string activation;
   bool gated = false;
@@ -63,10 +64,9 @@ struct CheckpointInfo {
   int start_token = 0;
   std::int64_t vocab_size = 0, d_model = 0, d_ff = 0, d_kv = 0, num_heads = 0;
   std::int64_t num_layers = 0, num_decoder_layers = 0, parameters = 0;
+  std::vector<std::string> classes{};  ///< A plane model's: the marks that each adds.
   std::vector<PlannedZip> zips;
   std::vector<std::string> warnings{};
-  std::string kind = "seq2seq";        ///< Or plane, which has no decoder.
-  std::vector<std::string> classes{};  ///< A plane model's: the marks that each adds.
 };
 
 /// What the exporter sees, from the config and the tensor headers.

@@ -29,10 +29,10 @@ struct ConformanceResult {
   std::size_t near_ties = 0;
   std::size_t runaways = 0;  ///< The output loops or never ends, or holds an id that is no byte.
   std::size_t repeats = 0;   ///< The input is empty, or came before.
-  std::vector<std::string> warnings;
   /// A character's bytes tie, which plane runtimes settle differently.
   std::size_t tied_votes = 0;
   std::size_t too_long = 0;  ///< Longer than a plane model's window, which not every runtime cuts.
+  std::vector<std::string> warnings;
   [[nodiscard]] std::size_t left_out() const {
     return near_ties + runaways + repeats + tied_votes + too_long;
   }

@@ -39,17 +39,17 @@ struct Comparison {
 
 struct EvalResult {
   std::string name;             ///< The model or the file, as it was given.
+  std::string method{};         ///< How the model was run. It is empty for a file of predictions.
   std::size_t samples = 0;      ///< Rows with one input count as one.
   std::size_t capped_rows = 0;  ///< Cut by the length cap, and scored as they are.
   Scores scores;
+  int n_best = 1;
+  /// With `n_best` over 1: the percentage of items with a right answer among that many outputs.
+  std::optional<double> top_k_accuracy{};
   std::string baseline;  ///< The first result's name; empty in that one.
   std::map<Score, Comparison> comparisons;
   std::vector<std::string> failures;  ///< Each limit that was missed.
   std::vector<std::string> warnings;
-  std::string method{};  ///< How the model was run. It is empty for a file of predictions.
-  int n_best = 1;
-  /// With `n_best` over 1: the percentage of items with a right answer among that many outputs.
-  std::optional<double> top_k_accuracy{};
   [[nodiscard]] bool passed() const { return failures.empty(); }
 };
 

@@ -24,16 +24,16 @@ struct ExportOptions {
   std::filesystem::path readme{};  ///< Empty: one is generated.
   std::vector<Precision> precisions{Precision::fp32, Precision::fp16, Precision::int8};
   Compression compression = Compression::automatic;
-  GateOptions gate{};  ///< With test data, only zips that pass the gate are published.
-  int threads = 0;
-  Progress progress{};
   /// Lets an empty past have any heads and d_kv, for callers that do not read them from the graph.
   /// Empty: unless the model has the 6 heads of 64 that the TypeScript runtime feeds in a browser.
   std::optional<bool> any_past_shape{};
   /// A plane model's `k_passes`. Empty: as the metadata says, or else 2.
   std::optional<int> passes{};
+  GateOptions gate{};  ///< With test data, only zips that pass the gate are published.
   /// Lets an export without test data replace a gated zip of other graphs, whose evidence is lost.
   bool force = false;
+  int threads = 0;
+  Progress progress{};
 };
 
 struct ExportedZip {

@@ -21,21 +21,21 @@ struct GateOptions {
   /// The cap on output tokens, or kAutoMaxLen. The default is 256 if all the gold fits that, and
   /// else kAutoMaxLen. A zip fails if some gold does not fit.
   int max_len = kDefaultMaxLen;
-  std::filesystem::path report{};  ///< Where to write the HTML report, if anywhere.
-  ScoreOptions scoring{};          ///< A zip whose own scores miss a limit fails.
-  std::vector<Score> metrics{};    ///< The scores that a pass writes into the metadata.
+  ScoreOptions scoring{};  ///< A zip whose own scores miss a limit fails.
   /// The largest share of rows, in percent, whose tokens may differ from the reference's.
   std::optional<double> mismatch_max{};
+  std::vector<Score> metrics{};    ///< The scores that a pass writes into the metadata.
+  std::filesystem::path report{};  ///< Where to write the HTML report, if anywhere.
 };
 
 struct ParityOptions {
   std::vector<std::filesystem::path> zips{};
   CheckpointSource checkpoint{};
+  std::filesystem::path reference{};  ///< An fp32 zip, in place of `checkpoint`.
   GateOptions gate{};
+  bool check_only = false;  ///< Writes nothing but a report that is asked for.
   int threads = 0;
   Progress progress{};
-  std::filesystem::path reference{};  ///< An fp32 zip, in place of `checkpoint`.
-  bool check_only = false;            ///< Writes nothing but a report that is asked for.
 };
 
 /// The zip against the reference, with both fed the gold text. A flip is a position where their
@@ -60,23 +60,27 @@ struct ParityResult {
   std::filesystem::path zip;
   Precision precision = Precision::fp32;
   std::size_t samples = 0;
-  double cer_reference = 0, cer_onnx = 0, cer_delta = 0;  ///< In percent.
-  std::size_t token_mismatches = 0;  ///< Rows whose tokens differ from the reference's.
-  std::size_t capped_rows = 0;       ///< Rows that the length cap cut, on either side.
-  Margins margins;
-  /// The shares of positions that flip at or above `margin_p10`: on the gold text, on a sample of
-  /// it through decoder.onnx, and during greedy decoding.
-  double confident_flip_rate = 0, plain_confident_flip_rate = 0, greedy_confident_flip_rate = 0;
-  std::vector<std::string> failures;  ///< Each limit that was missed.
-  std::vector<std::string> warnings;
-  /// As `plain_confident_flip_rate`, for the KV graph stepping through its pasts.
-  double stepped_confident_flip_rate = 0;
-  Scores scores{};              ///< Of the zip's greedy outputs.
   std::size_t reused_rows = 0;  ///< Those that shares, or an interrupted gate, had finished.
+  std::size_t capped_rows = 0;  ///< Rows that the length cap cut, on either side.
+
+  Score gated_score = Score::cer;                         ///< Whose difference is limited.
+  double cer_reference = 0, cer_onnx = 0, cer_delta = 0;  ///< In percent.
   /// In percent. The difference is the zip's minus the reference's, and limits a plane model.
   double der_reference = 0, der_onnx = 0, der_delta = 0;
-  Score gated_score = Score::cer;        ///< Whose difference is limited.
+  Scores scores{};  ///< Of the zip's greedy outputs.
+
+  std::size_t token_mismatches = 0;  ///< Rows whose tokens differ from the reference's.
+  Margins margins;
+  /// The shares of positions that flip at or above `margin_p10`: on the gold text, on a sample of
+  /// it through decoder.onnx, on a sample with the KV graph stepping through its pasts, and
+  /// during greedy decoding.
+  double confident_flip_rate = 0, plain_confident_flip_rate = 0;
+  double stepped_confident_flip_rate = 0, greedy_confident_flip_rate = 0;
   std::optional<NativeParity> native{};  ///< Empty if the native engine does not run the zip.
+
+  std::vector<std::string> failures;  ///< Each limit that was missed.
+  std::vector<std::string> warnings;
+
   [[nodiscard]] bool passed() const { return failures.empty(); }
 };
 
@@ -107,9 +111,9 @@ struct GoldenOptions {
   DataFile inputs{};
   std::filesystem::path out{};
   int max_len = 256;
+  bool loop_guard = false;  ///< As in `TranslateOptions`. The Python tool always applies it.
   int threads = 0;
   Progress progress{};
-  bool loop_guard = false;  ///< As in `TranslateOptions`. The Python tool always applies it.
 };
 
 struct GoldenResult {

@@ -59,11 +59,11 @@ struct DataFile {
 struct ReadOptions {
   /// The name of a column for the answers, if the file is to be written back.
   std::optional<std::string> append_column{};
-  Progress progress{};  ///< Can cancel a wait for a pipe.
   /// The name of a second new column, for the answers' confidence.
   std::optional<std::string> confidence_column{};
   /// Without `append_column`, one file of lines is written back with answers in place of its lines.
   bool rewrites_lines = false;
+  Progress progress{};  ///< Can cancel a wait for a pipe.
 };
 
 struct Input {

@@ -16,11 +16,11 @@ struct BuildOptions {
   std::filesystem::path registry{};
   std::filesystem::path out{};
   std::vector<std::string> models{};  ///< Empty: all.
+  /// Only stores this share of each model's gate, for a later build to use.
+  std::optional<Shard> shard{};
   bool dry_run = false;
   int threads = 0;
   Progress progress{};
-  /// Only stores this share of each model's gate, for a later build to use.
-  std::optional<Shard> shard{};
 };
 
 enum class BuildStatus : std::uint8_t {

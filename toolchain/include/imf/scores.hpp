@@ -61,9 +61,9 @@ IMF_API Phonemes parse_phonemes(std::string_view name);
 
 struct ScoreOptions {
   Convention convention = Convention::row_mean;  ///< Of CER, WER and PER.
+  Phonemes phonemes = Phonemes::automatic;
   /// The worst that each score may be, in percent.
   std::map<Score, double> limits{};
-  Phonemes phonemes = Phonemes::automatic;
 };
 
 struct ScoreValue {
