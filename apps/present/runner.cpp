@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <locale>
 #include <utility>
 
 #include "front_end/output.hpp"
@@ -15,7 +16,7 @@ char settle_answer_form(ReadOptions& read, TranslateOptions& decoding, bool is_j
   if (read.append_column && !is_plain)
     throw UsageError("`append_column` adds one answer to each row; leave out `json` and `n_best`");
   std::string extension = out.extension();
-  for (char& letter : extension) letter |= 0x20;
+  for (char& letter : extension) letter = std::tolower(letter, std::locale::classic());
   if (!is_json && !read.append_column && (extension == ".jsonl" || extension == ".json"))
     throw UsageError(out, "would hold lines that are not JSON; give `json=true`, or name it .txt");
   if (!is_plain && extension == ".csv")
