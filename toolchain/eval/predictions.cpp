@@ -105,23 +105,29 @@ void require_same_order(const std::vector<Record>& saved, const DataFile& file,
   }
 }
 
-/// Decoders print each input before its output. That shows where every line starts so, and the
-/// gold does not.
-void cut_off_inputs(std::vector<Record>& saved, const TestData& data) {
-  const auto repeats = [](std::string_view text, std::string_view input) {
-    return !input.empty() && text.starts_with(input) &&
-           text.substr(input.size(), 1).find_first_not_of("\t ,;|") == text.npos;
-  };
+/// The length of `input` at the start of `text`, or of a number that may stand there. 0: neither.
+std::size_t lead_length(std::string_view text, std::string_view input, bool may_be_number) {
+  if (text.starts_with(input) &&
+      text.substr(input.size(), 1).find_first_not_of("\t ,;|") == text.npos)
+    return input.size();
+  const std::string_view cell = text.substr(0, text.find('\t'));
+  return may_be_number && is_digits(cell) ? cell.size() : 0;
+}
+
+/// Decoders print each input before its output, or a row's number before its ranked outputs. That
+/// shows where every line starts so, and the gold does not.
+void drop_leads(std::vector<Record>& saved, const TestData& data, bool is_ranked) {
+  std::vector<std::size_t> leads;
   std::size_t longer = 0, unlike_gold = 0;
   for (std::size_t i = 0; i < saved.size(); ++i) {
     const Record& pair = data.rows[i];
-    if (saved[i].format != DataFormat::lines || !repeats(saved[i].input, pair.input)) return;
-    longer += trim(saved[i].input).size() > pair.input.size() ? 1 : 0;
-    unlike_gold += repeats(pair.targets[0], pair.input) ? 0 : 1;
+    leads.push_back(lead_length(saved[i].input, pair.input, is_ranked));
+    if (saved[i].format != DataFormat::lines || leads[i] == 0) return;
+    longer += trim(saved[i].input).size() > leads[i] ? 1 : 0;
+    unlike_gold += lead_length(pair.targets[0], pair.input, is_ranked) == 0 ? 1 : 0;
   }
   if (2 * std::min(longer, unlike_gold) <= saved.size()) return;
-  for (std::size_t i = 0; i < saved.size(); ++i)
-    saved[i].input.erase(0, data.rows[i].input.size() + 1);
+  for (std::size_t i = 0; i < saved.size(); ++i) saved[i].input.erase(0, leads[i] + 1);
 }
 
 /// A bracket alone also starts a plain answer, such as one in IPA.
@@ -157,18 +163,6 @@ std::vector<std::string> ranked_outputs(Record& row, const fs::path& path) {
   return outputs;
 }
 
-/// A row's number or its input may stand before its ranked outputs.
-void drop_leads(std::vector<std::vector<std::string>>& lists, const TestData& data) {
-  std::size_t unlike_gold = 0;
-  for (std::size_t i = 0; i < lists.size(); ++i) {
-    const std::string &lead = lists[i][0], &gold = data.rows[i].targets[0];
-    if (lists[i].size() < 2 || (!is_digits(lead) && lead != data.rows[i].input)) return;
-    unlike_gold += lead != gold && !is_digits(gold) ? 1 : 0;
-  }
-  if (2 * unlike_gold <= lists.size()) return;
-  for (std::vector<std::string>& list : lists) list.erase(list.begin());
-}
-
 }  // namespace
 
 Outputs read_predictions(const fs::path& path, const TestData& data, const EvalOptions& options) {
@@ -190,12 +184,11 @@ Outputs read_predictions(const fs::path& path, const TestData& data, const EvalO
     throw UsageError(
         path,
         "is the test data too, and its predictions are the gold itself; check `prediction_column`");
-  if (options.predictions.format == DataFormat::automatic) cut_off_inputs(rows, data);
+  if (is_ranked || file.format == DataFormat::automatic) drop_leads(rows, data, is_ranked);
   std::vector<std::vector<std::string>> lists;
   lists.reserve(rows.size());
   for (Record& row : rows)
     lists.push_back(is_ranked ? ranked_outputs(row, path) : std::vector{row.input});
-  if (is_ranked) drop_leads(lists, data);
   if (is_ranked && std::ranges::max(lists, {}, &std::vector<std::string>::size).size() == 1) {
     refuse(path,
            "has one output in each row, as in '{}'; put each row's ranked outputs on its line, in "

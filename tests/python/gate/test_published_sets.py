@@ -156,6 +156,11 @@ def test_top_k_accuracy_counts_any_of_the_best_outputs(example):
     numbered = put("b.tsv", ["\t".join([str(i), *own]) for i, own in enumerate(lists)])
     assert scored(*flags, numbered)["exact_match"] == 25
     refusal("eval", *flags, numbered, "--prediction-column", 2, status=2)
+    printed = imf("run", example["fp32"], *words, "--n-best", 3).stdout.splitlines()
+    for leads in ["1234", words]:
+        for lines in [printed, map(json.dumps, lists)]:
+            led = put("led.txt", map("\t".join, zip(leads, lines, strict=True)))
+            assert scored(*flags, led)["top_k_accuracy"] == 75
     assert "one output in each row" in refusal("eval", *flags, put("a.csv", map(",".join, lists)))
     assert "same order" in refusal("eval", *flags, put("a.jsonl", map(json.dumps, ranked[::-1])))
 
