@@ -293,8 +293,7 @@ std::vector<Decoded> RowQueue::take(std::size_t ticket, Meter& meter,
   for (; !rows_.empty() && !rows_.front(); ++first_ticket_) rows_.pop_front();
   if (row->error) std::rethrow_exception(row->error);
   for (Decoded& result : row->results) {
-    result.loops |=
-        result.truncated && repeats_itself(result.output) && !repeats_itself(row->request.input);
+    result.loops |= result.truncated && LoopWatch(row->request.input).would_stop(result.tokens);
   }
   return std::move(row->results);
 }

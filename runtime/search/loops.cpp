@@ -27,16 +27,9 @@ std::size_t echoed(std::span<const int> tokens, std::size_t period) {
 
 }  // namespace
 
-bool repeats_itself(std::string_view text) {
-  text.remove_prefix(text.size() - std::min(text.size(), kBytesLookedAt));
-  for (std::size_t period = 1; 2 * period <= text.size(); ++period) {
-    const std::size_t enough = shortest_loop(period, text.size());
-    for (std::size_t at = period, run = period; at < text.size(); ++at) {
-      run = text[at] == text[at - period] ? run + 1 : period;
-      if (run >= enough) return true;
-    }
-  }
-  return false;
+bool LoopWatch::would_stop(std::span<const int> tokens) {
+  while (!tokens.empty() && !first_round(tokens)) tokens = tokens.first(tokens.size() - 1);
+  return !tokens.empty();
 }
 
 std::optional<std::size_t> LoopWatch::first_round(std::span<const int> tokens) {

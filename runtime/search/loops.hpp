@@ -8,10 +8,7 @@
 
 namespace imf {
 
-/// Whether much of the end of `text` is one piece, over and over.
-bool repeats_itself(std::string_view text);
-
-/// Applies that test to an output as it grows, and allows what the input repeats itself.
+/// An output loops if much of its end is one piece, over and over, unless the input repeats too.
 class LoopWatch {
  public:
   /// `input` must outlive it.
@@ -19,6 +16,8 @@ class LoopWatch {
 
   /// If the tokens end in a loop, how many of them reach to the end of its first round.
   std::optional<std::size_t> first_round(std::span<const int> tokens);
+  /// Whether `first_round` would have found a loop while these tokens were written.
+  bool would_stop(std::span<const int> tokens);
   /// How many of the tokens no later loop can take back.
   static std::size_t safe_length(std::span<const int> tokens);
 

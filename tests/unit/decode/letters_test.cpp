@@ -118,8 +118,8 @@ TEST(Loops, AreToldFromLongOutputs) {
     loop += "and so ";
     counting += std::to_string(i * i) + " ";
   }
-  EXPECT_TRUE(repeats_itself(loop + "on"));
-  EXPECT_FALSE(repeats_itself("murmur, banana"));
+  EXPECT_TRUE(LoopWatch("a").would_stop(tokenize(loop + "on")));
+  EXPECT_FALSE(LoopWatch("a").would_stop(tokenize("murmur, banana")));
   EXPECT_TRUE(decoded("a", loop, {})[0].loops);
   EXPECT_FALSE(decoded("a", counting, {})[0].loops);
   EXPECT_FALSE(decoded(loop, loop, {})[0].loops);
