@@ -14,8 +14,9 @@
 
 namespace imf {
 
-/// The mutex guards the callers and each row's outcome. The running rows and the draft table belong
-/// to the leader, or to the mutex while there is none.
+/// The mutex guards the callers and each row's outcome. The caller that runs a pass is the leader
+/// until it ends. The running rows and the draft table belong to it, and between passes to the
+/// mutex.
 class Scheduler::Loop {
  public:
   Loop(std::shared_ptr<const Engine> engine, bool share_batches,
@@ -24,12 +25,8 @@ class Scheduler::Loop {
         decoding(std::move(decoding)),
         is_shared_(share_batches || is_ragged()) {}
 
-  /// The leader cannot be waited for by its own progress callback, or by a forked child.
-  [[nodiscard]] bool can_be_joined() {
-    if (!is_shared_ || process_id() != process_) return false;
-    const std::scoped_lock lock(mutex_);
-    return leader_ != std::this_thread::get_id();
-  }
+  /// A forked child has none of the threads that may hold the mutex or run a pass.
+  [[nodiscard]] bool can_be_joined() const { return is_shared_ && process_id() == process_; }
 
   void join(const std::shared_ptr<Caller>& caller) {
     const std::scoped_lock lock(mutex_);
@@ -42,6 +39,7 @@ class Scheduler::Loop {
     caller->has_left = true;
     callers_.remove(caller);
     if (!has_leader()) retire_rows();
+    hand_over();
   }
 
   void add(Caller& caller, std::shared_ptr<Row> row) {
@@ -60,49 +58,19 @@ class Scheduler::Loop {
   }
 
   /// Waits until the row is done, or has settled more than `seen` tokens. Returns false before
-  /// that if the leader's callback may be waiting for us.
+  /// that if a callback in the middle of a pass may be waiting for us.
   bool await(const Row& row, std::size_t seen, Meter& meter) {
-    std::unique_lock lock(mutex_);
     const auto is_due = [&] { return row.is_done || row.settled.size() > seen; };
-    const auto report = [&] {
-      lock.unlock();
-      meter.tick();
-      lock.lock();
-    };
-    while (!is_due() && has_leader()) {
-      if (leaders_meter_->is_stalled()) return false;
-      const auto waiter = waiters_.emplace(waiters_.end(), row);
-      waiter->woken.wait_for(lock, std::chrono::milliseconds(kTickMilliseconds));
-      waiters_.erase(waiter);
-      report();
-    }
-    if (is_due()) {
-      report();
-      return true;
-    }
-    leader_ = std::this_thread::get_id();
-    leaders_meter_ = &meter;
-    try {
-      while (!is_due()) {
-        admit_rows();
-        lock.unlock();
-        encode_new_rows(meter);
-        decode(meter);
-        lock.lock();
-        publish_tokens();
-        retire_rows();
-        if (!is_due()) report();
+    // The meter ticks with no lock and no lead, so a callback that blocks there holds up nobody.
+    for (bool is_over = false; !is_over; meter.tick()) {
+      std::unique_lock lock(mutex_);
+      if (!is_due()) {
+        if (is_leader_in_callback()) return false;
+        has_leader() ? wait_for_wake_up(lock, row) : run_pass(lock, meter);
       }
-    } catch (...) {
-      // A padded pass may have stopped halfway, so its rows start again.
-      if (!lock && !is_ragged())
-        std::ranges::for_each(running_, [](const auto& row) { row->search.reset(); });
-      if (!lock) lock.lock();
-      resign();
-      throw;
+      is_over = is_due();
+      if (is_over) hand_over();
     }
-    resign();
-    report();
     return true;
   }
 
@@ -123,13 +91,44 @@ class Scheduler::Loop {
   [[nodiscard]] bool is_ragged() const { return engine->traits().token_cost.has_value(); }
   [[nodiscard]] bool has_leader() const { return leader_ != std::thread::id(); }
 
-  void resign() {
-    leader_ = {};
-    retire_rows();
-    // The latest is likely to lead longest. If it is cancelled first, the next tick finds another.
-    const auto heir = std::find_if(waiters_.rbegin(), waiters_.rend(),
+  [[nodiscard]] bool is_leader_in_callback() const {
+    return has_leader() && (leader_ == std::this_thread::get_id() || leaders_meter_->is_stalled());
+  }
+
+  /// It also ends after one tick, so that the caller can report, or find that nobody leads.
+  void wait_for_wake_up(std::unique_lock<std::mutex>& lock, const Row& row) {
+    const auto waiter = waiters_.emplace(waiters_.end(), row);
+    waiter->woken.wait_for(lock, std::chrono::milliseconds(kTickMilliseconds));
+    waiters_.erase(waiter);
+  }
+
+  /// Wakes a caller to run the next passes. The newest probably has the most of them left.
+  void hand_over() {
+    const auto next = std::find_if(waiters_.rbegin(), waiters_.rend(),
                                    [](const Waiter& waiter) { return !waiter.row.is_done; });
-    if (heir != waiters_.rend()) heir->woken.notify_one();
+    if (!has_leader() && next != waiters_.rend()) next->woken.notify_one();
+  }
+
+  void run_pass(std::unique_lock<std::mutex>& lock, Meter& meter) {
+    admit_rows();
+    leader_ = std::this_thread::get_id();
+    leaders_meter_ = &meter;
+    lock.unlock();
+    std::exception_ptr error;
+    try {
+      encode_new_rows(meter);
+      decode(meter);
+    } catch (...) {
+      error = std::current_exception();
+      // A padded pass may have stopped halfway, so its rows start again.
+      if (!is_ragged())
+        std::ranges::for_each(running_, [](const auto& row) { row->search.reset(); });
+    }
+    lock.lock();
+    leader_ = {};
+    if (!error) publish_tokens();
+    retire_rows();
+    if (error) std::rethrow_exception(error);
   }
 
   void admit_rows() {

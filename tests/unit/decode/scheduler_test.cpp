@@ -147,6 +147,26 @@ TEST_F(Scheduling, AProgressCallbackMayWaitForAnotherThreadsCall) {
   EXPECT_EQ(answers.get(), "half done by then, a");
 }
 
+TEST_F(Scheduling, ACallbackThatBlocksBetweenPassesCostsOthersNoWork) {
+  RowQueue blocked = queue(), other = queue();
+  blocked.add({.input = "blocked"});
+  other.add({.input = "another"});
+  std::string answer;
+  Meter meter(
+      [&](auto, auto, auto) {
+        if (engine_->passes.size() == 1)
+          answer = std::async(std::launch::async, [&] { return take(other); }).get();
+      },
+      "decoding", 1);
+  // This makes the meter's next report fall just after the first pass.
+  engine_->after_pass = [&] {
+    if (engine_->passes.size() == 1) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  };
+  EXPECT_EQ(blocked.take(meter)[0].output, "blocked");
+  EXPECT_EQ(answer, "another");
+  EXPECT_EQ(engine_->passes, std::vector<std::size_t>(8, 2));
+}
+
 TEST_F(Scheduling, ThreadsComeAndGoAndCancel) {
   std::atomic<int> answers = 0;
   const auto call = [&](int thread) {

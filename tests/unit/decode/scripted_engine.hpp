@@ -54,10 +54,12 @@ class ScriptedEngine final : public Engine {
       longest = std::max(longest, own.fed.size());
       tokens += feed.tokens.size();
     }
+    if (after_pass) after_pass();
     return logits;
   }
 
   std::function<void(std::span<const Feed>)> before_pass;
+  std::function<void()> after_pass;
   float certainty = 5;                      ///< About how far the script's token leads the others.
   mutable std::vector<std::size_t> passes;  ///< The number of sequences in each.
   mutable std::size_t longest = 0, tokens = 0;
