@@ -35,7 +35,8 @@ Refusal too_large() {
 }
 
 /// The library's timeouts start again with each byte, so a trickle would hold a thread for ever.
-/// Here a request has one deadline, and so has its response.
+/// Here a request has one deadline, and so has its response. No public setting gives that, or the
+/// 503 at the limit of connections, so this takes the place of the library's own stream.
 class Connection final : public httplib::Stream {
  public:
   explicit Connection(socket_t socket)

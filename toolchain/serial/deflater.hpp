@@ -1,5 +1,5 @@
 // Raw deflate streams (RFC 1951) whose bytes depend on the input alone. ISA-L's depend on the CPU
-// too, and zlib would take longer than all the rest of an export.
+// too, and zlib-ng or libdeflate would make an int8 export take about half as long again.
 #pragma once
 
 #include <cstdint>
