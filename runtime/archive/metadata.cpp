@@ -30,6 +30,13 @@ void each_key(const ParityRecord* /*tag*/, const Visit& visit) {
   visit(kPassesKey, &ParityRecord::passes);
   visit(kMeasuredKey, &ParityRecord::measured);
   visit("reference_sha256", &ParityRecord::reference);
+  visit("reference_precision", &ParityRecord::reference_precision);
+}
+
+template <typename Visit>
+void each_key(const RoundedSource* /*tag*/, const Visit& visit) {
+  visit("precision", &RoundedSource::precision);
+  visit(kMeasuredKey, &RoundedSource::sha256);
 }
 
 template <typename Visit>
@@ -37,6 +44,7 @@ void each_key(const ExportRecord* /*tag*/, const Visit& visit) {
   visit("prefix", &ExportRecord::prefix);
   visit("added_tokens", &ExportRecord::added_tokens);
   visit("guessed", &ExportRecord::guessed);
+  visit("recovered_from", &ExportRecord::rounded_source);
   visit("sha256", &ExportRecord::sha256);
 }
 

@@ -60,8 +60,18 @@ struct ParityRecord {
   Number samples, cer_delta, der_delta, passes;
   std::optional<Digests> measured;
   std::optional<Digests> reference;  ///< The graphs of a zip that stood in for the checkpoint.
+  /// What the weights of that zip had been rounded to. Empty if they had not.
+  std::optional<Precision> reference_precision;
   Yaml as_read;
   bool operator==(const ParityRecord&) const = default;
+};
+
+/// A zip in fp16 or int8 that an export read in place of the checkpoint.
+struct RoundedSource {
+  std::optional<Precision> precision;
+  Digests sha256;
+  Yaml as_read{};
+  bool operator==(const RoundedSource&) const = default;
 };
 
 /// What imf's export wrote, which outlasts edits of the graphs.
@@ -69,6 +79,7 @@ struct ExportRecord {
   std::optional<std::string> prefix;
   std::vector<AddedToken> added_tokens;
   std::vector<std::string> guessed;  ///< Those of kGuessedKeys that nobody gave.
+  std::optional<RoundedSource> rounded_source;
   Digests sha256;
   Yaml as_read;
   bool operator==(const ExportRecord&) const = default;
@@ -100,6 +111,9 @@ struct Metadata {
   ExportRecord& export_record() { return exported ? *exported : exported.emplace(); }
   [[nodiscard]] std::vector<AddedToken> added_tokens() const {
     return exported ? exported->added_tokens : std::vector<AddedToken>();
+  }
+  [[nodiscard]] std::optional<RoundedSource> rounded_source() const {
+    return exported ? exported->rounded_source : std::nullopt;
   }
   /// Whether the export guessed this key, and it still has that value.
   [[nodiscard]] bool is_guess(std::string_view key) const;

@@ -68,7 +68,7 @@ std::vector<std::string> pack(const PackOptions& options) {
   std::string readme = without_stale_results(
       options.readme.empty() ? source.readme : read_text_file(options.readme, kMaxReadmeBytes),
       metadata);
-  if (readme.empty()) readme = generate_readme(metadata);
+  readme = readme.empty() ? generate_readme(metadata) : with_origin(readme, metadata);
 
   std::uint64_t total = 0;
   for (const NewMember& graph : source.graphs) total += graph.size;

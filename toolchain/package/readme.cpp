@@ -69,7 +69,28 @@ With the `secryst` runtime for Python:
 )",
                       zip_name(metadata));
   text += fmt::format(fmt::runtime(rules_of(*metadata.kind).usage), zip_name(metadata));
-  return text + results_section(metadata);
+  return with_origin(text, metadata) + results_section(metadata);
+}
+
+std::string with_origin(std::string readme, const Metadata& metadata) {
+  const std::optional<RoundedSource> source = metadata.rounded_source();
+  if (!source || !source->precision) return readme;
+  std::string section = fmt::format(R"(
+## Origin
+
+These weights were recovered from a zip in {0}, and not from the checkpoint. They are no more precise
+than {0}, whatever this zip stores. The gate held it against those weights, if at all, and a score
+that was measured on the checkpoint or on that zip may not hold for this one. That zip had these members:
+
+| Member | SHA-256 |
+|---|---|
+)",
+                                    to_string(*source->precision));
+  for (const Digests::Entry& entry : source->sha256.entries)
+    section +=
+        fmt::format("| {} | {} |\n", literal(entry.member), literal(entry.sha256.value_or("")));
+  if (readme.find(section) == std::string::npos) readme += section;
+  return readme;
 }
 
 bool is_generated_readme(const std::string& readme, const Metadata& metadata) {

@@ -8,6 +8,8 @@ namespace imf {
 
 /// A README for a zip whose owner gave none: what it is, how to use it, and its results.
 std::string generate_readme(const Metadata& metadata);
+/// With a section on the rounded zip that the weights came from, if there is one and it lacks that.
+std::string with_origin(std::string readme, const Metadata& metadata);
 /// Whether it is what `generate_readme` gives, whatever results follow.
 bool is_generated_readme(const std::string& readme, const Metadata& metadata);
 /// With a section for the metrics of `after`, in place of any that imf wrote for those of `before`.

@@ -58,6 +58,12 @@ void check_provenance(const Metadata& metadata, bool strict, Validation& result)
     if (was_edited(metadata, member))
       result.warnings.push_back(fmt::format("{} was edited after imf exported it", member));
   }
+  if (strict && metadata.parity && metadata.parity->reference_precision) {
+    result.warnings.push_back(
+        fmt::format("its parity is with weights that were recovered from an {} zip, and not with "
+                    "the checkpoint",
+                    to_string(*metadata.parity->reference_precision)));
+  }
   if (strict && metadata.parity && !metadata.parity->measured) {
     result.warnings.emplace_back(
         "its parity record does not name the graphs that it was measured on; run imf parity to "
