@@ -39,8 +39,10 @@ Action export_command(Command& command) {
               options->out);
   command.add({"--metadata", "YAML", "The model's metadata"}, options->metadata);
   command.add({"--readme", "FILE", "The zips' README (default: a generated one)"}, options->readme);
-  command.add({"--precision", "LIST", "Any of fp32, fp16, int8 and int4 (default: fp32,fp16,int8)"},
-              *precisions);
+  command.add(
+      {"--precision", "LIST",
+       "Any of fp32, fp16, int8 and int4 (default: fp32,fp16,int8, if no finer than the source)"},
+      *precisions);
   add_compress(command, options->compression);
   command.on_switch(
       "--any-past-shape",
@@ -70,7 +72,6 @@ Action export_command(Command& command) {
   add_threads(command, options->threads);
 
   return [=] {
-    if (!precisions->empty()) options->precisions.clear();
     for (const std::string& list : *precisions) {
       for (const std::string& name : split_list(list))
         options->precisions.push_back(parse_precision(name));

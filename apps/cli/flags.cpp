@@ -8,7 +8,7 @@ void add_checkpoint(Command& command, const std::string& name, CheckpointSource&
                     Need need) {
   command.add({name, "CHECKPOINT",
                "A checkpoint or LoRA adapter (a folder, a weight file, or ORG/NAME on the hub), or "
-               "an fp32 zip",
+               "an old zip",
                need},
               source.location);
   command.add({"--revision", "REV", "The hub branch, tag or commit (default: main)"},

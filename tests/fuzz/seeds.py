@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import sys
+import tempfile
 import zipfile
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import onnx.parser
 import peft
 import torch
 import transformers
+from onnxruntime.quantization import quantize_dynamic
 from safetensors.torch import save_file
 
 corpus = Path(sys.argv[1])
@@ -85,10 +87,19 @@ class Stack(torch.nn.Module):
 sizes = {"d_model": 4, "d_ff": 2, "d_kv": 2, "num_heads": 1, "num_layers": 1, "vocab_size": 259}
 stack = Stack(transformers.T5ForConditionalGeneration(transformers.T5Config(**sizes))).eval()
 ids = torch.tensor([[3, 4]])
-traces = [io.BytesIO(), io.BytesIO()]
-for trace, inputs in zip(traces, [(ids,), (ids, torch.ones(1, 2, 4))], strict=True):
-    torch.onnx.export(stack, inputs, trace, opset_version=14, dynamo=False)
-(corpus / "zip_weights/traced").write_bytes(b"<decoder>".join(trace.getvalue() for trace in traces))
+for name, dtype in [("traced", torch.float32), ("traced-fp16", torch.float16)]:
+    traces = [io.BytesIO(), io.BytesIO()]
+    for trace, inputs in zip(
+        traces, [(ids,), (ids, torch.ones(1, 2, 4, dtype=dtype))], strict=True
+    ):
+        torch.onnx.export(stack.to(dtype), inputs, trace, opset_version=14, dynamo=False)
+    (corpus / "zip_weights" / name).write_bytes(b"<decoder>".join(one.getvalue() for one in traces))
+with tempfile.NamedTemporaryFile(suffix=".onnx") as scratch:
+    graphs = []
+    for graph in (corpus / "zip_weights/traced").read_bytes().split(b"<decoder>"):
+        quantize_dynamic(onnx.load_from_string(graph), scratch.name, per_channel=True)
+        graphs.append(Path(scratch.name).read_bytes())
+(corpus / "zip_weights/traced-int8").write_bytes(b"<decoder>".join(graphs))
 with zipfile.ZipFile(
     Path(__file__).parents[1] / "released/0.1/release/upper/upper-1.0-fp32.zip"
 ) as own:

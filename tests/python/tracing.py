@@ -10,7 +10,7 @@ from pathlib import Path
 
 import oracle
 import torch
-from imf.export import export_graphs, load_byte_seq2seq
+from imf.export import export_graphs, export_zips, load_byte_seq2seq
 from imf.pack import pack_zip
 from imf.schema import Metric, ModelMetadata, Parity
 
@@ -38,7 +38,7 @@ class Tagged(torch.nn.Module):
         return self.stack(inputs_embeds=torch.cat([tag, embed(ids)], 1))[0]
 
 
-def trace(folder, tag=None, is_folded=False, fresh_norms=False, change="", **overrides):
+def trace(folder, tag=None, is_folded=False, fresh_norms=False, change="", rounded=(), **overrides):
     model = oracle.random_model(**overrides)
     for name, weight in model.named_parameters():
         if fresh_norms and "layer_norm" in name:
@@ -51,6 +51,10 @@ def trace(folder, tag=None, is_folded=False, fresh_norms=False, change="", **ove
         model.decoder.block[1].layer[1].EncDecAttention.q.register_forward_hook(
             lambda *call: call[-1] * 0.99
         )
+    if rounded:
+        (folder / "metadata.yaml").write_text(json.dumps(dataclasses.asdict(METADATA)))
+        export_zips(model, folder / "metadata.yaml", "# Our old model\n", folder, rounded)
+        return
     graphs = export_graphs(model, folder / "graphs")
     metadata = METADATA
     if tag is not None:

@@ -37,7 +37,7 @@ struct Staged {
 
 std::string readme_for(const ExportInputs& inputs, const Metadata& metadata) {
   return inputs.readme.empty() ? generate_readme(metadata)
-                               : without_stale_results(inputs.readme, {});
+                               : with_origin(without_stale_results(inputs.readme, {}), metadata);
 }
 
 Metadata with_added_tokens(Metadata metadata, const WeightSource& weights) {
@@ -182,6 +182,12 @@ void publish(std::vector<Staged>& staged) {
 std::vector<std::string> warnings_for(const WeightSource& weights, const ExportInputs& inputs,
                                       const std::vector<Staged>& staged) {
   std::vector<std::string> warnings = weights.warnings();
+  if (inputs.old_zip && !inputs.old_zip->metadata().metrics.empty() &&
+      inputs.metadata.shared.metrics.empty() && inputs.metadata.dropped_scores.empty()) {
+    warnings.push_back(inputs.old_zip->name() +
+                       ": its metrics were not measured on the new graphs, and are dropped; "
+                       "`test_data` measures new ones");
+  }
   if (inputs.test_data || std::ranges::all_of(staged, [](const Staged& one) {
         return one.metadata.parity.has_value();
       }))
@@ -221,7 +227,6 @@ ExportInputs::ExportInputs(const ExportOptions& options)
     : old_zip(names_zip(options.checkpoint) ? std::make_unique<OldZip>(options.checkpoint.location)
                                             : nullptr),
       metadata(options, old_zip.get()) {
-  if (options.precisions.empty()) throw UsageError("name at least one precision");
   require_folder_name(options.out, "zips");
   if (!options.readme.empty()) {
     readme = read_text_file(options.readme, kMaxReadmeBytes);
@@ -236,6 +241,22 @@ ExportInputs::ExportInputs(const ExportOptions& options)
   } else if (const std::string option = first_gate_option(options.gate); !option.empty()) {
     throw UsageError(fmt::format("`{}` needs `test_data`", option));
   }
+}
+
+void fit_to_source(const WeightSource& weights, ExportInputs& inputs, ExportOptions& options) {
+  Precision finest = Precision::fp32;
+  if (const auto* zip = dynamic_cast<const ZipWeights*>(&weights);
+      zip != nullptr && zip->rounded_source()) {
+    if (zip->precision() != Precision::fp32)
+      inputs.metadata = ExportMetadata(options, inputs.old_zip.get(), /*is_rounded=*/true);
+    inputs.metadata.shared.export_record().rounded_source = zip->rounded_source();
+    finest = zip->rounded_source()->precision.value_or(finest);
+  }
+  if (!options.precisions.empty()) return;
+  for (const Precision precision : {Precision::fp32, Precision::fp16}) {
+    if (precision >= finest) options.precisions.push_back(precision);
+  }
+  options.precisions.push_back(Precision::int8);
 }
 
 bool takes_any_past_shape(const WeightSource& weights, const ExportOptions& options) {
@@ -312,9 +333,12 @@ std::vector<StoredShare> store_export_share(const WeightSource& weights, const E
 
 ExportResult export_model(const ExportOptions& options) {
   require_checkpoint_name(options.checkpoint);
-  const ExportInputs inputs(options);
-  return export_weights(*open_weights(options.checkpoint, options.threads, options.progress),
-                        inputs, options);
+  ExportInputs inputs(options);
+  const std::unique_ptr<const WeightSource> weights =
+      open_weights(options.checkpoint, options.threads, options.progress);
+  ExportOptions fitted = options;
+  fit_to_source(*weights, inputs, fitted);
+  return export_weights(*weights, inputs, fitted);
 }
 
 }  // namespace imf

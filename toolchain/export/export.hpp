@@ -22,6 +22,10 @@ struct ExportInputs {
   explicit ExportInputs(const ExportOptions& options);
 };
 
+/// Settles what depends on how precise the weights are: the default precisions, and for a rounded
+/// zip, the record of it and the loss of its metrics.
+void fit_to_source(const WeightSource& weights, ExportInputs& inputs, ExportOptions& options);
+
 bool takes_any_past_shape(const WeightSource& weights, const ExportOptions& options);
 
 std::vector<fs::path> files_read(const WeightSource& weights, const ExportOptions& options);

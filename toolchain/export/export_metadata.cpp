@@ -105,16 +105,16 @@ void add_given_keys(const Yaml& given, const ExportOptions& options, const Model
 
 }  // namespace
 
-ExportMetadata::ExportMetadata(const ExportOptions& options, const OldZip* old)
+ExportMetadata::ExportMetadata(const ExportOptions& options, const OldZip* old, bool is_rounded)
     : origin(options.metadata) {
   Yaml given = options.metadata.empty() ? Yaml::map() : read_metadata_file(options.metadata);
   if (old != nullptr) {
-    given = overlaid(old->given_keys(), given);
+    given = overlaid(old->given_keys(is_rounded), given);
     origin +=
         fmt::format("{}{}: {}", origin.empty() ? "" : ", over ", old->name(), kMetadataMember);
   }
   const std::string name = model_name(options.checkpoint.location);
-  const ModelKind& kind = kind_of(options.checkpoint);
+  const ModelKind& kind = old != nullptr ? *old->metadata().kind : kind_of(options.checkpoint);
   const auto usual = [&](const char* key) { return std::pair{key, kind.key(key)->value}; };
   const Fallbacks fallbacks{
       {"id", default_id(name)}, usual("task"),

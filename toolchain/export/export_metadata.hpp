@@ -17,7 +17,7 @@ struct ExportMetadata {
   std::vector<Score> dropped_scores;     ///< Those that imf measured on an earlier zip.
 
   /// `old` may be null. The options' file overrides its keys.
-  ExportMetadata(const ExportOptions& options, const OldZip* old);
+  ExportMetadata(const ExportOptions& options, const OldZip* old, bool is_rounded = false);
   [[nodiscard]] Metadata for_precision(Precision precision) const;
 };
 

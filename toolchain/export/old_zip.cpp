@@ -8,8 +8,9 @@
 
 namespace imf {
 
-Yaml OldZip::given_keys() const {
+Yaml OldZip::given_keys(bool is_rounded) const {
   Yaml keys = tidied_metadata(metadata().as_read);
+  if (is_rounded) keys.erase("metrics");
   // It said plain only for want of the other graph.
   if (package_.zip().find(kKvDecoderMember) == nullptr) keys.erase("decoder");
   // Earlier releases did not record their guesses, but an undetermined script was one.

@@ -18,9 +18,8 @@ constexpr std::string_view kProbeText =
 constexpr std::size_t kProbeSteps = 4;
 constexpr const char* kCheckStage = "comparing with the old graphs";
 
-/// Of the whole text through decoder.onnx, and then of its first tokens through the pasts.
-std::vector<float> probe_logits(const OnnxEngines& engines, const Progress& progress) {
-  Meter meter(progress, kCheckStage, 0);
+/// Of the whole text in one call, and then of its first tokens through the pasts.
+std::vector<float> decoder_logits(const OnnxEngines& engines, Meter& meter) {
   const Tokens text = tokenize(kProbeText), fed = shift_right(text);
   const Sequences sequences = engines.chosen->encode({&text, 1}, meter);
   const std::unique_ptr<Sequence> whole = sequences[0]->fork();
@@ -32,6 +31,23 @@ std::vector<float> probe_logits(const OnnxEngines& engines, const Progress& prog
         std::back_inserter(logits));
   }
   return logits;
+}
+
+/// Of the text with every plane id in turn, from MASK down.
+std::vector<float> class_logits(const Engine& engine, std::int64_t classes, Meter& meter) {
+  const Tokens text = tokenize(kProbeText);
+  Tokens planes(text.size() - 1);
+  for (std::int64_t i = 0; int& plane : planes)
+    plane = static_cast<int>(classes - i++ % (classes + 1));
+  const Sequences sequences = engine.encode({&text, 1}, meter);
+  return engine.decode(std::array{Feed{sequences[0].get(), planes}}, meter)[0].values;
+}
+
+std::vector<float> probe_logits(const OnnxEngines& engines, const Config& config,
+                                const Progress& progress) {
+  Meter meter(progress, kCheckStage, 0);
+  return config.num_classes > 0 ? class_logits(*engines.chosen, config.num_classes, meter)
+                                : decoder_logits(engines, meter);
 }
 
 OnnxEngines engines_of_export(const WeightSource& weights, const fs::path& fresh, int threads,
@@ -60,16 +76,18 @@ double largest_gap(const std::vector<float>& fresh, const std::vector<float>& ol
 
 void require_same_model(const ZipWeights& weights, const fs::path& fresh, int threads,
                         const Progress& progress) {
-  // On trained models, rounding comes to 2e-6 at most.
-  constexpr double kLargestGap = 5e-5;
+  // On trained models, rounding comes to 2e-6 at most. An fp16 graph's constants add up to 5e-4.
+  const bool has_fp16 =
+      std::ranges::count(weights.graphs(), Precision::fp16, &UnpackedGraph::precision) > 0;
+  const double limit = has_fp16 ? 2e-3 : 5e-5;
   Meter(progress, kCheckStage, 0).tick();
   const std::vector<float> before =
-      probe_logits(engines_on_unpacked(weights.graphs(), threads), progress);
-  const std::vector<float> after =
-      probe_logits(engines_of_export(weights, fresh, threads, progress), progress);
+      probe_logits(engines_on_unpacked(weights.graphs(), threads), weights.config(), progress);
+  const std::vector<float> after = probe_logits(
+      engines_of_export(weights, fresh, threads, progress), weights.config(), progress);
   trim_heap();
   const double gap = largest_gap(after, before, weights.logit_factor());
-  if (gap <= kLargestGap) return;
+  if (gap <= limit) return;
   refuse(weights.name(),
          "is not a T5 that imf knows: a T5 with its weights gives other logits than its graphs do, "
          "by {:.2g} % of the largest; "

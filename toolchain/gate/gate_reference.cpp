@@ -21,6 +21,7 @@ GateReference reference_of(const WeightSource& weights, const Survey& survey,
           .prefix = weights.config().prefix,
           .weights = &weights,
           .graphs = zip != nullptr ? std::optional(zip->graph_digests()) : std::nullopt,
+          .rounded = zip != nullptr ? zip->rounded_source() : std::nullopt,
           .load =
               [&weights](int threads, const Progress& progress) {
                 std::shared_ptr<const Engine> engine = load_reference(weights, threads, progress);
@@ -37,7 +38,7 @@ GateReference reference_of(const Package& package, std::optional<int> passes,
   if (package.metadata().precision != Precision::fp32) {
     refuse(package.zip().name(),
            "is not an fp32 zip, so agreeing with it proves nothing of the model; give `reference` "
-           "the fp32 zip");
+           "the fp32 zip, or if there is none, give this one to `checkpoint`");
   }
   // Stored shares name these digests, and may be all that is read of the zip.
   package.verify_graphs(progress, "checking the reference");
@@ -49,6 +50,7 @@ GateReference reference_of(const Package& package, std::optional<int> passes,
           .weights_digest = record.weights_sha256,
           .prefix = record.prefix,
           .graphs = graph_digests(package.metadata()),
+          .rounded = package.metadata().rounded_source(),
           .load =
               [&package](int threads, const Progress& progress) {
                 return load_onnx_engine(package, {.threads = threads, .progress = progress});

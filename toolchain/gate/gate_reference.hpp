@@ -18,8 +18,9 @@ struct GateReference {
   std::string identity;        ///< Differs whenever its logits may.
   std::string weights_digest;  ///< Empty for a zip that records none.
   std::string prefix;
-  const WeightSource* weights = nullptr;  ///< Null if a zip's graphs run.
-  std::optional<Digests> graphs{};        ///< A zip's, whether they run or give the weights.
+  const WeightSource* weights = nullptr;   ///< Null if a zip's graphs run.
+  std::optional<Digests> graphs{};         ///< A zip's, whether they run or give the weights.
+  std::optional<RoundedSource> rounded{};  ///< If that zip has lost precision, or its source had.
   std::function<std::shared_ptr<const Engine>(int threads, const Progress&)> load;
   const ModelKind* kind = &seq2seq_kind();
   Classes classes{};  ///< These two are a plane model's.

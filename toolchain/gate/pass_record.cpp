@@ -25,6 +25,7 @@ Metadata with_parity(Metadata metadata, const ParityResult& result,
   if (metadata.pass_count()) parity.passes = passes_of(metadata);
   parity.measured = graph_digests(metadata);
   parity.reference = reference.graphs;
+  parity.reference_precision = reference.rounded ? reference.rounded->precision : std::nullopt;
   return metadata;
 }
 

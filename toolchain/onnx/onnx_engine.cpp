@@ -96,7 +96,8 @@ Session session_on(const UnpackedGraph& graph, int threads) {
   for (const auto& [name, tensor] : graph.tensors) {
     if (!tensor.small_values.empty()) continue;
     if (!file) file = graph.file.map(graph.file_size, graph.name);
-    weights[name] = borrowed_tensor({file.get() + tensor.offset, tensor.bytes}, tensor.shape, file);
+    weights[name] = borrowed_tensor({file.get() + tensor.offset, tensor.bytes},
+                                    static_cast<int>(tensor.type), tensor.shape, file);
   }
   return {graph.name, graph.onnx, thread_count(threads), std::move(weights)};
 }
@@ -113,6 +114,10 @@ OnnxEngines load_onnx_engines(const Package& package, const ModelOptions& option
 }
 
 OnnxEngines engines_on_unpacked(const std::vector<UnpackedGraph>& graphs, int threads) {
+  if (graphs.size() == 1) {
+    const auto classifier = std::make_shared<const OnnxClassifier>(session_on(graphs[0], threads));
+    return {classifier, classifier};
+  }
   const auto encoder = std::make_shared<const EncoderGraph>(session_on(graphs[0], threads));
   OnnxEngines engines;
   for (const UnpackedGraph& decoder : std::span(graphs).subspan(1)) {

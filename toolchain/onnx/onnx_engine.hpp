@@ -22,7 +22,7 @@ struct OnnxEngines {
 OnnxEngines load_onnx_engines(const Package& package, const ModelOptions& options);
 
 /// For a few passes. The weights are neither copied nor packed, so these load at once, and run
-/// slower. Rows are not batched, and logits are not corrected.
+/// slower. Rows are not batched, and logits are not corrected. A lone graph is a plane model's.
 OnnxEngines engines_on_unpacked(const std::vector<UnpackedGraph>& graphs, int threads);
 
 }  // namespace imf

@@ -68,12 +68,12 @@ std::pair<Tensor, T*> new_tensor(const Shape& shape) {
 template std::pair<Tensor, float*> new_tensor(const Shape&);
 template std::pair<Tensor, std::int64_t*> new_tensor(const Shape&);
 
-Tensor borrowed_tensor(std::string_view floats, const Shape& shape,
+Tensor borrowed_tensor(std::string_view bytes, int type, const Shape& shape,
                        std::shared_ptr<const void> owner) {
   const auto place = Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault);
-  return {new Ort::Value(Ort::Value::CreateTensor(place, const_cast<char*>(floats.data()),
-                                                  floats.size(), shape.data(), shape.size(),
-                                                  ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT)),
+  return {new Ort::Value(Ort::Value::CreateTensor(place, const_cast<char*>(bytes.data()),
+                                                  bytes.size(), shape.data(), shape.size(),
+                                                  static_cast<ONNXTensorElementDataType>(type))),
           [owner = std::move(owner)](const Ort::Value* value) { delete value; }};
 }
 

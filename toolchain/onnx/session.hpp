@@ -29,8 +29,8 @@ std::pair<Tensor, T*> new_tensor(const Shape& shape);
 /// Weights that a graph takes as inputs, by their names.
 using LentWeights = std::map<std::string, Tensor>;
 
-/// An input on the caller's memory, which `owner` keeps alive.
-Tensor borrowed_tensor(std::string_view floats, const Shape& shape,
+/// An input on the caller's memory, which `owner` keeps alive. `type` is as ONNX numbers it.
+Tensor borrowed_tensor(std::string_view bytes, int type, const Shape& shape,
                        std::shared_ptr<const void> owner);
 
 /// `run` is safe on any number of threads.

@@ -34,7 +34,8 @@ std::string copy_fields(ProtoMessage message, const std::string& name, const Tak
 std::string stream_large_initializers(const Package& package, const ZipEntry& graph, Meter& meter,
                                       const InitializerVisitor& visit) {
   using namespace onnx_field;
-  constexpr std::size_t kLargestCopiedTensor = 1 << 13;
+  // A list of scales takes up to 16 kB. It has no raw data, so it is lost unless it is copied.
+  constexpr std::size_t kLargestCopiedTensor = 1 << 15;
   const auto unless_large = [&](const ProtoField& field, const auto& copy) {
     if (!field.is_bytes(kGraphInitializer) || field.body.size() <= kLargestCopiedTensor)
       return std::optional(copy());

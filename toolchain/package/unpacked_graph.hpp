@@ -1,4 +1,4 @@
-// One graph of an fp32 zip: its nodes in memory, and its weights in a file. That is the zip itself,
+// One graph of a zip: its nodes in memory, and its weights in a file. That is the zip itself,
 // unless they must be inflated.
 #pragma once
 
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "archive/graph_record.hpp"
+#include "archive/initializers.hpp"
 #include "package/package.hpp"
 
 namespace imf {
@@ -14,30 +15,44 @@ namespace imf {
 struct GraphNode {
   std::string name, op;
   std::vector<std::string> inputs, outputs;  ///< At least one of each.
+  std::int64_t axis = 1;  ///< The attribute, by default that of DequantizeLinear.
+
+  /// Empty if it has none at that place.
+  [[nodiscard]] std::string input(std::size_t place) const {
+    return place < inputs.size() ? inputs[place] : "";
+  }
 };
 
-/// An fp32 initializer, or the value of a Constant or a ConstantOfShape.
+/// An initializer, or the value of a Constant or a ConstantOfShape.
 struct UnpackedTensor {
+  ElementType type = ElementType::f32;  ///< Never `other`.
   std::vector<std::int64_t> shape;
   std::uint64_t offset = 0, bytes = 0;  ///< In the graph's file.
-  std::string small_values{};           ///< In place of that, for one that `onnx` holds too.
+  std::vector<float> small_values{};    ///< In place of that, for one that `onnx` holds too.
+
+  [[nodiscard]] bool has_integers() const {
+    return type == ElementType::i8 || type == ElementType::u8;
+  }
 };
 
 struct UnpackedGraph {
   std::string name;  ///< For errors.
-  std::string onnx;  ///< With each tensor that is in the file as one more input.
+  std::string onnx;  ///< It computes in fp32, and has each tensor of the file as an input.
   GraphRecord record;
-  std::vector<GraphNode> nodes;  ///< Constants aside.
+  std::vector<GraphNode> nodes;  ///< As they are in the zip, constants aside.
   std::map<std::string, UnpackedTensor> tensors;
-  std::map<std::string, double> numbers;  ///< The constants of one element, in fp32 or int64.
+  std::map<std::string, double> integers;  ///< The int64 constants of one element.
   Descriptor file;
   std::uint64_t file_size = 0;
 
-  /// From the `first` float on. Safe on any number of threads.
+  /// The coarsest among its tensors.
+  [[nodiscard]] Precision precision() const;
+  /// From the `first` element on, unscaled. Safe on any number of threads.
   void read(const UnpackedTensor& tensor, std::size_t first, std::span<float> out) const;
 };
 
-/// The encoder, decoder.onnx, and the KV graph if runtimes use it. Checks their digests.
+/// Those of the zip's kind, in its order, with the KV graph only if runtimes use it. Checks their
+/// digests.
 std::vector<UnpackedGraph> unpack_graphs(const Package& package, int threads,
                                          const Progress& progress);
 

@@ -11,15 +11,23 @@
 
 namespace imf {
 
-/// An fp32 tensor of a graph, as one of its nodes sees it.
+/// What turns stored integers into weights.
+struct TensorScaling {
+  std::vector<float> scales, zero_points;  ///< Equally many: one, or one for each row or column.
+  bool is_by_row = false;
+};
+
+/// A tensor of a graph, as one of its nodes sees it.
 struct GraphTensor {
   std::string name;
   std::vector<std::int64_t> shape;
   const UnpackedGraph* graph = nullptr;
   const UnpackedTensor* stored = nullptr;
   bool is_stored_transposed = false;
+  std::optional<TensorScaling> scaling{};
 
   [[nodiscard]] std::int64_t count() const;
+  [[nodiscard]] bool lacks_scale() const { return stored->has_integers() && !scaling; }
   /// Of a matrix.
   [[nodiscard]] GraphTensor transposed() const;
   [[nodiscard]] std::vector<float> read() const;
@@ -35,12 +43,20 @@ class GraphContents {
   [[nodiscard]] const std::map<std::string, GraphTensor>& tensors() const { return tensors_; }
   /// Null if there is none.
   [[nodiscard]] const GraphNode* first(std::string_view op) const;
+  /// The node that computes a value, past any that only round it or change its type.
   [[nodiscard]] const GraphNode* producer(const std::string& value) const;
+  /// The first node that reads more of a node's output than its shape. `node` may be null.
+  [[nodiscard]] const GraphNode* consumer(const GraphNode* node) const;
 
-  /// The constant behind a value, through any Identity, Transpose or Expand.
-  [[nodiscard]] std::optional<GraphTensor> tensor(std::string value) const;
-  /// The same, for one number of either type.
-  [[nodiscard]] std::optional<double> number(std::string value) const;
+  /// The constant behind a value, through those and any Transpose or Expand.
+  [[nodiscard]] std::optional<GraphTensor> tensor(const std::string& value) const;
+  /// Integers with the scale and the zero point that these values hold. The latter may be empty.
+  [[nodiscard]] GraphTensor scaled(GraphTensor integers, const std::string& scale,
+                                   const std::string& zero_point, bool is_by_row) const;
+  /// The same, as a DequantizeLinear gives them.
+  [[nodiscard]] GraphTensor scaled(GraphTensor integers, const GraphNode& dequantize) const;
+  /// The constant behind a value, if it is one number of any type.
+  [[nodiscard]] std::optional<double> number(const std::string& value) const;
   /// The number that a node has as its second input, or else as its first.
   [[nodiscard]] std::optional<double> operand(const GraphNode* node) const;
 
@@ -51,8 +67,12 @@ class GraphContents {
   }
 
  private:
+  /// The nodes that pass a value on unchanged but for its form, from the last to the first.
+  [[nodiscard]] std::vector<const GraphNode*> detour_to(const std::string& value) const;
+  [[nodiscard]] std::vector<float> stored_values(const std::string& value) const;
+
   const UnpackedGraph& graph_;
-  std::map<std::string_view, const GraphNode*> producers_;
+  std::map<std::string_view, const GraphNode*> producers_, consumers_;
   std::map<std::string, GraphTensor> tensors_;
 };
 

@@ -8,8 +8,7 @@ namespace {
 
 const GraphTensor& find_tensor(const GraphPair& graphs, const GraphTensors& tensors,
                                const std::string& name) {
-  if (!tensors.contains(name))
-    graphs.holder(name).disown("no node reads fp32 weights for {}", name);
+  if (!tensors.contains(name)) graphs.holder(name).disown("no node reads weights for {}", name);
   return tensors.at(name);
 }
 
@@ -66,7 +65,8 @@ Config config_of_graphs(const GraphPair& graphs, const GraphTensors& tensors) {
   config.num_buckets = shape_of("block.0." + bias)[0];
   config.d_kv = shape_of("block.0.layer.0.SelfAttention.o")[1] / config.num_heads;
   config.num_layers = depth_of("encoder");
-  config.num_decoder_layers = depth_of("decoder");
+  config.num_decoder_layers = graphs.is_plane ? 0 : depth_of("decoder");
+  if (graphs.is_plane) config.num_classes = find_tensor(graphs, tensors, "head.weight").shape[0];
   config.gated = tensors.contains("encoder.block.0.layer.1.DenseReluDense.wi_1.weight");
   config.epsilon = epsilon_in(graphs.encoder);
   config.activation = activation_in(graphs.encoder);
@@ -75,7 +75,9 @@ Config config_of_graphs(const GraphPair& graphs, const GraphTensors& tensors) {
 
 void require_exportable(const GraphPair& graphs, const Config& config) {
   try {
-    parse_config(Json(to_json(config)), "");
+    Json json(to_json(config));
+    if (graphs.is_plane) json.erase("num_decoder_layers");
+    parse_config(json, "");
   } catch (const InputError& error) {
     graphs.encoder.disown("as a config, it is refused ({})", error.what());
   }

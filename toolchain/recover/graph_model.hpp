@@ -12,7 +12,8 @@
 namespace imf {
 
 struct GraphPair {
-  GraphContents encoder, decoder;
+  GraphContents encoder, decoder;  ///< Both are a plane model's one graph.
+  bool is_plane = false;
 
   /// The one that holds the layout's tensor of this name.
   [[nodiscard]] const GraphContents& holder(std::string_view tensor) const {

@@ -3,39 +3,80 @@
 #include <cmath>
 #include <set>
 
+#include "archive/names.hpp"
 #include "recover/graph_model.hpp"
 #include "system/pattern.hpp"
 
 namespace imf {
 namespace {
 
+bool is_product(const GraphNode& node) {
+  return node.op == "MatMul" || node.op == "MatMulInteger" || node.op == "QLinearMatMul";
+}
+
+/// Dynamic quantization casts the sums, and multiplies them by the product of both scales.
+std::string scale_after(const GraphContents& graph, const GraphNode& product) {
+  const GraphNode* scaling = graph.consumer(graph.consumer(&product));
+  const GraphNode* scales = scaling == nullptr ? nullptr : graph.producer(scaling->inputs.back());
+  return scales == nullptr ? "" : scales->inputs.back();
+}
+
+/// As PyTorch has it.
+std::optional<GraphTensor> matrix_of(const GraphContents& graph, const GraphNode& product) {
+  const bool is_static = product.op == "QLinearMatMul";
+  std::optional<GraphTensor> matrix = graph.tensor(product.input(is_static ? 3 : 1));
+  if (!matrix) return std::nullopt;
+  if (matrix->lacks_scale()) {
+    matrix = graph.scaled(*matrix, is_static ? product.input(4) : scale_after(graph, product),
+                          product.input(is_static ? 5 : 3), /*is_by_row=*/false);
+  }
+  return matrix->transposed();
+}
+
+/// Dynamic quantization scales the rows that were looked up, perhaps after transposing them.
+std::optional<GraphTensor> table_of(const GraphContents& graph, const GraphNode& lookup) {
+  std::optional<GraphTensor> table = graph.tensor(lookup.inputs[0]);
+  if (!table || !table->lacks_scale()) return table;
+  const GraphNode* node = graph.consumer(&lookup);
+  if (node != nullptr && node->op == "Transpose") node = graph.consumer(node);
+  if (node == nullptr || node->op != "DequantizeLinear")
+    graph.disown("{} has integers, but no scale", excerpt(table->name));
+  return graph.scaled(*table, *node);
+}
+
 /// The weights that a node reads, if it is of a kind that reads a T5's.
 std::optional<GraphTensor> weights_of(const GraphContents& graph, const GraphNode& node) {
+  const bool reads_vector = node.op == "Mul" || node.op == "Add";
   std::optional<GraphTensor> tensor;
-  if (node.op == "MatMul") tensor = graph.tensor(node.inputs.back());
-  if (node.op == "Gather" || node.op == "Mul") tensor = graph.tensor(node.inputs[0]);
-  if (!tensor || tensor->shape.size() != (node.op == "Mul" ? 1 : 2)) return std::nullopt;
-  return node.op == "MatMul" ? tensor->transposed() : *tensor;
+  if (is_product(node)) tensor = matrix_of(graph, node);
+  if (node.op == "Gather") tensor = table_of(graph, node);
+  if (reads_vector) tensor = graph.tensor(node.inputs[0]);
+  if (!tensor || tensor->shape.size() != (reads_vector ? 1 : 2)) return std::nullopt;
+  return reads_vector && tensor->count() == 1 ? std::nullopt : tensor;
 }
 
 /// Outside the blocks, each exporter has names of its own, but each operator has only one use.
-std::string module_of(const GraphNode& node, const std::string& stack) {
+std::string module_of(const GraphNode& node, const std::string& stack, bool is_plane) {
   static const Pattern in_block(R"(/(block\.\d+/.*)/[^/]*$)");
-  const std::vector<std::string_view> match = in_block.search(node.name);
-  if (match.empty())
-    return node.op == "MatMul" ? "lm_head"
-                               : stack + (node.op == "Mul" ? ".final_layer_norm" : ".embed_tokens");
-  std::string path(match[1]);
-  std::ranges::replace(path, '/', '.');
-  return stack + "." + path;
+  if (const std::vector<std::string_view> match = in_block.search(node.name); !match.empty()) {
+    std::string path(match[1]);
+    std::ranges::replace(path, '/', '.');
+    return stack + "." + path;
+  }
+  if (node.op == "Mul") return stack + ".final_layer_norm";
+  if (node.op != "Gather") return is_plane ? "head" : "lm_head";
+  return node.inputs.back() == kPlanesInput ? "plane_emb" : stack + ".embed_tokens";
 }
 
-void collect_tensors(const GraphContents& graph, const std::string& stack, GraphTensors& tensors) {
+void collect_tensors(const GraphPair& graphs, const std::string& stack, GraphTensors& tensors) {
+  const GraphContents& graph = graphs.holder(stack + ".");
   std::set<std::string> read;
   for (const GraphNode& node : graph.nodes()) {
     const std::optional<GraphTensor> tensor = weights_of(graph, node);
-    if (!tensor || (node.op == "Mul" && tensor->count() == 1)) continue;
-    tensors.emplace(module_of(node, stack) + ".weight", *tensor);
+    if (!tensor) continue;
+    tensors.emplace(
+        module_of(node, stack, graphs.is_plane) + (node.op == "Add" ? ".bias" : ".weight"),
+        *tensor);
     read.insert(tensor->name);
   }
   for (const auto& [name, tensor] : graph.tensors()) {
@@ -59,13 +100,13 @@ std::int64_t max_distance_in(const GraphContents& encoder, std::int64_t num_buck
 bool has_output_scale(const GraphContents& decoder, const GraphTensor& head, std::int64_t d_model) {
   double scale = 1;
   for (const GraphNode& node : decoder.nodes()) {
-    const std::optional<GraphTensor> tensor = weights_of(decoder, node);
     const GraphNode* before = decoder.producer(node.inputs[0]);
-    if (node.op == "MatMul" && tensor && tensor->name == head.name && before != nullptr &&
-        before->op == "Mul")
-      scale = decoder.operand(before).value_or(1);
+    if (!is_product(node) || before == nullptr || before->op != "Mul") continue;
+    const std::optional<GraphTensor> tensor = weights_of(decoder, node);
+    if (tensor && tensor->name == head.name) scale = decoder.operand(before).value_or(1);
   }
-  if (scale != 1 && std::abs(scale * std::sqrt(d_model) - 1) > 1e-5)
+  // An fp16 graph has the factor to only 11 bits.
+  if (scale != 1 && std::abs(scale * std::sqrt(d_model) - 1) > 1e-3)
     decoder.disown("it scales its output by {}, which is not d_model^-0.5", scale);
   return scale != 1;
 }
@@ -103,12 +144,13 @@ std::vector<int> prefix_in(const GraphContents& encoder, const GraphTensor& tabl
 
 GraphModel read_traced_model(const GraphPair& graphs) {
   GraphTensors tensors;
-  collect_tensors(graphs.encoder, "encoder", tensors);
-  collect_tensors(graphs.decoder, "decoder", tensors);
+  collect_tensors(graphs, "encoder", tensors);
+  if (!graphs.is_plane) collect_tensors(graphs, "decoder", tensors);
   GraphModel model{.config = config_of_graphs(graphs, tensors), .readers = {}};
   Config& config = model.config;
   config.max_distance = max_distance_in(graphs.encoder, config.num_buckets);
-  config.prefix_ids = prefix_in(graphs.encoder, tensors.at("encoder.embed_tokens.weight"));
+  if (!graphs.is_plane)
+    config.prefix_ids = prefix_in(graphs.encoder, tensors.at("encoder.embed_tokens.weight"));
   require_exportable(graphs, config);
 
   const Layout layout(config);
@@ -122,6 +164,7 @@ GraphModel read_traced_model(const GraphPair& graphs) {
       graphs.holder(name).disown("it has the weights {}, which no T5 has", excerpt(name));
   }
   config.scaled_output =
+      !graphs.is_plane &&
       has_output_scale(graphs.decoder, tensors.at(layout.head.name), config.d_model);
   return model;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "archive/names.hpp"
 #include "package/provenance.hpp"
@@ -21,43 +22,76 @@ void require_no_checkpoint_options(const CheckpointSource& source) {
   }
 }
 
-}  // namespace
-
-void require_readable_kind(const Package& package) {
-  const ModelKind& kind = *package.metadata().kind;
-  if (&kind == &seq2seq_kind()) return;
-  refuse(package.zip().name(),
-         "is a {} model's zip, from which imf reads no weights; name its checkpoint. imf info "
-         "describes the zip, and imf parity takes it as `reference`",
-         kind.name);
+void refuse_int4(const std::string& zip, std::optional<Precision> precision) {
+  if (precision != Precision::int4) return;
+  refuse(zip,
+         "is in int4, from which imf reads no weights; name the model's fp32, fp16 or int8 zip");
 }
+
+/// Whether these may be the same weights, each rounded to 8 bits in a way of its own.
+bool differ_by_rounding(const std::vector<float>& one, const std::vector<float>& other) {
+  if (one.size() != other.size()) return false;
+  float gap = 0, largest = 0;
+  for (std::size_t i = 0; i < one.size(); ++i) {
+    gap = std::max(gap, std::abs(one[i] - other[i]));
+    largest = std::max(largest, std::abs(one[i]));
+  }
+  // Each is off by at most half a step, and the coarsest quantizer has 64 steps on each side.
+  return gap <= largest / 63;
+}
+
+/// The two decoders of a zip are quantized apart, and often only one of them keeps an fp32 head.
+void require_decoders_agree(const std::string& zip, const std::vector<UnpackedGraph>& graphs) {
+  const GraphContents encoder(graphs[0]);
+  const GraphModel plain = read_traced_model({encoder, GraphContents(graphs[1])});
+  const GraphModel kv = read_traced_model({encoder, GraphContents(graphs[2])});
+  for (const auto& [name, read] : kv.readers) {
+    if (name.starts_with("encoder.")) continue;
+    if (plain.readers.contains(name) && differ_by_rounding(read(), plain.readers.at(name)()))
+      continue;
+    refuse(zip,
+           "its two decoders differ in {} by more than rounding, so they are not one model; "
+           "name another zip of the model, or its checkpoint",
+           name);
+  }
+}
+
+}  // namespace
 
 ZipWeights::ZipWeights(const CheckpointSource& source, int threads, const Progress& progress)
     : name_(source.location), files_{name_} {
   require_no_checkpoint_options(source);
   const Package package(name_);
-  require_readable_kind(package);
   const Metadata& metadata = package.metadata();
-  if (metadata.precision.value_or(Precision::fp32) != Precision::fp32)
-    refuse(name_, "is in {}, so its weights are rounded; name the model's fp32 zip",
-           to_string(*metadata.precision));
+  const bool is_plane = metadata.kind->has_classes();
+  metadata.kind->refuse_foreign(name_, {{"head", source.head != Head::automatic}});
+  refuse_int4(name_, metadata.precision);
+  if (is_plane) classes_ = package.classes();
 
   graphs_ = unpack_graphs(package, threads, progress);
-  const GraphPair graphs{GraphContents(graphs_[0]), GraphContents(graphs_[1])};
-  const std::string& recorded = graphs.encoder.record().weights_sha256;
-  model_ = recorded.empty() ? read_traced_model(graphs) : read_own_model(graphs);
-  file_form_ = recorded.empty() ? "traced IMF zip" : "IMF zip";
+  for (const UnpackedGraph& graph : graphs_) precision_ = std::max(precision_, graph.precision());
+  refuse_int4(name_, precision_);
+  read_model(is_plane);
+  const GraphRecord& record = graphs_[0].record;
+  const std::string& recorded = record.weights_sha256;
+  file_form_ =
+      fmt::format("{}{} zip", recorded.empty() ? "traced " : "", is_plane ? "plane" : "IMF");
   layout_ = Layout(model_.config);
   graph_digests_ = imf::graph_digests(metadata);
-  graph_scale_ = model_.config.output_scale();
-
-  const std::vector<float> embedding = model_.readers.at(layout_.decoder.embedding.name)();
-  shares_embedding_ = model_.readers.at(layout_.encoder.embedding.name)() == embedding;
-  model_.config.tied_head = model_.readers.at(layout_.head.name)() == embedding;
-  if (recorded.empty()) {
-    settle_scale(source.head);
-  } else if (source.head != Head::automatic) {
-    throw UsageError(name_, "was exported by imf, and has its true logits; leave out `head`");
+  rounded_source_ = metadata.rounded_source();
+  if (precision_ != Precision::fp32)
+    rounded_source_ = RoundedSource{.precision = precision_, .sha256 = graph_digests_};
+  if (rounded_source_ && rounded_source_->precision) {
+    warnings_.push_back(
+        fmt::format("{}: its weights have been rounded to {}, so no zip made from it is more "
+                    "precise than that, "
+                    "and parity with it is not parity with the checkpoint",
+                    name_, to_string(*rounded_source_->precision)));
+  }
+  if (is_plane) {
+    require_class_count(classes_, model_.config.num_classes, name_);
+  } else {
+    settle_head(source.head, recorded.empty());
   }
   // Our graphs lack the position buckets that no distance falls in, so the digest cannot be made
   // again. Release 0.1 left no record by which an edit would show, and is taken at its word.
@@ -65,18 +99,46 @@ ZipWeights::ZipWeights(const CheckpointSource& source, int threads, const Progre
       std::ranges::all_of(std::array{kEncoderMember, kPlainDecoderMember}, [&](const char* member) {
         return metadata.exported && metadata.exported->sha256[member] == metadata.sha256[member];
       });
-  if (is_as_exported || graphs.encoder.record().layout.empty()) inherited_digest_ = recorded;
+  if (is_as_exported || record.layout.empty()) inherited_digest_ = recorded;
   name_prefix(source.prefix);
 }
 
-void ZipWeights::settle_scale(Head choice) {
+void ZipWeights::read_model(bool is_plane) {
+  const bool is_traced = graphs_[0].record.weights_sha256.empty();
+  const bool is_rounded = precision_ != Precision::fp32;
+  if (!is_traced && (is_plane || is_rounded)) {
+    refuse(name_,
+           "was exported by imf, and runs on its engine as it is; for other zips, name {}what it "
+           "was exported from",
+           is_plane ? "" : "the model's fp32 zip, or ");
+  }
+  if (is_rounded && graphs_.size() > 2) {
+    require_decoders_agree(name_, graphs_);
+    graphs_.erase(graphs_.begin() + 1);  // The KV graph is the one whose answers people know.
+  }
+  const GraphPair graphs{GraphContents(graphs_[0]), GraphContents(graphs_[is_plane ? 0 : 1]),
+                         is_plane};
+  model_ = is_traced ? read_traced_model(graphs) : read_own_model(graphs);
+}
+
+void ZipWeights::settle_head(Head choice, bool is_traced) {
   Config& config = model_.config;
+  graph_scale_ = config.output_scale();
+  const std::vector<float> embedding = read(layout_.decoder.embedding), head = read(layout_.head);
+  shares_embedding_ = read(layout_.encoder.embedding) == embedding;
+  config.tied_head = head == embedding;
+  const bool was_tied =
+      config.tied_head || (precision_ != Precision::fp32 && differ_by_rounding(embedding, head));
+  if (!is_traced) {
+    if (choice == Head::automatic) return;
+    throw UsageError(name_, "was exported by imf, and has its true logits; leave out `head`");
+  }
   if (choice != Head::automatic) {
-    if ((choice == Head::tied || choice == Head::tied_unscaled) && !config.tied_head)
+    if ((choice == Head::tied || choice == Head::tied_unscaled) && !was_tied)
       throw UsageError(name_,
                        "has a head that is not its embedding; give `head=untied` or untied-scaled");
     config.scaled_output = choice == Head::tied || choice == Head::untied_scaled;
-  } else if (config.scaled_output && !config.tied_head) {
+  } else if (config.scaled_output && !was_tied) {
     config.scaled_output = false;
     warnings_.push_back(name_ +
                         ": its logits are scaled by d_model^-0.5, which is false for its untied "
@@ -100,7 +162,10 @@ void ZipWeights::name_prefix(const std::string& prefix) {
 WeightSource::Storage ZipWeights::storage(const TensorSpec& spec) const {
   const bool is_shared = (shares_embedding_ && spec.name == layout_.encoder.embedding.name) ||
                          (model_.config.tied_head && spec.name == layout_.head.name);
-  return {.name = is_shared ? layout_.decoder.embedding.name : spec.name, .dtype = "F32"};
+  return {.name = is_shared ? layout_.decoder.embedding.name : spec.name,
+          .dtype = precision_ == Precision::int8   ? "I8"
+                   : precision_ == Precision::fp16 ? "F16"
+                                                   : "F32"};
 }
 
 }  // namespace imf

@@ -1,4 +1,5 @@
-// The weights in an fp32 zip, traced or ours. Only running its graphs proves that they are a T5's.
+// The weights in a traced zip, or in an fp32 zip of ours. Only running its graphs proves that they
+// are a T5's.
 #pragma once
 
 #include <optional>
@@ -12,15 +13,19 @@
 
 namespace imf {
 
-/// Throws unless it is an IMF v1 zip.
-void require_readable_kind(const Package& package);
-
 class ZipWeights final : public WeightSource {
  public:
   ZipWeights(const CheckpointSource& source, int threads, const Progress& progress);
 
+  /// Those that must give the logits of these weights.
   [[nodiscard]] const std::vector<UnpackedGraph>& graphs() const { return graphs_; }
   [[nodiscard]] const Digests& graph_digests() const { return graph_digests_; }
+  /// As the graphs show it, whatever the metadata says.
+  [[nodiscard]] Precision precision() const { return precision_; }
+  /// The zip that rounded these weights: this one, or the one that it was exported from.
+  [[nodiscard]] const std::optional<RoundedSource>& rounded_source() const {
+    return rounded_source_;
+  }
   /// What turns the logits of those graphs into this model's.
   [[nodiscard]] double logit_factor() const { return model_.config.output_scale() / graph_scale_; }
 
@@ -30,6 +35,7 @@ class ZipWeights final : public WeightSource {
   [[nodiscard]] std::vector<float> read(const TensorSpec& spec) const override {
     return model_.readers.at(spec.name)();
   }
+  [[nodiscard]] Classes classes() const override { return classes_; }
 
   [[nodiscard]] std::string inherited_digest() const override { return inherited_digest_; }
   [[nodiscard]] Storage storage(const TensorSpec& spec) const override;
@@ -44,7 +50,8 @@ class ZipWeights final : public WeightSource {
   }
 
  private:
-  void settle_scale(Head choice);
+  void read_model(bool is_plane);
+  void settle_head(Head choice, bool is_traced);
   void name_prefix(const std::string& prefix);
 
   std::string name_;
@@ -53,7 +60,10 @@ class ZipWeights final : public WeightSource {
   std::vector<UnpackedGraph> graphs_;
   GraphModel model_;
   Layout layout_{model_.config};
+  Classes classes_;
   Digests graph_digests_;
+  Precision precision_ = Precision::fp32;
+  std::optional<RoundedSource> rounded_source_;
   double graph_scale_ = 1;
   bool shares_embedding_ = false;
   std::string inherited_digest_, file_form_;

@@ -38,7 +38,9 @@ class ModelBuild {
                                      : model.probes),
         inputs_(options_),
         weights_(open_weights(options_.checkpoint, options_.threads, options_.progress)),
-        result_(result) {}
+        result_(result) {
+    fit_to_source(*weights_, inputs_, options_);
+  }
 
   void run(bool dry_run, std::optional<Shard> shard) {
     std::optional<FileLock> lock;

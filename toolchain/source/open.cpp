@@ -21,7 +21,7 @@ bool names_zip(const CheckpointSource& source) {
 }
 
 const ModelKind& kind_of(const CheckpointSource& source) {
-  return !names_zip(source) && find_plane_file(source) ? plane_kind() : seq2seq_kind();
+  return find_plane_file(source) ? plane_kind() : seq2seq_kind();
 }
 
 const ModelKind& kind_of(const WeightSource& weights) {

@@ -14,7 +14,7 @@ void require_checkpoint_name(const CheckpointSource& source);
 /// Whether it names an IMF zip. With a base, a file is one of weights, whatever its name.
 bool names_zip(const CheckpointSource& source);
 
-/// Before it is opened, from the tensors' names alone.
+/// Of a source that is no zip, from the tensors' names alone.
 const ModelKind& kind_of(const CheckpointSource& source);
 const ModelKind& kind_of(const WeightSource& weights);
 

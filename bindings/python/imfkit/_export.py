@@ -30,7 +30,7 @@ def export(
     *,
     metadata: StrPath | None = None,
     readme: StrPath | None = None,
-    precisions: Names = ("fp32", "fp16", "int8"),
+    precisions: Names = (),
     compress: Compress = "auto",
     any_past_shape: bool | None = None,
     passes: int | None = None,

@@ -25,7 +25,7 @@ enum class Head : std::uint8_t {
 IMF_API Head parse_head(std::string_view name);
 
 struct CheckpointSource {
-  std::string location{};   ///< A folder, a file of weights, an fp32 zip, or ORG/NAME on the hub.
+  std::string location{};   ///< A folder, a file of weights, an old zip, or ORG/NAME on the hub.
   std::string revision{};   ///< A hub branch, tag or commit. Empty means main.
   std::string subfolder{};  ///< Where the model is, inside a hub repository or a folder.
   /// A LoRA adapter's base, in place of the one it names; or the model whose config fits a file,

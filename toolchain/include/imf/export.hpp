@@ -22,7 +22,8 @@ struct ExportOptions {
   /// Text keys that override the YAML's: id, task, source_script, target, license, trained_from.
   std::map<std::string, std::string> fields{};
   std::filesystem::path readme{};  ///< Empty: one is generated.
-  std::vector<Precision> precisions{Precision::fp32, Precision::fp16, Precision::int8};
+  /// Empty: fp32, fp16 and int8, but none that is finer than a zip that is the source.
+  std::vector<Precision> precisions{};
   Compression compression = Compression::automatic;
   /// Lets an empty past have any heads and d_kv, for callers that do not read them from the graph.
   /// Empty: unless the model has the 6 heads of 64 that the TypeScript runtime feeds in a browser.
