@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -29,7 +30,7 @@ class IMF_API Error : public std::runtime_error {
 
  private:
   std::size_t file_length_ = 0, cause_start_ = 0;
-  std::string_view option_;  // Of static text, so that copying an error cannot throw.
+  std::shared_ptr<const std::string> option_;  // Shared, so that copying an error cannot throw.
 };
 
 /// An option is out of range, or contradicts another.

@@ -35,9 +35,9 @@ TEST(Errors, TheFileTheCauseAndTheOptionAreData) {
 }
 
 TEST(Errors, AFrontEndSpellsOptionsAndNothingElse) {
-  EXPECT_EQ(bracketed("a`b: use `head=tied` or `beam`, not `word` `"),
-            "a`b: use <head:tied> or <beam:>, not `word` `");
-  EXPECT_EQ(bracketed(excerpt("`beam` `word`")), "\\u0060beam\\u0060 `word`");
+  EXPECT_EQ(bracketed("a`b: use `head=tied` or `beam`, not `two words` `"),
+            "a`b: use <head:tied> or <beam:>, not `two words` `");
+  EXPECT_EQ(bracketed(excerpt("`beam` `Word`")), "\\u0060beam\\u0060 `Word`");
 }
 
 }  // namespace
