@@ -32,7 +32,7 @@ mark_as_glue(catalog export graph hub load net package release report source)
 foreach(name quantize reference)
   target_compile_options(imf_${name} PRIVATE ${hot})
 endforeach()
-set_source_files_properties(checkpoint/low_rank.cpp graph/weight_nodes.cpp recover/graph_contents.cpp
+set_source_files_properties(checkpoint/low_rank.cpp recover/graph_contents.cpp
                             serial/deflater.cpp tensors/stored_tensor.cpp
                             PROPERTIES COMPILE_OPTIONS ${hot})
 set_source_files_properties(reference/products_avx2.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -7,11 +7,9 @@
 #include <vector>
 
 #include "archive/graph_input.hpp"
+#include "t5/stored.hpp"
 
 namespace imf {
-
-/// As ONNX numbers them.
-enum class ElementType : std::uint8_t { other = 0, f32 = 1, u8 = 2, i8 = 3, f16 = 10 };
 
 struct Initializer {
   std::string name;

@@ -2,19 +2,14 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 #include "archive/initializers.hpp"
 #include "base/errors.hpp"
-#include "t5/blocks.hpp"
-#include "t5/layout.hpp"
-#include "t5/position_bias.hpp"
 #include "t5/precision.hpp"
+#include "t5/stored.hpp"
 
 namespace imf::native {
 namespace {
-
-using Shape = std::vector<std::int64_t>;
 
 template <typename T>
 std::vector<T> read_all(const Initializer& tensor) {
@@ -35,8 +30,7 @@ std::vector<float> read_floats(const Initializer& tensor) {
   return {halves.begin(), halves.end()};
 }
 
-/// Lists the tensors of one graph, under the names and in the forms that the `graph` room gives
-/// them, and then puts each in its place as it streams by.
+/// Lists the tensors of one graph, and then puts each in its place as it streams by.
 class StackLoader {
  public:
   StackLoader(const Config& config, Precision precision, const StackLayout& layout,
@@ -45,16 +39,16 @@ class StackLoader {
     table(layout.embedding, stack.embedding);
     stack.layers.resize(layout.layers.size());
     for (std::size_t i = 0; i < stack.layers.size(); ++i) layer(layout.layers[i], stack.layers[i]);
-    gains(layout.final_norm.name, stack.final_norm);
+    gains(stored_table(layout.final_norm), stack.final_norm);
   }
 
   void table(const TensorSpec& spec, std::vector<float>& values) {
-    expect(spec.name, float_types(), spec.shape,
+    expect({stored_table(spec), stored_table(spec, ElementType::f16)},
            [&values](const Initializer& tensor) { values = read_floats(tensor); });
   }
 
-  void floats(const TensorSpec& spec, Matrix& matrix) {
-    expect(spec.name, float_types(), {spec.columns(), spec.rows()},
+  void floats(const MatrixSpec& spec, Matrix& matrix) {
+    expect({stored_matrix(spec, MatrixForm::f32)[0], stored_matrix(spec, MatrixForm::f16)[0]},
            [this, spec, &matrix](const Initializer& tensor) {
              pack(tensor.type == ElementType::f32 ? WeightType::f32 : WeightType::f16, spec, tensor,
                   matrix);
@@ -78,111 +72,104 @@ class StackLoader {
   }
 
  private:
-  using Types = std::vector<ElementType>;
   using Take = std::function<void(const Initializer&)>;
-  static Types float_types() { return {ElementType::f32, ElementType::f16}; }
 
   struct Expected {
-    Types types;
-    Shape shape;
+    std::vector<GraphWeight> forms;  ///< Any one of these, which share their name.
     Take take;
     std::string after;  ///< A tensor that must come first.
 
     [[nodiscard]] bool fits(const Initializer& tensor) const {
-      const std::int64_t size = tensor.type == ElementType::f32   ? 4
-                                : tensor.type == ElementType::f16 ? 2
-                                                                  : 1;
-      return std::ranges::count(types, tensor.type) > 0 && tensor.shape == shape &&
-             std::cmp_equal(tensor.bytes,
-                            std::accumulate(shape.begin(), shape.end(), size, std::multiplies()));
+      return std::ranges::any_of(forms, [&](const GraphWeight& form) {
+        return tensor.type == form.type && tensor.shape == form.shape &&
+               tensor.bytes == form.bytes();
+      });
     }
   };
 
-  void expect(const std::string& name, Types types, Shape shape, Take take,
-              std::string after = {}) {
-    expected_[name] = {std::move(types), std::move(shape), std::move(take), std::move(after)};
+  void expect(const std::vector<GraphWeight>& forms, Take take, std::string after = {}) {
+    expected_[forms[0].name] = {forms, std::move(take), std::move(after)};
   }
 
-  void pack(WeightType type, const TensorSpec& spec, const Initializer& tensor, Matrix& matrix) {
-    matrix = pack_matrix(type, spec.columns(), spec.rows(), tensor.read, memory_);
+  void pack(WeightType type, const MatrixSpec& spec, const Initializer& tensor, Matrix& matrix) {
+    matrix = pack_matrix(type, spec.inputs, spec.outputs, tensor.read, memory_);
   }
 
   void layer(const LayerLayout& layout, LayerWeights& weights) {
-    gains(layout.self.norm.name, weights.self.norm);
-    linear({layout.self.q.name + ".stacked", {3 * config_.d_inner(), config_.d_model}},
-           weights.self.qkv);
-    linear(layout.self.o, weights.self.o);
-    if (layout.position_bias)
-      bias(layout.position_bias->name, layout.cross.has_value(), weights.self.bias);
+    gains(stored_table(layout.self.norm), weights.self.norm);
+    linear(MatrixSpec::of(layout.self), weights.self.qkv);
+    linear(MatrixSpec::of(layout.self.o), weights.self.o);
+    if (layout.position_bias) {
+      bias(stored_position_table(config_, *layout.position_bias, layout.cross.has_value()),
+           weights.self.bias);
+    }
     if (layout.cross) {
       CrossAttentionWeights& cross = weights.cross.emplace();
-      gains(layout.cross->norm.name, cross.norm);
-      linear(layout.cross->q, cross.q);
-      linear(layout.cross->o, cross.o);
-      projection(layout.cross->k, cross.k);
-      projection(layout.cross->v, cross.v);
+      gains(stored_table(layout.cross->norm), cross.norm);
+      linear(MatrixSpec::of(layout.cross->q), cross.q);
+      linear(MatrixSpec::of(layout.cross->o), cross.o);
+      projection(MatrixSpec::of(layout.cross->k), cross.k);
+      projection(MatrixSpec::of(layout.cross->v), cross.v);
     }
     const FeedForwardLayout& dense = layout.feed_forward;
-    gains(dense.norm.name, weights.feed_forward.norm);
-    wide_linear(dense.activated, weights.feed_forward.activated);
-    if (dense.up) wide_linear(*dense.up, weights.feed_forward.up.emplace());
-    wide_linear(dense.down, weights.feed_forward.down);
+    gains(stored_table(dense.norm), weights.feed_forward.norm);
+    feed_forward(dense.activated, weights.feed_forward.activated);
+    if (dense.up) feed_forward(*dense.up, weights.feed_forward.up.emplace());
+    feed_forward(dense.down, weights.feed_forward.down);
   }
 
-  void gains(const std::string& name, Gains& values) {
-    expect(name, {ElementType::f32}, {config_.d_model}, [&values](const Initializer& tensor) {
+  void gains(const GraphWeight& stored, Gains& values) {
+    expect({stored}, [&values](const Initializer& tensor) {
       values = read_floats(tensor);
       values.resize(padded(values.size()));
     });
   }
 
-  void bias(const std::string& name, bool is_causal, std::vector<float>& table) {
-    const std::int64_t distances = config_.max_distance + 1 + farthest_ahead(config_, is_causal);
-    expect(name, {ElementType::f32}, {config_.num_heads, distances},
-           [distances, &table](const Initializer& tensor) {
-             const std::vector<float> stored = read_floats(tensor);
-             for (auto head = stored.begin(); head != stored.end(); head += distances) {
-               table.insert(table.end(), kPagePositions, head[0]);
-               table.insert(table.end(), head, head + distances);
-               table.insert(table.end(), kPagePositions, head[distances - 1]);
-             }
-           });
+  void bias(const GraphWeight& stored, std::vector<float>& table) {
+    expect({stored}, [distances = stored.shape[1], &table](const Initializer& tensor) {
+      const std::vector<float> values = read_floats(tensor);
+      for (auto head = values.begin(); head != values.end(); head += distances) {
+        table.insert(table.end(), kPagePositions, head[0]);
+        table.insert(table.end(), head, head + distances);
+        table.insert(table.end(), kPagePositions, head[distances - 1]);
+      }
+    });
   }
 
-  void projection(const TensorSpec& spec, SourceProjection& projection) {
-    if (traits_of(precision_).is_quantized) gains(spec.name + ".input_scale", projection.gains);
+  void projection(const MatrixSpec& spec, SourceProjection& projection) {
+    if (traits_of(precision_).is_quantized) gains(stored_input_scale(spec), projection.gains);
     linear(spec, projection.matrix);
   }
 
-  void linear(const TensorSpec& spec, Matrix& matrix) {
-    if (!traits_of(precision_).is_quantized) return floats(spec, matrix);
-    expect(spec.name, {ElementType::i8}, {spec.columns(), spec.rows()},
-           [this, spec, &matrix](const Initializer& tensor) {
-             pack(WeightType::i8, spec, tensor, matrix);
-           });
+  void linear(const MatrixSpec& spec, Matrix& matrix) {
+    if (form_of(precision_, false) != MatrixForm::int8) return floats(spec, matrix);
+    const std::vector<GraphWeight> stored = stored_matrix(spec, MatrixForm::int8);
+    expect({stored[0]}, [this, spec, &matrix](const Initializer& values) {
+      pack(WeightType::i8, spec, values, matrix);
+    });
     expect(
-        spec.name + ".scale", {ElementType::f32}, {spec.rows()},
-        [&matrix](const Initializer& tensor) {
-          std::ranges::copy(read_floats(tensor), matrix.scales.begin());
+        {stored[1]},
+        [&matrix](const Initializer& scales) {
+          std::ranges::copy(read_floats(scales), matrix.scales.begin());
         },
         spec.name);
   }
 
-  void wide_linear(const TensorSpec& spec, Matrix& matrix) {
-    if (precision_ != Precision::int4) return linear(spec, matrix);
-    const std::int64_t blocks = divide_up(spec.columns(), kInt4Block);
-    expect(spec.name, {ElementType::u8}, {spec.rows(), blocks, kInt4Block / 2},
-           [this, spec, &matrix](const Initializer& tensor) {
-             pack(WeightType::i4, spec, tensor, matrix);
-           });
+  void feed_forward(const TensorSpec& tensor, Matrix& matrix) {
+    const MatrixSpec spec = MatrixSpec::of(tensor);
+    if (form_of(precision_, true) != MatrixForm::int4) return linear(spec, matrix);
+    const std::vector<GraphWeight> stored = stored_matrix(spec, MatrixForm::int4);
+    expect({stored[0]}, [this, spec, &matrix](const Initializer& nibbles) {
+      pack(WeightType::i4, spec, nibbles, matrix);
+    });
     expect(
-        spec.name + ".scale", {ElementType::f16}, {spec.rows() * blocks},
-        [&matrix](const Initializer& tensor) { pack_block_scales(matrix, tensor.read); },
+        {stored[1]},
+        [&matrix](const Initializer& scales) { pack_block_scales(matrix, scales.read); },
         spec.name);
     expect(
-        spec.name + ".scale_unit", {ElementType::f32}, {},
-        [&matrix](const Initializer& tensor) {
-          std::fill_n(matrix.scales.begin(), matrix.outputs, read_floats(tensor)[0] / 127);
+        {stored[2]},
+        [&matrix](const Initializer& unit) {
+          std::fill_n(matrix.scales.begin(), matrix.outputs, read_floats(unit)[0] / 127);
         },
         spec.name);
   }
@@ -206,7 +193,7 @@ Weights load_stack(const ProtoMessage& graph, const std::string& name, const Kno
     loader.table(layout.classifier->embedding, weights.plane_embedding);
     loader.table(layout.classifier->bias, weights.head_bias);
   }
-  if (layout.classifier || is_decoder) loader.floats(layout.head, weights.head);
+  if (layout.classifier || is_decoder) loader.floats(MatrixSpec::of(layout.head), weights.head);
   loader.load(graph, name);
   return weights;
 }

@@ -12,13 +12,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   constexpr std::array kTypes{Type::f32, Type::u8, Type::i8, Type::i64, Type::f16};
   Graph graph;
   graph.metadata["key"] = std::string(take() * take(), 'v');
-  std::vector<std::pair<TensorHeader, std::string>> expected;
+  std::vector<std::pair<GraphWeight, std::string>> expected;
   while (size > 0 && expected.size() < 20) {
     WeightGroup group;
     std::vector<std::vector<char>> blobs;
     for (int tensors = 1 + take() % 3; tensors > 0; --tensors) {
-      TensorHeader header{std::string(take(), 'n'), kTypes.at(take() % kTypes.size()),
-                          Ints(take() % 3)};
+      GraphWeight header{std::string(take(), 'n'), kTypes.at(take() % kTypes.size()),
+                         Ints(take() % 3)};
       for (std::int64_t& length : header.shape) length = 1 + take();
       const std::string bytes(header.bytes(), static_cast<char>(take()));
       if (blobs.empty() || take() % 2 == 0) blobs.emplace_back();  // Tensors may share a blob.

@@ -20,11 +20,12 @@ using graph::GraphStream;
 using Streams = std::vector<std::pair<const char*, std::shared_ptr<GraphStream>>>;
 
 Streams build_graphs(const WeightSource& weights, const Survey& survey,
-                     const graph::GraphOptions& options) {
+                     const GraphOptions& options) {
+  QuantizedModel model(weights, survey, options.precision);
   Streams streams;
   for (const GraphContract& graph : kind_of(weights).graphs) {
-    streams.emplace_back(graph.member, std::make_shared<GraphStream>(
-                                           build_graph(graph.member, weights, survey, options)));
+    streams.emplace_back(graph.member, std::make_shared<GraphStream>(graph::build_graph(
+                                           graph.member, model, options.any_past_shape)));
   }
   return streams;
 }
@@ -52,7 +53,7 @@ std::vector<PlannedZip> plan_every_precision(const WeightSource& weights, const 
 }
 
 Streams build_within_limit(const WeightSource& weights, const Survey& survey,
-                           const graph::GraphOptions& options) {
+                           const GraphOptions& options) {
   Streams streams = build_graphs(weights, survey, options);
   const std::string refusal = plan_zip(streams, options.precision).refusal;
   if (refusal.empty()) return streams;
@@ -84,7 +85,7 @@ void refuse_oversized(const WeightSource& weights, const std::vector<Precision>&
 }
 
 std::vector<NewMember> graph_members(const WeightSource& weights, const Survey& survey,
-                                     const graph::GraphOptions& options) {
+                                     const GraphOptions& options) {
   std::vector<NewMember> members;
   for (const auto& [member, stream] : build_within_limit(weights, survey, options)) {
     stream->check();

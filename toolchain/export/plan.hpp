@@ -9,6 +9,11 @@
 
 namespace imf {
 
+struct GraphOptions {
+  Precision precision = Precision::fp32;
+  bool any_past_shape = false;  ///< An empty past may have any heads and d_kv.
+};
+
 /// Whether the past that the TypeScript runtime feeds in a browser has another shape than the
 /// model's.
 bool needs_any_past_shape(const WeightSource& weights);
@@ -20,6 +25,6 @@ void refuse_oversized(const WeightSource& weights, const std::vector<Precision>&
 /// if one would pass 2 GiB, naming the precisions that fit. The weights and the survey must outlive
 /// them.
 std::vector<NewMember> graph_members(const WeightSource& weights, const Survey& survey,
-                                     const graph::GraphOptions& options);
+                                     const GraphOptions& options);
 
 }  // namespace imf

@@ -4,14 +4,6 @@
 
 namespace imf::graph {
 
-std::uint64_t TensorHeader::bytes() const {
-  static const std::map<Type, std::uint64_t> sizes{
-      {Type::f32, 4}, {Type::u8, 1}, {Type::i8, 1}, {Type::i64, 8}, {Type::f16, 2}};
-  std::uint64_t bytes = sizes.at(type);
-  for (const std::int64_t size : shape) bytes *= size;
-  return bytes;
-}
-
 Value Graph::input(const std::string& name, Type type, std::vector<Dimension> shape) {
   inputs.push_back({name, name, type, std::move(shape)});
   return {this, name};
@@ -45,7 +37,7 @@ Value Graph::constant(Type type, Ints shape, std::string_view bytes) {
 std::vector<Value> Graph::weights(WeightGroup group) {
   std::vector<Value> values;
   values.reserve(group.tensors.size());
-  for (const TensorHeader& tensor : group.tensors) values.push_back({this, tensor.name});
+  for (const GraphWeight& tensor : group.tensors) values.push_back({this, tensor.name});
   weight_groups.push_back(std::move(group));
   return values;
 }

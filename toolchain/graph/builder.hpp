@@ -8,12 +8,11 @@
 #include <string>
 #include <variant>
 #include <vector>
+#include "quantize/weight_group.hpp"
 
 namespace imf::graph {
 
-/// ONNX's own numbers.
-enum class Type : std::uint8_t { f32 = 1, u8 = 2, i8 = 3, i64 = 7, f16 = 10 };
-
+using Type = ElementType;
 using Ints = std::vector<std::int64_t>;
 using Attributes = std::map<std::string, std::variant<std::int64_t, Ints>>;
 /// A number, or the name of a dynamic axis.
@@ -25,34 +24,6 @@ class Graph;
 struct Value {
   Graph* graph = nullptr;
   std::string name;
-};
-
-struct TensorHeader {
-  std::string name;
-  Type type = Type::f32;
-  Ints shape;
-
-  [[nodiscard]] std::uint64_t bytes() const;
-};
-
-/// Owns an array of any type, and shows its bytes.
-struct Blob {
-  std::shared_ptr<const void> owner;
-  std::string_view bytes;
-
-  Blob() = default;
-  template <typename T>
-  explicit Blob(std::vector<T> values) {
-    const auto held = std::make_shared<const std::vector<T>>(std::move(values));
-    owner = held;
-    bytes = {reinterpret_cast<const char*>(held->data()), held->size() * sizeof(T)};
-  }
-};
-
-/// Initializers that one computation yields: its blobs, joined, are their bytes in order.
-struct WeightGroup {
-  std::vector<TensorHeader> tensors;
-  std::function<std::vector<Blob>()> produce;
 };
 
 class Graph {
@@ -69,7 +40,7 @@ class Graph {
     std::vector<Dimension> shape;
   };
   struct Constant {
-    TensorHeader header;
+    GraphWeight header;
     std::string bytes;
   };
 

@@ -12,7 +12,7 @@
 namespace imf::graph {
 namespace {
 
-void describe(const TensorHeader& header, onnx::TensorProto& tensor) {
+void describe(const GraphWeight& header, onnx::TensorProto& tensor) {
   tensor.set_name(header.name);
   tensor.set_data_type(static_cast<int>(header.type));
   tensor.mutable_dims()->Add(header.shape.begin(), header.shape.end());
@@ -103,7 +103,7 @@ std::string field_prefix(std::uint32_t field, std::uint64_t length) {
 }
 
 /// All of an initializer but its raw data, which follows.
-std::string initializer_prefix(const TensorHeader& header) {
+std::string initializer_prefix(const GraphWeight& header) {
   onnx::TensorProto tensor;
   describe(header, tensor);
   const std::string fields = tensor.SerializeAsString() +
@@ -120,7 +120,7 @@ Blob blob_of(const std::string& bytes) { return Blob(std::vector(bytes.begin(), 
 GraphStream::GraphStream(Graph graph) : graph_(std::move(graph)) {
   std::uint64_t weight_bytes = 0;
   for (const WeightGroup& group : graph_.weight_groups) {
-    for (const TensorHeader& tensor : group.tensors) {
+    for (const GraphWeight& tensor : group.tensors) {
       weight_bytes += initializer_prefix(tensor).size() + tensor.bytes();
     }
   }
@@ -136,7 +136,7 @@ void GraphStream::check() const {
   onnx::ModelProto model = envelope(graph_);
   *model.mutable_graph() = structure(graph_);
   for (const WeightGroup& group : graph_.weight_groups) {
-    for (const TensorHeader& tensor : group.tensors) {
+    for (const GraphWeight& tensor : group.tensors) {
       describe(
           Graph::Port{tensor.name, {}, tensor.type, {tensor.shape.begin(), tensor.shape.end()}},
           *model.mutable_graph()->add_input());
@@ -153,7 +153,7 @@ void GraphStream::check() const {
 void GraphStream::queue_group(const WeightGroup& group) {
   std::vector<Blob> blobs = group.produce();
   auto blob = blobs.begin();
-  for (const TensorHeader& tensor : group.tensors) {
+  for (const GraphWeight& tensor : group.tensors) {
     if (blob == blobs.end() || blob->bytes.size() < tensor.bytes()) {
       throw Error(fmt::format("{} came out too short, which is a bug in imf", tensor.name));
     }

@@ -32,14 +32,13 @@ Value mask_where(const Value& is_padding) { return cast(is_padding, Type::f32) *
 
 class T5 {
  public:
-  T5(Graph& graph, const WeightSource& weights, const Survey& survey, const GraphOptions& options)
+  T5(Graph& graph, QuantizedModel& model, bool any_past_shape)
       : graph_(graph),
-        any_past_shape_(options.any_past_shape),
-        weights_(weights),
-        config_(weights.config()),
-        layout_(weights.layout()),
-        survey_(survey),
-        nodes_(graph, weights, survey, options.precision) {}
+        any_past_shape_(any_past_shape),
+        model_(model),
+        config_(model.weights().config()),
+        layout_(model.weights().layout()),
+        nodes_(graph) {}
 
   void encoder() {
     const Value ids = after_prefix(graph_.input(kIdsInput, Type::i64, {"batch", "seq"}));
@@ -57,8 +56,9 @@ class T5 {
     mask_padding(ids);
     const Value of_bytes = embed(layout_.encoder.embedding, ids);
     const Value x = of_bytes + embed(layout_.classifier->embedding, planes);
-    const Value logits = nodes_.head(stack(layout_.encoder, x), layout_.head);
-    graph_.output(kClassLogitsOutput, logits + nodes_.vector(layout_.classifier->bias),
+    const Value logits = nodes_.multiply(stack(layout_.encoder, x), model_.head(layout_.head));
+    graph_.output(kClassLogitsOutput,
+                  logits + nodes_.table(model_.vector(layout_.classifier->bias)),
                   {"batch", "seq", config_.num_classes});
   }
 
@@ -78,7 +78,7 @@ class T5 {
 
     const Value hidden =
         stack(layout_.decoder, embed(layout_.decoder.embedding, ids), config_.output_scale());
-    graph_.output(kLogitsOutput, nodes_.head(hidden, layout_.head),
+    graph_.output(kLogitsOutput, nodes_.multiply(hidden, model_.head(layout_.head)),
                   {"batch", "seq", config_.vocab_size});
     for (std::size_t i = 0; i < cached; ++i) {
       graph_.output(cache_name("present", i), presents_[i],
@@ -118,7 +118,11 @@ class T5 {
   }
 
   Value embed(const TensorSpec& table, const Value& ids) {
-    return gather(nodes_.embedding(table), ids);
+    return gather(nodes_.table(model_.embedding(table)), ids);
+  }
+
+  Value linear(const Value& x, const TensorSpec& spec) {
+    return nodes_.multiply(x, model_.linear(spec));
   }
 
   /// On [batch, seq, d_model], with its final norm times `factor`.
@@ -135,19 +139,19 @@ class T5 {
 
   Value rms_norm(const Value& x, const TensorSpec& weight, float factor = 1) {
     const Value normed = x / op("Sqrt", {reduce("ReduceMean", pow(x, 2)) + config_.epsilon});
-    return normed * nodes_.vector(weight, factor);
+    return normed * nodes_.table(model_.vector(weight, factor));
   }
 
   Value feed_forward(const FeedForwardLayout& layer, const Value& x) {
     const Value h = rms_norm(x, layer.norm);
-    Value inner = activate(config_.activation, nodes_.wide_linear(h, layer.activated));
-    if (layer.up) inner = inner * nodes_.wide_linear(h, *layer.up);
-    return nodes_.wide_linear(inner, layer.down);
+    Value inner =
+        activate(config_.activation, nodes_.multiply(h, model_.feed_forward(layer.activated)));
+    if (layer.up) inner = inner * nodes_.multiply(h, model_.feed_forward(*layer.up));
+    return nodes_.multiply(inner, model_.feed_forward(layer.down));
   }
 
   Value self_attention(const AttentionLayout& layer, const Value& x, const Value& bias) {
-    const Value stacked =
-        nodes_.stacked_linear(rms_norm(x, layer.norm), {layer.q, layer.k, layer.v});
+    const Value stacked = nodes_.multiply(rms_norm(x, layer.norm), model_.qkv(layer));
     const std::vector<Value> qkv = split(split_heads(stacked), 3, config_.num_heads, 1);
     const Value k = after_past(qkv[1]);
     const Value v = after_past(qkv[2]);
@@ -155,11 +159,11 @@ class T5 {
   }
 
   Value cross_attention(const AttentionLayout& layer, const Value& x) {
-    const Value q = split_heads(nodes_.linear(rms_norm(x, layer.norm), layer.q));
+    const Value q = split_heads(linear(rms_norm(x, layer.norm), layer.q));
     if (!pasts_.empty()) return join_heads(attend_folded(layer, q), layer.o);
     // With a whole prefix of queries, projecting the source once is the cheaper way.
-    const Value k = split_heads(nodes_.linear(source_, layer.k));
-    const Value v = split_heads(nodes_.linear(source_, layer.v));
+    const Value k = split_heads(linear(source_, layer.k));
+    const Value v = split_heads(linear(source_, layer.v));
     return join_heads(attend(q, k, v, unsqueeze(source_mask_, {1})), layer.o);
   }
 
@@ -171,12 +175,13 @@ class T5 {
   /// softmax((q Wk) E^T) E Wv^T, so that a step never projects the source E. Heads share the row
   /// axis, so E is read once for all of them.
   Value attend_folded(const AttentionLayout& layer, const Value& q) {
-    const Value queries = reshape(nodes_.expand_heads(q, layer.k), {0, -1, config_.d_model});
+    const Value queries =
+        reshape(nodes_.multiply(q, model_.expand_heads(layer.k)), {0, -1, config_.d_model});
     // With E on the left it is not repacked, and padding does not change the order of any sum.
     const Value scores = transpose(matmul(source_, transpose(queries, {0, 2, 1})), {0, 2, 1});
     const Value context = matmul(softmax(scores + source_mask_), source_);
-    return nodes_.project_heads(reshape(context, {0, config_.num_heads, -1, config_.d_model}),
-                                layer.v);
+    return nodes_.multiply(reshape(context, {0, config_.num_heads, -1, config_.d_model}),
+                           model_.project_heads(layer.v));
   }
 
   /// [batch, seq, heads * d_kv] to [batch, heads, seq, d_kv].
@@ -185,8 +190,7 @@ class T5 {
   }
 
   Value join_heads(const Value& x, const TensorSpec& projection) {
-    return nodes_.linear(reshape(transpose(x, {0, 2, 1, 3}), {0, 0, config_.d_inner()}),
-                         projection);
+    return linear(reshape(transpose(x, {0, 2, 1, 3}), {0, 0, config_.d_inner()}), projection);
   }
 
   Value after_past(const Value& fresh) {
@@ -206,12 +210,7 @@ class T5 {
   }
 
   Value position_bias(const TensorSpec& spec) {  // [heads, seq, total_seq], with the masks
-    const Ints shape{config_.num_heads,
-                     config_.max_distance + 1 + farthest_ahead(config_, is_causal_)};
-    const Value table = graph_.weights(
-        {{{spec.name, Type::f32, shape}}, [&weights = weights_, spec, causal = is_causal_] {
-           return std::vector{Blob(position_table(weights.config(), weights.read(spec), causal))};
-         }})[0];
+    const Value table = nodes_.table(model_.position_bias(spec, is_causal_));
     const Value bias = gather(table, distances_, 1);
     return is_causal_ ? bias : bias + self_mask_;
   }
@@ -220,8 +219,8 @@ class T5 {
   /// be zero in a real row.
   [[nodiscard]] Value zero_rows(const Value& source) const {
     const std::int64_t width = std::min<std::int64_t>(8, config_.d_model);
-    const std::vector<float>& gains = survey_[layout_.encoder.final_norm].column_norms;
-    const std::vector<float>& embedded = survey_[layout_.encoder.embedding].column_norms;
+    const std::vector<float>& gains = model_.survey()[layout_.encoder.final_norm].column_norms;
+    const std::vector<float>& embedded = model_.survey()[layout_.encoder.embedding].column_norms;
     const auto weight_from = [&](std::int64_t start) {
       return std::inner_product(gains.begin() + start, gains.begin() + start + width,
                                 embedded.begin() + start, 0.0);
@@ -239,10 +238,9 @@ class T5 {
   Graph& graph_;
   bool any_past_shape_;
   bool is_causal_ = false;
-  const WeightSource& weights_;
+  QuantizedModel& model_;
   const Config& config_;
   const Layout& layout_;
-  const Survey& survey_;
   WeightNodes nodes_;
   Value distances_;    // [seq, total_seq], as columns of a position table
   Value self_mask_;    // [batch, 1, 1, seq]
@@ -254,24 +252,23 @@ class T5 {
 
 }  // namespace
 
-Graph build_graph(std::string_view member, const WeightSource& weights, const Survey& survey,
-                  const GraphOptions& options) {
+Graph build_graph(std::string_view member, QuantizedModel& model, bool any_past_shape) {
   Graph graph;
   graph.name = member.substr(0, member.find('.'));
-  OrderedJson config = to_json(weights.config());
-  config["precision"] = to_string(options.precision);
-  config["any_past_shape"] = options.any_past_shape;
-  graph.metadata = {{kWeightsKey, survey.digest},
+  OrderedJson config = to_json(model.weights().config());
+  config["precision"] = to_string(model.precision());
+  config["any_past_shape"] = any_past_shape;
+  graph.metadata = {{kWeightsKey, model.survey().digest},
                     {kPaddingKey, kPaddingValue},
                     {kConfigKey, dump_json(config)},
                     {kLayoutKey, std::to_string(kLayoutRevision)}};
-  T5 model(graph, weights, survey, options);
+  T5 t5(graph, model, any_past_shape);
   if (member == kEncoderMember) {
-    model.encoder();
+    t5.encoder();
   } else if (member == kPlaneMember) {
-    model.classifier();
+    t5.classifier();
   } else {
-    model.decoder(member == kKvDecoderMember);
+    t5.decoder(member == kKvDecoderMember);
   }
   return graph;
 }

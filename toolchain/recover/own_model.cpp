@@ -8,6 +8,7 @@
 #include "base/json.hpp"
 #include "recover/graph_model.hpp"
 #include "t5/position_bias.hpp"
+#include "t5/stored.hpp"
 
 namespace imf {
 namespace {
@@ -44,12 +45,11 @@ bool read_position_tables(const GraphPair& graphs, const GraphTensors& tensors,
   const Config& config = model.config;
   for (const StackLayout* stack : {&layout.encoder, &layout.decoder}) {
     const bool is_causal = stack == &layout.decoder;
-    const std::int64_t distances = config.max_distance + 1 + farthest_ahead(config, is_causal);
     for (const LayerLayout& layer : stack->layers) {
       if (!layer.position_bias) continue;
-      const std::string& name = layer.position_bias->name;
-      const GraphTensor table =
-          require_tensor(graphs, tensors, name, {distances, config.num_heads});
+      const auto [name, type, shape] =
+          stored_position_table(config, *layer.position_bias, is_causal);
+      const GraphTensor table = require_tensor(graphs, tensors, name, {shape[1], shape[0]});
       const std::vector<float> values = by_bucket(config, table.transposed().read(), is_causal);
       if (values.empty()) return false;
       model.readers[name] = [values] { return std::vector(values); };
@@ -98,8 +98,9 @@ void settle_buckets(const GraphPair& graphs, const GraphTensors& tensors, GraphM
 
 void read_stacked(const GraphPair& graphs, const GraphTensors& tensors,
                   const AttentionLayout& layer, GraphModel& model) {
-  const GraphTensor stacked = require_tensor(graphs, tensors, layer.q.name + ".stacked",
-                                             {3 * layer.q.rows(), layer.q.columns()});
+  const MatrixSpec matrix = MatrixSpec::of(layer);
+  const GraphTensor stacked =
+      require_tensor(graphs, tensors, matrix.name, {matrix.outputs, matrix.inputs});
   for (std::int64_t first = 0; const TensorSpec* spec : {&layer.q, &layer.k, &layer.v}) {
     model.readers[spec->name] = [stacked, first, count = spec->count()] {
       const std::vector<float> all = stacked.read();

@@ -15,9 +15,9 @@ TEST(GraphOrder, EveryCompilerNumbersTheNodesAndConstantsAlike) {
   const Survey survey = blank_survey(weights->layout());
   Digest digest;
   for (const Precision precision : {Precision::fp16, Precision::int8, Precision::int4}) {
+    QuantizedModel model(*weights, survey, precision);
     for (const char* member : {kEncoderMember, kPlainDecoderMember, kKvDecoderMember}) {
-      const graph::Graph graph =
-          graph::build_graph(member, *weights, survey, {precision, /*any_past_shape=*/true});
+      const graph::Graph graph = graph::build_graph(member, model, /*any_past_shape=*/true);
       for (const graph::Graph::Node& node : graph.nodes) {
         digest.add_field(node.op);
         for (const std::string& input : node.inputs) digest.add_field(input);
