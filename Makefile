@@ -22,7 +22,7 @@ ORACLE := .envs/oracle/bin/python
 PACKAGER := .envs/package/bin/python
 IMF := build/bin/imf
 EXAMPLE := examples/cyrl-grek-latn
-CPP = $(shell find cmake runtime toolchain apps bindings tests examples bench -name '*.[ch]pp' -not -path '*/node_modules/*')
+CPP = $(shell find cmake runtime toolchain apps bindings tests examples bench \( -name '*.[ch]pp' -o -name '*.[ch]' \) -not -path '*/node_modules/*')
 EVERYTHING := -DIMF_TESTS=ON -DIMF_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(LINT)/python"
 ready = $(foreach name,$(1),.envs/$(name)/.ready)
 
@@ -84,7 +84,7 @@ in_shards = seq 0 $$(($(JOBS) - 1)) | xargs -P $(JOBS) -I {} \
 env: $(call ready,build)
 
 build: env
-	$(call cmake_build,build,,imf_cli)
+	$(call cmake_build,build,,imf_cli imf_runtime)
 
 demo: build
 	$(IMF) export $(EXAMPLE)/checkpoint --metadata $(EXAMPLE)/metadata.yaml \

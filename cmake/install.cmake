@@ -7,7 +7,6 @@ set_target_properties(imf_cli PROPERTIES INSTALL_RPATH "${origin}/../lib;${origi
 install(TARGETS imf EXPORT imf LIBRARY DESTINATION lib COMPONENT runtime
         NAMELINK_COMPONENT development)
 install(TARGETS imf_cli RUNTIME DESTINATION bin COMPONENT runtime)
-install(FILES LICENSE DESTINATION share/licenses/imf COMPONENT runtime)
 
 install(DIRECTORY runtime/include/imf toolchain/include/imf DESTINATION include COMPONENT development)
 install(EXPORT imf NAMESPACE imf:: FILE imfConfig.cmake DESTINATION lib/cmake/imf

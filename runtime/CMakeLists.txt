@@ -5,6 +5,8 @@ project(imf_runtime VERSION ${version} LANGUAGES C CXX)
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/settings.cmake)
 endif()
+# The linker can then drop what only the toolchain calls.
+add_compile_options(-ffunction-sections -fdata-sections)
 include(cmake/libraries.cmake)
 
 set(public_headers ${PROJECT_SOURCE_DIR}/include)
@@ -18,13 +20,18 @@ add_room(engine USES archive kernels)
 add_room(search USES engine text)
 add_room(schedule USES search)
 add_room(api USES schedule)
-set(runtime_rooms ${rooms} PARENT_SCOPE)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set(runtime_rooms ${rooms} PARENT_SCOPE)
+endif()
+add_room(c USES api)
 
 target_link_libraries(imf_base PUBLIC nlohmann_json::nlohmann_json)
-set_source_files_properties(base/version.cpp PROPERTIES
+set_source_files_properties(base/version.cpp c/imf.cpp PROPERTIES
                             COMPILE_DEFINITIONS IMF_VERSION="${PROJECT_VERSION}")
 target_compile_options(imf_kernels PRIVATE ${hot})
 set_source_files_properties(base/sha256.cpp PROPERTIES COMPILE_OPTIONS ${hot})
 # Highway includes kernels.cpp again for each instruction set.
 set_source_files_properties(kernels/kernels.cpp PROPERTIES
                             INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/kernels)
+
+include(cmake/library.cmake)

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "front_end/job.hpp"
 #include "front_end/output.hpp"
 #include "front_end/spelling.hpp"
 
@@ -42,20 +43,6 @@ std::string as_text(const std::string& input, const Translation& result) {
 }
 
 }  // namespace
-
-std::string_view name_of(SpanSource source) {
-  return source == SpanSource::model ? "model" : source == SpanSource::lexicon ? "lexicon" : "copy";
-}
-
-Json spans_json(const Translation& result) {
-  Json spans = Json::array();
-  for (const auto& [start, end, source, confidence] : result.spans) {
-    spans.push_back({{"text", result.output.substr(start, end - start)},
-                     {"source", name_of(source)},
-                     {"confidence", confidence}});
-  }
-  return spans;
-}
 
 std::string printable(std::string_view text, std::string_view kept) {
   std::string shown;

@@ -1,7 +1,6 @@
 // What the program and the Python module both write, so that they write it alike.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,10 +11,6 @@ namespace imf::present {
 
 /// With control characters, but for those in `kept`, spelled as in JSON.
 std::string printable(std::string_view text, std::string_view kept = "");
-
-std::string_view name_of(SpanSource source);
-/// Each with its `text`, its `source` and its `confidence`.
-nlohmann::ordered_json spans_json(const Translation& result);
 
 /// An input's one line of output, with its line end.
 std::string answer_line(const std::string& input, const Translation& result, bool is_json);

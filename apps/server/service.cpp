@@ -18,7 +18,6 @@ using Reply = nlohmann::ordered_json;
 
 constexpr std::string_view kPage =
 #include "page.html.inc"
-#include "present/present.hpp"
     ;
 
 /// One of the places for requests, for as long as it lives.
@@ -47,51 +46,11 @@ Progress until_client_leaves(const Request& request) {
   };
 }
 
-Reply ranked(const Translation& result) {
-  Reply list = Reply::array();
-  for (const Hypothesis& one : result.n_best) {
-    list.push_back({{"output", one.output},
-                    {"log_prob", one.log_prob},
-                    {"score", one.score},
-                    {"truncated", one.truncated}});
-  }
-  return list;
-}
-
 /// A client's own lexicon may not suit the model.
 TranslationStream stream_for(const Model& model, const Job& job) try {
   return model.stream(job.options);
 } catch (const InputError& error) {
   throw Refusal(400, job.options.lexicon == Lexicon() ? error.cause() : error.what());
-}
-
-Reply run_job(const ServedModel& served, const Job& job) {
-  Reply outputs = Reply::array(), confidences = outputs, spans = outputs, n_best = outputs;
-  Reply truncated, loops;
-  TranslationStream stream = stream_for(served.model, job);
-  for (std::size_t added = 0; outputs.size() < job.inputs.size();) {
-    for (; added < job.inputs.size() && !stream.is_full(); ++added)
-      stream.add(job.inputs[added], {.prefix = job.prefixes.empty() ? "" : job.prefixes[added]});
-    const Translation result = stream.next();
-    outputs.push_back(result.output);
-    truncated.push_back(result.truncated);
-    loops.push_back(result.loops);
-    confidences.push_back(result.confidence);
-    spans.push_back(present::spans_json(result));
-    n_best.push_back(ranked(result));
-  }
-  const auto shaped = [&](const Reply& list) { return job.is_list ? list : list[0]; };
-  Reply reply{{"model", job.model},
-              {"task", served.model.task()},
-              {"source_script", served.model.source_script()},
-              {"input", shaped(job.inputs)},
-              {"output", shaped(outputs)}};
-  if (std::ranges::count(truncated, Reply(true)) > 0) reply["truncated"] = shaped(truncated);
-  if (std::ranges::count(loops, Reply(true)) > 0) reply["loops"] = shaped(loops);
-  if (job.has_confidence)
-    reply.update({{"confidence", shaped(confidences)}, {"spans", shaped(spans)}});
-  if (job.options.n_best > 1) reply["n_best"] = shaped(n_best);
-  return reply;
 }
 
 Response as_response(const Reply& reply) {
@@ -126,18 +85,19 @@ Response Service::answer(const Request& request) {
 
 Response Service::infer(const Request& request) {
   require_key(request, key_);
-  Job job = parse_job(request.body());
-  auto served = std::ranges::find(models_, job.model, &ServedModel::name);
+  Job job = read_job(request.body());
+  auto served = std::ranges::find(models_, *job.model, &ServedModel::name);
   if (served == models_.end())
     throw Refusal(404, fmt::format("no such model; use one of {}", fmt::join(names(), ", ")));
   const Place place(requests_);
   job.options.progress = until_client_leaves(request);
   try {
-    return as_response(run_job(*served, job));
+    return {.body = answer_job(served->model, stream_for(served->model, job), job)};
   } catch (const Refusal&) {
     throw;
   } catch (const UsageError& error) {  // Its file is the server's business.
-    throw Refusal(400, (error.file().empty() ? "" : served->name + " ") + with_keys(error.cause()));
+    throw Refusal(400,
+                  (error.file().empty() ? "" : served->name + " ") + with_json_keys(error.cause()));
   } catch (const std::exception& error) {
     log_(fmt::format("{}: {}", served->name, error.what()));
     throw Refusal(500, "the model failed; the server's log says why");

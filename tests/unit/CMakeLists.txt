@@ -8,8 +8,9 @@ file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(imf_tests ${tests})
 target_include_directories(imf_tests PRIVATE .)
 # The linker keeps the first copy of Eigen's products, and the reference's is always optimized.
-target_link_libraries(imf_tests PRIVATE imf_reference imf_release ONNX::onnx protobuf::libprotobuf GTest::gtest_main OpenSSL::Crypto rapidcheck)
-target_compile_definitions(imf_tests PRIVATE IMF_EXAMPLE="${PROJECT_SOURCE_DIR}/examples/cyrl-grek-latn")
+target_link_libraries(imf_tests PRIVATE imf_reference imf_c imf_release ONNX::onnx protobuf::libprotobuf GTest::gtest_main OpenSSL::Crypto rapidcheck)
+target_compile_definitions(imf_tests PRIVATE IMF_EXAMPLE="${PROJECT_SOURCE_DIR}/examples/cyrl-grek-latn"
+                                             IMF_RELEASED="${PROJECT_SOURCE_DIR}/tests/released")
 
 # Needs only the lowest rooms, and so is quick to cross-compile.
 add_executable(imf_kernel_tests EXCLUDE_FROM_ALL engine/kernels_test.cpp support/sha256_test.cpp)

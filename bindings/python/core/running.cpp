@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "front_end/job.hpp"
 #include "front_end/output.hpp"
 #include "present/present.hpp"
 #include "present/runner.hpp"
@@ -51,8 +52,8 @@ nb::object hypothesis_of(const Hypothesis& one) {
 nb::object answer_of(const Translation& one) {
   const nb::object span_class = result_class("Span");
   const nb::list spans = list_of(one.spans, [&](const TextSpan& span) {
-    return span_class(one.output.substr(span.start, span.end - span.start),
-                      present::name_of(span.source), span.confidence);
+    return span_class(one.output.substr(span.start, span.end - span.start), name_of(span.source),
+                      span.confidence);
   });
   return result_class("Answer")(one.output, one.confidence, spans, one.truncated, one.loops);
 }

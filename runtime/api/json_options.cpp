@@ -1,0 +1,95 @@
+#include "api/json_options.hpp"
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+#include "base/json.hpp"
+
+namespace imf {
+namespace {
+
+[[noreturn]] void refuse_key(const std::string& key, const std::vector<std::string_view>& known) {
+  throw UsageError(
+      fmt::format("unknown key \"{}\"; use any of {}", excerpt(key, 60), fmt::join(known, ", ")));
+}
+
+OptionValue value_of(const JsonMember& member, const DecodingOption& option,
+                     const std::optional<ClientLimits>& limits) {
+  if (option.is<bool>()) return member.flag();
+  if (option.is<Lexicon>()) return member.lexicon();
+  if (!option.is_number() || (option.takes_auto() && member.value == "auto")) return member.text();
+  // Without limits, the library's own rules say what is too much.
+  if (!limits) return member.number(0, INT32_MAX);
+  return member.number(1, option.name == "max_len"  ? limits->max_len
+                          : option.name == "window" ? limits->window
+                                                    : limits->beam);
+}
+
+}  // namespace
+
+Json parse_json_object(std::string_view json, const std::string& name) try {
+  Json object = parse_json(json, name);
+  if (object.is_object()) return object;
+  throw UsageError(name, "is not a JSON object; write it as {\"key\": value}");
+} catch (const InputError& error) {
+  throw UsageError(error.file(), error.cause());
+}
+
+void JsonMember::refuse(std::string_view wanted) const {
+  throw UsageError(fmt::format("\"{}\" must be {}", key, wanted));
+}
+
+std::string JsonMember::text() const {
+  if (!value.is_string()) refuse("a string");
+  return value;
+}
+
+bool JsonMember::flag() const {
+  if (!value.is_boolean()) refuse("true or false");
+  return value;
+}
+
+std::uint64_t JsonMember::number(std::uint64_t least, std::uint64_t most) const {
+  if (value.is_number_unsigned() && value >= least && value <= most) return value;
+  refuse(most == INT32_MAX ? "a whole number"
+                           : fmt::format("a whole number from {} to {}", least, most));
+}
+
+Lexicon JsonMember::lexicon() const {
+  if (!value.is_object() || !std::ranges::all_of(value, &Json::is_string))
+    refuse(R"(an object of words with their answers, as in {"word": "answer"})");
+  std::vector<Lexicon::Entry> entries;
+  for (const auto& [word, answer] : value.items()) entries.push_back({word, answer});
+  return Lexicon(std::move(entries));
+}
+
+TranslateOptions decoding_options_in(const Json& object,
+                                     const std::vector<std::string_view>& own_keys,
+                                     const std::optional<ClientLimits>& limits) {
+  std::vector<std::string_view> known = own_keys;
+  for (const DecodingOption& option : kDecodingOptions) {
+    if (!limits || !option.is_local) known.push_back(option.name);
+  }
+  OptionValues values;
+  for (const auto& [key, value] : object.items()) {
+    if (std::ranges::count(known, key) == 0) refuse_key(key, known);
+    const DecodingOption* option = find_decoding_option(key);
+    if (option != nullptr && !value.is_null())
+      values[key] = value_of({key, value}, *option, limits);
+  }
+  return decoding_options(values);
+}
+
+ModelOptions model_options_in(const Json& object) {
+  ModelOptions options;
+  for (const auto& [key, value] : object.items()) {
+    if (key != "threads" && key != "lexicon") refuse_key(key, {"threads", "lexicon"});
+    const JsonMember member{key, value};
+    if (value.is_null()) continue;
+    if (key == "threads") options.threads = static_cast<int>(member.number(0, INT32_MAX));
+    if (key == "lexicon") options.lexicon = member.lexicon();
+  }
+  return options;
+}
+
+}  // namespace imf
