@@ -3,13 +3,30 @@
 #include <algorithm>
 #include <climits>
 #include <cstdint>
-#include <fstream>
+#include <cstdlib>
 #include <optional>
-#include <sstream>
 #include <string>
+#include <vector>
+#include "imf/common.hpp"
 
 namespace imf {
 namespace {
+
+// Streams would read these too, but bring 300 kB of locales into the runtime.
+std::vector<std::string> split_at(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (std::size_t start = 0; start < text.size(); start += parts.back().size() + 1)
+    parts.emplace_back(text.substr(start, text.find(separator, start) - start));
+  return parts;
+}
+
+/// Empty if it cannot be read.
+std::string system_file(const fs::path& path) try {
+  constexpr std::size_t kMostBytes = 64 << 20;
+  return read_file(path, kMostBytes);
+} catch (const Error&) {
+  return "";
+}
 
 bool lists_cpu(const std::string& controllers) {
   return ("," + controllers + ",").find(",cpu,") != std::string::npos;
@@ -17,11 +34,11 @@ bool lists_cpu(const std::string& controllers) {
 
 /// A line of this file is ID:CONTROLLERS:PATH, and that of v2 has no controllers.
 std::optional<fs::path> own_group(const fs::path& process, bool is_v2) {
-  std::ifstream file(process / "cgroup");
-  for (std::string id, controllers, path; std::getline(file, id, ':') &&
-                                          std::getline(file, controllers, ':') &&
-                                          std::getline(file, path);) {
-    if (is_v2 ? controllers.empty() : lists_cpu(controllers)) return path;
+  for (const std::string& line : split_at(system_file(process / "cgroup"), '\n')) {
+    const std::size_t start = line.find(':') + 1, end = line.find(':', start);
+    if (end == std::string::npos) continue;
+    const std::string controllers = line.substr(start, end - start);
+    if (is_v2 ? controllers.empty() : lists_cpu(controllers)) return line.substr(end + 1);
   }
   return std::nullopt;
 }
@@ -39,13 +56,12 @@ fs::path mount_path(std::string field) {
 
 /// A group without a quota has "max" in v2, and -1 in v1.
 int quota_of_group(const fs::path& group, bool is_v2) {
-  std::int64_t quota = 0, period = 0;
-  if (is_v2) {
-    std::ifstream(group / "cpu.max") >> quota >> period;
-  } else {
-    std::ifstream(group / "cpu.cfs_quota_us") >> quota;
-    std::ifstream(group / "cpu.cfs_period_us") >> period;
-  }
+  const std::string numbers = is_v2 ? system_file(group / "cpu.max")
+                                    : system_file(group / "cpu.cfs_quota_us") + " " +
+                                          system_file(group / "cpu.cfs_period_us");
+  char* rest = nullptr;
+  const std::int64_t quota = std::strtoll(numbers.c_str(), &rest, 10);
+  const std::int64_t period = std::strtoll(rest, nullptr, 10);
   if (quota <= 0 || period <= 0) return INT_MAX;
   return static_cast<int>(std::min<std::int64_t>((quota - 1) / period + 1, INT_MAX));
 }
@@ -54,13 +70,13 @@ int quota_of_group(const fs::path& group, bool is_v2) {
 
 int cpu_quota(const fs::path& process) {
   int least = INT_MAX;
-  std::ifstream mounts(process / "mountinfo");
-  for (std::string line; std::getline(mounts, line);) {
-    std::istringstream fields(line);
-    std::string other, root, mount_point, type, options;
-    fields >> other >> other >> other >> root >> mount_point;
-    while (fields && other != "-") fields >> other;
-    fields >> type >> other >> options;
+  for (const std::string& line : split_at(system_file(process / "mountinfo"), '\n')) {
+    // Any number of optional fields stand between the first six and a dash.
+    const std::vector<std::string> fields = split_at(line, ' ');
+    const auto dash = std::ranges::find(fields, "-");
+    if (dash - fields.begin() < 5 || fields.end() - dash < 4) continue;
+    const std::string &root = fields[3], &mount_point = fields[4], &type = dash[1],
+                      &options = dash[3];
     const bool is_v2 = type == "cgroup2";
     if (!is_v2 && (type != "cgroup" || !lists_cpu(options))) continue;
     const std::optional<fs::path> own = own_group(process, is_v2);

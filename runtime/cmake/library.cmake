@@ -20,7 +20,10 @@ endif()
 # Our own compiler is newer than many systems' libstdc++ and libgcc_s, so what is used is copied in.
 if(IMF_ENV AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_link_options(imf_runtime PRIVATE -static-libstdc++ -static-libgcc $<$<CONFIG:Release>:-s>)
+  # That compiler also adds a path to its own libraries, of which none is needed.
   set_target_properties(imf_runtime PROPERTIES SKIP_BUILD_RPATH ON)
+  add_custom_command(TARGET imf_runtime POST_BUILD
+                     COMMAND ${IMF_ENV}/bin/patchelf --remove-rpath $<TARGET_FILE:imf_runtime>)
 endif()
 
 configure_file(cmake/imf-runtime.pc.in imf-runtime.pc @ONLY)

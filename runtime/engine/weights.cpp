@@ -187,8 +187,10 @@ Weights load_stack(const ProtoMessage& graph, const std::string& name, const Kno
   const Layout layout(model.config);
   Weights weights{.config = model.config, .encoder = {}, .decoder = {}, .head = {}};
   const bool is_decoder = stack == Stack::decoder;
+  StackWeights& into = is_decoder ? weights.decoder : weights.encoder;
+  into.memory = Arena(graph.size());
   StackLoader loader(model.config, model.precision, is_decoder ? layout.decoder : layout.encoder,
-                     is_decoder ? weights.decoder : weights.encoder);
+                     into);
   if (layout.classifier) {
     loader.table(layout.classifier->embedding, weights.plane_embedding);
     loader.table(layout.classifier->bias, weights.head_bias);

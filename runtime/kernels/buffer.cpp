@@ -21,11 +21,15 @@ Buffer::Buffer(std::size_t bytes) {
   if (alignment == kHugePage) prefer_huge_pages(start_, size_);
 }
 
+// Packing pads each matrix.
+Arena::Arena(std::uint64_t stored_bytes) {
+  chunk_bytes_ = std::min<std::uint64_t>(chunk_bytes_, 2 * stored_bytes);
+}
+
 std::byte* Arena::take(std::size_t bytes) {
-  constexpr std::size_t kChunkBytes = 128 << 20;  // What is never touched takes no memory.
   bytes = round_up(bytes, kCacheLine);
   if (chunks_.empty() || used_ + bytes > chunks_.back().size()) {
-    chunks_.emplace_back(std::max(bytes, kChunkBytes));
+    chunks_.emplace_back(std::max(bytes, chunk_bytes_));
     used_ = 0;
   }
   used_ += bytes;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <memory>
 #include <vector>
@@ -48,9 +49,14 @@ class Buffer {
 /// fetches the next.
 class Arena {
  public:
+  Arena() = default;
+  /// For weights that are stored in so many bytes.
+  explicit Arena(std::uint64_t stored_bytes);
+
   std::byte* take(std::size_t bytes);
 
  private:
+  std::size_t chunk_bytes_ = 128 << 20;  ///< What is never touched takes no memory.
   std::vector<Buffer> chunks_;
   std::size_t used_ = 0;
 };
