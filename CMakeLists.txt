@@ -3,7 +3,7 @@ if(SKBUILD AND NOT CMAKE_TOOLCHAIN_FILE)
   set(CMAKE_TOOLCHAIN_FILE ${CMAKE_CURRENT_LIST_DIR}/cmake/toolchain.cmake)
 endif()
 file(STRINGS runtime/version.txt version)
-project(imf VERSION ${version} LANGUAGES CXX)
+project(imf VERSION ${version} LANGUAGES C CXX)
 
 if(NOT IMF_ENV)
   option(IMF_SYSTEM_LIBRARIES "Link the system's libraries, and download nothing" ON)

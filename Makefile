@@ -167,15 +167,14 @@ unicode-tables: $(call ready,lint)
 	envs/debian.sh amd64 build/unicode-data unicode-data
 	$(LINT)/python envs/unicode_tables.py build/unicode-data/usr/share/unicode > runtime/unicode/tables.hpp
 
-# Release 0.2, which the benchmarks race.
-build-0.2/bin/imf: | .envs/build/.ready
-	mkdir -p build-0.2/source
-	git archive 6be97ed | tar -x -C build-0.2/source
-	$(TOOLS)/cmake -S build-0.2/source -B build-0.2 -G Ninja --toolchain "$(CURDIR)/cmake/toolchain.cmake" --log-level=WARNING >/dev/null
-	$(TOOLS)/cmake --build build-0.2 --parallel $(JOBS) --target imf_cli
+# Release 0.2, which the benchmarks race. It needs other libraries, and so makes its own environment.
+build-0.2/build/bin/imf:
+	mkdir -p build-0.2
+	git archive 6be97ed | tar -x -C build-0.2
+	$(MAKE) -C build-0.2 build
 
-bench: build build-0.2/bin/imf $(call ready,bench openvino predecessor)
-	$(call cmake_build,build,,imf_logits imf_profile)
+bench: build build-0.2/build/bin/imf $(call ready,bench openvino predecessor)
+	$(call cmake_build,build,,imf_first_answer imf_logits imf_profile)
 	.envs/bench/bin/python -m bench $(BENCH_ARGS)
 
 SANITIZERS ?= address,undefined
@@ -194,10 +193,10 @@ sanitize: sanitized-build
 
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= $(basename $(notdir $(wildcard tests/fuzz/*.cpp)))
-fuzz: env $(call ready,clang oracle)
+fuzz: build $(call ready,clang oracle)
 	$(call cmake_build,build-fuzz,-DIMF_FUZZ=ON $(WITH_CLANG) \
 	  -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",$(FUZZ_TARGETS:%=fuzz_%))
-	$(ORACLE) tests/fuzz/seeds.py build-fuzz/corpus
+	$(ORACLE) tests/fuzz/seeds.py build-fuzz/corpus $(IMF)
 	printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(JOBS) -I NAME env build-fuzz/bin/fuzz_NAME build-fuzz/corpus/NAME \
 	  -max_total_time=$(FUZZ_SECONDS) -malloc_limit_mb=256 -timeout=5 -artifact_prefix=build-fuzz/ \
 	  -verbosity=0 -print_funcs=0 -print_final_stats=1

@@ -27,6 +27,10 @@ dependencies:
   - libhwy=1.4.0
   - libcurl=8.20.0  # Later builds bring 36 MB of ICU, for cookies alone.
   - cpp-httplib=0.43.2
+  # These three are for a build with IMF_SYSTEM_LIBRARIES. Ours compiles them from source.
+  - libutf8proc=2.11.3
+  - yaml=0.2.5
+  - zlib=1.3
   - libiconv=1.18
   - pcre2=10.47
   - gtest=1.17.0

@@ -1,2 +1,5 @@
 add_executable(imf_profile profile.cpp)
 target_link_libraries(imf_profile PRIVATE imf_package)
+
+add_executable(imf_first_answer first_answer.c)
+target_link_libraries(imf_first_answer PRIVATE imf::runtime)

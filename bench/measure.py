@@ -12,6 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 IMF = ROOT / "build/bin/imf"
+RELEASED = ROOT / "build-0.2/build/bin/imf"
 WORK = ROOT / "build/bench"
 EXAMPLE = ROOT / "examples/cyrl-grek-latn"
 SHARED = ROOT.parent / "shared"

@@ -7,9 +7,8 @@ import statistics
 from pathlib import Path
 
 from bench import courses
-from bench.measure import EXAMPLE, IMF, ROOT, SHARED, WORK, Run, note, run, spread, target
+from bench.measure import EXAMPLE, IMF, RELEASED, SHARED, WORK, Run, note, run, spread, target
 
-RELEASED = ROOT / "build-0.2/bin/imf"
 FOLDER = WORK / "text"
 
 

@@ -4,6 +4,7 @@ function(add_fuzzer name)
   target_link_options(fuzz_${name} PRIVATE $<$<BOOL:${IMF_FUZZ}>:-fsanitize=fuzzer>)
 endfunction()
 
+add_fuzzer(runtime_zip imf_c)
 add_fuzzer(config imf_checkpoint)
 add_fuzzer(pickle imf_checkpoint)
 add_fuzzer(safetensors imf_checkpoint)

@@ -1,5 +1,5 @@
-// Any bytes as a graph whose weights the native engine streams: none may be read past its end.
-#include "archive/initializers.hpp"
+// Any bytes as a graph whose large weights are taken out: none may be read past its end.
+#include "package/large_initializers.hpp"
 
 #include <cstdlib>
 
@@ -18,7 +18,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const Package package(file.temporary());
   std::size_t total = 0;
   try {
-    stream_initializers(package, package.graphs()[0], meter, [&](const Initializer& tensor) {
+    stream_large_initializers(package, package.graphs()[0], meter, [&](const Initializer& tensor) {
       total += tensor.bytes;
       if (total > size) std::abort();
       std::vector<std::byte> half(tensor.bytes / 2);

@@ -4,6 +4,7 @@
 #include "archive/names.hpp"
 #include "package/logit_scale.hpp"
 #include "package/onnx_member.hpp"
+#include "serial/zip_writer.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace imf;
@@ -13,7 +14,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   write_zip(file, {member_of_text(kKvDecoderMember, bytes)}, meter);
   const ZipReader zip(file.temporary());
 
-  const GraphRecord walked = read_graph_record(zip, zip.entries()[0], meter);
+  GraphInput input(zip.open(zip.entries()[0]), portable_codecs(), meter);
+  const GraphRecord walked = read_graph_record(input);
   const GraphReview parsed = review_graph(zip, zip.entries()[0], {}, meter);
   const bool is_onnx =
       parsed.faults.empty() || parsed.faults[0].find("not an ONNX") == std::string::npos;

@@ -1,8 +1,10 @@
 """Writes small files of each kind with the real libraries, for the fuzzers to start from."""
 
 import csv
+import hashlib
 import io
 import json
+import subprocess
 import sys
 import tempfile
 import zipfile
@@ -69,7 +71,7 @@ onnx.helper.set_model_props(
     decoder, {"imf.weights_sha256": "a" * 64, "imf.config": '{"prefix": "x"}'}
 )
 onnx.save(decoder, corpus / "onnx_reader/recorded.onnx")
-decoder.graph.initializer.append(onnx.numpy_helper.from_array(matrix.numpy(), "raw"))
+decoder.graph.initializer.append(onnx.numpy_helper.from_array(torch.zeros(8200).numpy(), "raw"))
 onnx.save(decoder, corpus / "initializers/raw.onnx")
 
 
@@ -105,3 +107,53 @@ with zipfile.ZipFile(
 ) as own:
     graphs = [own.read(name) for name in ["encoder.onnx", "decoder.onnx"]]
 (corpus / "zip_weights/own").write_bytes(b"<decoder>".join(graphs))
+
+
+def without_nodes(graph):
+    """The record and then the weights, which are all that the native engine reads."""
+    model = onnx.load_from_string(graph)
+    record = onnx.ModelProto(metadata_props=model.metadata_props)
+    weights = onnx.ModelProto(graph=onnx.GraphProto(initializer=model.graph.initializer))
+    return record.SerializeToString() + weights.SerializeToString()
+
+
+def write_runtime_seeds(path):
+    """As a list of members, and as zips with each form of header."""
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist() if "kv" not in name}
+    del members["README.md"]
+    marked = metadata = members.pop("metadata.yaml")
+    for name, old in members.items():
+        members[name] = without_nodes(old) if name.endswith(".onnx") else old
+        digest, new = (hashlib.sha256(one).hexdigest().encode() for one in [old, members[name]])
+        marked = marked.replace(digest, f"@{name}@".encode())
+        metadata = metadata.replace(digest, new)
+    listed = (members | {"metadata.yaml": marked}).items()
+    seed = corpus / "runtime_zip" / path.stem
+    seed.write_bytes(b"".join(f"\0<zip:{name}>\0".encode() + data for name, data in listed))
+    with zipfile.ZipFile(f"{seed}.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in (members | {"metadata.yaml": metadata}).items():
+            with archive.open(name, "w", force_zip64="int8" in path.stem) as member:
+                member.write(data)
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    folder = Path(scratch)
+    config = transformers.T5Config(
+        **sizes, relative_attention_max_distance=20, decoder_start_token_id=0
+    )
+    transformers.T5ForConditionalGeneration(config).save_pretrained(folder / "t5")
+    parts = {
+        "encoder": transformers.T5EncoderModel(config).encoder,
+        "plane_emb": torch.nn.Embedding(3, 4),
+        "head": torch.nn.Linear(4, 2),
+    }
+    state = {name: part.state_dict() for name, part in parts.items()}
+    torch.save(state | {"classes": ["", "\u064e"]}, folder / "plane.pt")
+    for name, flags in [("t5", []), ("plane.pt", ["--base", folder / "t5"])]:
+        flags += ["--id", f"{name[:2]}-1.0", "--precision", "fp32,fp16,int8,int4", "--out", folder]
+        subprocess.run(
+            [sys.argv[2], "export", folder / name, *flags], check=True, capture_output=True
+        )
+    for path in folder.glob("*.zip"):
+        write_runtime_seeds(path)

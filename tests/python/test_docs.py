@@ -7,6 +7,10 @@ import pytest
 from support import ROOT, run
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+COMPILERS = {
+    "c": ["cc", "-std=c99", "-pedantic-errors", "-limf_runtime"],
+    "cpp": ["c++", "-std=c++20", f"-I{ROOT}/toolchain/include", "-limf"],
+}
 
 
 def blocks_of(page):
@@ -31,16 +35,15 @@ def test_examples_run(page, venv, tmp_path):
                 assert shell(command) == shown
         elif kind == "python":
             run(venv / "python", "-c", code, cwd=tmp_path)
-        elif kind == "cpp":
-            (tmp_path / "main.cpp").write_text(code)
-            flags = [
-                "-std=c++20",
-                f"-I{ROOT}/include",
+        elif kind in ("c", "cpp"):
+            (tmp_path / f"main.{kind}").write_text(code)
+            compiler, *flags = COMPILERS[kind]
+            flags += [
+                f"-I{ROOT}/runtime/include",
                 f"-L{ROOT}/build/lib",
-                "-limf",
                 f"-Wl,-rpath,{ROOT}/build/lib",
             ]
-            run(ROOT / ".envs/build/bin/c++", "main.cpp", *flags, cwd=tmp_path)
+            run(ROOT / ".envs/build/bin" / compiler, f"main.{kind}", *flags, cwd=tmp_path)
             assert shell("./a.out") == "Moskva\n"
         else:
             assert kind == "sh"

@@ -65,11 +65,73 @@ def links_from_cmake(prefix, zip_path, hidden, tmp_path):
         without(hidden, "project/build/translate", "absent.zip", WORD, cwd=tmp_path)
 
 
-def test_the_archive(tmp_path):
-    run("tar", "-xzf", built("*-linux-*.tar.gz"), cwd=tmp_path)
-    prefix = next(tmp_path.glob("imf-*")).rename(tmp_path / "moved here")
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("archive")
+    run("tar", "-xzf", built("*-linux-*.tar.gz"), cwd=folder)
+    return next(folder.glob("imf-*")).rename(folder / "moved here")
+
+
+def needed_by(library):
+    return set(re.findall(r"NEEDED +(?:lib)?([\w+]+)", run("objdump", "-p", library).stdout))
+
+
+def runs_the_c_example(prefix, zip_path, tmp_path):
+    """Built through CMake and through pkg-config, with the system's tools alone."""
+    if not all(shutil.which(tool, path="/usr/bin") for tool in ["cmake", "cc", "pkg-config"]):
+        pytest.skip("the system has no CMake, C compiler or pkg-config")
+    shutil.copytree(ROOT / "examples/c", tmp_path / "c")
+    shutil.copy(zip_path, tmp_path / "model.zip")
+    script = """
+    cmake -S c -B c/build -DCMAKE_PREFIX_PATH="$0" >&2 && cmake --build c/build >&2
+    flags=$(PKG_CONFIG_PATH="$0/lib/pkgconfig" pkg-config --cflags --libs imf-runtime)
+    eval cc -std=c99 -pedantic-errors -Wall -Wextra -Werror c/translate.c "$flags"
+    c/build/translate model.zip "$1" && ./a.out model.zip "$1"
+    ./a.out absent.zip a 2>&1 || true
+    """
+    said = without(ROOT, "sh", "-ec", script, prefix, "Москва, 1961", cwd=tmp_path).stdout
+    assert said.startswith("Moskva, 1961\nMoskva, 1961\nerror: absent.zip: cannot open it")
+
+
+def test_the_runtime_is_small_and_needs_only_the_c_library(prefix, example, tmp_path):
+    library = prefix / "lib/libimf_runtime.so"
+    assert library.stat().st_size <= 2_500_000
+    assert needed_by(library) <= {"c", "m", "pthread", "ld"}
+    assert "PATH" not in run("objdump", "-p", library).stdout
+    exported = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", library).stdout
+    declared = re.findall(r"\b(imf_\w+)\(", (prefix / "include/imf.h").read_text())
+    assert set(exported.split()) == set(declared)
+    runs_the_c_example(prefix, example["int8"], tmp_path)
+
+
+def test_the_runtime_builds_alone_with_the_systems_tools(example, tmp_path):
+    if not all(shutil.which(tool, path="/usr/bin") for tool in ["cmake", "c++"]):
+        pytest.skip("the system has no CMake or C++ compiler")
+    shutil.copytree(ROOT / "runtime", tmp_path / "runtime")
+    # Optimizing would take three times as long, and show nothing more.
+    script = """
+    cmake -S runtime -B build -DCMAKE_BUILD_TYPE=None && cmake --build build
+    cmake --install build --prefix installed
+    """
+    run("sh", "-ec", script, cwd=tmp_path, env={"PATH": "/usr/bin:/bin"})
+    library = tmp_path / "installed/lib/libimf_runtime.so"
+    assert needed_by(library) <= {"c", "m", "pthread", "ld", "stdc++", "gcc_s"}
+    runs_the_c_example(tmp_path / "installed", example["int8"], tmp_path)
+
+
+def test_the_archive(prefix, tmp_path):
+    files = [path for path in prefix.rglob("*") if not path.is_symlink()]
+    assert sum(path.stat().st_size for path in files) <= 60_000_000
     licences = {path.name for path in (prefix / "share/licenses/imf").iterdir()}
-    assert {"LICENSE", "onnxruntime-cpp", "openssl", "libstdcxx", "eigen"} <= licences
+    assert {
+        "LICENSE",
+        "onnxruntime-cpp",
+        "openssl",
+        "libstdcxx",
+        "eigen",
+        "fmt",
+        "zlib-1.3.1",
+    } <= licences
     binaries = [prefix / "bin/imf", *prefix.glob("lib/**/*.so*")]
     symbols = run(ROOT / ".envs/build/bin/objdump", "-p", *binaries).stdout
     assert re.search(r"NEEDED +libimf\.so\.\d", symbols)
@@ -182,8 +244,8 @@ print(imf.validate_zip(path, strict=True).ok, imfkit.Model(path).translate("ми
 
 
 def test_make_creates_an_environment_with_nothing_but_python(tmp_path):
-    (tmp_path / "envs").mkdir()
-    for name in ["Makefile", "CMakeLists.txt", "envs/create.py"]:
+    for name in ["Makefile", "runtime/version.txt", "envs/create.py"]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / name, tmp_path / name)
     (tmp_path / "envs/small.yml").write_text(
         "channels: [conda-forge, nodefaults]\ndependencies: [python=3.12=*cpython*, pip, pip: [pyyaml==6.0.3]]"

@@ -217,7 +217,15 @@ def test_the_cpp_program(old):
     run("git", "apply", ROOT / "tests/released/upgrade.patch", cwd=old)
     library = [f"-L{ROOT}/build/lib", "-limf", f"-Wl,-rpath,{ROOT}/build/lib"]
     compiler = ROOT / ".envs/build/bin/c++"
-    run(compiler, "program.cpp", "-std=c++20", f"-I{ROOT}/include", *library, cwd=old)
+    run(
+        compiler,
+        "program.cpp",
+        "-std=c++20",
+        f"-I{ROOT}/runtime/include",
+        f"-I{ROOT}/toolchain/include",
+        *library,
+        cwd=old,
+    )
     assert run("./a.out", cwd=old).stdout == (old / "program.cpp.out").read_text()
 
 

@@ -12,18 +12,21 @@ def documented_rooms():
     """Each room, with all that it may use."""
     page = (ROOT / "docs/architecture.md").read_text()
     allowed = {}
-    for room, uses in re.findall(r"^\| `([\w/]+)` \|.*\|(.*)\|$", page, re.M):
+    for room, uses in re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", page, re.M):
         used = re.findall(r"`([\w/]+)`", uses)
         allowed[room] = {room}.union(*(allowed[other] for other in used))
     return allowed
 
 
 ROOMS = documented_rooms()
+WINGS = ["runtime", "toolchain", "apps"]
+SOURCES = [path for wing in WINGS for path in ROOT.glob(f"{wing}/*/*.?pp")]
+HEADERS = [path for path in SOURCES if path.suffix == ".hpp"]
 
 
 def finds(room, headers, tmp_path):
     """Those of the headers that the compiler finds, with the flags that build this room."""
-    target = f"/imf_{room.replace('/', '_')}.dir/"
+    target = f"/imf_{room}.dir/"
     commands = json.loads((ROOT / "build/compile_commands.json").read_text())
     command = shlex.split(next(entry["command"] for entry in commands if target in entry["output"]))
     probe = tmp_path / "probe.cpp"
@@ -35,22 +38,26 @@ def finds(room, headers, tmp_path):
 
 
 def test_every_folder_is_a_documented_room():
-    assert {
-        str(path.parent.relative_to(ROOT / "src")) for path in ROOT.glob("src/**/*.cpp")
-    } == set(ROOMS)
+    assert {path.parent.name for path in SOURCES} == set(ROOMS)
 
 
 @pytest.mark.parametrize("room", ROOMS)
 def test_a_room_finds_only_the_headers_that_it_may_use(room, tmp_path):
-    headers = [path.relative_to(ROOT / "src") for path in ROOT.glob("src/**/*.hpp")]
+    headers = [f"{path.parent.name}/{path.name}" for path in HEADERS]
     # The program's own headers lie beside its sources, and need no path.
-    expected = {str(header) for header in headers if str(header.parent) in ROOMS[room] - {"cli"}}
+    expected = {header for header in headers if header.split("/")[0] in ROOMS[room] - {"cli"}}
     assert finds(room, headers, tmp_path) == expected
+
+
+def test_the_runtime_sees_nothing_of_the_toolchain(tmp_path):
+    own = {path.parent.name for path in SOURCES if path.parts[-3] == "runtime"}
+    assert ROOMS["c"] == own
+    assert finds("c", ["imf/model.hpp", "imf/export.hpp"], tmp_path) == {"imf/model.hpp"}
 
 
 def test_only_the_wrappers_of_json_include_a_heavy_header():
     heavy = r"#include <(nlohmann/json\.hpp|Eigen/|CLI/|yaml-cpp/|onnx|regex|thread|chrono)"
-    headers = [*ROOT.glob("src/**/*.hpp"), *ROOT.glob("include/*/*.hpp")]
+    headers = [*HEADERS, *ROOT.glob("*/include/*/*.hpp")]
     assert {path.name for path in headers if re.search(heavy, path.read_text())} == {"json.hpp"}
     assert not [
         path for path in headers if re.search(r'include "(\w+/)?json.hpp"', path.read_text())
@@ -58,37 +65,31 @@ def test_only_the_wrappers_of_json_include_a_heavy_header():
 
 
 def test_the_library_names_no_flags_and_each_option_that_it_names_is_one():
-    library = "".join(
-        path.read_text() for path in ROOT.glob("src/**/*.?pp") if path.parent.name != "cli"
-    )
+    library = "".join(path.read_text() for path in SOURCES if path.parent.name != "cli")
     texts = " ".join(re.findall(r'"(?:[^"\\\n]|\\.)*"', re.sub(r"(?m)(^| )//.*", "", library)))
     assert not re.findall(r"(?<![\w-])--[a-z]+", texts)
-    table = (ROOT / "src/os/error.cpp").read_text()
-    known = set(re.findall(r'"(\w+)"', table[table.index("kNames") : table.index("});")]))
-    known |= set(re.findall(r'{"(\w+)", &', (ROOT / "include/imf/options.hpp").read_text()))
-    assert set(re.findall(r"`([a-z_]+)[`=]", texts)) <= known
+    named = set(re.findall(r"`([a-z][a-z0-9_]*)[`=]", texts))
+    assert len(named) > 50
     helps = "".join(
         imf(name, "--help").stdout
         for name in ["export", "run", "serve", "eval", "parity", "golden", "index", "fixture"]
     )
     flags = {flag.replace("-", "_") for flag in re.findall(r"--(?:no-)?([a-z0-9-]+)", helps)}
-    assert known - flags == {"compression"}
+    assert named <= flags
 
 
 @pytest.mark.parametrize(
     "pattern, rooms",
     [
         (r'"\.\.', set()),
-        ("<onnxruntime", {"engine/onnx"}),
-        ("<hwy/", {"engine/kernels"}),
+        ("<onnxruntime", {"onnx"}),
+        ("<hwy/", {"kernels"}),
         ("<(onnx|google)/", {"package", "graph"}),
-        (r"<(sys/|(unistd|fcntl|poll|malloc|sched|pwd)\.h)", {"os", "cli"}),
+        (r"<(sys/|(unistd|fcntl|poll|malloc|sched|pwd)\.h)", {"base", "system", "cli"}),
     ],
 )
 def test_what_the_include_path_cannot_hide(pattern, rooms):
     users = {
-        str(path.parent.relative_to(ROOT / "src"))
-        for path in ROOT.glob("src/**/*.?pp")
-        if re.search(f"#include {pattern}", path.read_text())
+        path.parent.name for path in SOURCES if re.search(f"#include {pattern}", path.read_text())
     }
     assert users == rooms

@@ -32,7 +32,9 @@ def test_invalid_bytes_are_replaced_as_python_does():
 
 
 def test_normal_forms():
-    pieces = "aeế\u0301\u0302\u0323ا\u0654\u064e\u0651\u1100\u1161\u11a8한\ufb2a\ufefb\ufdfa\u09c7\u09be"
+    pieces = (
+        "aeế\u0301\u0302\u0323ا\u0654\u064e\u0651\u1100\u1161\u11a8한\ufb2a\ufefb\ufdfa\u09c7\u09be"
+    )
     for line, answer in probe(mixtures([piece.encode() for piece in pieces])):
         forms = [unicodedata.normalize(form, line.decode()) for form in ["NFC", "NFD", "NFKC"]]
         assert [answer.nfc, answer.nfd, answer.nfkc] == forms
