@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "archive/metadata.hpp"
+#include "base/file.hpp"
 
 namespace imf {
 
