@@ -13,7 +13,7 @@ target_compile_definitions(imf_tests PRIVATE IMF_EXAMPLE="${PROJECT_SOURCE_DIR}/
                                              IMF_RELEASED="${PROJECT_SOURCE_DIR}/tests/released")
 
 # Needs only the lowest rooms, and so is quick to cross-compile.
-add_executable(imf_kernel_tests EXCLUDE_FROM_ALL engine/kernels_test.cpp support/sha256_test.cpp)
+add_executable(imf_kernel_tests EXCLUDE_FROM_ALL base/sha256_test.cpp kernels/kernels_test.cpp)
 target_link_libraries(imf_kernel_tests PRIVATE imf_kernels GTest::gtest_main OpenSSL::Crypto)
 
 add_executable(imf_logits engine/logits.cpp)

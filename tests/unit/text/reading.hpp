@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/stream.hpp"
-#include "decode/scripted_engine.hpp"
+#include "search/scripted_engine.hpp"
 #include "unicode/characters.hpp"
 
 namespace imf {

@@ -5,7 +5,7 @@
 #include <future>
 
 #include "helpers.hpp"
-#include "scripted_engine.hpp"
+#include "search/scripted_engine.hpp"
 
 namespace imf {
 namespace {

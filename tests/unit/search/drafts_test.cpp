@@ -2,7 +2,7 @@
 
 #include "properties.hpp"
 #include "schedule/scheduler.hpp"
-#include "scripted_engine.hpp"
+#include "search/scripted_engine.hpp"
 
 namespace imf {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "properties.hpp"
 #include "schedule/scheduler.hpp"
-#include "scripted_engine.hpp"
 #include "search/loops.hpp"
 #include "search/next_byte.hpp"
+#include "search/scripted_engine.hpp"
 #include "unicode/utf8.hpp"
 
 namespace imf {
