@@ -20,6 +20,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Contracting a * b + c into one instruction would make quantized weights depend on the compiler.
 # On Arm Linux, char would be unsigned.
 add_compile_options(-Wall -Wextra -ffp-contract=off -fsigned-char -fno-math-errno -fno-trapping-math)
+# No number is formatted by a locale, whose support would be a fifth of the runtime.
+add_compile_definitions(FMT_USE_LOCALE=0)
 if(IMF_SANITIZE)
   add_compile_options(-fsanitize=${IMF_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${IMF_SANITIZE})

@@ -1,8 +1,8 @@
 /* The C interface of libimf_runtime, which opens a model's zip and answers text.
  *
  * A model may be used from any number of threads, and in a forked child. Every call that does work
- * takes a context, which holds its result or its error. Handles are checked, so one that is null,
- * closed or of another type gives IMF_USAGE_ERROR.
+ * takes a context, which holds its result or its error. Handles are checked and never used again,
+ * so one that is null, closed or of another type gives IMF_USAGE_ERROR.
  *
  * Text is UTF-8, with its length in bytes. Options are a JSON object in a NUL-terminated string, or
  * NULL for the defaults. */
@@ -76,7 +76,7 @@ imf_status imf_open_memory(imf_context* context, const void* bytes, size_t lengt
                            const char* options, imf_model** model);
 
 /* Puts up to `size` of the zip's next bytes in `buffer`. It returns their count, 0 at the end, or a
- * negative number if reading failed. */
+ * negative number if reading failed. It runs on the thread that made the call. */
 typedef ptrdiff_t (*imf_read_callback)(void* user, void* buffer, size_t size);
 imf_status imf_open_stream(imf_context* context, imf_read_callback read, void* user,
                            const char* options, imf_model** model);

@@ -13,9 +13,10 @@
 #include "base/cpu.hpp"
 
 // The tiles need vectors of a known size, and the other targets would add nothing to them.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE)
-#ifndef __x86_64__
+#ifdef __x86_64__
+#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_SSE2 | HWY_EMU128 | HWY_SCALAR))
+#else
+#define HWY_DISABLED_TARGETS HWY_ALL_SVE
 #define HWY_COMPILE_ONLY_STATIC
 #endif
 // Its library needs a newer libgcc_s than the systems of the wheel's tag have.
