@@ -2,8 +2,8 @@
 SHELL := /bin/bash
 .SHELLFLAGS := -eu -o pipefail -c
 .DEFAULT_GOAL := build
-.PHONY: env build demo unit-tests check test test-clone test-arm test-arm-kernels test-old-x86 libcxx lint format bench \
-  unicode-tables sanitized-build sanitize fuzz package install clean
+.PHONY: env build demo unit-tests check test test-clone test-arm test-arm-kernels test-old-x86 libcxx lint format \
+  bench unicode-tables sanitized-build sanitize fuzz package gem install clean
 
 PREFIX ?= /usr/local
 DIST ?= dist
@@ -20,6 +20,7 @@ TOOLS := .envs/build/bin
 LINT := .envs/lint/bin
 ORACLE := .envs/oracle/bin/python
 PACKAGER := .envs/package/bin/python
+RUBY := .envs/ruby/bin
 IMF := build/bin/imf
 EXAMPLE := examples/cyrl-grek-latn
 CPP = $(shell find cmake runtime toolchain apps bindings tests examples bench \( -name '*.[ch]pp' -o -name '*.[ch]' \) -not -path '*/node_modules/*')
@@ -225,6 +226,10 @@ else
 	mv build/package/*.whl $(DIST)
 endif
 	@du -h $(DIST)/*
+
+gem: build $(call ready,ruby)
+	rm -f $(DIST)/imfkit-*.gem
+	$(RUBY)/ruby bindings/ruby/pack.rb build/lib/libimf_runtime.$(if $(filter linux,$(SYSTEM)),so,dylib) $(DIST)
 
 clean:
 	rm -rf build build-* dist

@@ -14,8 +14,9 @@ COMPILERS = {
 
 
 def blocks_of(page):
+    """test_ruby.py runs the blocks of Ruby."""
     blocks = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.S | re.M)
-    return [(kind, code) for kind, code in blocks if kind not in ("text", "yaml")]
+    return [(kind, code) for kind, code in blocks if kind not in ("text", "yaml", "ruby")]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,18 @@
+# frozen_string_literal: true
+
+module Imfkit
+  # The base of the gem's errors. It is raised itself only for a fault in the library.
+  class Error < StandardError; end
+
+  # An option is wrong, or the model has been closed.
+  class UsageError < Error; end
+
+  # The zip or a text is wrong, and will fail again.
+  class InputError < Error; end
+
+  # The zip is another exporter's. `imf export OLD.zip` converts it.
+  class ForeignZipError < InputError; end
+
+  # Reading failed, or memory ran out. It may succeed later.
+  class IoError < Error; end
+end
