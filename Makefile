@@ -109,7 +109,7 @@ check: unit-tests $(call ready,oracle)
 	$(PYTEST) $(QUICK:%=tests/python/%) -k 'not transformers_5' $(PYTEST_ARGS)
 
 test: unit-tests tests/js/node_modules $(call ready,oracle predecessor transformers5 newest ort112 runners lint)
-	$(MAKE) package PYTHON=$(ORACLE) DIST=build/dist
+	$(MAKE) package gem PYTHON=$(ORACLE) DIST=build/dist
 	$(PYTEST) $(PYTEST_ARGS)
 
 # Builds from a local git URL, in both documented ways, and from the source distribution.
