@@ -2,7 +2,7 @@
 SHELL := /bin/bash
 .SHELLFLAGS := -eu -o pipefail -c
 .DEFAULT_GOAL := build
-.PHONY: env build demo unit-tests check test test-clone test-arm test-arm-kernels test-old-x86 libcxx lint format \
+.PHONY: env build demo unit-tests check test test-clone test-arm test-arm-kernels test-old-x86 libcxx lint lint-ruby format \
   bench unicode-tables sanitized-build sanitize fuzz package gem install clean
 
 PREFIX ?= /usr/local
@@ -70,6 +70,18 @@ in_shards = seq 0 $$(($(JOBS) - 1)) | xargs -P $(JOBS) -I {} \
 	$< amd64 $(@D)/all qemu-user
 	mv $(@D)/all/usr/bin/qemu-x86_64 $(@D)
 	rm -r $(@D)/all
+	touch $@
+
+# conda-forge has no RuboCop. Debian's is plain Ruby, so it runs on ours, with our racc.
+.envs/rubocop/.ready: envs/debian.sh
+	rm -rf $(@D)
+	$< amd64 $(@D)/all rubocop
+	mv $(@D)/all/usr/share/rubygems-integration/all $(@D)/gems
+	mv $(@D)/all/usr/share/ruby-unicode-display-width $(@D)/data
+	mkdir $(@D)/lib
+	mv $(@D)/all/usr/lib/ruby/vendor_ruby/unicode $(@D)/lib
+	mv $(@D)/all/usr/bin/rubocop $(@D)
+	rm -r $(@D)/all $(@D)/gems/specifications/racc-*
 	touch $@
 
 # For the headers of one version of Python, which the wheel needs.
@@ -144,9 +156,14 @@ libcxx: env $(call ready,clang libcxx lint)
 	    xargs $(TOOLS)/ninja -C build-libcxx-$$system -k 0 -j $(JOBS); \
 	done
 
+lint-ruby: $(call ready,ruby rubocop)
+	GEM_PATH=.envs/rubocop/gems: $(RUBY)/ruby -W0 -I .envs/rubocop/lib .envs/rubocop/rubocop \
+	  --cache false --format quiet bindings/ruby tests/ruby
+	$(RUBY)/rbs -I bindings/ruby/sig validate
+
 # ON reads each room as one unit, in a third of the time, but cannot see a missing #include.
 LINT_UNITY ?= OFF
-lint: env $(call ready,lint runners)
+lint: env lint-ruby $(call ready,lint runners)
 	$(LINT)/clang-format --dry-run --Werror $(CPP)
 	$(LINT)/ruff format --check --quiet
 	$(LINT)/ruff check --quiet

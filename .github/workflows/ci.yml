@@ -16,21 +16,21 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [lint, libcxx, test, sanitize, sanitize SANITIZERS=thread, demo]
+        target: [libcxx, test, sanitize, sanitize SANITIZERS=thread, demo]
     steps:
       - uses: actions/checkout@v7
       - uses: mamba-org/setup-micromamba@v3
       - run: make ${{ matrix.target }}
 
-  emulated:
+  debian:
     name: ${{ matrix.target }}
     runs-on: ubuntu-24.04
-    container: debian:13  # The Arm libraries and the x86 emulator are Debian's.
+    container: debian:13  # RuboCop, the Arm libraries and the x86 emulator are Debian's.
     timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
-        target: [test-arm, test-old-x86]
+        target: [lint, test-arm, test-old-x86]
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make python3
       - uses: actions/checkout@v7
