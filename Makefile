@@ -156,6 +156,7 @@ libcxx: env $(call ready,clang libcxx lint)
 	    xargs $(TOOLS)/ninja -C build-libcxx-$$system -k 0 -j $(JOBS); \
 	done
 
+# It stands apart from lint, since it needs apt.
 lint-ruby: $(call ready,ruby rubocop)
 	GEM_PATH=.envs/rubocop/gems: $(RUBY)/ruby -W0 -I .envs/rubocop/lib .envs/rubocop/rubocop \
 	  --cache false --format quiet bindings/ruby tests/ruby
@@ -163,7 +164,7 @@ lint-ruby: $(call ready,ruby rubocop)
 
 # ON reads each room as one unit, in a third of the time, but cannot see a missing #include.
 LINT_UNITY ?= OFF
-lint: env lint-ruby $(call ready,lint runners)
+lint: env $(call ready,lint runners)
 	$(LINT)/clang-format --dry-run --Werror $(CPP)
 	$(LINT)/ruff format --check --quiet
 	$(LINT)/ruff check --quiet

@@ -16,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [libcxx, test, sanitize, sanitize SANITIZERS=thread, demo]
+        target: [lint, libcxx, test, sanitize, sanitize SANITIZERS=thread, demo]
     steps:
       - uses: actions/checkout@v7
       - uses: mamba-org/setup-micromamba@v3
@@ -30,7 +30,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [lint, test-arm, test-old-x86]
+        target: [lint-ruby, test-arm, test-old-x86]
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make python3
       - uses: actions/checkout@v7
