@@ -119,7 +119,7 @@ void flush_output() {
 void report(std::string_view label, std::string_view message) {
   clear_progress_bar();
   std::ignore = std::fflush(stdout);
-  write_to(stderr, fmt::format("{}: {}\n", label, printable(message, "\n")));
+  write_to(stderr, std::string(label) + ": " + printable(message, "\n") + "\n");
 }
 
 void report_error(const Error& error) {

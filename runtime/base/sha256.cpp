@@ -152,7 +152,8 @@ void Sha256::update(std::string_view bytes) {
   if (!unfinished_block_.empty()) {
     const std::string_view taken = bytes.substr(0, kHashBlockBytes - unfinished_block_.size());
     bytes.remove_prefix(taken.size());
-    if ((unfinished_block_ += taken).size() < kHashBlockBytes) return;
+    unfinished_block_ += taken;
+    if (unfinished_block_.size() < kHashBlockBytes) return;
     compress_(state_, unfinished_block_);
   }
   const std::size_t whole = bytes.size() - bytes.size() % kHashBlockBytes;

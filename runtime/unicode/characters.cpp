@@ -75,7 +75,7 @@ char32_t lower_case(char32_t point) { return utf8proc_tolower(point); }
 
 std::string to_lower(std::string_view text) {
   const std::u32string points = code_points(text);
-  const auto starts_with_letter = [](auto first, auto last) {
+  const auto starts_with_letter = [](auto first, const auto& last) {
     first = std::find_if_not(first, last, is_combining_mark);
     return first != last && is_letter(*first);
   };

@@ -7,6 +7,7 @@
 #include "graph/serialize.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace imf;
   using namespace imf::graph;
   const auto take = [&]() -> int { return size == 0 ? 0 : (--size, *data++); };
   constexpr std::array kTypes{Type::f32, Type::u8, Type::i8, Type::i64, Type::f16};

@@ -45,7 +45,7 @@ Value WeightNodes::multiply_float(const Value& x, const StoredMatrix& matrix) {
 // A Hadamard rotation spreads each outlier over its block, so that one scale suits a whole row.
 // The stored weights hold the inverse rotation.
 Value WeightNodes::rotated(const Value& x, const StoredMatrix& matrix) {
-  const Value leveled = matrix.input_scale ? x * table(*matrix.input_scale) : x;
+  Value leveled = matrix.input_scale ? x * table(*matrix.input_scale) : x;
   const std::int64_t size = rotation_size(matrix.spec.inputs);
   if (size == 1) return leveled;
   if (!rotated_.contains(leveled.name)) {

@@ -158,7 +158,7 @@ TEST_F(CInterface, ACallbackHearsTokensAndMayCancelOrCloseButNotUseItsContext) {
 
 TEST_F(CInterface, AnotherThreadCancelsForGood) {
   const auto cancel = [](void* context, const char*, std::uint64_t, std::uint64_t) {
-    JoiningThread([context] { imf_cancel(static_cast<imf_context*>(context)); });
+    const JoiningThread other([context] { imf_cancel(static_cast<imf_context*>(context)); });
     return 0;
   };
   imf_on_progress(context_, cancel, context_);
