@@ -43,8 +43,9 @@ class LineRecords : public RecordReader {
 
   std::optional<Record> next() override {
     while (std::optional<std::string> line = lines.next()) {
+      const std::size_t length = line->size();
       std::optional<Record> record =
-          is_dictionary_ ? dictionary_entry(*line) : Record{.input = *line};
+          is_dictionary_ ? dictionary_entry(*line) : Record{.input = std::move(*line)};
       if (!record) continue;
       record->line = lines.number();
       if (fields.with_targets && is_dictionary_ && record->targets[0].empty())
@@ -53,19 +54,19 @@ class LineRecords : public RecordReader {
       record->lacks_input = fields.with_targets && !is_dictionary_;
       if (record->lacks_input) record->targets = {std::exchange(record->input, {})};
       if (is_dictionary_ && fields.are_predictions) std::swap(record->input, record->targets[0]);
-      if (sheet != nullptr) leave_gap(*line);
+      if (sheet != nullptr) leave_gap(length);
       return record;
     }
     return std::nullopt;
   }
 
  private:
-  void leave_gap(const std::string& line) {
+  void leave_gap(std::size_t line_length) {
     const std::size_t end = lines.end_offset();
     if (!sheet->has_column())
-      return sheet->replace_with_gap(end - line.size(), end, lines.number());
-    sheet->insert(end, line.empty() ? "" : "\t");
-    sheet->leave_gap(end, lines.number(), line.empty() ? "" : "\t");
+      return sheet->replace_with_gap(end - line_length, end, lines.number());
+    sheet->insert(end, line_length == 0 ? "" : "\t");
+    sheet->leave_gap(end, lines.number(), line_length == 0 ? "" : "\t");
   }
 
   bool is_dictionary_;
