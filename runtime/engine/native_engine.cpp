@@ -34,9 +34,10 @@ struct LoadedGraph {
 using LoadedGraphs = std::map<std::string, LoadedGraph>;  // By member.
 
 /// A classifier may be stored under any name, so the caller says whether this one can be it.
-LoadedGraph load_graph(GraphInput& input, const std::string& member, bool may_classify) {
-  std::optional<ProtoMessage> graph;
-  LoadedGraph loaded{.record = read_graph_record(input, &graph)};
+LoadedGraph load_graph(GraphInput& input, GraphRecord record,
+                       const std::optional<ProtoMessage>& graph, const std::string& member,
+                       bool may_classify) {
+  LoadedGraph loaded{.record = std::move(record)};
   const std::optional<KnownModel> model = known_model(loaded.record);
   if (!model || !graph) return loaded;
   // The other decoder folds cross-attention, and so stores it in pieces.
@@ -50,6 +51,13 @@ LoadedGraph load_graph(GraphInput& input, const std::string& member, bool may_cl
     loaded.fault = std::current_exception();
   }
   return loaded;
+}
+
+std::optional<ProtoMessage> graph_in(GraphInput& input) {
+  while (const std::optional<ProtoField> field = input.model().next()) {
+    if (field->is_bytes(onnx_field::kModelGraph)) return field->body;
+  }
+  return std::nullopt;
 }
 
 void refuse_obstacle(const std::string& zip, const std::string& obstacle) {
@@ -116,8 +124,14 @@ std::shared_ptr<const Engine> load_native_engine(const Archive& archive,
   Meter meter(options.progress, "loading", total_size(entries));
   parallel_for(entries.size(), options.threads, meter, [&](std::size_t i) {
     const std::string& member = entries[i].name;
+    // Here the record may follow the weights, since the member can be read again.
+    const bool is_run = archive.metadata().kind->graph(member) != nullptr;
+    const GraphRecord record =
+        is_run ? read_graph_record(archive, entries[i], meter) : GraphRecord();
     archive.walk_graph(entries[i], meter, [&](GraphInput& input) {
-      graphs.at(member) = native::load_graph(input, member, member == archive.encoder().name);
+      if (record.config.empty()) return;
+      graphs.at(member) = native::load_graph(input, record, native::graph_in(input), member,
+                                             member == archive.encoder().name);
     });
   });
   return native::engine_of(archive, std::move(graphs), kernels, options.threads);
@@ -140,7 +154,9 @@ StreamedModel stream_native_engine(const std::string& name, ByteSource source,
     check_graph_size(name, *entry);
     GraphInput input(zip.open(), portable_codecs(), meter);
     const bool is_first = graphs.empty();
-    graphs[entry->name] = native::load_graph(input, entry->name, is_first);
+    std::optional<ProtoMessage> graph;
+    const GraphRecord record = read_graph_record(input, &graph);
+    graphs[entry->name] = native::load_graph(input, record, graph, entry->name, is_first);
     digests[entry->name] = input.finish();
   }
   Manifest manifest(zip);

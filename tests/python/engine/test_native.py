@@ -234,7 +234,7 @@ def test_a_layout_from_the_future_goes_to_onnx_runtime(example, tmp_path):
     ("change", "cause"),
     [
         (set_config(d_model=65), "in the form that its record promises"),
-        (set_config(num_layers=3), "encoder.onnx lacks encoder.block.2"),
+        (set_config(num_layers=3), "encoder.onnx: lacks encoder.block.2"),
         (set_config(precision="int4"), "in the form that its record promises"),
         (set_config(d_ff=-1), "config cannot be read"),
         (set_config(num_layers=10**9), "config cannot be read"),
