@@ -32,7 +32,9 @@ Json parse_json_object(std::string_view json, const std::string& name) try {
   if (object.is_object()) return object;
   throw UsageError(name, "is not a JSON object; write it as {\"key\": value}");
 } catch (const InputError& error) {
-  throw UsageError(error.file(), error.cause());
+  // The fix that follows the cause is for a file.
+  const std::string cause = error.cause();
+  throw UsageError(name, "is not a JSON object in UTF-8; " + cause.substr(0, cause.rfind("; ")));
 }
 
 void JsonMember::refuse(std::string_view wanted) const {

@@ -91,7 +91,7 @@ def test_decoding_options_are_those_of_run(server, example, options, flags):
         (b"", 400, "not a JSON object"),
         (b'{"model": "\xff"}', 400, "UTF-8"),
         (b'{"model": "m", "input": "\\ud800"}', 400, "UTF-8"),
-        (b"[" * 100_000, 400, "too deep"),
+        (b"[" * 100_000, 400, "nests deeper"),
         ({"input": "a"}, 400, '"model"'),
         (JOB | {"input": ["a", 1]}, 400, "list of strings"),
         (JOB | {"keep_leters": True}, 400, "keep_letters"),
