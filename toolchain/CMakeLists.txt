@@ -53,7 +53,7 @@ set_target_properties(imf PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJEC
 if(APPLE)
   target_link_options(imf PRIVATE -Wl,-dead_strip_dylibs)
 else()
-  target_link_options(imf PRIVATE -Wl,--as-needed)
+  target_link_options(imf PRIVATE -Wl,--as-needed,--gc-sections)
 endif()
 # Without F16C, half precision takes functions that only a recent libgcc_s has. This copies them in.
 if(IMF_ENV AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

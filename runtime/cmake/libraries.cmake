@@ -71,12 +71,15 @@ endif()
 find_package(hwy 1.2 CONFIG ${need})
 if(hwy_FOUND)
   add_headers(c::hwy $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
+  # An older one has a part of its assertions in its library.
+  target_link_libraries(c::hwy INTERFACE $<$<VERSION_LESS:${hwy_VERSION},1.4>:hwy::hwy>)
 else()
   use_source(highway-1.2.0 LICENSE
     URL https://github.com/google/highway/archive/refs/tags/1.2.0.tar.gz
     SHA256 7e0be78b8318e8bdbf6fa545d2ecb4c90f947df03f7aadc42c1967f019e63343
     DEBIAN h/highway/highway_1.2.0)
-  add_headers(c::hwy ${source})
+  add_c_library(hwy . hwy/abort.cc)
+  target_compile_definitions(imf_libhwy PUBLIC HWY_STATIC_DEFINE)
 endif()
 
 if(IMF_SYSTEM_LIBRARIES)

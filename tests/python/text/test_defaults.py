@@ -217,7 +217,7 @@ def test_all_four_front_ends_give_one_answer(venv, tmp_path):
     )
     library = [f"-L{ROOT}/build/lib", "-limf", f"-Wl,-rpath,{ROOT}/build/lib"]
     compiler = ROOT / ".envs/build/bin/c++"
-    run(compiler, "main.cpp", "-std=c++20", f"-I{ROOT}/include", *library, cwd=tmp_path)
+    run(compiler, "main.cpp", "-std=c++20", f"-I{ROOT}/runtime/include", *library, cwd=tmp_path)
     assert list(map(int, run(tmp_path / "a.out", path, text).stdout.split())) == row["tokens"]
 
 
