@@ -25,7 +25,11 @@ Field make_field(std::string role, const std::string& chosen, Keys usual, std::s
 
 }  // namespace
 
-std::string folded(std::string_view key) { return to_lower(trim(key)); }
+std::string folded(std::string_view key) {
+  // A first line of megabytes is tried as a header too, and is nobody's name for a column.
+  constexpr std::size_t kLongestName = 4096;
+  return key.size() > kLongestName ? std::string(trim(key)) : to_lower(trim(key));
+}
 
 std::string quoted_list(const Keys& keys) {
   constexpr std::size_t kMostShown = 8;
