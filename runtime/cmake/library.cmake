@@ -15,8 +15,10 @@ if(APPLE)
 else()
   # It stays loaded, since its threads and its fork handlers may outlive a dlclose.
   target_link_options(imf_runtime PRIVATE "LINKER:--gc-sections,--as-needed,-z,nodelete"
-                      "$<$<NOT:$<BOOL:${IMF_SANITIZE}>>:LINKER:--no-undefined>"
                       "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map")
+  if(NOT IMF_SANITIZE)
+    target_link_options(imf_runtime PRIVATE LINKER:--no-undefined)
+  endif()
 endif()
 # Our own compiler is newer than many systems' libstdc++ and libgcc_s, so what is used is copied in.
 if(IMF_ENV AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
