@@ -50,11 +50,7 @@ struct Yaml {
   bool operator==(const Yaml& other) const;
 };
 
-/// Takes the bytes as editors save them, and expands anchors. `name` is for errors.
+/// Reads it as libyaml does, and expands anchors. `name` is for errors.
 Yaml parse_yaml(std::string_view bytes, const std::string& name);
-/// Throws if one of these lines has what editors and web pages leave in pasted text.
-void refuse_pasted_yaml(std::string_view text, const std::string& name, std::size_t first,
-                        std::size_t last);
-inline constexpr std::string_view kNoBreakSpace = "\u00a0";
 
 }  // namespace imf

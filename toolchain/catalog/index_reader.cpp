@@ -4,6 +4,7 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "net/http.hpp"
+#include "serial/yaml_io.hpp"
 #include "system/atomic_file.hpp"
 #include "system/digest.hpp"
 #include "system/paths.hpp"
@@ -17,7 +18,7 @@ constexpr const char* kDefaultIndex =
     "https://github.com/interscript/interscript-ml/releases/download/index-v6/models-index.yaml";
 
 Yaml parse_index(std::string_view bytes, const std::string& name) {
-  Yaml index = parse_yaml(bytes, name);
+  Yaml index = parse_yaml_file(bytes, name);
   require_index(index, name);
   return index;
 }

@@ -9,21 +9,10 @@
 #include "base/json.hpp"
 #include "base/sha256.hpp"
 #include "base/text.hpp"
-#include "system/transcoder.hpp"
 #include "unicode/utf8.hpp"
 
 namespace imf {
 namespace {
-
-/// Such a space can also leave the YAML valid, with a key that nobody reads.
-void refuse_spaced_keys(const Yaml& value, std::string_view text, const std::string& name) {
-  for (const Yaml& key : value.keys) {
-    if (key.scalar.starts_with(kNoBreakSpace) || key.scalar.ends_with(kNoBreakSpace) ||
-        key.scalar.find(fmt::format(":{}", kNoBreakSpace)) != std::string::npos)
-      refuse_pasted_yaml(text, name, key.line, key.line);
-  }
-  for (const Yaml& item : value.items) refuse_spaced_keys(item, text, name);
-}
 
 // yaml-cpp writes these as they are, and YAML 1.1 readers reject them or take them as line ends.
 bool needs_escapes(std::string_view text) {
@@ -82,15 +71,6 @@ OrderedJson to_json(const Yaml& value) {
 }
 
 }  // namespace
-
-Yaml read_yaml_map(const fs::path& path) {
-  const std::string text = read_text_file(path, kMaxYamlBytes);
-  Yaml value = parse_yaml(text, path);
-  refuse_spaced_keys(value, text, path);
-  if (value.is_scalar()) refuse_pasted_yaml(text, path, value.line, value.line);
-  if (!value.is_map()) refuse(path, "is not a YAML map; write it as 'key: value' lines");
-  return value;
-}
 
 std::string emit_yaml(const Yaml& value) {
   YAML::Emitter out;

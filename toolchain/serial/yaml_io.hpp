@@ -9,7 +9,10 @@
 
 namespace imf {
 
-/// Reads a file that holds a map.
+/// Takes the bytes as editors save them. It goes through yaml-cpp, which takes more than libyaml
+/// does, such as a dot in an anchor, and stored registries may hold that.
+Yaml parse_yaml_file(std::string_view bytes, const std::string& name);
+/// Reads such a file that holds a map.
 Yaml read_yaml_map(const fs::path& path);
 
 std::string emit_yaml(const Yaml& value);

@@ -128,7 +128,7 @@ def test_a_profile_that_scores_worse_than_raw_decoding_gives_way_to_rows(example
         ("longest: 0", "line 3: imf_text.longest is '0'; it must be a number of bytes from 4"),
         ("adds_marks: maybe", "line 3: imf_text.adds_marks is 'maybe'; it must be true or false"),
         ("units: word", "line 3: imf_text has no key 'units'; use unit,"),
-        ("\nunit: word", "line 2: imf_text is empty; indent its keys"),
+        ("\nunit: word", "line 4: imf_text is empty; indent its keys"),
         ("- word", "line 3: imf_text must be a map"),
     ],
 )

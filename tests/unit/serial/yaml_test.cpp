@@ -15,23 +15,33 @@ TEST(Yaml, TextThatAReaderWouldRetypeIsQuoted) {
   EXPECT_EQ(emit_yaml(Yaml::text("khm-latn-1.0")), "khm-latn-1.0\n");
 }
 
+constexpr std::array kYamlParsers{parse_yaml, parse_yaml_file};
+
 TEST(Yaml, RewritingKeepsTypesAndDropsAnchors) {
-  const Yaml value = parse_yaml("a: &x {n: 1, s: '1'}\nb: {<<: *x, n: no}\n", "f");
-  EXPECT_EQ(emit_yaml(value), "a:\n  n: 1\n  s: \"1\"\nb:\n  n: no\n  s: \"1\"\n");
+  for (const auto parse : kYamlParsers) {
+    const Yaml value = parse("a: &x {n: 1, s: '1'}\nb: {<<: *x, n: no}\nc: |\n  d\n  \t\n", "f");
+    EXPECT_EQ(emit_yaml(value),
+              "a:\n  n: 1\n  s: \"1\"\nb:\n  n: no\n  s: \"1\"\nc: \"d\\n\\t\\n\"\n");
+  }
 }
 
 TEST(Yaml, EndlessAndAmbiguousDocumentsAreRefused) {
   std::string bomb = "a0: &a0 [x, x]\n";
   for (int i = 1; i < 40; ++i) bomb += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", i, i - 1);
-  EXPECT_TRUE(refuses([&] { parse_yaml(bomb, "f"); }, "passes the limits"));
-  EXPECT_TRUE(refuses([] { parse_yaml("a: &a [*a]", "f"); }, "not valid YAML"));
-  EXPECT_TRUE(refuses([] { parse_yaml(std::string(100000, '['), "f"); }, "passes the limits"));
-  EXPECT_TRUE(
-      refuses([] { parse_yaml("id: a\nid: b", "f"); }, "line 2: the key 'id' appears twice"));
+  for (const auto parse : kYamlParsers) {
+    EXPECT_TRUE(refuses([&] { parse(bomb, "f"); }, "passes the limits"));
+    EXPECT_TRUE(refuses([&] { parse("a: &a [*a]", "f"); }, "not valid YAML"));
+    EXPECT_TRUE(refuses([&] { parse(",", "f"); }, "not valid YAML"));
+    EXPECT_TRUE(refuses([&] { parse(std::string(100000, '['), "f"); }, "passes the limits"));
+    EXPECT_TRUE(refuses([&] { parse("id: a\nid: b", "f"); }, "line 2: the key 'id' appears twice"));
+    EXPECT_TRUE(refuses([&] { parse("a\n---\nb", "f"); }, "line 3: a second YAML document"));
+  }
 }
 
-TEST(Yaml, ATabOnALineWithNoValueIsNoIndentation) {
-  EXPECT_EQ(emit_yaml(parse_yaml("a:\n\t\n  \t\r\n\t# b\n  c:\td\t# e\n", "f")), "a:\n  c: d\n");
+TEST(Yaml, AFileMayHoldWhatOnlyYamlCppTakes) {
+  EXPECT_EQ(emit_yaml(parse_yaml_file("a: &v1.0 {b:, c: d}\n\t\ne:\n-\t*v1.0\n", "f")["e"].items.at(
+                0)["c"]),
+            "d\n");
 }
 
 Yaml any_yaml(int depth) {
@@ -59,7 +69,8 @@ Yaml without_lines(Yaml value) {
 TEST(Yaml, AnyTreeComesBackWithItsTypes) {
   EXPECT_TRUE(holds([] {
     const Yaml tree = any_yaml(0);
-    RC_ASSERT(without_lines(parse_yaml(emit_yaml(tree), "f")) == tree);
+    for (const auto parse : kYamlParsers)
+      RC_ASSERT(without_lines(parse(emit_yaml(tree), "f")) == tree);
   }));
 }
 
@@ -70,7 +81,7 @@ TEST(Yaml, ADamagedDocumentIsRefusedByNameOrKeepsItsMeaningWhenRewritten) {
         "lines\nsame: *a\nb: {<<: {x: no}}\n");
     Yaml tree;
     try {
-      tree = parse_yaml(text, "f");
+      tree = kYamlParsers.at(pick(0, 1))(text, "f");
     } catch (const InputError& error) {
       RC_ASSERT(error.file() == "f");
     }
