@@ -32,9 +32,11 @@ Json parse_json_object(std::string_view json, const std::string& name) try {
   if (object.is_object()) return object;
   throw UsageError(name, "is not a JSON object; write it as {\"key\": value}");
 } catch (const InputError& error) {
-  // The fix that follows the cause is for a file.
-  const std::string cause = error.cause();
-  throw UsageError(name, "is not a JSON object in UTF-8; " + cause.substr(0, cause.rfind("; ")));
+  // The parser's own words stand in brackets, and the fix that follows them is for a file.
+  const std::string cause = error.cause().substr(0, error.cause().rfind("; "));
+  const std::size_t open = cause.find('(');
+  throw UsageError(name, "is not a JSON object in UTF-8 " +
+                             (open != cause.npos ? cause.substr(open) : "(" + cause + ")"));
 }
 
 void JsonMember::refuse(std::string_view wanted) const {

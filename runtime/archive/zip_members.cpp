@@ -17,7 +17,8 @@ MemberStream::MemberStream(const std::string& zip, const ZipEntry& entry, ByteSo
       left_(entry.size),
       wanted_crc_(entry.crc) {
   if (!entry.portable)
-    refuse(name_, "is encrypted, or neither stored nor deflated; unzip it, and pack the folder");
+    refuse(name_,
+           "is encrypted, or neither stored nor deflated; unzip it, and zip it again with deflate");
   // Deflate can gain no more than this, so a small file cannot make a reader reserve much.
   constexpr std::uint64_t kBestRatio = 1032;
   if (entry.size / (entry.deflated ? kBestRatio : 1) > entry.compressed_size)

@@ -42,7 +42,7 @@ std::optional<ZipEntry> ZipStream::next() {
   if (!has_sizes) {
     refuse(name(),
            "gives the size of {} only after it, so it cannot be read as a stream; open it from a "
-           "file or from memory, or rewrite it with imf pack",
+           "file or from memory",
            excerpt(entry.name));
   }
   left_of_member_ = entry.compressed_size;

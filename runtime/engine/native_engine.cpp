@@ -64,7 +64,7 @@ void refuse_obstacle(const std::string& zip, const std::string& obstacle) {
   if (obstacle.empty()) return;
   throw ForeignZipError(zip,
                         fmt::format("the native engine cannot run it, since {}; convert it with "
-                                    "imf export OLD.zip, or export its checkpoint again",
+                                    "imf export OLD.zip --out new, or export its checkpoint again",
                                     obstacle));
 }
 

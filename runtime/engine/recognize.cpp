@@ -21,7 +21,7 @@ std::optional<KnownModel> known_model(const GraphRecord& record) {
 std::string obstacle_in(
     const Metadata& metadata,
     const std::function<std::optional<GraphRecord>(const std::string& member)>& record_of) {
-  if (!metadata.exported) return "it has no record of an export by this release of imf";
+  if (!metadata.exported) return "it has no record of an export by imf 0.2 or later";
   std::optional<GraphRecord> first;
   for (const GraphContract& graph : metadata.kind->graphs) {
     const std::optional<GraphRecord> record = record_of(metadata.stored_name(graph.member));

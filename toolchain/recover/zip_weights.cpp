@@ -108,7 +108,7 @@ void ZipWeights::read_model(bool is_plane) {
   const bool is_rounded = precision_ != Precision::fp32;
   if (!is_traced && (is_plane || is_rounded)) {
     refuse(name_,
-           "was exported by imf, and runs on its engine as it is; for other zips, name {}what it "
+           "was exported by imf, in a form that cannot be exported again; name {}what it "
            "was exported from",
            is_plane ? "" : "the model's fp32 zip, or ");
   }

@@ -139,7 +139,7 @@ def test_other_zips_that_cannot_be_the_source(old, example, tmp_path):
         (example["int8"], "name the model's fp32 zip"),
         (
             rezip(example["fp16"], tmp_path / "a.zip", metadata={"precision": "fp32"}),
-            "runs on its engine as it is",
+            "cannot be exported again",
         ),
         (with_graph(source, tmp_path / "b.zip", "encoder.onnx", nameless), "no node reads weights"),
         (rezip(source, tmp_path / "c.zip", {"decoder.onnx": b"x"}, digests=False), "has sha256"),

@@ -221,7 +221,7 @@ def test_other_slips_name_their_cause(run_folder, plane, tmp_path):
     out = ["--out", tmp_path / "out"]
     assert "--base google/byt5-small" in refusal("export", run_folder / "model.pt", *out)
     assert "has no config.json" in refusal("export", run_folder, "--base", tmp_path, *out)
-    assert "runs on its engine as it is" in refusal("export", plane["fp32"], *out)
+    assert "cannot be exported again" in refusal("export", plane["fp32"], *out)
     for count in [0, 65]:
         assert "--passes must be" in refusal(
             "export", *source(run_folder), *out, "--passes", count, status=2

@@ -97,7 +97,7 @@ TEST_F(CInterface, ARequestIsTheServers) {
 
 TEST_F(CInterface, BadJsonGetsItsCause) {
   for (const auto& [options, cause] :
-       {std::pair{"{beam: 2}", "the options: is not a JSON object in UTF-8; line 1"},
+       {std::pair{"{beam: 2}", "the options: is not a JSON object in UTF-8 (syntax error"},
         {"[]", "not a JSON object"},
         {R"({"bean": 2})", R"(unknown key "bean")"},
         {R"({"beam": "2"})", R"("beam" must be a whole number)"},
