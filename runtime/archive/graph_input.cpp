@@ -10,12 +10,23 @@ GraphInput::GraphInput(MemberStream member, const Codecs& codecs, Meter& meter)
       hash_(codecs.sha256()),
       model_(*this, 0, member_.left()) {}
 
+void GraphInput::inflate_into(std::string& piece) {
+  // A small piece stays in the cache, but only a large one is worth starting a thread for.
+  piece.resize(std::min<std::uint64_t>(reads_ahead_ ? 1 << 21 : 1 << 17, member_.left()));
+  member_.read(piece);
+}
+
 bool GraphInput::read_piece() try {
-  constexpr std::uint64_t kPieceBytes = 1 << 17;
   if (failure_) std::rethrow_exception(failure_);
   piece_offset_ += piece_.size();
-  piece_.resize(std::min(kPieceBytes, member_.left()));
-  member_.read(piece_);
+  if (next_is_read_.valid()) {
+    next_is_read_.get();
+    piece_.swap(next_piece_);
+  } else {
+    inflate_into(piece_);
+  }
+  if (reads_ahead_ && member_.left() > 0)
+    next_is_read_ = std::async(std::launch::async, [this] { inflate_into(next_piece_); });
   hash_->update(piece_);
   meter_.advance(piece_.size());
   return !piece_.empty();

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include <future>
 #include "archive/zip_members.hpp"
 #include "base/meter.hpp"
 
@@ -83,21 +84,26 @@ class GraphInput {
   [[nodiscard]] const std::string& name() const { return member_.name(); }
   /// The fields of the ModelProto.
   ProtoMessage& model() { return model_; }
+  /// From now on another thread inflates each piece, while this one hashes and uses the one before.
+  void read_ahead() { reads_ahead_ = true; }
   /// Reads what is left, and returns the member's SHA-256. If reading has thrown, so does this.
   std::string finish();
 
  private:
   friend ProtoMessage;
   void read(std::uint64_t offset, std::span<char> out);
+  void inflate_into(std::string& piece);
   bool read_piece();
 
   MemberStream member_;
   Meter& meter_;
   std::unique_ptr<Hash> hash_;
   ProtoMessage model_;
-  std::string piece_;
+  std::string piece_, next_piece_;
   std::uint64_t piece_offset_ = 0;
   std::exception_ptr failure_;
+  bool reads_ahead_ = false;
+  std::future<void> next_is_read_;  // Last, so that it is waited for first.
 };
 
 }  // namespace imf

@@ -130,8 +130,11 @@ std::shared_ptr<const Engine> load_native_engine(const Archive& archive,
         is_run ? read_graph_record(archive, entries[i], meter) : GraphRecord();
     archive.walk_graph(entries[i], meter, [&](GraphInput& input) {
       if (record.config.empty()) return;
-      graphs.at(member) = native::load_graph(input, record, native::graph_in(input), member,
-                                             member == archive.encoder().name);
+      // The encoder is the largest graph, so the load waits for it.
+      const bool is_encoder = member == archive.encoder().name;
+      if (is_encoder && entries[i].deflated && options.threads > 1) input.read_ahead();
+      graphs.at(member) =
+          native::load_graph(input, record, native::graph_in(input), member, is_encoder);
     });
   });
   return native::engine_of(archive, std::move(graphs), kernels, options.threads);
