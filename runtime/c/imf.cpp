@@ -48,7 +48,8 @@ imf_status open_with(imf_context* handle, const char* json, imf_model** model, c
     given(model, "model");
     const ModelOptions options = model_options_in(given_options(json));
     const NativeOptions native{.threads = engine_threads(options.threads),
-                               .progress = context.progress()};
+                               .progress = context.progress(),
+                               .verifies_kv_graph = false};
     *model =
         static_cast<imf_model*>(add_handle(std::make_shared<const Model>(load(options, native))));
     return "";

@@ -121,13 +121,21 @@ std::shared_ptr<const Engine> load_native_engine(const Archive& archive,
   const std::vector<ZipEntry> entries = archive.graphs();
   native::LoadedGraphs graphs;
   for (const ZipEntry& entry : entries) graphs[entry.name] = {};
-  Meter meter(options.progress, "loading", total_size(entries));
+  const auto is_skipped = [&](const ZipEntry& entry) {
+    return !options.verifies_kv_graph && entry.name == kKvDecoderMember &&
+           entry.name != archive.encoder().name;
+  };
+  std::uint64_t total = 0;
+  for (const ZipEntry& entry : entries) total += is_skipped(entry) ? 0 : entry.size;
+  Meter meter(options.progress, "loading", total);
   parallel_for(entries.size(), options.threads, meter, [&](std::size_t i) {
     const std::string& member = entries[i].name;
     // Here the record may follow the weights, since the member can be read again.
     const bool is_run = archive.metadata().kind->graph(member) != nullptr;
     const GraphRecord record =
         is_run ? read_graph_record(archive, entries[i], meter) : GraphRecord();
+    graphs.at(member).record = record;
+    if (is_skipped(entries[i])) return;
     archive.walk_graph(entries[i], meter, [&](GraphInput& input) {
       if (record.config.empty()) return;
       // The encoder is the largest graph, so the load waits for it.
@@ -160,7 +168,8 @@ StreamedModel stream_native_engine(const std::string& name, ByteSource source,
     std::optional<ProtoMessage> graph;
     const GraphRecord record = read_graph_record(input, &graph);
     graphs[entry->name] = native::load_graph(input, record, graph, entry->name, is_first);
-    digests[entry->name] = input.finish();
+    if (options.verifies_kv_graph || entry->name != kKvDecoderMember || graphs[entry->name].weights)
+      digests[entry->name] = input.finish();
   }
   Manifest manifest(zip);
   for (const auto& [member, digest] : digests) manifest.check_digest(member, digest);

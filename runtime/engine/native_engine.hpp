@@ -17,9 +17,11 @@ struct NativeOptions {
   int threads = 1;
   const native::Kernels* kernels = nullptr;  ///< Null: the fastest, or $IMF_INSTRUCTION_SET.
   Progress progress{};
+  /// Other runtimes run decoder-kv.onnx, which is a fifth of a zip. This engine never does.
+  bool verifies_kv_graph = true;
 };
 
-/// Verifies every graph's digest. Throws ForeignZipError if there is an obstacle.
+/// Verifies the graphs' digests. Throws ForeignZipError if there is an obstacle.
 std::shared_ptr<const Engine> load_native_engine(const Archive& archive,
                                                  const NativeOptions& options);
 

@@ -65,7 +65,7 @@ imf_status imf_on_token(imf_context* context, imf_token_callback callback, void*
 typedef int (*imf_progress_callback)(void* user, const char* stage, uint64_t done, uint64_t total);
 imf_status imf_on_progress(imf_context* context, imf_progress_callback callback, void* user);
 
-/* ---- Models. Each way to open one verifies the zip, and keeps nothing of it but the weights. The
+/* ---- Models. Each way to open one verifies what it uses, and keeps nothing but the weights. The
  * options are "threads" and "lexicon". After a failure, *model is NULL. */
 
 typedef struct imf_model imf_model;

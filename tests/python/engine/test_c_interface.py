@@ -77,12 +77,15 @@ def test_sizes_that_follow_their_member_need_the_directory(example):
 
 @pytest.mark.parametrize("as_stream", [False, True])
 @pytest.mark.parametrize("graph", ["encoder.onnx", "decoder.onnx", "decoder-kv.onnx"])
-def test_a_changed_graph_is_refused_by_its_digest(graph, as_stream, example):
+def test_a_changed_graph_is_refused_unless_it_is_unused(graph, as_stream, example):
     def changed(members):
         return members | {graph: members[graph][:-1] + bytes([members[graph][-1] ^ 1])}
 
     status, error = answer(rezipped(example["int8"], change=changed), as_stream)
-    assert status == INPUT_ERROR and f"{graph} has sha256" in error
+    if graph == "decoder-kv.onnx":
+        assert (status, error) == (0, ANSWER)
+    else:
+        assert status == INPUT_ERROR and f"{graph} has sha256" in error
 
 
 @pytest.mark.parametrize("as_stream", [False, True])

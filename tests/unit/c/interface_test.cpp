@@ -208,7 +208,7 @@ TEST_F(CInterface, ADamagedZipIsRefusedOrAnswersAsBefore) {
   EXPECT_TRUE(holds(
       [&] {
         const imf_status status = reopen(damaged(zip), pick(0, 1) == 0);
-        RC_ASSERT(status == IMF_OK || status == IMF_INPUT_ERROR);
+        RC_ASSERT(status == IMF_OK || status == IMF_INPUT_ERROR || status == IMF_FOREIGN_ZIP);
         RC_ASSERT(status != IMF_OK || (translate("abc") == IMF_OK && result_of(context_) == "ABC"));
       },
       40));
