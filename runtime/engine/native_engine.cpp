@@ -62,10 +62,10 @@ std::optional<ProtoMessage> graph_in(GraphInput& input) {
 
 void refuse_obstacle(const std::string& zip, const std::string& obstacle) {
   if (obstacle.empty()) return;
-  throw ForeignZipError(zip,
-                        fmt::format("the native engine cannot run it, since {}; convert it with "
-                                    "imf export OLD.zip --out new, or export its checkpoint again",
-                                    obstacle));
+  throw ForeignZipError(
+      zip, fmt::format("the native engine cannot run it, since {}; convert it with "
+                       "imf export OLD.zip into another folder, or export its checkpoint again",
+                       obstacle));
 }
 
 Weights take_weights(const Manifest& manifest, LoadedGraphs& graphs, const std::string& member) {
