@@ -55,15 +55,14 @@ ZipHeader read_zip_header(ZipFields& fields, bool is_central) {
   const std::uint64_t flags = fields.number(2), method = fields.number(2);
   entry.deflated = method == kDeflate;
   entry.portable = (entry.deflated || method == kStore) && (flags & kIsEncrypted) == 0;
-  entry.year = 1980 + static_cast<int>(fields.number(4) >> 25U);
+  fields.text(4);  // The time.
   entry.crc = fields.number(4);
   entry.compressed_size = fields.number(4);
   entry.size = fields.number(4);
   const std::size_t name_length = fields.number(2), extra_length = fields.number(2);
   const std::size_t comment_length = is_central ? fields.number(2) : 0;
   if (is_central) {
-    fields.text(4);  // The disk's number, and whether the member is text.
-    entry.attributes = fields.number(4);
+    fields.text(8);  // The disk's number, and the member's attributes.
     entry.header_offset = fields.number(4);
   }
   entry.name = fields.text(name_length);

@@ -17,11 +17,8 @@ struct ZipEntry {
   std::uint64_t compressed_size = 0;
   std::uint32_t crc = 0;
   bool deflated = false;
-  bool portable = true;  ///< Stored or deflated, and not encrypted.
-  // Only the directory at the zip's end has these.
-  std::uint64_t header_offset = 0;
-  std::uint32_t attributes = 0;
-  int year = 0;
+  bool portable = true;             ///< Stored or deflated, and not encrypted.
+  std::uint64_t header_offset = 0;  ///< Only the directory at the zip's end has it.
 };
 
 /// Reads one member from its start. It checks the size and the CRC on reaching the end.

@@ -49,11 +49,12 @@ void ZipReader::read_directory() {
   }
   ZipFields place(end, name());
   place.text(end.size() - 2 * width);
-  const std::uint64_t length = place.number(width), offset = place.number(width);
+  const std::uint64_t length = place.number(width);
+  directory_offset_ = place.number(width);
   if (length > kMaxDirectoryBytes)
     refuse(name(), "its list of members passes the limit of {} bytes", kMaxDirectoryBytes);
 
-  const std::string directory = read_at(offset, length);
+  const std::string directory = read_at(directory_offset_, length);
   if (directory.size() < length) refuse_as_zip(name(), "its list of members is incomplete");
   for (ZipFields fields(directory, name()); !fields.empty();) {
     if (fields.text(4) != kCentralSignature)

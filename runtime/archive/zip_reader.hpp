@@ -28,6 +28,7 @@ class ZipReader final : public ZipMembers {
   [[nodiscard]] std::string read(const ZipEntry& entry, std::size_t limit) const override;
   /// Where a member starts in the zip, if it lies there as it is.
   [[nodiscard]] std::optional<std::uint64_t> stored_offset(const ZipEntry& entry) const;
+  [[nodiscard]] std::uint64_t directory_offset() const { return directory_offset_; }
 
  private:
   void read_directory();
@@ -38,7 +39,7 @@ class ZipReader final : public ZipMembers {
 
   std::optional<InputFile> file_;
   std::string_view bytes_;  ///< Without a file.
-  std::uint64_t size_;
+  std::uint64_t size_, directory_offset_ = 0;
 };
 
 }  // namespace imf

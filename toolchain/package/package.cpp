@@ -28,6 +28,15 @@ NewMember readme_member(const AtomicFile& file, const std::string& readme) {
   return member_of_text(kReadmeMember, readme);
 }
 
+/// A reader of a stream learns first what the zip is, and can stop before the one graph that the
+/// native engine does not run.
+void write_in_stream_order(AtomicFile& file, std::vector<NewMember> members, Meter& meter) {
+  std::ranges::stable_sort(members, {}, [](const NewMember& member) {
+    return member.name == kMetadataMember ? 0 : member.name == kKvDecoderMember ? 2 : 1;
+  });
+  write_zip(file, std::move(members), meter);
+}
+
 }  // namespace
 
 Compression parse_compression(std::string_view name) {
@@ -98,10 +107,15 @@ void Package::verify_graphs(const Progress& progress, const std::string& stage) 
 
 void Package::rewrite(AtomicFile& file, const Metadata& metadata, const std::string& readme,
                       Meter& meter) const {
-  std::vector<NewMember> members;
+  std::vector<NewMember> members{member_of_text(kMetadataMember, metadata_text(file, metadata))};
   if (!readme.empty()) members.push_back(readme_member(file, readme));
-  members.push_back(member_of_text(kMetadataMember, metadata_text(file, metadata)));
-  replace_members(file, zip(), std::move(members), meter);
+  for (const ZipEntry& entry : zip().entries()) {
+    if (entry.name != kMetadataMember && (entry.name != kReadmeMember || readme.empty()))
+      members.push_back(copied_member(zip(), entry));
+  }
+  AtomicFile copy(file.destination());
+  write_in_stream_order(copy, std::move(members), meter);
+  file = std::move(copy);
 }
 
 Metadata write_package(AtomicFile& file, NewPackage package, Meter& meter) {
@@ -133,9 +147,10 @@ Metadata write_package(AtomicFile& file, NewPackage package, Meter& meter) {
     return metadata_text(file, metadata);
   };
   std::ranges::move(package.others, std::back_inserter(graphs));
-  graphs.push_back(readme_member(file, package.readme));
-  graphs.push_back(member_of_text(kMetadataMember, emit(false).size(), [&] { return emit(true); }));
-  write_zip(file, std::move(graphs), meter);
+  graphs.insert(graphs.begin(), readme_member(file, package.readme));
+  graphs.push_back(member_of_text(kMetadataMember, emit(false)));
+  write_in_stream_order(file, std::move(graphs), meter);
+  overwrite_first_member(file, emit(true));
   return metadata;
 }
 

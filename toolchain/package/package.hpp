@@ -36,7 +36,7 @@ class Package : public Archive {
   void verify_graphs(const Progress& progress, const std::string& stage) const;
 
   /// Writes the zip with other metadata, and another README unless that is empty. `file` may be the
-  /// one that this package is open on, whose graphs then stay where they are.
+  /// one that this package is open on.
   void rewrite(AtomicFile& file, const Metadata& metadata, const std::string& readme,
                Meter& meter) const;
 };
@@ -50,8 +50,7 @@ struct NewPackage {
   std::vector<NewMember> others{};
 };
 
-/// Writes the graphs, the README and last the metadata, with the graphs' digests put in.
-/// Returns the metadata as written.
+/// Returns the metadata as written, with the graphs' digests put in.
 Metadata write_package(AtomicFile& file, NewPackage package, Meter& meter);
 
 }  // namespace imf

@@ -4,13 +4,9 @@
 #include <zip.h>
 
 #include <exception>
-
-#include "base/file.hpp"
+#include <new>
 
 namespace imf {
-
-/// The attributes of every member that we write.
-inline constexpr zip_uint32_t kReadableFile = 0100644U << 16U;
 
 class ZipSource {
  public:
@@ -26,7 +22,6 @@ class ZipSource {
     return source;
   }
 
-  [[nodiscard]] bool has_thrown() const { return thrown_ != nullptr; }
   /// Throws what `handle` threw, if anything. Call it after libzip reports a failure.
   void rethrow() const {
     if (thrown_) std::rethrow_exception(thrown_);
@@ -52,20 +47,6 @@ class ZipSource {
 
   zip_error_t error_{};
   std::exception_ptr thrown_;
-};
-
-/// A zip file, for libzip to read.
-class FileSource : public ZipSource {
- public:
-  explicit FileSource(const InputFile& file) : file_(file) {}
-
-  [[nodiscard]] const InputFile& file() const { return file_; }
-  [[nodiscard]] std::uint64_t position() const { return position_; }
-  zip_int64_t handle(zip_source_cmd_t command, void* data, zip_uint64_t length) override;
-
- private:
-  const InputFile& file_;
-  std::uint64_t position_ = 0;
 };
 
 }  // namespace imf

@@ -6,6 +6,7 @@
 #include <deque>
 #include <memory>
 
+#include <array>
 #include "serial/deflater.hpp"
 #include "serial/zip_source.hpp"
 
@@ -13,6 +14,7 @@ namespace imf {
 namespace {
 
 constexpr std::size_t kPieceBytes = 1 << 20;
+constexpr zip_uint32_t kReadableFile = 0100644U << 16U;
 constexpr zip_uint16_t kFirstDosDate = (1U << 5U) | 1U;  // 1980-01-01
 
 class MemberSource : public ZipSource {
@@ -87,22 +89,13 @@ class MemberSource : public ZipSource {
 /// rename nor cleared after a kill.
 class FileTarget : public ZipSource {
  public:
-  /// libzip is shown `old`, or an empty zip for null.
-  FileTarget(AtomicFile& file, const InputFile* old, Meter& meter) : file_(file), meter_(meter) {
-    if (old != nullptr) old_ = std::make_unique<FileSource>(*old);
-  }
+  explicit FileTarget(AtomicFile& file) : file_(file) {}
 
  private:
   zip_int64_t handle(zip_source_cmd_t command, void* data, zip_uint64_t length) override {
     switch (command) {
       case ZIP_SOURCE_SUPPORTS:
-        return ZIP_SOURCE_SUPPORTS_WRITABLE |
-               ZIP_SOURCE_MAKE_COMMAND_BITMASK(ZIP_SOURCE_BEGIN_WRITE_CLONING);
-      case ZIP_SOURCE_BEGIN_WRITE_CLONING:
-        file_.start_from(old_->file(), length, [&](std::uint64_t count) { meter_.advance(count); });
-        return 0;
-      case ZIP_SOURCE_BEGIN_WRITE:  // libzip's next try, should cloning fail.
-        return has_thrown() ? -1 : 0;
+        return ZIP_SOURCE_SUPPORTS_WRITABLE;
       case ZIP_SOURCE_WRITE:
         file_.write({static_cast<const char*>(data), length});
         return static_cast<zip_int64_t>(length);
@@ -115,7 +108,6 @@ class FileTarget : public ZipSource {
         return offset < 0 ? -1 : 0;
       }
       default:
-        if (old_) return old_->handle(command, data, length);
         if (command != ZIP_SOURCE_STAT) return 0;
         zip_error_set(error(), ZIP_ER_READ, ENOENT);
         return -1;
@@ -123,8 +115,6 @@ class FileTarget : public ZipSource {
   }
 
   AtomicFile& file_;
-  Meter& meter_;
-  std::unique_ptr<FileSource> old_;
 };
 
 bool add_member(zip_t* zip, MemberSource& member) {
@@ -145,32 +135,16 @@ Pieces pieces_of(std::uint64_t size, std::function<ByteSource()> open) {
   };
 }
 
-/// Copied without recompressing.
-NewMember copied_member(const ZipReader& zip, const ZipEntry& entry) {
-  // An empty member may lack even its deflated form.
-  const bool is_verbatim = entry.portable && entry.deflated && entry.size > 0;
-  return {.name = entry.name,
-          .size = entry.size,
-          .next = is_verbatim
-                      ? pieces_of(entry.compressed_size, [&] { return zip.open_raw(entry); })
-                      : member_pieces(zip, entry),
-          .deflate = entry.deflated,
-          .deflated_crc = is_verbatim ? std::optional(entry.crc) : std::nullopt};
-}
+}  // namespace
 
-/// Writes the first `kept` members of `old`, as its bytes have them, and then `members`.
-void write_after(AtomicFile& file, const ZipReader* old, std::size_t kept,
-                 std::vector<NewMember> members, Meter& meter) {
-  FileTarget target(file, old != nullptr ? &old->file() : nullptr, meter);
+void write_zip(AtomicFile& file, std::vector<NewMember> members, Meter& meter) {
+  FileTarget target(file);
   std::deque<MemberSource> sources;
   for (NewMember& member : members) sources.emplace_back(std::move(member), meter);
 
   std::unique_ptr<zip_t, void (*)(zip_t*)> zip(
       zip_open_from_source(target.create(), ZIP_CREATE, nullptr), zip_discard);
-  target.rethrow();
-  if (!zip) throw IoError(file.destination(), "changed while it was being written; run again");
-  for (std::size_t i = kept; old != nullptr && i < old->entries().size(); ++i)
-    zip_delete(zip.get(), i);
+  if (!zip) throw std::bad_alloc();
   const bool added = std::ranges::all_of(
       sources, [&](MemberSource& source) { return add_member(zip.get(), source); });
   if (!added || zip_close(zip.get()) != 0) {
@@ -183,47 +157,38 @@ void write_after(AtomicFile& file, const ZipReader* old, std::size_t kept,
   file.flush();
 }
 
-}  // namespace
-
-void write_zip(AtomicFile& file, std::vector<NewMember> members, Meter& meter) {
-  write_after(file, nullptr, 0, std::move(members), meter);
-}
-
-void replace_members(AtomicFile& file, const ZipReader& zip, std::vector<NewMember> members,
-                     Meter& meter) {
-  const std::vector<ZipEntry>& entries = zip.entries();
-  const std::size_t kept = entries.size() - std::min(members.size(), entries.size());
-  const bool only_ends_differ =
-      kept > 0 &&
-      std::ranges::equal(std::span(entries).subspan(kept), members, {}, &ZipEntry::name,
-                         &NewMember::name) &&
-      std::ranges::all_of(entries, [](const ZipEntry& entry) {
-        return entry.portable && entry.attributes == kReadableFile && entry.year == 1980;
-      });
-  if (only_ends_differ) return write_after(file, &zip, kept, std::move(members), meter);
-
-  std::vector<NewMember> all;
-  for (const ZipEntry& entry : entries) {
-    if (std::ranges::count(members, entry.name, &NewMember::name) == 0)
-      all.push_back(copied_member(zip, entry));
+void overwrite_first_member(AtomicFile& file, std::string_view text) {
+  // Both of the member's headers hold its CRC, and each is the first of its kind.
+  constexpr std::uint64_t kCrcInLocalHeader = 14, kCrcInDirectory = 16;
+  const ZipReader zip(file.temporary());
+  const std::array crc{portable_codecs().crc(0, text)};
+  for (const auto& [offset, bytes] : {std::pair(zip.stored_offset(zip.entries()[0]).value(), text),
+                                      {kCrcInLocalHeader, bytes_of(crc)},
+                                      {zip.directory_offset() + kCrcInDirectory, bytes_of(crc)}}) {
+    file.seek(offset);
+    file.write(bytes);
   }
-  std::ranges::move(members, std::back_inserter(all));
-  AtomicFile copy(file.destination());
-  write_zip(copy, std::move(all), meter);
-  file = std::move(copy);
+  file.flush();
 }
 
-NewMember member_of_text(std::string name, std::uint64_t size, std::function<std::string()> make) {
-  return {.name = std::move(name),
-          .size = size,
-          .next = [make = std::move(make), text = std::string()]() mutable -> std::string_view {
-            text = make ? std::exchange(make, nullptr)() : std::string();
-            return text;
-          }};
+NewMember copied_member(const ZipReader& zip, const ZipEntry& entry) {
+  // An empty member may lack even its deflated form.
+  const bool is_verbatim = entry.portable && entry.deflated && entry.size > 0;
+  return {.name = entry.name,
+          .size = entry.size,
+          .next = is_verbatim
+                      ? pieces_of(entry.compressed_size, [&] { return zip.open_raw(entry); })
+                      : member_pieces(zip, entry),
+          .deflate = entry.deflated,
+          .deflated_crc = is_verbatim ? std::optional(entry.crc) : std::nullopt};
 }
 
 NewMember member_of_text(std::string name, const std::string& text) {
-  return member_of_text(std::move(name), text.size(), [text] { return text; });
+  return {.name = std::move(name),
+          .size = text.size(),
+          .next = [text, is_given = false]() mutable -> std::string_view {
+            return std::exchange(is_given, true) ? std::string_view() : text;
+          }};
 }
 
 Pieces member_pieces(const ZipReader& zip, const ZipEntry& entry) {

@@ -27,14 +27,11 @@ struct NewMember {
 /// Members are read in order, each only after the one before has ended. `meter` counts their bytes.
 void write_zip(AtomicFile& file, std::vector<NewMember> members, Meter& meter);
 
-/// Writes `zip` with `members` last, in place of their namesakes. If they are last already, in a
-/// zip that `write_zip` made, what comes before them is not read: see `AtomicFile::start_from`.
-/// `zip` may be open on `file` itself, and must not be read afterwards then.
-void replace_members(AtomicFile& file, const ZipReader& zip, std::vector<NewMember> members,
-                     Meter& meter);
+/// For a zip that `write_zip` has just made. The member is stored, and `text` has its length.
+void overwrite_first_member(AtomicFile& file, std::string_view text);
 
-/// A member whose text is made only when its turn comes.
-NewMember member_of_text(std::string name, std::uint64_t size, std::function<std::string()> make);
+/// It is not compressed again. `zip` must outlive the result.
+NewMember copied_member(const ZipReader& zip, const ZipEntry& entry);
 NewMember member_of_text(std::string name, const std::string& text);
 /// Opens the member when its turn comes. `zip` must outlive the result.
 Pieces member_pieces(const ZipReader& zip, const ZipEntry& entry);

@@ -79,31 +79,6 @@ void AtomicFile::discard() noexcept {
   fd_ = Descriptor();
 }
 
-void AtomicFile::start_from(const InputFile& source, std::uint64_t length,
-                            const std::function<void(std::uint64_t)>& copied) {
-  constexpr std::uint64_t kStretch = 64 << 20;
-  flush();
-  std::uint64_t have = source.descriptor().is_at(temporary_) ? length : 0;
-  fd_.resize(have, destination_);
-  copied(have);
-  while (have < length) {
-    const std::uint64_t count = copy_in_kernel(source.descriptor().get(), fd_.get(), have,
-                                               std::min(length - have, kStretch));
-    if (count == 0) break;
-    start_writeback(fd_.get(), have, count);
-    have += count;
-    copied(count);
-  }
-  size_ = buffer_start_ = have;
-  // macOS and some sandboxes lack that call. Any true fault shows again here, with its cause.
-  source.stream(
-      [&](std::string_view piece) {
-        write(piece);
-        copied(piece.size());
-      },
-      have, length - have);
-}
-
 void AtomicFile::write(std::string_view bytes) {
   buffer_ += bytes;
   size_ = std::max(size_, position());

@@ -23,10 +23,6 @@ class AtomicFile {
   [[nodiscard]] std::uint64_t size() const { return size_; }
   [[nodiscard]] std::uint64_t position() const { return buffer_start_ + buffer_.size(); }
 
-  /// Makes the first `length` bytes of `source` all that it holds. Nothing is copied if `source` is
-  /// this very file, or if the file system can share blocks. `copied` hears of each stretch.
-  void start_from(const InputFile& source, std::uint64_t length,
-                  const std::function<void(std::uint64_t)>& copied);
   void write(std::string_view bytes);
   void seek(std::uint64_t position);
   /// Hands buffered bytes to the kernel.

@@ -12,11 +12,6 @@ namespace imf {
 
 #ifdef __linux__
 
-std::uint64_t copy_in_kernel(int from, int to, std::uint64_t offset, std::uint64_t length) {
-  auto read_at = static_cast<off_t>(offset), write_at = read_at;
-  return std::max<ssize_t>(::copy_file_range(from, &read_at, to, &write_at, length, 0), 0);
-}
-
 void start_writeback(int fd, std::uint64_t offset, std::uint64_t length) {
   ::sync_file_range(fd, static_cast<off_t>(offset), static_cast<off_t>(length),
                     SYNC_FILE_RANGE_WRITE);
@@ -27,11 +22,6 @@ void sync_file(const Descriptor& file, const std::string& name) {
 }
 
 #else
-
-std::uint64_t copy_in_kernel(int /*from*/, int /*to*/, std::uint64_t /*offset*/,
-                             std::uint64_t /*length*/) {
-  return 0;
-}
 
 void start_writeback(int /*fd*/, std::uint64_t /*offset*/, std::uint64_t /*length*/) {}
 

@@ -1,3 +1,4 @@
+#include "archive/zip_reader.hpp"
 #include "example.hpp"
 #include "helpers.hpp"
 #include "system/paths.hpp"
@@ -12,7 +13,7 @@ TEST_F(Exports, EveryPrecisionValidatesAndRuns) {
        {Precision::fp32, Precision::fp16, Precision::int8, Precision::int4}) {
     const fs::path zip = export_example(precision);
     EXPECT_TRUE(validate(zip).ok());
-    EXPECT_EQ(info(zip).members[0].weights_sha256.size(), 64);
+    EXPECT_EQ(info(zip).members.back().weights_sha256.size(), 64);
     EXPECT_EQ(Model(zip).translate("Москва Αθήνα", {.window = 12}).output, "Moskva Athina");
     EXPECT_EQ(Model(zip, {.decoder = Decoder::plain}).translate("мир", {.beam = 3}).output, "mir");
   }
@@ -40,20 +41,22 @@ TEST_F(Exports, ACheckpointThatChangesMidwayGivesNoZip) {
   EXPECT_TRUE(names_in(folder_ / "out").empty());
 }
 
-TEST_F(Exports, RecordingAPassLeavesTheGraphsWhereTheyAre) {
-  ExportOptions options{.checkpoint = {.location = IMF_EXAMPLE "/checkpoint"},
-                        .out = folder_,
-                        .precisions = {Precision::fp32},
-                        .gate = gate_};
-  std::optional<InputFile> staged;
-  options.progress = [&](std::string_view stage, auto, auto) {
-    if (stage != "writing zips" || staged) return;
-    staged.emplace(list_folder(folder_).at(0));
-  };
-  const fs::path zip = export_model(options).zips[0].path;
-  EXPECT_TRUE(staged->descriptor().is_at(zip));
-  EXPECT_NE(info(zip).metadata_yaml.find("parity:"), std::string::npos);
-  EXPECT_TRUE(validate(zip).ok());
+TEST_F(Exports, TheMetadataIsFirstAndTheKvGraphLastBeforeAndAfterAPass) {
+  const ZipReader before(export_example(Precision::int8));
+  const ZipReader after(export_model({.checkpoint = {.location = IMF_EXAMPLE "/checkpoint"},
+                                      .out = folder_ / "gated",
+                                      .precisions = {Precision::int8},
+                                      .gate = gate_})
+                            .zips[0]
+                            .path);
+  const std::vector<std::string> order{"metadata.yaml", "README.md", "encoder.onnx", "decoder.onnx",
+                                       "decoder-kv.onnx"};
+  for (const ZipReader* zip : {&before, &after}) {
+    EXPECT_TRUE(std::ranges::equal(zip->entries(), order, {}, &ZipEntry::name));
+    EXPECT_TRUE(validate(zip->name()).ok());
+  }
+  EXPECT_EQ(after.entries().back().compressed_size, before.entries().back().compressed_size);
+  EXPECT_NE(info(after.name()).metadata_yaml.find("parity:"), std::string::npos);
 }
 
 }  // namespace

@@ -78,20 +78,15 @@ TEST_F(Zips, ADamagedMemberIsRefusedAndNeverMisread) {
   }));
 }
 
-TEST_F(Zips, ReplacingAMemberGivesTheBytesOfWritingItAfresh) {
+TEST_F(Zips, OverwritingTheFirstMemberGivesTheBytesOfWritingItAfresh) {
   EXPECT_TRUE(holds([&] {
     std::vector<PlainMember> members = any_members();
-    AtomicFile old = zip_of(members), other(folder_ / "b.zip");
-    const std::string before = contents(old);
-    const auto replaced = members.begin() + pick(0, static_cast<int>(members.size()) - 1);
-    std::rotate(replaced, replaced + 1, members.end());
-    members.back().bytes = text_from({"new"}, 0, 99);
+    members[0].deflate = false;
+    AtomicFile file = zip_of(members);
+    for (char& byte : members[0].bytes) byte = static_cast<char>(pick(0, 127));
 
-    const ZipReader zip(old.temporary());
-    replace_members(other, zip, to_write(std::span(members).last(1)), meter_);
-    RC_ASSERT(contents(other) == contents(zip_of(members)) && contents(old) == before);
-    replace_members(old, zip, to_write(std::span(members).last(1)), meter_);
-    RC_ASSERT(contents(old) == contents(other) && old.size() == contents(old).size());
+    overwrite_first_member(file, members[0].bytes);
+    RC_ASSERT(contents(file) == contents(zip_of(members)));
   }));
 }
 
