@@ -1,8 +1,8 @@
 #include "catalog/index_reader.hpp"
 
+#include "archive/model_index.hpp"
 #include "base/errors.hpp"
 #include "base/process.hpp"
-#include "base/text.hpp"
 #include "net/http.hpp"
 #include "serial/yaml_io.hpp"
 #include "system/atomic_file.hpp"
@@ -39,12 +39,7 @@ void verify(const std::string& bytes, const Response& sidecar, const LoadedIndex
            "that imf index writes, or name a local copy with `index`",
            sidecar.status);
   }
-  const std::string_view text = trim(sidecar.body);
-  const std::string expected = ascii_lower(text.substr(0, text.find_first_of(" \t\r\n")));
-  if (expected == sha256(bytes)) return;
-  refuse(index.source,
-         "has sha256 {}, but the .sha256 file beside it says '{}'; publish the two together",
-         sha256(bytes), excerpt(expected));
+  check_index_digest(bytes, sidecar.body, index.source);
 }
 
 void remember(const fs::path& copy, const std::string& bytes) {
@@ -94,12 +89,6 @@ LoadedIndex load_index(std::string source, const Progress& progress) {
     load_over_http(index, meter);
   }
   return index;
-}
-
-void require_index(const Yaml& index, const std::string& name) {
-  if (index["version"].scalar != "1" || !(index["models"].is_map() || index["models"].is_null())) {
-    refuse(name, "is not a model index; it needs 'version: 1' and a map of models");
-  }
 }
 
 std::vector<fs::path> cache_folders() {

@@ -22,9 +22,6 @@ struct LoadedIndex {
 /// `source` is a URL or a path, or empty for the usual one.
 LoadedIndex load_index(std::string source, const Progress& progress);
 
-/// Throws unless this is a version 1 index. `name` is for errors.
-void require_index(const Yaml& index, const std::string& name);
-
 /// Where models may be cached. Downloads go to the first.
 std::vector<fs::path> cache_folders();
 

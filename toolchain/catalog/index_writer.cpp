@@ -4,8 +4,11 @@
 #include <map>
 
 #include "archive/graph_record.hpp"
+#include "archive/model_index.hpp"
+#include "archive/names.hpp"
 #include "base/errors.hpp"
 #include "catalog/index_reader.hpp"
+#include "engine/native_engine.hpp"
 #include "net/http.hpp"
 #include "package/kind_rules.hpp"
 #include "package/package.hpp"
@@ -37,6 +40,15 @@ std::vector<fs::path> find_zips(const fs::path& folder) {
     }
   }
   return zips;
+}
+
+/// Where the KV graph starts, if the native engine needs nothing from there on.
+std::optional<std::uint64_t> native_prefix_length(const Package& package) {
+  const std::vector<ZipEntry>& entries = package.zip().entries();
+  const auto [first, last] = std::ranges::minmax(entries, {}, &ZipEntry::header_offset);
+  const bool has_one = first.name == kMetadataMember && last.name == kKvDecoderMember &&
+                       !package.metadata().kind->has_classes() && native_obstacle(package).empty();
+  return has_one ? std::optional(last.header_offset) : std::nullopt;
 }
 
 class IndexWriter {
@@ -111,6 +123,11 @@ class IndexWriter {
     if (rules_of(*metadata.kind).is_named_in_index)
       precisions[precision].set(kKindEntry, Yaml::text(std::string(metadata.kind->name)));
     if (!weights.empty()) precisions[precision].set(kWeightsEntry, Yaml::text(weights));
+    if (const std::optional<std::uint64_t> length = native_prefix_length(package)) {
+      Yaml prefix = locate(file, path, 0, *length);
+      prefix.erase("url");
+      precisions[precision].set(kNativePrefixKey, prefix);
+    }
   }
 
   static bool has_other_weights(const Yaml& entry, const std::string& weights) {
@@ -191,7 +208,9 @@ class IndexWriter {
       return;
     }
     entry.erase(fresh["url"].is_null() ? "url" : "parts");
-    if (fresh[kWeightsEntry].is_null()) entry.erase(kWeightsEntry);
+    for (const char* optional : {kWeightsEntry, kNativePrefixKey}) {
+      if (fresh[optional].is_null()) entry.erase(optional);
+    }
     if (entry[kKindEntry].scalar == plane_kind().name) entry.erase(kKindEntry);
     for (std::size_t i = 0; i < fresh.keys.size(); ++i)
       entry.set(fresh.keys[i].scalar, fresh.items[i]);

@@ -1,7 +1,7 @@
 #include "catalog/resolve.hpp"
 
+#include "archive/model_index.hpp"
 #include "base/errors.hpp"
-#include "base/text.hpp"
 #include "catalog/index_reader.hpp"
 #include "net/http.hpp"
 #include "system/atomic_file.hpp"
@@ -18,21 +18,6 @@ bool looks_like_id(const std::string& text) {
   return text.size() < 256 && pattern.matches(text) && !is_file(text);
 }
 
-struct Download {
-  std::string url;
-  std::string sha256;
-  std::uint64_t size = 0;  // 0 when unknown.
-};
-
-Download parse_download(const Yaml& entry, const std::string& where) {
-  const std::string digest = ascii_lower(entry["sha256"].scalar);
-  if (!is_hex(digest, kSha256Digits)) refuse(where, "has no valid sha256; fix the index");
-  const std::string& size = entry["size"].scalar;
-  return {.url = as_runtimes_read(entry["url"].scalar),
-          .sha256 = digest,
-          .size = is_digits(size) ? std::stoull(size.substr(0, 18)) : 0};
-}
-
 bool has_digest(const fs::path& path, const std::string& digest, const Progress& progress) {
   if (!is_file(path)) return false;
   Meter meter(progress, "verifying", InputFile(path).size());
@@ -46,7 +31,8 @@ fs::path fetch(const Download& download, const fs::path& folder, const std::stri
   fs::path partial = folder / fmt::format(".{}.incomplete", download.sha256);
   for (bool may_retry = is_file(partial);; may_retry = false) {
     Meter meter(progress, "downloading", download.size);
-    const long status = http_download({.url = download.url}, partial, download.size, meter);
+    const long status =
+        http_download({.url = as_runtimes_read(download.url)}, partial, download.size, meter);
     if (status == 200 && has_digest(partial, download.sha256, progress)) return partial;
     remove_file(partial);
     if (may_retry) continue;  // The bytes that we resumed after may be the bad ones.
@@ -84,33 +70,9 @@ void install(const Yaml& entry, const fs::path& target, const std::string& where
   joined.commit();
 }
 
-std::string find_key(const Yaml& index, std::string id, const std::string& source) {
-  const Yaml& models = index["models"];
-  for (std::size_t hops = 0; models[id].is_null() && hops < index["renames"].items.size(); ++hops) {
-    if (index["renames"][id].is_scalar()) id = index["renames"][id].scalar;
-  }
-  if (!models[id].is_null() && is_plain_file_name(id)) return id;
-  std::vector<std::string> known;
-  for (std::size_t i = 0; i < models.keys.size(); ++i) {
-    if (models.items[i]["filename"].is_scalar()) known.push_back(excerpt(models.keys[i].scalar));
-  }
-  refuse(source, "has no model '{}', and no file has that name; the known ids are: {}", excerpt(id),
-         fmt::join(known, ", "));
-}
-
-/// An id's place in an index.
-struct Entry {
-  std::string key, where, filename, sha256;
-  Yaml fields;
-
-  Entry(const Yaml& index, const std::string& id, const std::string& source)
-      : key(find_key(index, id, source)),
-        where(fmt::format("{}: the entry {}", source, excerpt(key))),
-        fields(index["models"][key]) {
-    filename = fields["filename"].scalar;
-    if (!is_plain_file_name(filename)) refuse(where, "has no plain filename; fix the index");
-    sha256 = parse_download(fields, where).sha256;
-  }
+/// An entry's zip in the caches.
+struct Entry : IndexEntry {
+  using IndexEntry::IndexEntry;
 
   [[nodiscard]] fs::path path_in(const fs::path& cache) const {
     return cache / "models" / key / filename;
@@ -118,7 +80,7 @@ struct Entry {
 
   [[nodiscard]] std::optional<fs::path> find_cached(const Progress& progress) const {
     for (const fs::path& cache : cache_folders()) {
-      if (has_digest(path_in(cache), sha256, progress)) return path_in(cache);
+      if (has_digest(path_in(cache), whole.sha256, progress)) return path_in(cache);
     }
     return std::nullopt;
   }
@@ -129,7 +91,7 @@ struct Entry {
     Meter waiting(progress, "waiting for another download", 0);
     const FileLock lock(cache / "locks" / (key + ".lock"), waiting.ticker());
     make_folder(target.parent_path());
-    if (!has_digest(target, sha256, progress)) install(fields, target, where, progress);
+    if (!has_digest(target, whole.sha256, progress)) install(fields, target, where, progress);
     return target;
   }
 };
@@ -148,12 +110,7 @@ ResolvedModel resolve_model(const std::string& path_or_id, const std::string& in
   }
   std::optional<fs::path> path = entry->find_cached(progress);
   if (!path && index.outage) std::rethrow_exception(index.outage);
-  if (entry->fields["status"].scalar == "withdrawn") {
-    const std::string& note = entry->fields["withdraw_note"].scalar;
-    index.warnings.push_back(
-        fmt::format("{} is withdrawn: {}", entry->where,
-                    note.empty() ? "no reason is given" : excerpt(note, 1000)));
-  }
+  if (!entry->warning().empty()) index.warnings.push_back(entry->warning());
   return {.path = path ? *path : entry->download(progress), .warnings = index.warnings};
 }
 

@@ -1,14 +1,16 @@
 """The model index as the other runtimes read it, and models by id without it."""
 
+import hashlib
 import shutil
 import sys
 import urllib.parse
+import zipfile
 
 import pytest
 import secryst.registry
 import yaml
 from servers import DIRECT, serve
-from support import ROOT, imf, refusal, run
+from support import ROOT, imf, members, refusal, run
 
 ID = "upper-1.0"
 
@@ -96,6 +98,24 @@ def test_a_withdrawn_model_is_not_served_in_silence(site):
 def test_scripts_are_a_list(site):
     entry = yaml.safe_load((site.folder / "models.yaml").read_text())["models"][ID]
     assert entry["scripts"] == ["Latn", "Latn"]
+
+
+def test_an_entry_has_a_native_prefix_only_while_its_zip_has_one(tmp_path):
+    old = ROOT / f"tests/released/0.2/release/upper/{ID}-int8.zip"
+    path = tmp_path / old.name
+
+    def entry():
+        imf("index", tmp_path, "--base-url", "https://example.org")
+        return yaml.safe_load((tmp_path / "models.yaml").read_text())["models"][ID]
+
+    (tmp_path / "metadata.yaml").write_bytes(members(old)["metadata.yaml"])
+    imf("pack", "--source", old, "--metadata", tmp_path / "metadata.yaml", "--out", path)
+    with zipfile.ZipFile(path) as archive:
+        start = path.read_bytes()[: archive.getinfo("decoder-kv.onnx").header_offset]
+    digest = hashlib.sha256(start).hexdigest()
+    assert entry()["native_prefix"] == {"size": len(start), "sha256": digest}
+    shutil.copy(old, path)
+    assert "native_prefix" not in entry()
 
 
 def test_file_urls_are_not_percent_encoded(site, tmp_path):
