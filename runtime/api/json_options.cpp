@@ -74,9 +74,9 @@ TranslateOptions decoding_options_in(const Json& object,
   for (const DecodingOption& option : kDecodingOptions) {
     if (!limits || !option.is_local) known.push_back(option.name);
   }
+  require_known_keys(object, known);
   OptionValues values;
   for (const auto& [key, value] : object.items()) {
-    if (std::ranges::count(known, key) == 0) refuse_key(key, known);
     const DecodingOption* option = find_decoding_option(key);
     if (option != nullptr && !value.is_null())
       values[key] = value_of({key, value}, *option, limits);
@@ -84,10 +84,22 @@ TranslateOptions decoding_options_in(const Json& object,
   return decoding_options(values);
 }
 
-ModelOptions model_options_in(const Json& object) {
+void require_known_keys(const Json& object, const std::vector<std::string_view>& known) {
+  for (const auto& [key, value] : object.items()) {
+    if (std::ranges::count(known, key) == 0) refuse_key(key, known);
+  }
+}
+
+std::string optional_text(const Json& object, const std::string& key, const std::string& usual) {
+  const Json& value = member(object, key);
+  return value.is_null() ? usual : JsonMember{key, value}.text();
+}
+
+ModelOptions model_options_in(const Json& object, std::vector<std::string_view> own_keys) {
+  own_keys.insert(own_keys.begin(), {"threads", "lexicon"});
+  require_known_keys(object, own_keys);
   ModelOptions options;
   for (const auto& [key, value] : object.items()) {
-    if (key != "threads" && key != "lexicon") refuse_key(key, {"threads", "lexicon"});
     const JsonMember member{key, value};
     if (value.is_null()) continue;
     if (key == "threads") options.threads = static_cast<int>(member.number(0, INT32_MAX));

@@ -32,6 +32,11 @@ TranslateOptions decoding_options_in(const Json& object,
                                      const std::vector<std::string_view>& own_keys,
                                      const std::optional<ClientLimits>& limits = {});
 /// Takes `threads` and `lexicon`.
-ModelOptions model_options_in(const Json& object);
+ModelOptions model_options_in(const Json& object, std::vector<std::string_view> own_keys = {});
+
+/// Throws UsageError for any other key.
+void require_known_keys(const Json& object, const std::vector<std::string_view>& known);
+/// `usual` if the key is absent or null. Throws UsageError if its value is no string.
+std::string optional_text(const Json& object, const std::string& key, const std::string& usual);
 
 }  // namespace imf

@@ -22,6 +22,7 @@ EngineChoice parse_engine(std::string_view name) {
 struct Model::State {
   std::string name, id, task, source_script, digest;
   const ModelKind& kind;
+  int passes;
   Profile profile;
   Lexicon lexicon;
   Scheduler scheduler;
@@ -38,6 +39,7 @@ Model make_model(const Manifest& manifest, const ModelOptions& options,
                    .source_script = metadata.source_script,
                    .digest = manifest.digest(),
                    .kind = *metadata.kind,
+                   .passes = metadata.kind->has_classes() ? manifest.passes() : 0,
                    .profile = profile_of(manifest, metadata),
                    .lexicon = options.lexicon,
                    .scheduler = make_scheduler(manifest, load_engine, options.share_batches),
@@ -62,6 +64,8 @@ std::string Model::kind() const { return std::string(state_->kind.name); }
 std::string Model::task() const { return state_->task; }
 
 std::string Model::source_script() const { return state_->source_script; }
+
+int Model::passes() const { return state_->passes; }
 
 std::string Model::engine() const { return instruction_set().empty() ? "onnx" : "native"; }
 

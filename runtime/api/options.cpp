@@ -108,6 +108,9 @@ void check_options(const TranslateOptions& options) {
           "`n_best` cannot be used with `window`, since each window has its own best outputs");
   require(!options.raw || (options.unit == Unit::automatic && options.lexicon == Lexicon()),
           "`raw` gives the model each input whole, so it cannot be used with `unit` or `lexicon`");
+  require(
+      !options.on_margin || (options.raw && options.beam == 1 && !options.keep_letters),
+      "margins are for plain greedy decoding; set `raw`, and leave out `beam` and `keep_letters`");
   require(!options.loop_guard || (options.beam == 1 && !options.keep_letters),
           "`loop_guard` is for plain greedy decoding; leave it out, or `beam` and `keep_letters`");
 }

@@ -19,7 +19,8 @@ SearchOptions search_options(const TranslateOptions& options) {
           .loop_guard = options.loop_guard,
           .keep_marks = options.keep_marks,
           .stops_loops = !options.raw && !options.loop_guard,
-          .is_watched = options.on_token != nullptr};
+          .is_watched = options.on_token || options.on_margin,
+          .keeps_margins = options.on_margin != nullptr};
 }
 
 }  // namespace

@@ -18,8 +18,8 @@ std::string words_of(const Yaml& value) {
 
 template <typename Choice>
 std::optional<Choice> choice_in(const Yaml& value, std::initializer_list<Choice> choices) {
-  const auto* found = std::ranges::find(choices, ascii_lower(value.scalar),
-                                        [](Choice choice) { return name_of(choice); });
+  const auto found = std::ranges::find(choices, ascii_lower(value.scalar),
+                                       [](Choice choice) { return name_of(choice); });
   return found == choices.end() ? std::nullopt : std::optional(*found);
 }
 

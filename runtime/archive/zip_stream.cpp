@@ -22,11 +22,13 @@ std::string ZipStream::take(std::size_t length) {
   return bytes;
 }
 
-std::optional<ZipEntry> ZipStream::next() {
+std::optional<ZipEntry> ZipStream::next(bool may_end) {
   constexpr std::uint64_t kPieceBytes = 1 << 16;
   while (left_of_member_ > 0)
     left_of_member_ -= take(std::min(left_of_member_, kPieceBytes)).size();
-  std::string header = take(4);
+  std::string header(1, '\0');
+  if ((may_end ? source_(header) : read_some(header)) == 0) return std::nullopt;
+  header += take(3);
   if (header == kCentralSignature || header == kEndSignature) {
     // The writer of a pipe would fail if its last bytes were left unread.
     for (header.resize(kPieceBytes); source_(header) > 0;) {
@@ -40,10 +42,11 @@ std::optional<ZipEntry> ZipStream::next() {
   ZipFields fields(std::string_view(header).substr(4), name());
   const auto [entry, has_sizes] = read_zip_header(fields, false);
   if (!has_sizes) {
-    refuse(name(),
-           "gives the size of {} only after it, so it cannot be read as a stream; open it from a "
-           "file or from memory",
-           excerpt(entry.name));
+    refuse(
+        name(),
+        "gives the size of {} only after it, so it cannot be read as a stream; use the zip as imf "
+        "wrote it, or write it again with imf pack",
+        excerpt(entry.name));
   }
   left_of_member_ = entry.compressed_size;
   add(entry);

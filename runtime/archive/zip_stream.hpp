@@ -14,8 +14,9 @@ class ZipStream final : public ZipMembers {
   /// `name` is for errors.
   ZipStream(std::string name, ByteSource source);
 
-  /// Passes over what is left of a member, and reaches the next. Empty after the last.
-  std::optional<ZipEntry> next();
+  /// Passes over what is left of a member, and reaches the next. Empty after the last. With
+  /// `may_end`, the zip may stop right after this member, without its list of members.
+  std::optional<ZipEntry> next(bool may_end = false);
   /// These two take the member that it has reached.
   MemberStream open();
   void keep(std::size_t limit);

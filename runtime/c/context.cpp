@@ -72,4 +72,11 @@ TokenCallback Context::token_callback() const {
   };
 }
 
+MarginCallback Context::margin_callback() const {
+  if (on_margin == nullptr) return {};
+  return [this](std::size_t text, float margin) {
+    if (on_margin(margin_user, text, margin) != 0) throw Meter::Cancelled();
+  };
+}
+
 }  // namespace imf

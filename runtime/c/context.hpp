@@ -24,11 +24,13 @@ class Context {
   /// For the library's options. They call the user's, and throw to cancel.
   [[nodiscard]] Progress progress() const;
   [[nodiscard]] TokenCallback token_callback() const;
+  [[nodiscard]] MarginCallback margin_callback() const;
 
   // These change only inside `run`.
   imf_token_callback on_token = nullptr;
+  imf_margin_callback on_margin = nullptr;
   imf_progress_callback on_progress = nullptr;
-  void *token_user = nullptr, *progress_user = nullptr;
+  void *token_user = nullptr, *margin_user = nullptr, *progress_user = nullptr;
 
  private:
   imf_status fail(imf_status status, const std::exception& error) noexcept;

@@ -4,8 +4,11 @@
 #include "api/loaded_model.hpp"
 #include "base/errors.hpp"
 #include "base/json.hpp"
+#include "base/sha256.hpp"
+#include "base/text.hpp"
 #include "c/context.hpp"
 #include "c/handles.hpp"
+#include "c/lookup.hpp"
 #include "engine/native_engine.hpp"
 
 namespace imf {
@@ -42,11 +45,12 @@ Json given_options(const char* json) {
 
 /// `load` takes the model's options and the engine's.
 template <typename Load>
-imf_status open_with(imf_context* handle, const char* json, imf_model** model, const Load& load) {
+imf_status open_with(imf_context* handle, const char* json, imf_model** model, const Load& load,
+                     std::initializer_list<std::string_view> own_keys = {}) {
   if (model != nullptr) *model = nullptr;
   return in_context(handle, [&](const Context& context) {
     given(model, "model");
-    const ModelOptions options = model_options_in(given_options(json));
+    const ModelOptions options = model_options_in(given_options(json), own_keys);
     const NativeOptions native{.threads = engine_threads(options.threads),
                                .progress = context.progress(),
                                .verifies_kv_graph = false};
@@ -62,9 +66,28 @@ Model model_in(std::unique_ptr<const ZipReader> zip, const ModelOptions& options
   return make_model(archive, options, [&] { return load_native_engine(archive, native); });
 }
 
+/// `digest` is that of the whole stream, or empty.
+StreamedModel verified_stream(const std::string& name, const ByteSource& source,
+                              const std::string& digest, const NativeOptions& native) {
+  if (digest.empty()) return stream_native_engine(name, source, native);
+  Sha256 hash;
+  const auto hashing = [&](std::span<char> out) {
+    const std::size_t count = source(out);
+    hash.update({out.data(), count});
+    return count;
+  };
+  StreamedModel streamed = stream_native_engine(name, hashing, native);
+  if (const std::string actual = hash.hex(); actual != digest) {
+    refuse(name, "has sha256 {}, but should have {}; check the index, or publish the zip again",
+           actual, excerpt(digest));
+  }
+  return streamed;
+}
+
 void watch(TranslateOptions& options, const Context& context) {
   options.progress = context.progress();
   options.on_token = context.token_callback();
+  options.on_margin = context.margin_callback();
 }
 
 }  // namespace
@@ -114,6 +137,14 @@ imf_status imf_on_token(imf_context* context, imf_token_callback callback, void*
   });
 }
 
+imf_status imf_on_margin(imf_context* context, imf_margin_callback callback, void* user) {
+  return in_context(context, [&](Context& own) {
+    own.on_margin = callback;
+    own.margin_user = user;
+    return "";
+  });
+}
+
 imf_status imf_on_progress(imf_context* context, imf_progress_callback callback, void* user) {
   return in_context(context, [&](Context& own) {
     own.on_progress = callback;
@@ -142,20 +173,23 @@ imf_status imf_open_memory(imf_context* context, const void* bytes, size_t lengt
 
 imf_status imf_open_stream(imf_context* context, imf_read_callback read, void* user,
                            const char* options, imf_model** model) {
-  return open_with(
-      context, options, model, [&](const ModelOptions& own, const NativeOptions& native) {
-        const auto source = [user, read = given(read, "read"),
-                             context = find_handle<Context>(context)](std::span<char> out) {
-          if (context) context->check();
-          const std::ptrdiff_t count = read(user, out.data(), out.size());
-          if (count < 0) throw IoError("the zip", "its read callback failed");
-          if (std::cmp_greater(count, out.size()))
-            throw UsageError("the read callback returned more bytes than it had room for");
-          return static_cast<std::size_t>(count);
-        };
-        const StreamedModel streamed = stream_native_engine("the zip", source, native);
-        return make_model(streamed.manifest, own, [&] { return streamed.engine; });
-      });
+  const auto load = [&](const ModelOptions& own, const NativeOptions& native) {
+    const Json keys = given_options(options);
+    const std::string name = optional_text(keys, "name", "the zip");
+    const auto source = [&, read = given(read, "read"),
+                         context = find_handle<Context>(context)](std::span<char> out) {
+      if (context) context->check();
+      const std::ptrdiff_t count = read(user, out.data(), out.size());
+      if (count < 0) throw IoError(name, "its read callback failed");
+      if (std::cmp_greater(count, out.size()))
+        throw UsageError("the read callback returned more bytes than it had room for");
+      return static_cast<std::size_t>(count);
+    };
+    const StreamedModel streamed =
+        verified_stream(name, source, ascii_lower(optional_text(keys, "sha256", "")), native);
+    return make_model(streamed.manifest, own, [&] { return streamed.engine; });
+  };
+  return open_with(context, options, model, load, {"name", "sha256"});
 }
 
 void imf_close(imf_model* model) {
@@ -170,6 +204,7 @@ imf_status imf_describe(imf_context* context, const imf_model* model) {
                       {"task", open->task()},
                       {"source_script", open->source_script()},
                       {"digest", open->digest()},
+                      {"passes", open->passes()},
                       {"instruction_set", open->instruction_set()}});
   });
 }
@@ -198,5 +233,12 @@ imf_status imf_infer(imf_context* context, const imf_model* model, const char* r
     }
     watch(job.options, own);
     return answer_job(*open, open->stream(job.options), job);
+  });
+}
+
+imf_status imf_find_model(imf_context* context, const char* index, size_t length,
+                          const char* options) {
+  return in_context(context, [&](const Context&) {
+    return look_up_model(given_bytes(index, length, "index"), given_options(options));
   });
 }

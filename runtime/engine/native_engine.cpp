@@ -15,7 +15,8 @@ namespace imf {
 namespace native {
 namespace {
 
-const Kernels& chosen_kernels() {
+const Kernels& chosen_kernels(const NativeOptions& options) {
+  if (options.kernels != nullptr) return *options.kernels;
   const std::string wanted = environment("IMF_INSTRUCTION_SET");
   std::vector<std::string_view> names;
   for (const Kernels& kernels : supported_kernels()) names.push_back(kernels.name);
@@ -60,6 +61,10 @@ std::optional<ProtoMessage> graph_in(GraphInput& input) {
   return std::nullopt;
 }
 
+[[noreturn]] void fail_to_fit(const std::string& zip) {
+  throw IoError(zip, "out of memory; free some, or use a zip of a smaller precision");
+}
+
 void refuse_obstacle(const std::string& zip, const std::string& obstacle) {
   if (obstacle.empty()) return;
   throw ForeignZipError(
@@ -75,7 +80,15 @@ Weights take_weights(const Manifest& manifest, LoadedGraphs& graphs, const std::
   return std::move(*graph.weights);
 }
 
-/// The graphs' digests have been verified.
+/// Spares a stream the rest of a download that could only end in the same refusal.
+void refuse_foreign(const ZipMembers& zip) {
+  const Metadata metadata = read_zip_metadata(zip);
+  if (metadata.exported || (metadata.format != kFormatName && !metadata.kind->has_classes()))
+    return;
+  refuse_obstacle(zip.name(), obstacle_in(metadata, {}));
+}
+
+/// The digests of the graphs with weights have been verified.
 std::shared_ptr<const Engine> engine_of(const Manifest& manifest, LoadedGraphs graphs,
                                         const Kernels& kernels, int threads) {
   const Metadata& metadata = manifest.metadata();
@@ -115,8 +128,7 @@ std::string native_obstacle(const Archive& archive) {
 
 std::shared_ptr<const Engine> load_native_engine(const Archive& archive,
                                                  const NativeOptions& options) try {
-  const native::Kernels& kernels =
-      options.kernels != nullptr ? *options.kernels : native::chosen_kernels();
+  const native::Kernels& kernels = native::chosen_kernels(options);
   native::refuse_obstacle(archive.name(), native_obstacle(archive));
   const std::vector<ZipEntry> entries = archive.graphs();
   native::LoadedGraphs graphs;
@@ -147,19 +159,26 @@ std::shared_ptr<const Engine> load_native_engine(const Archive& archive,
   });
   return native::engine_of(archive, std::move(graphs), kernels, options.threads);
 } catch (const std::bad_alloc&) {
-  fail_for_memory(archive.name());
+  native::fail_to_fit(archive.name());
 }
 
 StreamedModel stream_native_engine(const std::string& name, ByteSource source,
                                    const NativeOptions& options) try {
-  const native::Kernels& kernels =
-      options.kernels != nullptr ? *options.kernels : native::chosen_kernels();
+  const native::Kernels& kernels = native::chosen_kernels(options);
   ZipStream zip(name, std::move(source));
   Meter meter(options.progress, "loading", 0);
   native::LoadedGraphs graphs;
   std::map<std::string, std::string> digests;
-  while (const std::optional<ZipEntry> entry = zip.next()) {
-    if (entry->name == kMetadataMember) zip.keep(kMaxYamlBytes);
+  const auto lacks_only_kv_graph = [&] {
+    return !options.verifies_kv_graph && graphs.contains(kEncoderMember) &&
+           graphs.contains(kPlainDecoderMember) && !graphs.contains(kKvDecoderMember) &&
+           zip.entries()[0].name == kMetadataMember;
+  };
+  while (const std::optional<ZipEntry> entry = zip.next(lacks_only_kv_graph())) {
+    if (entry->name == kMetadataMember) {
+      zip.keep(kMaxYamlBytes);
+      native::refuse_foreign(zip);
+    }
     if (entry->name == kClassesMember) zip.keep(kMaxClassesBytes);
     if (!is_graph(*entry)) continue;
     check_graph_size(name, *entry);
@@ -176,7 +195,7 @@ StreamedModel stream_native_engine(const std::string& name, ByteSource source,
   auto engine = native::engine_of(manifest, std::move(graphs), kernels, options.threads);
   return {std::move(manifest), std::move(engine)};
 } catch (const std::bad_alloc&) {
-  fail_for_memory(name);
+  native::fail_to_fit(name);
 }
 
 }  // namespace imf

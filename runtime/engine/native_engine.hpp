@@ -30,7 +30,8 @@ struct StreamedModel {
   std::shared_ptr<const Engine> engine;
 };
 
-/// The same for a zip that is read once, from its start. No copy of it is kept.
+/// The same for a zip that is read once, from its start. No copy of it is kept. Unless the KV
+/// graph is to be verified, a zip that starts with its metadata may end where that graph begins.
 StreamedModel stream_native_engine(const std::string& name, ByteSource source,
                                    const NativeOptions& options);
 

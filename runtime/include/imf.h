@@ -61,6 +61,11 @@ imf_status imf_cancel(imf_context* context);
 typedef int (*imf_token_callback)(void* user, size_t text, int token);
 imf_status imf_on_token(imf_context* context, imf_token_callback callback, void* user);
 
+/* Hears, after each token that the model chose, how far its logit lay above the next best. It needs
+ * greedy decoding with "raw". */
+typedef int (*imf_margin_callback)(void* user, size_t text, float margin);
+imf_status imf_on_margin(imf_context* context, imf_margin_callback callback, void* user);
+
 /* Runs up to 20 times a second. `total` is 0 when unknown. */
 typedef int (*imf_progress_callback)(void* user, const char* stage, uint64_t done, uint64_t total);
 imf_status imf_on_progress(imf_context* context, imf_progress_callback callback, void* user);
@@ -78,13 +83,15 @@ imf_status imf_open_memory(imf_context* context, const void* bytes, size_t lengt
 /* Puts up to `size` of the zip's next bytes in `buffer`. It returns their count, 0 at the end, or a
  * negative number if reading failed. It runs on the thread that made the call. */
 typedef ptrdiff_t (*imf_read_callback)(void* user, void* buffer, size_t size);
+/* It has two more options: "name" stands for the zip in errors, and "sha256" is the digest that the
+ * stream must have. The stream may end after the "native_prefix" of imf_find_model. */
 imf_status imf_open_stream(imf_context* context, imf_read_callback read, void* user,
                            const char* options, imf_model** model);
 
 /* Calls that are running finish first, and the last of them frees the weights. NULL is allowed. */
 void imf_close(imf_model* model);
 
-/* The result is a JSON object: "id", "kind", "task", "source_script", "digest" and
+/* The result is a JSON object: "id", "kind", "task", "source_script", "digest", "passes" and
  * "instruction_set". */
 imf_status imf_describe(imf_context* context, const imf_model* model);
 
@@ -97,6 +104,15 @@ imf_status imf_translate(imf_context* context, const imf_model* model, const cha
  * the JSON of its reply. This is the way to lists of texts, to confidence and to ranked outputs. */
 imf_status imf_infer(imf_context* context, const imf_model* model, const char* request,
                      size_t length);
+
+/* ---- Indexes. Fetching is left to the caller. */
+
+/* Looks up a model in the bytes of a models.yaml. The options are its "id", the index's "name" for
+ * errors, and the text of the index's .sha256 file as "sha256". The result is a JSON object: "id",
+ * "sha256", "size", the "parts" to join, each with a "url" and a "size", and perhaps a "warning"
+ * and a "native_prefix" with a "size" and a "sha256". A size is 0 when unknown. */
+imf_status imf_find_model(imf_context* context, const char* index, size_t length,
+                          const char* options);
 
 #pragma GCC visibility pop
 

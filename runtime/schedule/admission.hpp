@@ -26,7 +26,7 @@ struct Row {
   bool was_put_off = false;  ///< For a pass, so that other rows could be encoded with it.
 
   bool is_done = false;
-  Tokens settled;  ///< As far as its caller watches.
+  Decoded settled;  ///< Its tokens and their margins, as far as its caller watches.
   std::vector<Decoded> results;
   std::exception_ptr error;
 };

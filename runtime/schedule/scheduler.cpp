@@ -52,7 +52,7 @@ class Scheduler::Loop {
     return row.is_done;
   }
 
-  Tokens settled(const Row& row) {
+  Decoded settled(const Row& row) {
     const std::scoped_lock lock(mutex_);
     return row.settled;
   }
@@ -60,7 +60,7 @@ class Scheduler::Loop {
   /// Waits until the row is done, or has settled more than `seen` tokens. Returns false before
   /// that if a callback in the middle of a pass may be waiting for us.
   bool await(const Row& row, std::size_t seen, Meter& meter) {
-    const auto is_due = [&] { return row.is_done || row.settled.size() > seen; };
+    const auto is_due = [&] { return row.is_done || row.settled.tokens.size() > seen; };
     // The meter ticks with no lock and no lead, so a callback that blocks there holds up nobody.
     for (bool is_over = false; !is_over; meter.tick()) {
       std::unique_lock lock(mutex_);
@@ -178,7 +178,10 @@ class Scheduler::Loop {
     for (const auto& row : running_) {
       if (!row->caller->options.is_watched || !row->results.empty() || row->error) continue;
       const std::span<const int> tokens = row->search->settled();
-      if (tokens.size() > row->settled.size()) row->settled.assign(tokens.begin(), tokens.end());
+      if (tokens.size() <= row->settled.tokens.size()) continue;
+      row->settled.tokens.assign(tokens.begin(), tokens.end());
+      const std::span<const float> margins = row->search->margins();
+      row->settled.margins.assign(margins.begin(), margins.end());
     }
   }
 
@@ -284,7 +287,7 @@ std::vector<Decoded> RowQueue::take(std::size_t ticket, Meter& meter,
     while (!loop_->await(*rows_[index], watcher ? begun.tokens.size() : SIZE_MAX, meter))
       go_on_alone();
     if (is_done(ticket)) break;
-    begun.tokens = loop_->settled(*rows_[index]);
+    begun = loop_->settled(*rows_[index]);
     begun.output = detokenize(begun.tokens);
     watcher(begun);
   }

@@ -18,6 +18,7 @@ struct SearchOptions {
   bool keep_letters = false, valid_utf8 = false, loop_guard = false, keep_marks = false;
   bool stops_loops = false;
   bool is_watched = false;  ///< The caller hears of tokens before a row is done.
+  bool keeps_margins = false;
 };
 
 /// Safe on any number of threads.

@@ -84,10 +84,10 @@ void KeptLetters::copy_next_letter() {
 }
 
 Decoded KeptLetters::hypothesis() const {
-  return {{.output = detokenize(tokens_),
-           .tokens = {tokens_.begin(), tokens_.end() - 1},
-           .log_prob = log_prob_,
-           .score = log_prob_ / static_cast<double>(tokens_.size())},
+  return {{{.output = detokenize(tokens_),
+            .tokens = {tokens_.begin(), tokens_.end() - 1},
+            .log_prob = log_prob_,
+            .score = log_prob_ / static_cast<double>(tokens_.size())}},
           log_probs_};
 }
 

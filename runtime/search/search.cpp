@@ -76,6 +76,7 @@ class GreedySearch final : public Search {
       const std::span<const float> own = logits[0][at];
       const int token = rules_.valid_utf8 ? NextByte(best_.tokens).best_of(own) : best_token(own);
       const double log_prob = own[token] - checked_log_sum_exp(own, engine_);
+      if (rules_.keeps_margins) best_.margins.push_back(own[token] - own[best_besides(token, own)]);
       if (extend(best_, token, best_.log_prob + log_prob, rules_,
                  rules_.loop_guard ? &guard_ : nullptr))
         return sequence_.reset();
@@ -91,6 +92,8 @@ class GreedySearch final : public Search {
     if (rules_.loops) tokens = tokens.first(LoopWatch::safe_length(tokens));
     return tokens.first(tokens.size() - (rules_.valid_utf8 ? NextByte(tokens).open_bytes() : 0));
   }
+
+  [[nodiscard]] std::span<const float> margins() const override { return best_.margins; }
 
  private:
   const Engine& engine_;

@@ -36,6 +36,8 @@ class Search {
   virtual std::vector<Decoded> take_results() = 0;
   /// The first tokens of the best output, as far as they can no longer change.
   [[nodiscard]] virtual std::span<const int> settled() const { return {}; }
+  /// At least one for each of those, if they were asked for.
+  [[nodiscard]] virtual std::span<const float> margins() const { return {}; }
 };
 
 /// Throws InputError if the logits are not finite.
@@ -56,6 +58,7 @@ struct OutputRules {
   int cap = 0;
   bool valid_utf8 = false;
   bool loop_guard = false;           ///< Greedy search only.
+  bool keeps_margins = false;        ///< The same.
   std::optional<LoopWatch> loops{};  ///< With it, a loop is cut back to its first round.
 };
 

@@ -35,7 +35,8 @@ class TokenDecoding final : public Decoding {
     }
     OutputRules rules{.cap = length_cap(options.max_len, piece.prefix.size() + piece.input.size()),
                       .valid_utf8 = options.valid_utf8,
-                      .loop_guard = options.loop_guard};
+                      .loop_guard = options.loop_guard,
+                      .keeps_margins = options.keeps_margins};
     if (options.stops_loops) rules.loops.emplace(source);
     return options.beam > 1 ? start_beam(engine, std::move(sequence), rules, options.beam)
                             : start_greedy(engine, std::move(sequence), rules, std::move(drafter));

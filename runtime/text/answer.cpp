@@ -43,6 +43,7 @@ PieceAnswer PieceAnswer::scored_as(const Decoded& decoded) {
   PieceAnswer answer;
   answer.log_prob = decoded.log_prob;
   answer.score = decoded.score;
+  answer.margins = decoded.margins;
   add_flags(answer, decoded);
   answer.scored_tokens = decoded.log_probs.size();
   answer.model_pieces = 1;

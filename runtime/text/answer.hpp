@@ -8,8 +8,13 @@
 
 namespace imf {
 
+/// A hypothesis, with what a caller who watches it may hear.
+struct Watched : Hypothesis {
+  std::vector<float> margins{};  ///< That of each token, if they were asked for.
+};
+
 /// A hypothesis as a search gives it.
-struct Decoded : Hypothesis {
+struct Decoded : Watched {
   /// That of each token, and then of the end. A cut output never chose its end, which has none.
   std::vector<float> log_probs{};
 
@@ -18,7 +23,7 @@ struct Decoded : Hypothesis {
 };
 
 /// For a piece, or for several.
-struct PieceAnswer : Hypothesis {
+struct PieceAnswer : Watched {
   std::size_t scored_tokens = 0;  ///< Those that `log_prob` sums over.
   std::size_t model_pieces = 0, lexicon_words = 0;
   double confidence = 1;

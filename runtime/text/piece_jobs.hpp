@@ -25,7 +25,7 @@ struct Part {
 class PieceJobs {
  public:
   /// Hears of the start of an answer, as far as it can no longer change.
-  using Watcher = std::function<void(const Hypothesis& begun)>;
+  using Watcher = std::function<void(const Watched& begun)>;
 
   /// The first three must outlive it.
   PieceJobs(PieceDecoder& decoder, const Profile& profile, const TranslateOptions& options,

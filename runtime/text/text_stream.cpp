@@ -97,19 +97,23 @@ Translation TextStream::next() {
 /// `tokens` are only kept for raw decoding, where they need not spell the output.
 const Ranked* TextStream::join(const Part& part, Assembly& assembly, std::vector<int>& tokens) {
   std::size_t reported = 0;
-  const auto report = [&](std::string_view output, const std::vector<int>* raw) {
+  const auto report = [&](std::string_view output, const Watched* raw) {
     std::vector<int> spelled;
     if (raw == nullptr) decoder_.spell(output, spelled);
-    const std::vector<int>& all = raw != nullptr ? *raw : spelled;
-    while (reported < all.size()) options_.on_token(answered_, all[reported++]);
+    for (const std::vector<int>& all = raw != nullptr ? raw->tokens : spelled;
+         reported < all.size(); ++reported) {
+      if (options_.on_token) options_.on_token(answered_, all[reported]);
+      if (raw != nullptr && reported < raw->margins.size())
+        options_.on_margin(answered_, raw->margins[reported]);
+    }
   };
-  const auto watch = [&](const Hypothesis& begun) {
-    report(begun.output, profile_.is_raw ? &begun.tokens : nullptr);
+  const auto watch = [&](const Watched& begun) {
+    report(begun.output, profile_.is_raw ? &begun : nullptr);
   };
+  const bool is_watched = options_.on_token || options_.on_margin;
   const Ranked* ranked =
-      jobs_.finish(part, assembly, options_.on_token ? PieceJobs::Watcher(watch) : nullptr);
-  if (options_.on_token)
-    ranked != nullptr ? watch(ranked->front()) : report(part.piece.text, nullptr);
+      jobs_.finish(part, assembly, is_watched ? PieceJobs::Watcher(watch) : nullptr);
+  if (is_watched) ranked != nullptr ? watch(ranked->front()) : report(part.piece.text, nullptr);
   if (!profile_.is_raw || !options_.tokens) return ranked;
   if (ranked == nullptr) {
     decoder_.spell(part.piece.text, tokens);

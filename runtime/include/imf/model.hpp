@@ -50,6 +50,8 @@ inline constexpr int kDefaultMaxLen = -2;
 /// Hears each token of each answer, in order, as soon as it can no longer change. `text` counts
 /// the texts of a call or a stream from 0. It runs on the caller's thread, and may throw to cancel.
 using TokenCallback = std::function<void(std::size_t text, int token)>;
+/// Hears, after each token that the model chose, how far its logit lay above the next best.
+using MarginCallback = std::function<void(std::size_t text, float margin)>;
 
 /// `imf/options.hpp` has the table of these. A model throws UsageError for one that has no meaning
 /// for its kind.
@@ -79,6 +81,7 @@ struct TranslateOptions {
   bool tokens = true;  ///< Whether to fill `Hypothesis::tokens`.
   bool spans = true;   ///< Whether to fill `Translation::spans`.
   TokenCallback on_token{};
+  MarginCallback on_margin{};  ///< Only for greedy decoding with `raw`.
   Progress progress{};
 };
 
@@ -157,6 +160,8 @@ class IMF_API Model {
   /// These two are as the metadata has them.
   [[nodiscard]] std::string task() const;
   [[nodiscard]] std::string source_script() const;
+  /// How often a plane model runs over a text. 0 for any other.
+  [[nodiscard]] int passes() const;
   /// "native" or "onnx".
   [[nodiscard]] std::string engine() const;
   /// That of the native engine's kernels, such as "AVX2". Empty on ONNX Runtime.

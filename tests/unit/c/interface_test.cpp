@@ -1,6 +1,8 @@
 #include <atomic>
 
+#include "archive/zip_reader.hpp"
 #include "base/json.hpp"
+#include "base/sha256.hpp"
 #include "example.hpp"
 #include "imf.h"
 #include "properties.hpp"
@@ -48,6 +50,19 @@ class CInterface : public InFolder {
     Trickle trickle{zip, step};
     return as_stream ? imf_open_stream(context_, Trickle::read, &trickle, nullptr, &model_)
                      : imf_open_memory(context_, zip.data(), zip.size(), nullptr, &model_);
+  }
+  imf_status reopen(Trickle& zip, const Json& options) {
+    imf_close(model_);
+    return imf_open_stream(context_, Trickle::read, &zip, options.dump().c_str(), &model_);
+  }
+  /// That puts the members of an older zip in today's order.
+  fs::path packed_again(const fs::path& zip) {
+    const fs::path metadata = put("metadata.yaml", info(zip).metadata_yaml);
+    pack({.source = zip, .metadata = metadata, .out = folder_ / "packed.zip"});
+    return folder_ / "packed.zip";
+  }
+  imf_status find(std::string_view index, const Json& options) {
+    return imf_find_model(context_, index.data(), index.size(), options.dump().c_str());
   }
   testing::AssertionResult failed(imf_status status, imf_status expected, std::string_view cause) {
     const std::string error = imf_error(context_);
@@ -156,6 +171,20 @@ TEST_F(CInterface, ACallbackHearsTokensAndMayCancelOrCloseButNotUseItsContext) {
   EXPECT_NE(listener.inner_error.find("in use"), std::string::npos);
 }
 
+TEST_F(CInterface, EachTokenOfRawGreedyDecodingHasAMargin) {
+  std::vector<float> margins;
+  const auto hear = [](void* user, std::size_t /*text*/, float margin) {
+    static_cast<std::vector<float>*>(user)->push_back(margin);
+    return 0;
+  };
+  imf_on_margin(context_, hear, &margins);
+  ASSERT_EQ(translate("abc", R"({"raw": true})"), IMF_OK);
+  ASSERT_EQ(margins.size(), 3);
+  EXPECT_GT(std::ranges::min(margins), 0);
+  for (const char* options : {"{}", R"({"raw": true, "beam": 2})"})
+    EXPECT_TRUE(failed(translate("abc", options), IMF_USAGE_ERROR, "greedy"));
+}
+
 TEST_F(CInterface, AnotherThreadCancelsForGood) {
   const auto cancel = [](void* context, const char*, std::uint64_t, std::uint64_t) {
     const JoiningThread other([context] { imf_cancel(static_cast<imf_context*>(context)); });
@@ -201,6 +230,48 @@ TEST_F(CInterface, AReadThatFailsOrEndsEarlyIsAnError) {
         failed(reopen(zip.substr(0, zip.size() / 2), as_stream), IMF_INPUT_ERROR, "cut off"));
     EXPECT_TRUE(failed(reopen("", as_stream), IMF_INPUT_ERROR, "not a zip"));
   }
+}
+
+TEST_F(CInterface, AStreamMayEndOnlyRightBeforeTheKvGraphAndMustHaveItsDigest) {
+  const fs::path path = packed_again(kZip);
+  const std::string zip = read_file(path, SIZE_MAX);
+  const auto open_until = [&](std::size_t end, const Json& options = Json::object()) {
+    Trickle trickle{std::string_view(zip).substr(0, end)};
+    return reopen(trickle, options);
+  };
+  const std::vector<ZipEntry> entries = ZipReader(path).entries();
+  const std::size_t end = entries.back().header_offset;
+  for (const std::size_t wrong : {end - 1, end + 1, end + 99, entries[3].header_offset})
+    EXPECT_TRUE(failed(open_until(wrong), IMF_INPUT_ERROR, "cut off"));
+  EXPECT_TRUE(failed(open_until(end, {{"name", "mine"}, {"sha256", sha256(zip)}}), IMF_INPUT_ERROR,
+                     "mine: has sha256"));
+  EXPECT_EQ(open_until(zip.size(), {{"sha256", sha256(zip)}}), IMF_OK);
+  ASSERT_EQ(open_until(end, {{"sha256", sha256(zip.substr(0, end))}}), IMF_OK);
+  ASSERT_EQ(translate("abc"), IMF_OK);
+  EXPECT_EQ(result_of(context_), "ABC");
+}
+
+TEST_F(CInterface, AForeignStreamIsRefusedBeforeItsGraphsAreRead) {
+  const std::string zip =
+      read_file(packed_again(IMF_RELEASED "/0.1/release/upper/upper-1.0-fp32.zip"), SIZE_MAX);
+  Trickle trickle{zip};
+  EXPECT_TRUE(failed(reopen(trickle, Json::object()), IMF_FOREIGN_ZIP, "imf export OLD.zip"));
+  EXPECT_GT(trickle.left.size(), zip.size() * 9 / 10);
+}
+
+TEST_F(CInterface, AModelIsFoundInAVerifiedIndex) {
+  const std::string index = read_file(IMF_RELEASED "/0.2/release/models.yaml", SIZE_MAX);
+  const std::string digest = read_file(IMF_RELEASED "/0.2/release/models.yaml.sha256", SIZE_MAX);
+  ASSERT_EQ(find(index, {{"id", "upper-1.0-int8"}, {"sha256", digest}}), IMF_OK);
+  const Json found = Json::parse(result_of(context_));
+  EXPECT_EQ(found["sha256"], sha256(read_file(kZip, SIZE_MAX)));
+  EXPECT_EQ(found["size"], fs::file_size(kZip));
+  EXPECT_TRUE(found["parts"][0]["url"].get<std::string>().ends_with("/upper-1.0-int8.zip"));
+  EXPECT_TRUE(failed(find(index, {{"id", "lower-1.0"}}), IMF_INPUT_ERROR, "no model 'lower-1.0'"));
+  EXPECT_TRUE(
+      failed(find(index + "\n", {{"id", "upper-1.0"}, {"name", "mine"}, {"sha256", digest}}),
+             IMF_INPUT_ERROR, "mine: "));
+  EXPECT_TRUE(failed(find(index, {{"model", "upper-1.0"}}), IMF_USAGE_ERROR, "model"));
 }
 
 TEST_F(CInterface, ADamagedZipIsRefusedOrAnswersAsBefore) {
