@@ -34,4 +34,7 @@ set_source_files_properties(base/sha256.cpp PROPERTIES COMPILE_OPTIONS ${hot})
 set_source_files_properties(kernels/kernels.cpp PROPERTIES
                             INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/kernels)
 
-include(cmake/library.cmake)
+# WebAssembly has no shared libraries. bindings/js links the rooms itself.
+if(NOT EMSCRIPTEN)
+  include(cmake/library.cmake)
+endif()

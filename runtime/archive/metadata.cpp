@@ -221,7 +221,7 @@ std::string Metadata::stored_name(const std::string& member) const {
 }
 
 bool Metadata::is_guess(std::string_view key) const {
-  const auto* entry =
+  const auto entry =
       std::ranges::find_if(kGuessedKeys, [&](const auto& one) { return one.first == key; });
   return entry != kGuessedKeys.end() && exported &&
          std::ranges::count(exported->guessed, key) > 0 &&

@@ -3,12 +3,13 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
-#include <future>
 #include <optional>
 #include <thread>
 #include <tuple>
 #include <vector>
 
+#include <deque>
+#include "base/helper_thread.hpp"
 #include "base/process.hpp"
 
 namespace imf {
@@ -45,7 +46,7 @@ void await_change(const std::atomic<std::uint32_t>& value, std::uint32_t old) {
   constexpr std::chrono::microseconds kSpin(3), kYield(300);
   for (const auto start = Clock::now(); value.load(std::memory_order_acquire) == old;) {
     const auto waited = Clock::now() - start;
-    if (waited > kYield) return value.wait(old, std::memory_order_acquire);
+    if (waited > kYield) return sleep_while(value, old);
     if (waited > kSpin) std::this_thread::yield();
   }
 }
@@ -59,7 +60,7 @@ struct ThreadPool::State {
   ~State() {
     is_closing = true;
     ++jobs_begun;
-    jobs_begun.notify_all();
+    wake_all(jobs_begun);
   }
 
   // A job cannot end while a task of it is held, so `closure` and `call` are that task's.
@@ -72,7 +73,7 @@ struct ThreadPool::State {
     }
     if (done == 0 || tasks_left.fetch_sub(done) != done) return;
     ++jobs_ended;
-    jobs_ended.notify_one();
+    wake_all(jobs_ended);
   }
 
   void serve(std::size_t thread) noexcept {
@@ -91,12 +92,12 @@ struct ThreadPool::State {
   std::atomic<std::uint32_t> jobs_ended = 0;
   std::atomic_flag is_taken;
   long owner = process_id();
-  std::vector<std::future<void>> workers;  // Last, so that they are waited for first.
+  std::deque<HelperThread> workers;  // Last, so that they are waited for first.
 };
 
 ThreadPool::ThreadPool(std::size_t threads) : state_(std::make_unique<State>(threads)) {
   for (std::size_t thread = 1; thread < threads; ++thread)
-    state_->workers.push_back(std::async(std::launch::async, &State::serve, state_.get(), thread));
+    state_->workers.emplace_back([state = state_.get(), thread] { state->serve(thread); });
 }
 
 ThreadPool::~ThreadPool() {
@@ -124,7 +125,7 @@ void ThreadPool::run(std::size_t count, const void* closure, Call call) {
   for (std::size_t thread = 0; thread < threads; ++thread)
     state.ranges[thread].set(start_of(thread), start_of(thread + 1));
   ++state.jobs_begun;
-  state.jobs_begun.notify_all();
+  wake_all(state.jobs_begun);
   state.work(0);
   await_change(state.jobs_ended, ended);
   state.is_taken.clear(std::memory_order_release);

@@ -47,7 +47,10 @@ if(NOT fmt_FOUND)
     DEBIAN f/fmtlib/fmtlib_10.1.1+ds1
     REPACKED 7000f214d2628f04174822f8048c573f1608194408d7931121595a03f1c18a17)
   add_headers(fmt::fmt-header-only ${source}/include)
-  target_compile_definitions(fmt::fmt-header-only INTERFACE FMT_HEADER_ONLY)
+  # From Clang 20 on, this release cannot check its own format strings at compile time. The
+  # separator is its way to leave out locales.
+  target_compile_definitions(fmt::fmt-header-only INTERFACE FMT_HEADER_ONLY FMT_CONSTEVAL=
+                             "FMT_STATIC_THOUSANDS_SEPARATOR=','")
 endif()
 
 find_package(nlohmann_json 3.11.3 CONFIG ${need})

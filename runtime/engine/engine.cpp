@@ -1,11 +1,13 @@
 #include "engine/engine.hpp"
 
 #include <algorithm>
+#include "base/platform.hpp"
 
 namespace imf {
 
 std::size_t sequences_in_budget(std::size_t floats_each) {
-  constexpr std::size_t kBudgetBytes = 1 << 30;
+  // WebAssembly is busy with a few rows, so more would only take memory.
+  constexpr std::size_t kBudgetBytes = kHasVirtualMemory ? 1 << 30 : 64 << 20;
   constexpr std::size_t kMostSequences = 256;
   return std::clamp<std::size_t>(kBudgetBytes / (sizeof(float) * floats_each), 1, kMostSequences);
 }

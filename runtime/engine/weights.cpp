@@ -26,7 +26,12 @@ std::vector<T> read_all(const Initializer& tensor) {
 
 std::vector<float> read_floats(const Initializer& tensor) {
   if (tensor.type == ElementType::f32) return read_all<float>(tensor);
-  const std::vector<_Float16> halves = read_all<_Float16>(tensor);
+#ifdef __wasm__
+  using Half = __fp16;
+#else
+  using Half = _Float16;
+#endif
+  const std::vector<Half> halves = read_all<Half>(tensor);
   return {halves.begin(), halves.end()};
 }
 

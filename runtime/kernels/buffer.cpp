@@ -9,7 +9,7 @@ namespace imf::native {
 
 Buffer::Buffer(std::size_t bytes) {
   constexpr std::size_t kHugePage = 2 << 20;
-  const std::size_t alignment = bytes >= kHugePage ? kHugePage : kCacheLine;
+  const std::size_t alignment = kHasVirtualMemory && bytes >= kHugePage ? kHugePage : kCacheLine;
   size_ = round_up(std::max<std::size_t>(bytes, 1), alignment);
   // glibc's aligned_alloc gives a block's slack to small allocations. While those live, the freed
   // block is too short for the next of its size, so the heap grows with every cached answer.
@@ -23,7 +23,7 @@ Buffer::Buffer(std::size_t bytes) {
 
 // Packing pads each matrix.
 Arena::Arena(std::uint64_t stored_bytes) {
-  chunk_bytes_ = std::min<std::uint64_t>(chunk_bytes_, 2 * stored_bytes);
+  chunk_bytes_ = kHasVirtualMemory ? std::min<std::uint64_t>(chunk_bytes_, 2 * stored_bytes) : 0;
 }
 
 std::byte* Arena::take(std::size_t bytes) {

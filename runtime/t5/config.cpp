@@ -59,7 +59,7 @@ OrderedJson to_json(const Config& config) {
 }
 
 std::optional<Config> config_from_record(const Json& record) try {
-  const auto* const activation =
+  const auto activation =
       std::ranges::find(kActivationNames, record.at("dense_act_fn").get<std::string>());
   Config config{.family = record.at("model_type"),
                 .vocab_size = record.at("vocab_size"),

@@ -110,7 +110,7 @@ std::string_view script_of(char32_t point) {
 }
 
 std::string_view known_script(std::string_view code) {
-  const auto* found = std::ranges::find(kScriptRanges, code, &PointRange::value);
+  const auto found = std::ranges::find(kScriptRanges, code, &PointRange::value);
   return found == kScriptRanges.end() || is_shared_script(code) ? "" : found->value;
 }
 

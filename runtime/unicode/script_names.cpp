@@ -39,7 +39,7 @@ std::optional<Scripts> scripts_named(std::string_view codes) {
     for (char& letter : code) letter |= 0x20;
     code[0] &= ~0x20;
     if (code == "Zyyy") return Scripts();
-    const auto* alias =
+    const auto alias =
         std::ranges::find_if(kAliases, [&](const auto& one) { return one.first == code; });
     if (alias == kAliases.end() && known_script(code).empty()) return std::nullopt;
     add_scripts(scripts, alias == kAliases.end() ? Scripts{known_script(code)}
