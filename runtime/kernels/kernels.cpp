@@ -32,35 +32,51 @@ namespace imf::native::HWY_NAMESPACE {
 namespace {
 
 #include "kernels/vectors-inl.hpp"
-// These three use it.
+// The rest use it, and the last two use the dots.
 #include "kernels/attention-inl.hpp"
+#include "kernels/dots-inl.hpp"
 #include "kernels/products-inl.hpp"
 #include "kernels/rows-inl.hpp"
 
-template <bool kHasDot>
+template <Dot kDot>
 constexpr Kernels kernels_named(std::string_view name) {
   return {.name = name,
           .has_fma = HWY_NATIVE_FMA != 0,
           .float_rate = (HWY_NATIVE_FMA != 0 ? 2 : 1) * kLanes,
-          .integer_rate = (kHasDot ? 8 : 3) * kLanes,
+          .integer_rate = (kDot.is_fused ? 8 : 3) * kLanes,
           .normalize = normalize,
-          .prepare = prepare,
-          .multiply = multiply<kHasDot>,
+          .prepare = prepare<kDot>,
+          .multiply = multiply<kDot>,
           .activate = activate,
           .attend = attend};
 }
+
+[[maybe_unused]] constexpr Dot kFused{.is_fused = true};
 
 // Highway has VNNI only together with Ice Lake's other extensions, which would leave out Cascade
 // Lake and every CPU that has it without AVX-512. It has Arm's dot product only with bfloat16,
 // which would leave out Apple's M1 and Graviton 2.
 #if HWY_TARGET == HWY_AVX3
-constexpr std::array kSets{kernels_named<true>("AVX-512 VNNI"), kernels_named<false>("AVX-512")};
+constexpr std::array kSets{kernels_named<kFused>("AVX-512 VNNI"), kernels_named<Dot{}>("AVX-512")};
 #elif HWY_TARGET == HWY_AVX2
-constexpr std::array kSets{kernels_named<true>("AVX2 VNNI"), kernels_named<false>("AVX2")};
+constexpr std::array kSets{kernels_named<kFused>("AVX2 VNNI"), kernels_named<Dot{}>("AVX2")};
 #elif HWY_ARCH_ARM_A64
-constexpr std::array kSets{kernels_named<true>("NEON DotProd"), kernels_named<false>("portable")};
+constexpr std::array kSets{kernels_named<kFused>("NEON DotProd"), kernels_named<Dot{}>("portable")};
 #else
-constexpr std::array kSets{kernels_named<false>("portable")};
+constexpr std::array kSets{kernels_named<Dot{}>("portable")};
+#endif
+
+#ifdef __wasm_relaxed_simd__
+/// Those that this engine gets right, fastest first.
+std::vector<Kernels> relaxed_sets() {
+  constexpr Dot kMixed{.mixes_signs = true}, kFusedMixed{.is_fused = true, .mixes_signs = true};
+  if (is_exact<kFused>()) return {kernels_named<kFused>("relaxed SIMD, fused")};
+  if (!is_exact<kMixed>() || !is_exact<kFusedMixed>()) return {};
+  std::vector sets{kernels_named<kMixed>("relaxed SIMD"),
+                   kernels_named<kFusedMixed>("relaxed SIMD, fused")};
+  if (is_exact<kFusedMixed>(/*overflows=*/true)) std::swap(sets[0], sets[1]);
+  return sets;
+}
 #endif
 
 }  // namespace
@@ -73,6 +89,9 @@ namespace imf::native {
 std::span<const Kernels> supported_kernels() {
   static const std::vector<Kernels> supported = [] {
     std::vector<Kernels> found;
+#ifdef __wasm_relaxed_simd__
+    found = HWY_NAMESPACE::relaxed_sets();
+#endif
 #if HWY_TARGETS & HWY_AVX3
     if (has_avx512() && __builtin_cpu_supports("avx512vnni")) found.push_back(N_AVX3::kSets[0]);
     if (has_avx512()) found.push_back(N_AVX3::kSets[1]);

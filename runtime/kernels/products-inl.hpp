@@ -1,39 +1,6 @@
 // Matrix products. A block of a panel's weights stays in the L1 cache while tiles of rows pass over
 // it, and meanwhile later weights are fetched, so that arithmetic and memory work at once.
 
-inline constexpr hn::Repartition<std::int8_t, FloatTag> kSigned;
-inline constexpr hn::Repartition<std::uint8_t, FloatTag> kUnsigned;
-inline constexpr hn::Repartition<std::int16_t, FloatTag> kShorts;
-
-/// x86 multiplies unsigned bytes by signed ones, so 128 is added to the rows for i8 weights, and
-/// `Matrix::offsets` takes it out again. Elsewhere both sides are signed.
-inline constexpr bool kMixesSigns = HWY_ARCH_X86 != 0;
-
-/// Adds four products of bytes to each lane. No pair of them sums past 16 bits. `kHasDot` is one
-/// instruction for that: VNNI, or Arm's dot product.
-template <bool kHasDot>
-HWY_INLINE Ints add_dots(Ints sums, Ints unsigned_bytes, Ints signed_bytes) {
-  const auto right = hn::BitCast(kSigned, signed_bytes);
-  if constexpr (kHasDot) {
-#if HWY_TARGET == HWY_AVX3
-    asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(unsigned_bytes.raw), "v"(right.raw));
-#elif HWY_TARGET == HWY_AVX2
-    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums.raw) : "x"(unsigned_bytes.raw), "x"(right.raw));
-#elif HWY_ARCH_ARM_A64
-    asm(".arch_extension dotprod\nsdot %0.4s, %1.16b, %2.16b"
-        : "+w"(sums.raw)
-        : "w"(unsigned_bytes.raw), "w"(right.raw));
-#endif
-    return sums;
-  } else if constexpr (kMixesSigns) {
-    const auto pairs =
-        hn::SatWidenMulPairwiseAdd(kShorts, hn::BitCast(kUnsigned, unsigned_bytes), right);
-    return hn::Add(sums, hn::WidenMulPairwiseAdd(kInts, pairs, hn::Set(kShorts, 1)));
-  } else {
-    return hn::SumOfMulQuadAccumulate(kInts, hn::BitCast(kSigned, unsigned_bytes), right, sums);
-  }
-}
-
 template <typename T>
 HWY_INLINE const T* as(const std::byte* bytes) {
   return reinterpret_cast<const T*>(bytes);
@@ -46,8 +13,18 @@ HWY_INLINE Ints splat_word(const std::byte* bytes) {
 }
 
 HWY_INLINE Floats load_halves(const std::byte* bytes) {
+#if HWY_ARCH_WASM
+  // The fields move to their places, and the product corrects the exponent's bias. It is exact for
+  // every finite number, and an export has no other.
+  constexpr hn::Rebind<std::int16_t, FloatTag> kHalves;
+  const Ints bits =
+      hn::ShiftLeft<13>(hn::PromoteTo(kInts, hn::Load(kHalves, as<std::int16_t>(bytes))));
+  return hn::Mul(hn::BitCast(kFloats, hn::And(bits, constant<~0x70000000>())),
+                 hn::BitCast(kFloats, constant<std::bit_cast<std::int32_t>(0x1p112F)>()));
+#else
   constexpr hn::Rebind<hwy::float16_t, FloatTag> kHalves;
   return hn::PromoteTo(kFloats, hn::Load(kHalves, as<hwy::float16_t>(bytes)));
+#endif
 }
 
 /// Some rows of one block of the operand, and the weights for that block.
@@ -75,23 +52,35 @@ HWY_INLINE void fetch_ahead(std::uintptr_t& ahead, std::size_t stride) {
   constexpr std::size_t kLines = divide_up(kBytesRead, kCacheLine);
   IMF_UNROLLED for (std::size_t line = 0; line < kLines; ++line) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the weights' end.
-    __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, kInto);
+    const auto* const address = reinterpret_cast<const char*>(ahead);
+    // WebAssembly has no prefetch, but a load that nothing waits for does nearly as well.
+    if constexpr (HWY_ARCH_WASM) static_cast<void>(+*static_cast<const volatile char*>(address));
+    __builtin_prefetch(address, 0, kInto);
     ahead += kBytesRead < kCacheLine ? stride * kBytesRead / kCacheLine : stride;
   }
 }
 
-template <WeightType kType, bool kHasDot>
+/// Whether `fetch_ahead` may go this far from `weights`. A true load must stay inside the matrix.
+HWY_INLINE bool may_fetch(const Matrix& matrix, const std::byte* weights, std::size_t bytes) {
+  return !HWY_ARCH_WASM ||
+         weights - matrix.weights + bytes <= matrix.panels() * matrix.panel_bytes();
+}
+
+template <WeightType kType, Dot kDot>
 struct ProductTile {
   static constexpr Stepping kStepping = stepping_of(kType);
   static constexpr bool kIsFloat = kType == WeightType::f32 || kType == WeightType::f16;
   // Without VNNI, a product of bytes needs two more registers.
   static constexpr std::size_t kRegisters =
-      kSumRegisters == 12 && !kIsFloat && (!kHasDot || kType == WeightType::i4) ? 8 : kSumRegisters;
+      kSumRegisters == 12 && !kIsFloat && (!kDot.is_fused || kType == WeightType::i4)
+          ? 8
+          : kSumRegisters;
   static constexpr std::size_t kMostRows = std::min(kTileRows, kRegisters / 2);
 
   template <std::size_t kRows>
   static HWY_NOINLINE void run(const Block& block) {
-    constexpr std::size_t kFitting = std::bit_floor(std::max(kRegisters / (kRows + 1), 2UL));
+    constexpr std::size_t kFitting =
+        std::bit_floor(std::max(kRegisters / (HWY_ARCH_WASM ? kRows : kRows + 1), 2UL));
     constexpr std::size_t kVectors =
         std::min(kPanel / kLanes, std::max(kFitting, kRegisters / kMostRows));
     std::uintptr_t ahead = block.ahead;
@@ -120,7 +109,7 @@ struct ProductTile {
     if constexpr (kIsFloat) {
       return hn::MulAdd(splat(*as<float>(input)), weights, sums);
     } else {
-      return add_dots<kHasDot>(sums, splat_word(input), weights);
+      return add_dots<kDot>(sums, splat_word(input), weights);
     }
   }
 
@@ -166,12 +155,12 @@ struct ProductTile {
     Ints nibbles[kVectors];
     IMF_UNROLLED for (std::size_t v = 0; v < kVectors; ++v) {
       const Ints both = hn::Load(kInts, as<std::int32_t>(weights) + v * kLanes);
-      nibbles[v] = hn::And(hn::ShiftRight<kShift>(both), hn::Set(kInts, 0x0f0f0f0f));
+      nibbles[v] = hn::And(hn::ShiftRight<kShift>(both), constant<0x0f0f0f0f>());
     }
     IMF_UNROLLED for (std::size_t r = 0; r < kRows; ++r) {
       const Ints four = splat_word(input + r * kStepping.row_bytes());
       IMF_UNROLLED for (std::size_t v = 0; v < kVectors; ++v) {
-        sums[r][v] = add_dots<kHasDot>(sums[r][v], nibbles[v], four);
+        sums[r][v] = add_dots<kDot>(sums[r][v], nibbles[v], four);
       }
     }
   }
@@ -210,10 +199,10 @@ struct ProductTile {
 };
 
 // It takes a copy of the product, which no store can then be thought to change.
-template <WeightType kType>
+template <WeightType kType, Dot kDot>
 HWY_INLINE void write_sums(const Product product, const float* sums) {
   constexpr bool kIsQuantized = kType == WeightType::i8 || kType == WeightType::i4;
-  constexpr bool kHasOffsets = kType == WeightType::i8 && kMixesSigns;
+  constexpr bool kHasOffsets = kType == WeightType::i8 && kDot.mixes_signs;
   const std::size_t first = product.panel * kPanel;
   const float* const scales = kIsQuantized ? &product.matrix.scales[first] : nullptr;
   const std::int32_t* const offsets = kHasOffsets ? &product.matrix.offsets[first] : nullptr;
@@ -237,9 +226,9 @@ HWY_INLINE void write_sums(const Product product, const float* sums) {
 }
 
 /// With `kWidens`, each block of fp16 weights becomes fp32 once, for all the tiles.
-template <WeightType kType, bool kHasDot, bool kWidens = false>
+template <WeightType kType, Dot kDot, bool kWidens = false>
 void multiply_as(const Product& product) {
-  using Tile = ProductTile<kWidens ? WeightType::f32 : kType, kHasDot>;
+  using Tile = ProductTile<kWidens ? WeightType::f32 : kType, kDot>;
   constexpr Stepping kStepping = stepping_of(kType);
   constexpr std::size_t kBlockBytes = kStepping.block_steps * kStepping.weight_bytes;
   constexpr std::size_t kRowBytes = kStepping.row_bytes();
@@ -250,26 +239,29 @@ void multiply_as(const Product& product) {
   const Tiling tiles(product.rows, Tile::kMostRows);
   const std::size_t steps = product.matrix.steps();
   const std::size_t stride = divide_up(kWidens ? kCacheLine / 2 : kCacheLine, tiles.count);
-  const std::size_t distance = tiles.count > 1 ? kBlockBytes : product.rows > 3 ? 8192 : 2048;
+  const std::size_t distance = tiles.count > 1 || HWY_ARCH_WASM ? kBlockBytes
+                               : product.rows > 3               ? 8192
+                                                                : 2048;
   const std::byte* weights = product.matrix.weights + product.panel * product.matrix.panel_bytes();
   const std::byte* rows = product.operand.values + product.first_row * kRowBytes;
   const std::size_t block_bytes = product.operand.rows * kRowBytes;
   for (std::size_t step = 0; step < steps; step += kStepping.block_steps) {
     const std::size_t count = std::min(kStepping.block_steps, steps - step);
     const std::size_t share = count * kStepping.weight_bytes / tiles.count;
+    const bool fetches = may_fetch(product.matrix, weights, distance + 2 * kBlockBytes);
     if constexpr (kWidens) {
       IMF_UNROLLED for (std::size_t at = 0; at < count * kPanel; at += kLanes) {
         hn::Store(load_halves(weights + 2 * at), kFloats, widened + at);
       }
     }
     for (std::size_t tile = 0; tile < tiles.count; ++tile) {
-      const Block block{
-          .rows = rows + tiles.first(tile) * kRowBytes,
-          .weights = kWidens ? reinterpret_cast<const std::byte*>(widened) : weights,
-          .steps = count,
-          .sums = sums + tiles.first(tile) * kPanel,
-          .ahead = reinterpret_cast<std::uintptr_t>(weights) + distance + tile * share,
-          .stride = stride};
+      const Block block{.rows = rows + tiles.first(tile) * kRowBytes,
+                        .weights = kWidens ? reinterpret_cast<const std::byte*>(widened) : weights,
+                        .steps = count,
+                        .sums = sums + tiles.first(tile) * kPanel,
+                        .ahead = reinterpret_cast<std::uintptr_t>(weights) +
+                                 (fetches ? distance + tile * share : 0),
+                        .stride = fetches ? stride : 0};
       if (product.operand.rows > kProductRows) {  // Fewer stay in the L2 cache.
         const std::byte* next =
             tile + 1 < tiles.count ? block.rows + tiles.rows(tile) * kRowBytes : rows + block_bytes;
@@ -284,20 +276,27 @@ void multiply_as(const Product& product) {
     weights += count * kStepping.weight_bytes;
     rows += block_bytes;
   }
-  write_sums<kType>(product, sums);
+  write_sums<kType, kDot>(product, sums);
 }
 
-template <bool kHasDot>
+#if HWY_ARCH_WASM
+#include "kernels/widened-inl.hpp"
+#endif
+
+template <Dot kDot>
 void multiply(const Product& product) {
   switch (product.matrix.type) {
     case WeightType::f32:
-      return multiply_as<WeightType::f32, false>(product);
+      return multiply_as<WeightType::f32, Dot{}>(product);
     case WeightType::f16:
-      if (product.rows > 3 * kTileRows) return multiply_as<WeightType::f16, false, true>(product);
-      return multiply_as<WeightType::f16, false>(product);
+      if (product.rows > 3 * kTileRows) return multiply_as<WeightType::f16, Dot{}, true>(product);
+      return multiply_as<WeightType::f16, Dot{}>(product);
     case WeightType::i8:
-      return multiply_as<WeightType::i8, kHasDot>(product);
+#if HWY_ARCH_WASM
+      if (!kDot.is_fused && !kDot.mixes_signs && product.rows > 2) return multiply_widened(product);
+#endif
+      return multiply_as<WeightType::i8, kDot>(product);
     case WeightType::i4:
-      return multiply_as<WeightType::i4, kHasDot>(product);
+      return multiply_as<WeightType::i4, kDot>(product);
   }
 }

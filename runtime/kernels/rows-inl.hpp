@@ -96,13 +96,12 @@ inline auto rotation_of(const Operand& operand) {
                                   : rotate<1>;
 }
 
-inline void quantize_row(float* values, const Operand operand, std::size_t row) {
+inline void quantize_row(float* values, const Operand operand, std::size_t row, float zero) {
   const std::size_t width = padded(operand.inputs);
   operand.largest[row] = rotation_of(operand)(values, width) + kTiny;
   const Floats factor = splat(127 / operand.largest[row]);
   for (std::size_t at = 0; at < width; at += kRun) {
-    round_run(values + at, factor, kMixesSigns ? 128 : 0,
-              place_of<WeightType::i8>(operand, row, at));
+    round_run(values + at, factor, zero, place_of<WeightType::i8>(operand, row, at));
   }
 }
 
@@ -117,8 +116,10 @@ inline void quantize_runs(float* values, const Operand operand, std::size_t row)
   }
 }
 
-inline void prepare(float* values, const Operand& operand, std::size_t row) {
-  if (operand.type == WeightType::i8) return quantize_row(values, operand, row);
+template <Dot kDot>
+void prepare(float* values, const Operand& operand, std::size_t row) {
+  if (operand.type == WeightType::i8)
+    return quantize_row(values, operand, row, kDot.mixes_signs ? 128 : 0);
   if (operand.type == WeightType::i4) return quantize_runs(values, operand, row);
   for (std::size_t at = 0; at < padded(operand.inputs); at += kPanel)
     std::memcpy(place_of<WeightType::f32>(operand, row, at), values + at, kPanel * sizeof(float));

@@ -14,14 +14,28 @@ using Ints = hn::Vec<decltype(kInts)>;
 
 inline constexpr std::size_t kLanes = hn::MaxLanes(kFloats);
 inline constexpr std::size_t kGroupVectors = kGroup / kLanes;
-/// How many vectors of sums leave enough registers for the operands.
-inline constexpr std::size_t kSumRegisters = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 12 : 24;
+/// How many vectors of sums leave enough registers for the operands. WebAssembly may run on
+/// x86, where its engines keep a register for themselves, and load each operand into one.
+inline constexpr std::size_t kSumRegisters = HWY_ARCH_WASM                           ? 8
+                                             : HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 12
+                                                                                     : 24;
 inline constexpr std::size_t kTileRows = 6;
 
 // Arrays of vectors stay in registers only if every loop over them is unrolled.
 #define IMF_UNROLLED _Pragma("GCC unroll 16")
 
 HWY_INLINE Floats splat(float value) { return hn::Set(kFloats, value); }
+
+/// For an inner loop. V8 builds a constant vector anew at each use, but keeps a loaded one.
+template <std::int32_t kBits>
+HWY_INLINE Ints constant() {
+#if HWY_ARCH_WASM
+  [[gnu::used]] static std::int32_t stored = kBits;
+  return hn::Set(kInts, stored);
+#else
+  return hn::Set(kInts, kBits);
+#endif
+}
 
 class GroupSum {
  public:
