@@ -3,7 +3,7 @@ SHELL := /bin/bash
 .SHELLFLAGS := -eu -o pipefail -c
 .DEFAULT_GOAL := build
 .PHONY: env build demo unit-tests check test test-clone test-arm test-arm-kernels test-old-x86 libcxx lint lint-ruby format \
-  bench unicode-tables sanitized-build sanitize fuzz package gem install clean
+  bench unicode-tables sanitized-build sanitize fuzz package gem npm web-folder web lint-js test-browsers install clean
 
 PREFIX ?= /usr/local
 DIST ?= dist
@@ -21,8 +21,11 @@ LINT := .envs/lint/bin
 ORACLE := .envs/oracle/bin/python
 PACKAGER := .envs/package/bin/python
 RUBY := .envs/ruby/bin
+WITH_NODE := PATH="$(CURDIR)/.envs/node/bin:$$PATH"
+WITH_EMSCRIPTEN := PATH="$(CURDIR)/.envs/wasm/bin:$(CURDIR)/$(TOOLS):$$PATH"
 IMF := build/bin/imf
 EXAMPLE := examples/cyrl-grek-latn
+PLANE := examples/arab-plane
 CPP = $(shell find cmake runtime toolchain apps bindings tests examples bench \( -name '*.[ch]pp' -o -name '*.[ch]' \) -not -path '*/node_modules/*')
 EVERYTHING := -DIMF_TESTS=ON -DIMF_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(LINT)/python"
 ready = $(foreach name,$(1),.envs/$(name)/.ready)
@@ -92,7 +95,7 @@ in_shards = seq 0 $$(($(JOBS) - 1)) | xargs -P $(JOBS) -I {} \
 .envs/python-%/.ready: .envs/python-%.yml
 	$(create_env)
 
-.PRECIOUS: .envs/python-%.yml
+.PRECIOUS: .envs/python-%.yml .envs/%/.ready
 
 env: $(call ready,build)
 
@@ -105,8 +108,8 @@ demo: build
 	for zip in build/demo/*.zip; do $(IMF) validate --strict $$zip || exit 1; done
 	$(IMF) run build/demo/cyrl-grek-latn-1.0-int8.zip 'Москва — столица России.' Αθήνα θάλασσα
 
-tests/js/node_modules: tests/js/package.json $(call ready,node)
-	cd tests/js && PATH="$(CURDIR)/.envs/node/bin:$$PATH" npm install --silent
+%/node_modules: %/package.json $(call ready,node)
+	cd $* && $(WITH_NODE) npm install --silent
 	touch $@
 
 unit-tests: build
@@ -120,9 +123,14 @@ QUICK := test_rooms.py catalog engine export/test_export.py records checkpoint/t
 check: unit-tests $(call ready,oracle)
 	$(PYTEST) $(QUICK:%=tests/python/%) -k 'not transformers_5' $(PYTEST_ARGS)
 
-test: unit-tests tests/js/node_modules $(call ready,oracle predecessor transformers5 newest ort112 runners lint)
-	$(MAKE) package gem PYTHON=$(ORACLE) DIST=build/dist
+test: unit-tests tests/js/node_modules $(call ready,oracle predecessor transformers5 newest ort112 runners lint node20)
+	$(MAKE) package gem web-folder PYTHON=$(ORACLE) DIST=build/dist
 	$(PYTEST) $(PYTEST_ARGS)
+
+# The npm package in Firefox and in WebKitGTK, which must be installed.
+test-browsers: tests/js/node_modules $(call ready,oracle)
+	$(MAKE) web-folder DIST=build/dist
+	$(PYTEST) -m other_browsers $(PYTEST_ARGS)
 
 # Builds from a local git URL, in both documented ways, and from the source distribution.
 test-clone: $(call ready,oracle)
@@ -162,6 +170,20 @@ lint-ruby: $(call ready,ruby rubocop)
 	  --cache false --format quiet bindings/ruby tests/ruby
 	$(RUBY)/rbs -I bindings/ruby/sig validate
 
+# The C and C++ that only WebAssembly compiles are linted here too.
+JS_TOOLS := $(WITH_NODE) bindings/js/node_modules/.bin
+WASM_ONLY := bindings/js/host.c runtime/base/helper_thread.cpp runtime/base/platform_wasm.cpp runtime/kernels/kernels.cpp
+lint-js: env bindings/js/node_modules $(call ready,wasm lint)
+	$(JS_TOOLS)/biome ci --colors=off --error-on-warnings
+	$(JS_TOOLS)/tsc --project bindings/js/tsconfig.scripts.json
+	$(configure_wasm)
+	for file in $(WASM_ONLY); do \
+	  $(LINT)/clang-tidy --quiet -exclude-header-filter '\.envs/' $$file -- --target=wasm32-unknown-emscripten \
+	    --sysroot=$$(echo .envs/wasm/lib/emscripten-*/cache/sysroot) -iwithsysroot/include/compat -mrelaxed-simd -matomics \
+	    $$([[ $$file = *.c ]] || echo -std=c++20) -Iruntime -Iruntime/include -Iruntime/kernels \
+	    -isystem $$(echo .envs/sources/highway-*/); \
+	done
+
 # ON reads each room as one unit, in a third of the time, but cannot see a missing #include.
 LINT_UNITY ?= OFF
 lint: env $(call ready,lint runners)
@@ -177,8 +199,9 @@ lint: env $(call ready,lint runners)
 	  -extra-arg=--gcc-toolchain="$(CURDIR)/.envs/build" -extra-arg=-isystem"$(CURDIR)/.envs/build/include" \
 	  '^(?!.*\.envs/)'
 
-format: $(call ready,lint)
-	$(LINT)/clang-format -i $(CPP)
+format: bindings/js/node_modules $(call ready,lint)
+	$(JS_TOOLS)/biome check --write --linter-enabled=false
+	@$(LINT)/clang-format -i $(CPP)
 	$(LINT)/ruff format --quiet
 
 # The result is committed, since only Debian packages Unicode's data.
@@ -192,7 +215,7 @@ build-0.2/build/bin/imf:
 	git archive 6be97ed | tar -x -C build-0.2
 	$(MAKE) -C build-0.2 build
 
-bench: build build-0.2/build/bin/imf $(call ready,bench openvino predecessor)
+bench: build npm tests/js/node_modules build-0.2/build/bin/imf $(call ready,bench openvino predecessor)
 	$(call cmake_build,build,,imf_first_answer imf_logits imf_profile)
 	.envs/bench/bin/python -m bench $(BENCH_ARGS)
 
@@ -248,6 +271,30 @@ endif
 gem: build $(call ready,ruby)
 	rm -f $(DIST)/imfkit-*.gem
 	$(RUBY)/ruby bindings/ruby/pack.rb build/lib/libimf_runtime.$(if $(filter linux,$(SYSTEM)),so,dylib) $(DIST)
+
+configure_wasm = $(WITH_EMSCRIPTEN) emcmake cmake -S bindings/js -B build-wasm -G Ninja --log-level=WARNING \
+  -DIMF_SOURCES="$(CURDIR)/.envs/sources" >/dev/null
+
+npm: env bindings/js/node_modules $(call ready,wasm)
+	$(configure_wasm)
+	$(WITH_EMSCRIPTEN) cmake --build build-wasm --parallel $(JOBS)
+	$(TOOLS)/cmake --install build-wasm --component runtime --prefix build-wasm >/dev/null
+	$(WITH_EMSCRIPTEN) node bindings/js/pack.ts build-wasm $(DIST)
+
+# A static folder: the page, the package and the example models.
+web-folder: build npm
+	rm -rf build/web
+	cp -R examples/web build/web
+	cp -R build-wasm/package build/web/imfkit
+	$(IMF) export $(EXAMPLE)/checkpoint --metadata $(EXAMPLE)/metadata.yaml --precision int8 --out build/web/models 2>/dev/null
+	$(IMF) export $(PLANE)/model.pt --base $(PLANE)/backbone --metadata $(PLANE)/metadata.yaml --precision int8 \
+	  --out build/web/models 2>/dev/null
+
+# Plain assignments, since a shell may have variables of these names. The command line can change them.
+HOST = 127.0.0.1
+PORT = 8000
+web: web-folder
+	.envs/wasm/bin/python -m http.server --bind $(HOST) --directory build/web $(PORT)
 
 clean:
 	rm -rf build build-* dist

@@ -50,7 +50,7 @@ seen.marks = await result(() => press("Tab", "Space"));
 await result(() => press("Space"));
 seen.arabic = await enter("كتاب");
 await page.screenshot({ path: screenshot });
-seen.markup = await enter("<img src=x>" + "w".repeat(200));
+seen.markup = await enter(`<img src=x>${"w".repeat(200)}`);
 seen.long = await enter("я".repeat(2001));
 seen.tooMany = await enter("я\n".repeat(1001));
 await enter("мир");
@@ -58,7 +58,7 @@ const asked = page.waitForRequest("**/infer");
 await result(() => press("Shift+Tab", "ArrowDown"));
 seen.chosen = (await asked).postDataJSON().model;
 await result(() => page.locator("#keep").uncheck());
-seen.looping = await enter("ъь".repeat(20) + "ё");
+seen.looping = await enter(`${"ъь".repeat(20)}ё`);
 
 const other = await browser.newPage();
 await other.goto(otherSite);

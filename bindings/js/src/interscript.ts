@@ -1,0 +1,175 @@
+// The calls of `interscript/ml`, with its defaults, on imf's engine.
+
+import { findEntry, indexFromEnvironment } from "./catalog.js";
+import { joined } from "./chunks.js";
+import { Connection } from "./connection.js";
+import { sha256 } from "./digests.js";
+import { InputError, IoError } from "./errors.js";
+import { host } from "./host.js";
+import { Model, type TranslateOptions } from "./model.js";
+import type { LoadOptions, Source } from "./options.js";
+import { counted, withZip, type Zip, zipOfEntry } from "./zips.js";
+
+export { CacheFullError, ForeignZipError, ImfError, InputError, IoError, UsageError } from "./errors.js";
+
+const DEFAULT_INDEX = "https://github.com/interscript/interscript-models/releases/download/index-v12/models-index.yaml";
+const WINDOW_BYTES = 1400;
+
+export type ResolveOptions = Pick<LoadOptions, "onProgress" | "signal" | "cache">;
+
+export interface ResolvedZip {
+  /** The zip, or as much of its start as this engine needs. */
+  bytes: Uint8Array;
+  /** It is never set, since the cache holds a zip in pieces. */
+  path?: string;
+}
+
+export interface DecodeOptions {
+  /** Gives the model the text untouched, and applies no loop guard. */
+  raw?: boolean;
+  /** Hears each id but the end token. `step` counts from 0 in each window. */
+  onToken?: (id: number, step: number) => void;
+  /** Hears the best logit minus the second, for each of those. */
+  onConfidence?: (gap: number, step: number) => void;
+}
+
+function indexOr(given: string | undefined): string {
+  return given ?? indexFromEnvironment() ?? DEFAULT_INDEX;
+}
+
+async function verifiedBytes(zip: Zip, { onProgress }: ResolveOptions): Promise<Uint8Array> {
+  const bytes = await joined(counted(zip, onProgress), zip.size).catch((cause: unknown) => {
+    if (!(cause instanceof RangeError)) throw cause;
+    throw new IoError(`${zip.name}: out of memory; use IMFModel.load, which keeps no copy of the zip`, { cause });
+  });
+  const actual = await sha256(bytes);
+  if (actual === zip.sha256) return bytes;
+  throw new InputError(
+    `${zip.name}: has sha256 ${actual}, but should have ${zip.sha256}; check the index, or publish the zip again`,
+  );
+}
+
+/** Downloads and verifies any exporter's zip, or takes it from the cache. */
+async function resolve(id: string, indexUrl?: string, options: ResolveOptions = {}): Promise<ResolvedZip> {
+  const index = host.locate(indexOr(indexUrl));
+  const connection = await Connection.start(1, options.signal);
+  const entry = await findEntry(connection, id, index, options).finally(() => connection.end());
+  return withZip(
+    () => zipOfEntry(entry, index, options),
+    async (zip) => [{ bytes: await verifiedBytes(zip, options) }, zip.cached?.proof ?? ""],
+  );
+}
+
+async function loadKind(kind: Model["kind"], source: Source, options?: LoadOptions): Promise<Model> {
+  const model = await Model.load(source, options);
+  if (model.kind === kind) return model;
+  await model.dispose();
+  throw new InputError(
+    `${model.id}: is a ${model.kind} model; open it with ${kind === "plane" ? "IMFModel" : "PlaneModel"}`,
+  );
+}
+
+/** Their encoder takes half of a surrogate pair as U+FFFD. */
+function wellFormed(text: string): string {
+  return text.replace(/\p{Cs}/gu, "\ufffd");
+}
+
+/** Takes off Arabic's vowel and Quranic marks, and spells out the ligatures of lam and alef. */
+function bare(text: string): string {
+  return text
+    .replace(/[\u064b-\u065f\u0670\u06d6-\u06ed]/g, "")
+    .replace(/[\ufef5-\ufefc]/g, (one) => one.normalize("NFKC"));
+}
+
+/** A text that is too long becomes runs of words, each of which counts with one space after it. */
+function windowsOf(text: string): string[] {
+  const sizeOf = (part: string): number => new TextEncoder().encode(part).length;
+  if (sizeOf(text) <= WINDOW_BYTES) return [text];
+  const windows: string[][] = [];
+  let room = 0;
+  for (const word of text.match(/\S+/g) ?? []) {
+    room -= sizeOf(word) + 1;
+    if (room < 0) {
+      windows.push([]);
+      room = WINDOW_BYTES - sizeOf(word) - 1;
+    }
+    windows.at(-1)?.push(word);
+  }
+  return windows.length > 1 ? windows.map((words) => words.join(" ")) : [text];
+}
+
+/** Passes each value on with its place in its own window. */
+function withSteps(listener: DecodeOptions["onToken"]): TranslateOptions["onToken"] {
+  let [current, step] = [0, 0];
+  return (
+    listener &&
+    ((value, window): void => {
+      if (window !== current) [current, step] = [window, 0];
+      listener(value, step++);
+    })
+  );
+}
+
+class IMFModel {
+  readonly id: string;
+  readonly #model: Model;
+
+  private constructor(model: Model) {
+    this.id = model.id;
+    this.#model = model;
+  }
+
+  /** Throws ForeignZipError for another exporter's zip, and leaves the bytes as they are. */
+  static async fromZipBytes(bytes: Uint8Array): Promise<IMFModel> {
+    return new IMFModel(await loadKind("seq2seq", bytes));
+  }
+
+  /** It streams, and so takes half the memory of `resolve` and `fromZipBytes`. */
+  static async load(source: Source, indexUrl?: string): Promise<IMFModel> {
+    return new IMFModel(await loadKind("seq2seq", source, { index: indexOr(indexUrl) }));
+  }
+
+  async translate(
+    text: string,
+    maxLen = 256,
+    { raw = false, onToken, onConfidence }: DecodeOptions = {},
+  ): Promise<string> {
+    const windows = raw ? [wellFormed(text)] : windowsOf(bare(wellFormed(text)));
+    const watching = { onToken: withSteps(onToken), onMargin: withSteps(onConfidence) };
+    return (await this.#model.translate(windows, { raw: true, maxLen, loopGuard: !raw, ...watching })).join(" ");
+  }
+
+  dispose(): Promise<void> {
+    return this.#model.dispose();
+  }
+}
+
+export type { IMFModel };
+export const imf = { resolve, IMFModel };
+
+export class PlaneModel {
+  readonly kind = "plane";
+  readonly kPasses: number;
+  readonly #model: Model;
+
+  private constructor(model: Model) {
+    this.kPasses = model.passes;
+    this.#model = model;
+  }
+
+  /** Throws ForeignZipError for another exporter's zip, and leaves the bytes as they are. */
+  static async fromZip(bytes: Uint8Array): Promise<PlaneModel> {
+    return new PlaneModel(await loadKind("plane", bytes));
+  }
+
+  async transform(
+    text: string,
+    { preserveDiacritics = false }: { preserveDiacritics?: boolean } = {},
+  ): Promise<string> {
+    return this.#model.translate(wellFormed(text), { raw: true, window: WINDOW_BYTES, keepMarks: preserveDiacritics });
+  }
+
+  dispose(): Promise<void> {
+    return this.#model.dispose();
+  }
+}
