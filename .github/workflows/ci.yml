@@ -16,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [lint, libcxx, test, sanitize, sanitize SANITIZERS=thread, demo]
+        target: [lint, lint-js, libcxx, test, sanitize, sanitize SANITIZERS=thread, demo]
     steps:
       - uses: actions/checkout@v7
       - uses: mamba-org/setup-micromamba@v3

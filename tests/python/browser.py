@@ -1,5 +1,6 @@
 """Runs tests/js/browser.html in headless Chromium, with a software WebGPU adapter."""
 
+import contextlib
 import json
 import mimetypes
 import os
@@ -24,15 +25,14 @@ QUIET_FLAGS = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+HEADLESS_FLAGS = ["--headless", *QUIET_FLAGS, *(["--no-sandbox"] if os.geteuid() == 0 else [])]
 FLAGS = [
-    "--headless",
-    *QUIET_FLAGS,
+    *HEADLESS_FLAGS,
     "--enable-unsafe-webgpu",
     "--use-webgpu-adapter=swiftshader",
     "--use-angle=swiftshader",
     "--enable-unsafe-swiftshader",
     "--disable-gpu-watchdog",
-    *(["--no-sandbox"] if os.geteuid() == 0 else []),
 ]
 
 
@@ -43,6 +43,16 @@ def find_browser():
     if not browser:
         pytest.skip("no Chromium on PATH, and CHROMIUM is not set")
     return shutil.which(browser) or browser
+
+
+@contextlib.contextmanager
+def running(command):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, **quiet, start_new_session=True) as process:
+        try:
+            yield
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 def in_browser(bundle, providers, jobs):
@@ -66,12 +76,7 @@ def in_browser(bundle, providers, jobs):
 
     with serve(answer) as server, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         command = [browser, *FLAGS, f"--user-data-dir={home}", server.url + "/browser.html"]
-        with subprocess.Popen(
-            command, stderr=subprocess.DEVNULL, start_new_session=True
-        ) as process:
-            try:
-                results = answers.get(timeout=900)
-            finally:
-                os.killpg(process.pid, signal.SIGKILL)
+        with running(command):
+            results = answers.get(timeout=900)
     assert isinstance(results, list), results
     return results

@@ -29,6 +29,10 @@ def env_python(name):
     return ROOT / ".envs" / name / "bin/python"
 
 
+def node_env():
+    return {"PATH": f"{ROOT}/.envs/node/bin:{os.environ['PATH']}"}
+
+
 def in_predecessor(script, *args, **options):
     """Runs Python that sees the tool that imf replaces, and returns the JSON that it prints last."""
     env = {"PYTHONPATH": ROOT / ".envs/predecessor"} | options.pop("env", {})

@@ -1,0 +1,5 @@
+import { imf } from "imfkit/interscript";
+
+imf.IMFModel.load("/model.zip")
+  .then((model) => model.translate("Αθήνα"), String)
+  .then(postMessage);
