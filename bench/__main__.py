@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable
 
 from bench import (
+    browser,
     cold,
     export,
     from_zip,
@@ -43,6 +44,7 @@ PARTS: dict[str, Callable[[int], None]] = {
     "letters": letters.letters,
     "serve": serve.serve,
     "plane": plane.plane,
+    "browser": browser.browser,
     "race": lambda rounds: race.race(args),
 }
 
