@@ -82,7 +82,7 @@ def test_without_metadata_it_works_and_says_what_a_release_needs(checkpoint, tmp
     assert len(zips) == 3
     for path in zips:
         assert imf("validate", path).stdout == f"{path}: OK (validation)\n"
-        assert list(members(path)) == [*GRAPHS, "README.md", "metadata.yaml"]
+        assert list(members(path)) == ["metadata.yaml", "README.md", *GRAPHS]
         assert f"imf run {path.name}" in members(path)["README.md"].decode()
         assert str(tmp_path) not in str(metadata_of(path))
 
