@@ -181,7 +181,7 @@ lint-js: env bindings/js/node_modules $(call ready,wasm lint)
 	  $(LINT)/clang-tidy --quiet -exclude-header-filter '\.envs/' $$file -- --target=wasm32-unknown-emscripten \
 	    --sysroot=$$(echo .envs/wasm/lib/emscripten-*/cache/sysroot) -iwithsysroot/include/compat -mrelaxed-simd -matomics \
 	    $$([[ $$file = *.c ]] || echo -std=c++20) -Iruntime -Iruntime/include -Iruntime/kernels \
-	    -isystem $$(echo .envs/sources/highway-*/); \
+	    -isystem $$(echo .envs/sources/highway-*/) -isystem $$(echo .envs/sources/json-*/include); \
 	done
 
 # ON reads each room as one unit, in a third of the time, but cannot see a missing #include.

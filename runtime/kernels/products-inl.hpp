@@ -239,29 +239,29 @@ void multiply_as(const Product& product) {
   const Tiling tiles(product.rows, Tile::kMostRows);
   const std::size_t steps = product.matrix.steps();
   const std::size_t stride = divide_up(kWidens ? kCacheLine / 2 : kCacheLine, tiles.count);
-  const std::size_t distance = tiles.count > 1 || HWY_ARCH_WASM ? kBlockBytes
-                               : product.rows > 3               ? 8192
-                                                                : 2048;
+  const std::size_t lone_distance = product.rows > 3 ? 8192 : 2048;
+  const std::size_t distance = tiles.count > 1 || HWY_ARCH_WASM ? kBlockBytes : lone_distance;
   const std::byte* weights = product.matrix.weights + product.panel * product.matrix.panel_bytes();
   const std::byte* rows = product.operand.values + product.first_row * kRowBytes;
   const std::size_t block_bytes = product.operand.rows * kRowBytes;
   for (std::size_t step = 0; step < steps; step += kStepping.block_steps) {
     const std::size_t count = std::min(kStepping.block_steps, steps - step);
     const std::size_t share = count * kStepping.weight_bytes / tiles.count;
-    const bool fetches = may_fetch(product.matrix, weights, distance + 2 * kBlockBytes);
+    const std::size_t fetches =
+        may_fetch(product.matrix, weights, distance + 2 * kBlockBytes) ? 1 : 0;
     if constexpr (kWidens) {
       IMF_UNROLLED for (std::size_t at = 0; at < count * kPanel; at += kLanes) {
         hn::Store(load_halves(weights + 2 * at), kFloats, widened + at);
       }
     }
     for (std::size_t tile = 0; tile < tiles.count; ++tile) {
-      const Block block{.rows = rows + tiles.first(tile) * kRowBytes,
-                        .weights = kWidens ? reinterpret_cast<const std::byte*>(widened) : weights,
-                        .steps = count,
-                        .sums = sums + tiles.first(tile) * kPanel,
-                        .ahead = reinterpret_cast<std::uintptr_t>(weights) +
-                                 (fetches ? distance + tile * share : 0),
-                        .stride = fetches ? stride : 0};
+      const Block block{
+          .rows = rows + tiles.first(tile) * kRowBytes,
+          .weights = kWidens ? reinterpret_cast<const std::byte*>(widened) : weights,
+          .steps = count,
+          .sums = sums + tiles.first(tile) * kPanel,
+          .ahead = reinterpret_cast<std::uintptr_t>(weights) + fetches * (distance + tile * share),
+          .stride = fetches * stride};
       if (product.operand.rows > kProductRows) {  // Fewer stay in the L2 cache.
         const std::byte* next =
             tile + 1 < tiles.count ? block.rows + tiles.rows(tile) * kRowBytes : rows + block_bytes;
