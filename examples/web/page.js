@@ -49,7 +49,8 @@ async function answer() {
   output.setAttribute("aria-busy", "true");
   await new Promise((resolve) => setTimeout(resolve, PAUSE_MILLISECONDS));
   try {
-    showAnswer(output, notes, await model?.answer(input.value, { signal }));
+    signal.throwIfAborted();
+    showAnswer(output, notes, await model.answer(input.value, { signal }));
     if (!signal.aborted) error.textContent = "";
   } catch (fault) {
     if (signal.aborted) return;
@@ -123,6 +124,7 @@ function loadOwn(source) {
           .split("/")
           .pop() || source
       : source.name;
+  if (source instanceof File && !/\.zip$/i.test(name)) return showError(`${name} is not a zip. Choose a model's zip.`);
   if (!choices.some((choice) => choice.source === source)) add({ name, source });
   models.selectedIndex = choices.findIndex((choice) => choice.source === source);
   models.dispatchEvent(new Event("change"));
@@ -148,6 +150,7 @@ file.addEventListener("change", () => {
   file.value = ""; // So that the same name can be chosen again.
 });
 element("copy", HTMLButtonElement).addEventListener("click", async () => {
+  if (output.value === "") return;
   try {
     await navigator.clipboard.writeText(output.value);
     status.textContent = "The answer is copied.";
