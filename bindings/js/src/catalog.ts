@@ -4,11 +4,12 @@ import type { Connection } from "./connection.js";
 import { InputError } from "./errors.js";
 import { host } from "./host.js";
 import { isRemote, nameOf, readAll } from "./transport.js";
+import { type Fetching, usingCache } from "./zips.js";
 
 const MOST_INDEX_BYTES = 4 << 20;
 
 /** As `imf_find_model` gives it. A size is 0 when unknown. */
-export interface Entry {
+interface Entry {
   id: string;
   sha256: string;
   size: number;
@@ -17,13 +18,17 @@ export interface Entry {
   warning?: string;
 }
 
-export interface Fetching {
-  signal?: AbortSignal | undefined;
-  cache?: boolean | undefined;
+export interface Found {
+  entry: Entry;
+  warnings: string[];
+  /** Keeps the entry for use offline. Until its zip is cached, that would hide an older one that is. */
+  remember?(): Promise<void>;
 }
 
-export function looksLikeId(source: string): boolean {
-  return source.length < 256 && /^[a-z0-9]+(-[a-z0-9]+)*-\d+\.\d+(-[a-z0-9]+)*$/.test(source) && !host.isFile(source);
+/** Beside an index, a bare name that is no zip's is a mistyped id. */
+export function looksLikeId(source: string, hasIndex: boolean): boolean {
+  const form = hasIndex ? /^[\w.-]+(?<!\.zip)$/i : /^[a-z0-9]+(-[a-z0-9]+)*-\d+\.\d+(-[a-z0-9]+)*$/;
+  return source.length < 256 && form.test(source) && !host.isFile(source);
 }
 
 /** The variables are those that the other front ends read. */
@@ -50,10 +55,17 @@ async function digestFile(index: URL, signal: AbortSignal | undefined, hasCopy: 
   } catch (cause) {
     if (!(cause instanceof InputError)) throw cause;
     const fix = "publish the one that imf index writes";
-    throw new InputError(`${nameOf(index)}: has no .sha256 file beside it, so it cannot be verified; ${fix}`, {
-      cause,
-    });
+    throw new InputError(
+      `${nameOf(index)}: has no .sha256 file beside it that can be read, so it cannot be verified; ${fix}`,
+      {
+        cause,
+      },
+    );
   }
+}
+
+function warningsOf({ warning }: Entry): string[] {
+  return warning ? [warning] : [];
 }
 
 /** While the index is out of reach, the entry that it last gave is used. */
@@ -62,7 +74,7 @@ export async function findEntry(
   id: string,
   index: URL,
   { signal, cache }: Fetching,
-): Promise<Entry> {
+): Promise<Found> {
   const name = nameOf(index);
   const shelf = cache !== false && isRemote(index) ? await Shelf.open<Entry>(`${index} ${id}`, name) : undefined;
   const known = await shelf?.note();
@@ -74,12 +86,14 @@ export async function findEntry(
     if (isRemote(index)) sha256 = await digestFile(index, signal, hasCopy);
   } catch (error) {
     if (!known || signal?.aborted) throw error;
-    return known;
+    return { entry: known, warnings: [usingCache(error), ...warningsOf(known)] };
   }
   const entry = await connection.call<Entry>(
     { name: "find", json: JSON.stringify({ id, name, sha256 }), index: bytes },
     { signal },
   );
-  if (JSON.stringify(entry) !== JSON.stringify(known)) await shelf?.settle(entry, "");
-  return entry;
+  const remember = async (): Promise<void> => {
+    if (JSON.stringify(entry) !== JSON.stringify(known)) await shelf?.settle(entry, "");
+  };
+  return { entry, warnings: warningsOf(entry), remember };
 }

@@ -41,7 +41,8 @@ export class Connection {
     this.threads = threads;
     this.#module = module;
     this.#worker = host.startWorker((reply) => this.#receive(reply));
-    const instructionSet = host.environment("IMF_INSTRUCTION_SET") ?? "";
+    // Any other name is meant for the native program.
+    const instructionSet = host.environment("IMF_INSTRUCTION_SET")?.match(/^relaxed.*/)?.[0] ?? "";
     this.#worker.post({ type: "start", module, shared: threads > 1, instructionSet });
   }
 
@@ -139,7 +140,7 @@ export class Connection {
       case "thread": {
         const helper = host.startWorker((own) => this.#receive(own));
         this.#helpers.push(helper);
-        helper.post({ type: "help", module: this.#module, thread: reply.thread });
+        helper.post({ type: "help", module: this.#module, port: reply.port }, [reply.port]);
         break;
       }
       case "crashed":

@@ -1,7 +1,7 @@
 // The worker's side: it runs the C interface, and takes messages whenever a call pauses.
 import { reasonOf } from "./errors.js";
 import { type Callbacks, Instance, runThread } from "./instance.js";
-import type { Call, Heard, Port, Reply, Request } from "./messages.js";
+import type { Call, Heard, Port, Reply, Request, Thread } from "./messages.js";
 
 const IO_ERROR = 4;
 
@@ -13,6 +13,13 @@ function nextTask(): Promise<void> {
     port1.addEventListener("message", () => resolve(port1.close()));
     port1.start();
     port2.postMessage(0);
+  });
+}
+
+function threadAt(port: MessagePort): Promise<Thread> {
+  return new Promise((resolve, reject) => {
+    port.onmessage = ({ data }): void => resolve(data);
+    port.onmessageerror = (): void => reject(new Error('its memory cannot be shared; load with "threads": 1'));
   });
 }
 
@@ -47,7 +54,7 @@ class Engine {
         this.#isCancelled = true;
         return this.#onBytes();
       case "help":
-        return runThread(request.module, request.thread);
+        return runThread(request.module, await threadAt(request.port));
     }
   }
 
@@ -56,7 +63,11 @@ class Engine {
       read: (pointer, size) => this.#read(pointer, size),
       tick: () => this.#tick(),
       hear: (...heard) => this.#heard.push(heard),
-      startThread: (thread) => this.#port.postMessage({ type: "thread", thread }),
+      startThread: (thread) => {
+        const { port1, port2 } = new MessageChannel();
+        port1.postMessage(thread);
+        this.#port.postMessage({ type: "thread", port: port2 }, [port2]);
+      },
     };
     const instance = await Instance.create(module, shared, callbacks);
     const copy = (text: string): number => instance.copyIn(new TextEncoder().encode(text));

@@ -6,7 +6,7 @@ import { InputError, UsageError } from "./errors.js";
 import type { Port, Reply, Request } from "./messages.js";
 
 export interface EngineWorker {
-  post(request: Request, transfer?: ArrayBuffer[]): void;
+  post(request: Request, transfer?: Transferable[]): void;
   /** Whether it keeps Node's process alive. */
   hold?(isBusy: boolean): void;
   end(): void;
@@ -26,6 +26,8 @@ export interface Host {
   environment(name: string): string | undefined;
   /** A path or a URL, as the user gave it. */
   locate(place: string): URL;
+  /** Where to fetch it from. */
+  route(url: URL): string;
   isFile(place: string): boolean;
   openFile(url: URL): Promise<{ size: number; chunks: AsyncIterable<Uint8Array> }>;
   /** Rejects where there is no cache, as on a page that came over plain HTTP. */
@@ -46,7 +48,13 @@ function startHere(onReply: (reply: Reply) => void): EngineWorker {
   };
 }
 
+// GitHub lets no page read a release's files, so Interscript serves its own through a proxy.
+const INTERSCRIPT_RELEASES = /^https:\/\/github\.com\/interscript\/interscript-(ml|models)\/releases\/download\//;
+const INTERSCRIPT_PROXY = "https://api.interscript.org/v1/assets/";
+
 let scriptUrl: string | undefined;
+// Firefox collects a busy worker that only its own listeners lead to, and a load would then never end.
+const workers = new Set<Worker>();
 
 const browser: Host = {
   cpus(): number {
@@ -56,6 +64,7 @@ const browser: Host = {
   },
   environment: () => undefined,
   isFile: () => false,
+  route: (url) => url.href.replace(INTERSCRIPT_RELEASES, INTERSCRIPT_PROXY),
 
   locate(place: string): URL {
     try {
@@ -100,7 +109,14 @@ const browser: Host = {
       const reason = message || "its worker cannot start; a Content-Security-Policy must allow worker-src blob:";
       onReply({ type: "crashed", reason });
     };
-    return { post: (request, transfer = []) => worker.postMessage(request, transfer), end: () => worker.terminate() };
+    workers.add(worker);
+    return {
+      post: (request, transfer = []) => worker.postMessage(request, transfer),
+      end(): void {
+        workers.delete(worker);
+        worker.terminate();
+      },
+    };
   },
 };
 

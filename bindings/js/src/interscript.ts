@@ -1,19 +1,22 @@
 // The calls of `interscript/ml`, with its defaults, on imf's engine.
 
-import { findEntry, indexFromEnvironment } from "./catalog.js";
+import { zipById } from "./by-id.js";
+import { indexFromEnvironment } from "./catalog.js";
 import { joined } from "./chunks.js";
 import { Connection } from "./connection.js";
 import { sha256 } from "./digests.js";
-import { InputError, IoError } from "./errors.js";
+import { InputError, IoError, UsageError } from "./errors.js";
 import { host } from "./host.js";
 import { Model, type TranslateOptions } from "./model.js";
-import type { LoadOptions, Source } from "./options.js";
-import { counted, withZip, type Zip, zipOfEntry } from "./zips.js";
+import { checkOptions, type LoadOptions, type Source } from "./options.js";
+import { counted, NEVER_OPENED, withZip, type Zip } from "./zips.js";
 
 export { CacheFullError, ForeignZipError, ImfError, InputError, IoError, UsageError } from "./errors.js";
 
 const DEFAULT_INDEX = "https://github.com/interscript/interscript-models/releases/download/index-v12/models-index.yaml";
 const WINDOW_BYTES = 1400;
+// The engine takes no more at once.
+const MOST_BYTES = 4096;
 
 export type ResolveOptions = Pick<LoadOptions, "onProgress" | "signal" | "cache">;
 
@@ -22,6 +25,8 @@ export interface ResolvedZip {
   bytes: Uint8Array;
   /** It is never set, since the cache holds a zip in pieces. */
   path?: string;
+  /** As those of a `Model`. */
+  warnings: string[];
 }
 
 export interface DecodeOptions {
@@ -37,8 +42,8 @@ function indexOr(given: string | undefined): string {
   return given ?? indexFromEnvironment() ?? DEFAULT_INDEX;
 }
 
-async function verifiedBytes(zip: Zip, { onProgress }: ResolveOptions): Promise<Uint8Array> {
-  const bytes = await joined(counted(zip, onProgress), zip.size).catch((cause: unknown) => {
+async function verifiedBytes(zip: Zip, options: ResolveOptions): Promise<Uint8Array> {
+  const bytes = await joined(counted(zip, options), zip.size).catch((cause: unknown) => {
     if (!(cause instanceof RangeError)) throw cause;
     throw new IoError(`${zip.name}: out of memory; use IMFModel.load, which keeps no copy of the zip`, { cause });
   });
@@ -51,13 +56,17 @@ async function verifiedBytes(zip: Zip, { onProgress }: ResolveOptions): Promise<
 
 /** Downloads and verifies any exporter's zip, or takes it from the cache. */
 async function resolve(id: string, indexUrl?: string, options: ResolveOptions = {}): Promise<ResolvedZip> {
+  checkOptions(options, ["onProgress", "signal", "cache"]);
+  if (!crypto.subtle) throw new UsageError("resolve needs WebCrypto; serve the page over HTTPS, or use IMFModel.load");
   const index = host.locate(indexOr(indexUrl));
-  const connection = await Connection.start(1, options.signal);
-  const entry = await findEntry(connection, id, index, options).finally(() => connection.end());
-  return withZip(
-    () => zipOfEntry(entry, index, options),
-    async (zip) => [{ bytes: await verifiedBytes(zip, options) }, zip.cached?.proof ?? ""],
-  );
+  const find = async (): Promise<Zip> => {
+    const connection = await Connection.start(1, options.signal);
+    return zipById(connection, id, index, options).finally(() => connection.end());
+  };
+  return withZip(find, async (zip) => [
+    { bytes: await verifiedBytes(zip, options), warnings: zip.warnings ?? [] },
+    zip.cached?.proof ?? NEVER_OPENED,
+  ]);
 }
 
 async function loadKind(kind: Model["kind"], source: Source, options?: LoadOptions): Promise<Model> {
@@ -81,9 +90,12 @@ function bare(text: string): string {
     .replace(/[\ufef5-\ufefc]/g, (one) => one.normalize("NFKC"));
 }
 
+function sizeOf(text: string): number {
+  return new TextEncoder().encode(text).length;
+}
+
 /** A text that is too long becomes runs of words, each of which counts with one space after it. */
 function windowsOf(text: string): string[] {
-  const sizeOf = (part: string): number => new TextEncoder().encode(part).length;
   if (sizeOf(text) <= WINDOW_BYTES) return [text];
   const windows: string[][] = [];
   let room = 0;
@@ -112,10 +124,12 @@ function withSteps(listener: DecodeOptions["onToken"]): TranslateOptions["onToke
 
 class IMFModel {
   readonly id: string;
+  readonly warnings: readonly string[];
   readonly #model: Model;
 
   private constructor(model: Model) {
     this.id = model.id;
+    this.warnings = model.warnings;
     this.#model = model;
   }
 
@@ -125,8 +139,8 @@ class IMFModel {
   }
 
   /** It streams, and so takes half the memory of `resolve` and `fromZipBytes`. */
-  static async load(source: Source, indexUrl?: string): Promise<IMFModel> {
-    return new IMFModel(await loadKind("seq2seq", source, { index: indexOr(indexUrl) }));
+  static async load(source: Source, indexUrl?: string, options?: ResolveOptions): Promise<IMFModel> {
+    return new IMFModel(await loadKind("seq2seq", source, { ...options, index: indexOr(indexUrl) }));
   }
 
   async translate(
@@ -136,7 +150,9 @@ class IMFModel {
   ): Promise<string> {
     const windows = raw ? [wellFormed(text)] : windowsOf(bare(wellFormed(text)));
     const watching = { onToken: withSteps(onToken), onMargin: withSteps(onConfidence) };
-    return (await this.#model.translate(windows, { raw: true, maxLen, loopGuard: !raw, ...watching })).join(" ");
+    const window = windows.some((one) => sizeOf(one) > MOST_BYTES) ? MOST_BYTES : undefined;
+    const options = { raw: true, maxLen, window, loopGuard: !raw, ...watching };
+    return (await this.#model.translate(windows, options)).join(" ");
   }
 
   dispose(): Promise<void> {
@@ -146,6 +162,9 @@ class IMFModel {
 
 export type { IMFModel };
 export const imf = { resolve, IMFModel };
+export declare namespace imf {
+  type IMFModel = Awaited<ReturnType<typeof IMFModel.load>>;
+}
 
 export class PlaneModel {
   readonly kind = "plane";

@@ -1,11 +1,13 @@
 // From any source to an engine that holds its model.
 import { whenAborted } from "./abort.js";
-import { findEntry, indexFromEnvironment, looksLikeId } from "./catalog.js";
+import { zipById } from "./by-id.js";
+import { zipAt } from "./by-url.js";
+import { indexFromEnvironment, looksLikeId } from "./catalog.js";
 import { Connection } from "./connection.js";
 import { InputError, UsageError } from "./errors.js";
 import { host } from "./host.js";
 import { checkOptions, type LoadOptions, requestJson, type Source } from "./options.js";
-import { counted, withZip, type Zip, zipAt, zipInMemory, zipOfEntry } from "./zips.js";
+import { counted, withZip, type Zip, zipInMemory } from "./zips.js";
 
 /** As `imf_describe` gives it. */
 export interface Description {
@@ -50,7 +52,7 @@ async function open(
     { name: "open", json: requestJson({}, keys) },
     { signal: attempt.signal },
   );
-  const feeding = connection.feed(counted(zip, options.onProgress));
+  const feeding = connection.feed(counted(zip, options));
   try {
     const [description] = await Promise.all([opening, feeding]);
     if (known && description.digest !== known)
@@ -68,7 +70,7 @@ async function open(
 export async function load(source: Source, options: LoadOptions): Promise<Loaded> {
   checkOptions(options, ["index", "onProgress", "signal", "threads", "lexicon", "cache"]);
   const threads = threadCount(options.threads ?? USUAL_THREADS);
-  const isId = typeof source === "string" && looksLikeId(source);
+  const isId = typeof source === "string" && looksLikeId(source, Boolean(options.index));
   const index = options.index ?? indexFromEnvironment();
   if (isId && !index) throw new UsageError(`${source}: is the id of a model, so give its "index" too`);
   if (source === "") throw new UsageError("the source is empty; give a URL, a path or an id");
@@ -77,7 +79,6 @@ export async function load(source: Source, options: LoadOptions): Promise<Loaded
   let connection: Connection | undefined;
   let attempt = new AbortController();
   const stopListening = whenAborted(options.signal, () => attempt.abort(options.signal?.reason));
-  const warnings: string[] = [];
   const find = async (): Promise<Zip> => {
     options.signal?.throwIfAborted();
     attempt = new AbortController();
@@ -85,17 +86,16 @@ export async function load(source: Source, options: LoadOptions): Promise<Loaded
     connection = await Connection.start(threads, attempt.signal);
     if (typeof source !== "string" && !(source instanceof URL)) return zipInMemory(source);
     if (!isId) return zipAt(host.locate(String(source)), fetching);
-    const indexUrl = host.locate(String(index));
-    const entry = await findEntry(connection, source, indexUrl, fetching);
-    if (entry.warning) warnings[0] = entry.warning;
-    return zipOfEntry(entry, indexUrl, fetching);
+    return zipById(connection, source, host.locate(String(index)), fetching);
   };
   try {
-    return await withZip(find, async (zip) => {
+    const loaded = await withZip<Loaded>(find, async (zip) => {
       const own = connection as Connection;
       const description = await open(own, zip, options, attempt);
-      return [{ connection: own, description, warnings }, description.digest];
+      return [{ connection: own, description, warnings: zip.warnings ?? [] }, description.digest];
     });
+    options.signal?.throwIfAborted();
+    return loaded;
   } catch (error) {
     connection?.end();
     attempt.abort();

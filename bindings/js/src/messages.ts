@@ -26,18 +26,19 @@ export type Request =
   /** The zip's next bytes, or none at its end. */
   | { type: "bytes"; bytes: Uint8Array<ArrayBuffer> }
   | { type: "cancel" }
-  | { type: "help"; module: WebAssembly.Module; thread: Thread };
+  | { type: "help"; module: WebAssembly.Module; port: MessagePort };
 
 export type Reply =
   | { type: "done"; status: number; text: string }
   | { type: "heard"; heard: Heard[] }
   /** The buffer of bytes that have been read, to be filled again. */
   | { type: "room"; buffer: ArrayBuffer }
-  | { type: "thread"; thread: Thread }
+  /** A `Thread` waits at the port. If the caller saw it, the memory would live until its next collection. */
+  | { type: "thread"; port: MessagePort }
   | { type: "crashed"; reason: string };
 
 /** What a browser's worker and a message port have in common. */
 export interface Port<In, Out> {
-  postMessage(message: Out, transfer?: ArrayBuffer[]): void;
+  postMessage(message: Out, transfer?: Transferable[]): void;
   onmessage: ((event: { data: In }) => void) | null;
 }

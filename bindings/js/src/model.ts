@@ -82,7 +82,7 @@ export class Model {
   /** "portable" for plain SIMD, or a name that starts with "relaxed SIMD". */
   readonly instructionSet: string;
   readonly threads: number;
-  /** What the index had to say, such as that the model is withdrawn. */
+  /** Such as that the model is withdrawn, or that the cache stood in for its server. */
   readonly warnings: readonly string[];
   readonly #connection: Connection;
 
@@ -107,6 +107,7 @@ export class Model {
   /** The texts of an array are decoded together, which is faster than a call for each. */
   translate(text: string, options?: TranslateOptions): Promise<string>;
   translate(texts: readonly string[], options?: TranslateOptions): Promise<string[]>;
+  translate(texts: string | readonly string[], options?: TranslateOptions): Promise<string | string[]>;
   async translate(
     texts: string | readonly string[],
     options: TranslateOptions = {},
@@ -118,6 +119,7 @@ export class Model {
   /** The same, with how sure the model was, and whether anything was cut. */
   answer(text: string, options?: TranslateOptions): Promise<Answer>;
   answer(texts: readonly string[], options?: TranslateOptions): Promise<Answer[]>;
+  answer(texts: string | readonly string[], options?: TranslateOptions): Promise<Answer | Answer[]>;
   async answer(
     texts: string | readonly string[],
     options: TranslateOptions = {},

@@ -84,6 +84,7 @@ export function checkOptions(options: object, known: readonly string[]): void {
     if (!known.includes(name)) throw new UsageError(`unknown option "${name}"; use any of ${known.join(", ")}`);
     if (value == null) continue;
     if (/^on[A-Z]/.test(name) && typeof value !== "function") throw new UsageError(`"${name}" must be a function`);
+    if (name === "cache" && typeof value !== "boolean") throw new UsageError('"cache" must be true or false');
     if (name === "signal" && typeof value.aborted !== "boolean")
       throw new UsageError('"signal" must be an AbortSignal');
     // JSON would make it null, which means the default.

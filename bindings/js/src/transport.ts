@@ -1,7 +1,7 @@
 // The bytes at a URL, over a network that may break.
 import { unlessAborted, whenAborted } from "./abort.js";
 import { chunksOf, joined, slice } from "./chunks.js";
-import { ImfError, InputError, IoError, reasonOf } from "./errors.js";
+import { ImfError, InputError, IoError, reasonOf, UsageError } from "./errors.js";
 import { host } from "./host.js";
 
 // The waits between tries. Any byte that arrives starts the list again.
@@ -14,6 +14,8 @@ export interface Reading {
   /** The first byte that is wanted, and the one after the last. */
   from?: number;
   until?: number;
+  /** The file's size, if an index gives it. */
+  size?: number;
   /** The caller has a copy to fall back on, so the first request gets one short try. */
   hasCopy?: boolean;
   cache?: RequestCache;
@@ -34,7 +36,7 @@ export function isRemote(url: URL): boolean {
 /** A browser does not say why a request failed. One that needs no permission shows whether it was CORS. */
 async function isRefusedByCors(url: URL, signal: AbortSignal): Promise<boolean> {
   if (!globalThis.location || !isRemote(url)) return false;
-  const asked = fetch(url.href, { method: "HEAD", mode: "no-cors", cache: "no-store", signal });
+  const asked = fetch(host.route(url), { method: "HEAD", mode: "no-cors", cache: "no-store", signal });
   return asked.then(
     ({ type }) => type === "opaque",
     () => false,
@@ -47,7 +49,7 @@ async function request(
   { from = 0, until, cache = "no-store" }: Reading,
   signal: AbortSignal,
 ): Promise<Response> {
-  const get = (headers: HeadersInit): Promise<Response> => fetch(url.href, { headers, cache, signal });
+  const get = (headers: HeadersInit): Promise<Response> => fetch(host.route(url), { headers, cache, signal });
   if (from > 0 || until !== undefined) {
     // A proxy may ignore a range, refuse it, or fail its preflight.
     const response = await get({ Range: `bytes=${from}-${until === undefined ? "" : until - 1}` }).catch(
@@ -70,6 +72,20 @@ async function request(
   throw new InputError(`${nameOf(url)}: answered HTTP ${response.status}; check the address`);
 }
 
+/** A network's sign-in page, or what a single-page app gives for any path. Some servers call every file HTML. */
+function isWebPage({ status, headers }: Response, start: Uint8Array): boolean {
+  const isLabelled = status === 200 && /html/.test(headers.get("Content-Type") ?? "");
+  return isLabelled && /^\s*</.test(new TextDecoder().decode(start.subarray(0, 1024)));
+}
+
+/** A broken body may end as if it were whole: in Firefox, and wherever no length was sent. */
+function leastBytes({ status }: Response, length: number, { from = 0, size }: Reading): number {
+  if (size && status === 206) return size - from;
+  if (size && [0, size].includes(length)) return size;
+  // The length is that of the compressed body, which may be a little longer.
+  return 0.99 * length - 1024;
+}
+
 /** One request, which is given up if nothing comes for `patience` milliseconds. */
 async function* attempt(url: URL, reading: Reading, patience: number): AsyncGenerator<Uint8Array> {
   const controller = new AbortController();
@@ -78,16 +94,17 @@ async function* attempt(url: URL, reading: Reading, patience: number): AsyncGene
     const timer = setTimeout(() => controller.abort(new Error(`nothing came for ${patience / 1000} s`)), patience);
     return unlessAborted(promise, controller.signal).finally(() => clearTimeout(timer));
   };
-  async function* body(response: Response, length: number): AsyncGenerator<Uint8Array> {
+  async function* body(response: Response, leastBytes: number): AsyncGenerator<Uint8Array> {
     let received = 0;
     for (const chunks = chunksOf(response.body); ; ) {
       const { value } = await patiently(chunks.next());
       if (!value) break;
+      if (received === 0 && isWebPage(response, value))
+        throw new InputError(`${nameOf(url)}: its server sent a web page; check the address`);
       received += value.length;
       yield value;
     }
-    // Firefox ends some broken bodies as if they were whole. Compression may add a little to a length.
-    if (received + 1024 < 0.99 * length) throw new Error("the connection closed early");
+    if (received < leastBytes) throw new Error("the connection closed early");
   }
   try {
     const response = await patiently(request(url, reading, controller.signal));
@@ -95,7 +112,7 @@ async function* attempt(url: URL, reading: Reading, patience: number): AsyncGene
     const start = response.status === 206 ? from : 0;
     const length = Number(response.headers.get("Content-Length"));
     reading.onFound?.(start + length, response.headers);
-    yield* slice(body(response, length), from - start, until - start);
+    yield* slice(body(response, leastBytes(response, length, reading)), from - start, until - start);
   } finally {
     stopListening();
     controller.abort();
@@ -110,6 +127,8 @@ export async function* read(url: URL, reading: Reading): AsyncGenerator<Uint8Arr
     reading.onFound?.(size);
     return yield* slice(chunks, from, reading.until);
   }
+  if (url.username || url.password)
+    throw new UsageError(`${nameOf(url)}: fetch takes no name or password in a URL; fetch the zip, and pass its Blob`);
   for (let failures = 0; ; ++failures) {
     try {
       const patience = hasCopy ? SHORT_PATIENCE_MILLISECONDS : PATIENCE_MILLISECONDS;

@@ -1,21 +1,26 @@
 // A zip's bytes in order, from wherever it is, through the cache.
-import { Shelf } from "./cache.js";
-import { type Entry, type Fetching, partUrl } from "./catalog.js";
-import { chunksOf, slice } from "./chunks.js";
-import { fingerprint } from "./digests.js";
+import type { Shelf } from "./cache.js";
+import { chunksOf } from "./chunks.js";
 import { ForeignZipError, InputError, UsageError } from "./errors.js";
 import type { Download } from "./filling.js";
-import { isRemote, nameOf, read } from "./transport.js";
+import type { LoadOptions } from "./options.js";
 
-// So much of a zip holds its first member's name and CRC.
-const HEAD_BYTES = 64;
+export interface Fetching {
+  signal?: AbortSignal | undefined;
+  cache?: boolean | undefined;
+}
+
+/** The proof of a zip whose digest was right, but that no engine has opened. */
+export const NEVER_OPENED = "";
 
 /** What is known of a cached zip that has been verified. */
-interface Note {
+export interface Note {
   version: string;
   size: number;
   /** What the zip's user found, which vouches for the same bytes later. */
   proof: string;
+  /** The fingerprint of the URL that it last came from. */
+  link?: string;
 }
 
 export interface Zip {
@@ -25,6 +30,9 @@ export interface Zip {
   size: number;
   /** What the index says of these bytes. */
   sha256?: string;
+  warnings?: string[];
+  /** Is called once the zip has been verified. */
+  onVerified?(): Promise<void>;
   /** `onDownloaded` hears how far a download has run ahead of the chunks. */
   read(onDownloaded: (bytes: number) => void): AsyncIterable<Uint8Array>;
   cached?: {
@@ -36,10 +44,15 @@ export interface Zip {
   };
 }
 
-async function throughCache(
+/** The warning for a load that goes on without its server. */
+export function usingCache(error: unknown): string {
+  return `${error instanceof Error ? error.message : error}. The copy in the cache is used.`;
+}
+
+export async function throughCache(
   zip: Omit<Zip, "read">,
   shelf: Shelf<Note>,
-  version: string,
+  { version, link }: Pick<Note, "version" | "link">,
   download: Download,
 ): Promise<Zip> {
   const note = await shelf.note();
@@ -48,7 +61,7 @@ async function throughCache(
     isReused: await shelf.has(version),
     proof: known,
     keep: async (proof: string): Promise<void> => {
-      if (proof !== known) await shelf.settle({ version, size: zip.size, proof }, version);
+      if (proof !== known || link !== note?.link) await shelf.settle({ version, size: zip.size, proof, link }, version);
     },
     discard: (): Promise<void> => shelf.discard(version, known !== undefined),
   };
@@ -80,91 +93,10 @@ export function zipInMemory(source: unknown): Zip {
   return { name: "the zip", size: bytes.length, read: chunks };
 }
 
-/** Only the start of it, if the index says that the engine needs no more. */
-export async function zipOfEntry(entry: Entry, index: URL, { signal, cache }: Fetching): Promise<Zip> {
-  const parts = entry.parts.map(({ url, size }) => ({ url: partUrl(url, index), size }));
-  const { size, sha256 } = entry.native_prefix ?? entry;
-  const until = entry.native_prefix?.size ?? Infinity;
-  async function* whole(): AsyncGenerator<Uint8Array> {
-    for (const { url } of parts) yield* read(url, { signal });
-  }
-  async function* download(from: number): AsyncGenerator<Uint8Array> {
-    if (parts.length > 1 && parts.some((part) => part.size === 0)) return yield* slice(whole(), from, until);
-    let start = 0;
-    for (const { url, size } of parts) {
-      const end = parts.length > 1 ? start + size : Infinity;
-      if (from < end && start < until && from < until) {
-        yield* read(url, { signal, from: Math.max(from - start, 0), ...(until < end && { until: until - start }) });
-      }
-      start = end;
-    }
-  }
-  const name = parts.map(({ url }) => nameOf(url)).join(", ");
-  const shelf =
-    cache !== false && parts.some(({ url }) => isRemote(url)) ? await Shelf.open<Note>(entry.id, name) : undefined;
-  if (!shelf) return { name, size, sha256, read: () => download(0) };
-  return throughCache({ name, size, sha256 }, shelf, await fingerprint([entry.sha256, sha256]), download);
-}
-
-/**
- * With no digest to go by, the server is asked for the zip's start, which shows whether the cached
- * copy is still the same. While the server is out of reach, that copy is used.
- */
-export async function zipAt(url: URL, { signal, cache }: Fetching): Promise<Zip> {
-  const name = nameOf(url);
-  const shelf = cache !== false && isRemote(url) ? await Shelf.open<Note>(url.href, name) : undefined;
-  const note = await shelf?.note();
-  const resume = (from: number): AsyncIterable<Uint8Array> => read(url, { signal, from });
-  let size = 0;
-  let stamps: unknown[] = [];
-  const onFound = (found: number, headers?: Headers): void => {
-    size ||= found;
-    stamps = [headers?.get("ETag"), headers?.get("Last-Modified")];
-  };
-  const rest = read(url, { signal, hasCopy: note !== undefined, onFound });
-  let head = new Uint8Array();
-  try {
-    while (head.length < HEAD_BYTES) {
-      const { value } = await rest.next();
-      if (!value) break;
-      const longer = new Uint8Array(head.length + value.length);
-      longer.set(head);
-      longer.set(value, head.length);
-      head = longer;
-    }
-  } catch (error) {
-    if (!shelf || !note || signal?.aborted) throw error;
-    return throughCache({ name, size: note.size }, shelf, note.version, resume);
-  }
-  async function* all(): AsyncGenerator<Uint8Array> {
-    try {
-      yield head;
-      yield* rest;
-    } finally {
-      await rest.return(undefined);
-    }
-  }
-  if (!shelf) return { name, size, read: all };
-
-  // The metadata's CRC covers every digest, so a host that gives each deploy a new date costs no download.
-  const start = String.fromCharCode(...head.subarray(0, HEAD_BYTES));
-  const version = await fingerprint([start, size, start.includes("metadata.yaml") || stamps]);
-  let answered: AsyncIterable<Uint8Array> | undefined = all();
-  if (await shelf.has(version)) {
-    answered = undefined;
-    await rest.return(undefined);
-  }
-  return throughCache({ name, size }, shelf, version, (from) => {
-    const chunks = answered && from === 0 ? answered : resume(from);
-    answered = undefined;
-    return chunks;
-  });
-}
-
 /** Its progress never goes back, and reaches a fraction of 1 only at the end. */
 export async function* counted(
   zip: Zip,
-  onProgress?: (fraction: number, bytes: number) => void,
+  { onProgress, signal }: Pick<LoadOptions, "onProgress" | "signal">,
 ): AsyncGenerator<Uint8Array> {
   let [bytes, told] = [0, 0];
   const tell = (count: number): void => {
@@ -173,6 +105,7 @@ export async function* counted(
     onProgress?.(zip.size && count / zip.size, count);
   };
   for await (const chunk of zip.read(tell)) {
+    signal?.throwIfAborted();
     bytes += chunk.length;
     tell(bytes);
     yield chunk;
@@ -192,12 +125,14 @@ export async function withZip<T>(
     const zip = await find();
     try {
       const [result, proof] = await use(zip);
+      await zip.onVerified?.();
       await zip.cached?.keep(proof);
       return result;
     } catch (error) {
-      if (!(error instanceof InputError)) throw error;
+      const isSound = error instanceof ForeignZipError && zip.cached?.proof === NEVER_OPENED;
+      if (isSound || !(error instanceof InputError)) throw error;
       await zip.cached?.discard();
-      if (!mayRetry || !zip.cached?.isReused || error instanceof ForeignZipError) throw error;
+      if (!mayRetry || !zip.cached?.isReused) throw error;
     }
   }
 }

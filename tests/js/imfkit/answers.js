@@ -65,6 +65,7 @@ export default {
     await assertRejects(model.translate([WORD, "я".repeat(3000)], { raw: true }), "InputError", /index 1.*limit/);
     await assertRejects(Model.load(), "UsageError", /source must be/);
     await assertRejects(Model.load("my-model-1.0"), "UsageError", /"index"/);
+    await assertRejects(Model.load(site.url("int8.zip"), { cache: "false" }), "UsageError", /"cache" must be true/);
     await assertRejects(Model.load(site.url("int8.zip"), { threads: -1 }), "UsageError", /"threads"/);
     await assertRejects(Model.load(site.url("int8.zip"), { lexicon: { a: 1 } }), "UsageError", /"lexicon"/);
     await assertWorks(model);

@@ -33,6 +33,36 @@ export default {
     await model.dispose();
   },
 
+  async "Interscript's calls take a long word, and tell of a withdrawn model"({ interscript: { imf }, site }) {
+    const index = site.url("models.yaml");
+    const model = await imf.IMFModel.load("parted-1.0", index);
+    for (const { warnings } of [model, await imf.resolve("parted-1.0", index)])
+      assert(/withdrawn/.test(warnings), "there is no warning");
+    let tokens = 0;
+    await model.translate("ភាសាខ្មែរ".repeat(160), 2, { onConfidence: () => ++tokens });
+    assertEqual(tokens, 4);
+    await model.dispose();
+    const controller = new AbortController();
+    const stopping = { signal: controller.signal, onProgress: () => controller.abort() };
+    await assertRejects(imf.resolve("parted-1.0", index, stopping), "AbortError");
+  },
+
+  async "a browser reaches Interscript's releases through its proxy"({ interscript: { imf }, site, folder }) {
+    if (folder) return false;
+    const { fetch } = globalThis;
+    // Nothing leaves this machine: the test's server stands in for the proxy, and other hosts are refused.
+    globalThis.fetch = async (url, options) => {
+      const local = url.replace("https://api.interscript.org/v1/assets/index-v12/", site.url(""));
+      assert(local.startsWith(site.origin), `it asked for ${url}`);
+      return fetch(local.replace("models-index", "models"), options);
+    };
+    try {
+      assertEqual((await imf.resolve("upper-1.0")).warnings, []);
+    } finally {
+      globalThis.fetch = fetch;
+    }
+  },
+
   async "Interscript's plane model"({ interscript: { imf, PlaneModel }, bytesOf }) {
     const bytes = await bytesOf("plane-int8.zip");
     const plane = await PlaneModel.fromZip(bytes);
@@ -59,6 +89,8 @@ export default {
     const whole = await bytesOf("foreign.zip");
     assert(error instanceof ForeignZipError, "its class is another");
     assert(bytes.length === whole.length && bytes.every((byte, i) => byte === whole[i]), "the bytes have changed");
+    await assertRejects(imf.IMFModel.load("foreign-1.0", index), "ForeignZipError");
+    assertEqual((await imf.resolve("foreign-1.0", index)).bytes.length, whole.length);
     await site.set();
     const before = await cachedBytes();
     await assertRejects(imf.resolve("wrong-digest-1.0", index), "InputError", /should have 0123/);

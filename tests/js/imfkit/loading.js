@@ -94,9 +94,69 @@ export default {
     const parted = await assertWorks(Model.load("renamed-0.1", { index }));
     assert(/parted-1.0 is withdrawn: a test/.test(parted.warnings), "there is no warning");
     await assertRejects(Model.load("absent-1.0", { index }), "InputError", /no model 'absent-1.0'.*upper-1.0/);
+    await assertRejects(Model.load("upper", { index }), "InputError", /no model 'upper'.*upper-1.0/);
     await assertRejects(Model.load(ID, { index: site.url("facts.json") }), "InputError", /facts.json: has no .sha256/);
     await site.set({ flip: 200, flipIn: "models.yaml" });
     await assertRejects(Model.load(ID, { index }), "InputError", /models.yaml/);
+  },
+
+  async "an update that was cut short leaves the older zip usable"({ Model, site }) {
+    const index = site.url("models.yaml");
+    const { digest } = await assertWorks(Model.load(ID, { index }));
+    const controller = new AbortController();
+    await site.set({ isUpdated: true, cuts: [100_000], holds: true });
+    const loading = Model.load(ID, { index, signal: controller.signal, onProgress: () => controller.abort() });
+    await assertRejects(loading, "AbortError");
+    await site.set({ isDown: true });
+    assertEqual((await assertWorks(Model.load(ID, { index }))).digest, digest);
+  },
+
+  async "a web page is named, and a cached copy stands in with a warning"({ Model, site }) {
+    for (const [source, index] of [[site.url("int8.zip")], [ID, site.url("models.yaml")]]) {
+      await site.set({ isPortal: true });
+      await assertRejects(Model.load(source, { index }), "InputError", /sent a web page; check the address/);
+      await site.set();
+      assertEqual((await assertWorks(Model.load(source, { index }))).warnings, []);
+      for (const [rules, cause] of [
+        [{ isPortal: true }, /web page.*cache/],
+        [{ alias: "absent" }, /HTTP 404.*cache/],
+      ]) {
+        await site.set(rules);
+        const { warnings } = await assertWorks(Model.load(source, { index }));
+        assert(cause.test(warnings), `the warnings are ${warnings}`);
+      }
+    }
+  },
+
+  async "a signed URL is cached once, and its secrets stay out of errors"({ Model, site, cachedBytes, facts }) {
+    const signed = (number) => site.url(`int8.zip?signature=${number}`);
+    for (const number of [1, 2, 3]) await assertWorks(Model.load(signed(number)));
+    assert((await cachedBytes()) < 2 * facts.sizes["int8.zip"], "it is cached again and again");
+    await site.set({ alias: "absent" });
+    await assertWorks(Model.load(signed(3)));
+    await assertRejects(Model.load(signed(4)), "InputError", /int8.zip: answered HTTP 404/);
+    const error = await assertRejects(Model.load(signed(5).replace("//", "//me:secret@")), "UsageError", /password/);
+    assert(!/secret|signature/.test(error.message), error.message);
+  },
+
+  async "the index's size shows that a reply without a length broke off"({ Model, site }) {
+    await site.set({ hidesLength: true, ranges: "ignored", cuts: [1_000_000] });
+    await assertWorks(Model.load(ID, { index: site.url("models.yaml") }));
+    assertEqual(await site.downloads({ length: 1_000_000 }), [0, 1_000_000]);
+    await assertRejects(Model.load(ID, { index: site.url("models.yaml"), cache: false }), "InputError", /cut off/);
+  },
+
+  async "an abort while the cache is settled still counts"({ Model, site, folder }) {
+    if (folder) return false;
+    const { put } = Cache.prototype;
+    const controller = new AbortController();
+    Cache.prototype.put = function (key, response) {
+      if (key.endsWith("-note")) controller.abort();
+      return put.call(this, key, response);
+    };
+    await assertRejects(Model.load(site.url("int8.zip"), { signal: controller.signal }), "AbortError").finally(() => {
+      Cache.prototype.put = put;
+    });
   },
 
   async "a broken download goes on where it stopped"({ Model, site }) {

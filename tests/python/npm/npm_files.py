@@ -167,6 +167,9 @@ def write_index(folder, large):
         | {"parts": [entry(f"large.part-{number}") for number in range(3)]}
         | {"status": "withdrawn", "withdraw_note": "a test"},
     }
+    updated = {"version": 1, "models": {"cyrl-grek-latn-1.0": entry("int8.zip")}}
+    (folder / "updated.yaml").write_text(yaml.safe_dump(updated))
+    (folder / "updated.yaml.sha256").write_text(entry("updated.yaml")["sha256"])
     text = yaml.safe_dump(
         {"version": 1, "models": models, "renames": {"renamed-0.1": "parted-1.0"}}
     )

@@ -20,7 +20,8 @@ OPEN = {"Access-Control-Allow-Origin": "*"}
 def send(exchange, status, body=b"", headers=None, cut_at=None):
     exchange.send_response(status)
     for name, value in {"Content-Length": len(body), **(headers or {})}.items():
-        exchange.send_header(name, str(value))
+        if value is not None:
+            exchange.send_header(name, str(value))
     exchange.end_headers()
     if exchange.command == "GET" or status == 200 and exchange.command == "POST":
         exchange.wfile.write(body[:cut_at])
@@ -38,6 +39,12 @@ def send_by_rules(exchange, path, rules, log):
         "Last-Modified": rules.get("modified", ""),
     }
     path = path.with_name(rules.get("alias", path.name))
+    if rules.get("isUpdated"):
+        path = path.with_name(path.name.replace("models.yaml", "updated.yaml"))
+    if rules.get("isPortal"):
+        return send(exchange, 200, b"\n<!doctype html>Sign in", {"Content-Type": "text/html"})
+    if rules.get("hidesLength"):
+        headers["Content-Length"] = None
     if rules.get("isDown"):
         return None
     if not path.is_file():
@@ -50,6 +57,8 @@ def send_by_rules(exchange, path, rules, log):
     if exchange.headers["Range"] and rules.get("ranges") == "refused":
         return send(exchange, 400, b"", headers)
     if exchange.headers["Range"] and rules.get("ranges") != "ignored":
+        if start >= len(body):
+            return send(exchange, 416, b"", headers)
         body, status = body[start:end], 206
     cut_at = rules["cuts"].pop(0) if is_zip and rules.get("cuts") else None
     send(exchange, status, body, headers, cut_at)

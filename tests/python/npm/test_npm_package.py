@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from browser import SCRIPTS, find_browser, QUIET_FLAGS
+from browser import QUIET_FLAGS, SCRIPTS, find_browser
 from support import ROOT, node_env, run
 
 
@@ -49,6 +49,22 @@ def test_node_waits_for_a_call_but_not_for_an_idle_model(project, example):
         kept.translate("Москва").then(console.log);
     """
     assert node(script, cwd=project).stdout == "Moskva\n"
+
+
+def test_disposing_of_a_model_with_threads_frees_its_memory(project, files):
+    path = files / "odd-fp32.zip"
+    script = f"""
+        import {{ Model }} from "imfkit";
+        const sizes = [];
+        while (sizes.length < 20) {{
+          await (await Model.load("{path}", {{ threads: 2 }})).dispose();
+          sizes.push(process.memoryUsage.rss());
+        }}
+        console.log(Math.max(...sizes) - sizes[0]);
+    """
+    # The native program's instruction sets mean nothing here.
+    growth = int(node(script, cwd=project, IMF_INSTRUCTION_SET="AVX2").stdout)
+    assert growth < 6 * path.stat().st_size
 
 
 def test_a_lack_of_memory_is_named(project, files):
@@ -97,6 +113,7 @@ def test_under_vite_with_no_settings(mode, project, example, tmp_path):
 @pytest.mark.parametrize("page", ["README.md", "docs/javascript.md", "bindings/js/README.md"])
 def test_the_examples_of_the_manual_run(page, project, example, tmp_path):
     shutil.copy(example["int8"], tmp_path / "my-model-1.0-int8.zip")
+    (tmp_path / "zips").symlink_to(tmp_path)
     (tmp_path / "node_modules").symlink_to(project / "node_modules")
     blocks = "".join(re.findall(r"^```js\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M))
     # A line that ends in `// => value` must give that value.

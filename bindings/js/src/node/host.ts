@@ -57,7 +57,7 @@ function startWorker(onReply: (reply: Reply) => void): EngineWorker {
   worker.on("error", (error) => onReply({ type: "crashed", reason: reasonOf(error) }));
   worker.unref();
   return {
-    post: (request, transfer = []) => worker.postMessage(request, transfer),
+    post: (request, transfer = []) => worker.postMessage(request, transfer as ArrayBuffer[]),
     hold: (isBusy) => (isBusy ? worker.ref() : worker.unref()),
     end: () => void worker.terminate(),
   };
@@ -66,6 +66,7 @@ function startWorker(onReply: (reply: Reply) => void): EngineWorker {
 useHost({
   cpus: availableParallelism,
   environment: (name) => process.env[name],
+  route: (url) => url.href,
   isFile: (place) => statSync(place, { throwIfNoEntry: false })?.isFile() ?? false,
   locate(place: string): URL {
     if (!/^(https?|file|blob|data):/i.test(place)) return pathToFileURL(place);
