@@ -22,7 +22,8 @@ ORACLE := .envs/oracle/bin/python
 PACKAGER := .envs/package/bin/python
 RUBY := .envs/ruby/bin
 WITH_NODE := PATH="$(CURDIR)/.envs/node/bin:$$PATH"
-WITH_EMSCRIPTEN := PATH="$(CURDIR)/.envs/wasm/bin:$(CURDIR)/$(TOOLS):$$PATH"
+# Emscripten would take PYTHON, which is meant for the wheel.
+WITH_EMSCRIPTEN := PYTHON= PATH="$(CURDIR)/.envs/wasm/bin:$(CURDIR)/$(TOOLS):$$PATH"
 IMF := build/bin/imf
 EXAMPLE := examples/cyrl-grek-latn
 PLANE := examples/arab-plane
