@@ -33,6 +33,35 @@ export async function* chunksOf(stream: ReadableStream<Uint8Array> | null): Asyn
   }
 }
 
+/**
+ * The bytes of a Blob or of a cached response. About one time in 500, Chromium never answers a read
+ * of one, so a stream that stalls is opened again.
+ */
+export async function* storedChunks(
+  open: () => Promise<ReadableStream<Uint8Array> | null>,
+): AsyncGenerator<Uint8Array> {
+  for (let given = 0, milliseconds = 1000; ; milliseconds *= 2) {
+    const chunks = slice(chunksOf(await open()), given);
+    const nextInTime = (): Promise<IteratorResult<Uint8Array> | undefined> =>
+      new Promise((resolve, reject) => {
+        const timer = setTimeout(resolve, milliseconds);
+        chunks
+          .next()
+          .then(resolve, reject)
+          .finally(() => clearTimeout(timer));
+      });
+    try {
+      for (let next = await nextInTime(); next; next = await nextInTime()) {
+        if (next.done) return;
+        given += next.value.length;
+        yield next.value;
+      }
+    } finally {
+      chunks.return(undefined).catch(() => {});
+    }
+  }
+}
+
 /** Bytes `from` to `until` of the chunks. */
 export async function* slice(
   chunks: AsyncIterable<Uint8Array>,

@@ -1,5 +1,5 @@
 // What differs between a browser and Node. This file has the browser's answers.
-import { chunksOf } from "./chunks.js";
+import { storedChunks } from "./chunks.js";
 import { serve } from "./engine.js";
 import { engineScript } from "./engine-script.js";
 import { InputError, UsageError } from "./errors.js";
@@ -85,8 +85,13 @@ const browser: Host = {
     return {
       names: async () => (await cache.keys()).map(({ url }) => url.slice(origin.length)),
       async get(name: string): Promise<AsyncIterable<Uint8Array> | undefined> {
-        const found = await cache.match(origin + name);
-        return found && chunksOf(found.body);
+        let found = await cache.match(origin + name);
+        const open = async (): Promise<ReadableStream<Uint8Array> | null> => {
+          const response = found ?? (await cache.match(origin + name));
+          found = undefined;
+          return response?.body ?? null;
+        };
+        return found && storedChunks(open);
       },
       put(name: string, bytes: Uint8Array): Promise<void> {
         // A response would copy the bytes themselves, but not a stream of them.

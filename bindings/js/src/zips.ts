@@ -1,6 +1,6 @@
 // A zip's bytes in order, from wherever it is, through the cache.
 import type { Shelf } from "./cache.js";
-import { chunksOf } from "./chunks.js";
+import { storedChunks } from "./chunks.js";
 import { ForeignZipError, InputError, UsageError } from "./errors.js";
 import type { Download } from "./filling.js";
 import type { LoadOptions } from "./options.js";
@@ -73,7 +73,7 @@ export function zipInMemory(source: unknown): Zip {
     const name = (source as File).name || "the zip";
     async function* chunks(blob: Blob): AsyncGenerator<Uint8Array> {
       try {
-        yield* chunksOf(blob.stream());
+        yield* storedChunks(async () => blob.stream());
       } catch (cause) {
         throw new InputError(`${name}: cannot read it; choose a zip that has not changed or moved since`, { cause });
       }

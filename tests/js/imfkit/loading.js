@@ -5,12 +5,22 @@ const ID = "cyrl-grek-latn-1.0";
 const PIECE = 2 << 20;
 
 /** The engine then pauses at nearly every read. */
-function trickle(bytes) {
-  const pieces = Array.from({ length: Math.ceil(bytes.length / 4001) }, (_, i) =>
-    bytes.slice(4001 * i, 4001 * (i + 1)),
-  );
-  const pull = (stream) => (pieces.length > 0 ? stream.enqueue(pieces.shift()) : stream.close());
-  return Object.assign(new Blob([bytes]), { stream: () => new ReadableStream({ pull }) });
+function trickle(bytes, stallsOnceAt = Infinity) {
+  let stall = stallsOnceAt;
+  function stream() {
+    let at = 0;
+    function pull(controller) {
+      if (at >= bytes.length) return controller.close();
+      if (at >= stall) {
+        stall = Infinity;
+        return new Promise(() => {});
+      }
+      controller.enqueue(bytes.slice(at, at + 4001));
+      at += 4001;
+    }
+    return new ReadableStream({ pull });
+  }
+  return Object.assign(new Blob([bytes]), { stream });
 }
 
 export default {
@@ -34,6 +44,10 @@ export default {
       );
     }
     for (const name of ["int8", "int4", "fp16"]) await assertWorks(Model.load(trickle(await bytesOf(`${name}.zip`))));
+  },
+
+  async "a Blob whose stream stalls is read again from there"({ Model, bytesOf }) {
+    await assertWorks(Model.load(trickle(await bytesOf("int8.zip"), 100_000)));
   },
 
   async "a path loads in Node"({ Model, folder }) {
@@ -272,6 +286,7 @@ export default {
     await assertRejects(Model.load(site.url("int8.zip"), { signal: AbortSignal.timeout(300) }), "TimeoutError");
     const onProgress = () => assert(false, "from the callback");
     await assertRejects(Model.load(await bytesOf("int8.zip"), { onProgress }), "Error", /from the callback/);
+    await site.set();
     // An abort after the load is no longer its concern.
     const controller = new AbortController();
     const model = await Model.load(site.url("int8.zip"), { signal: controller.signal });
