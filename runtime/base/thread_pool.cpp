@@ -3,12 +3,12 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <thread>
 #include <tuple>
 #include <vector>
 
-#include <deque>
 #include "base/helper_thread.hpp"
 #include "base/process.hpp"
 

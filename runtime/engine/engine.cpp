@@ -1,6 +1,7 @@
 #include "engine/engine.hpp"
 
 #include <algorithm>
+
 #include "base/platform.hpp"
 
 namespace imf {

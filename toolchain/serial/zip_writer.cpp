@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <memory>
 
-#include <array>
 #include "serial/deflater.hpp"
 #include "serial/zip_source.hpp"
 
