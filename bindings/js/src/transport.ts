@@ -94,7 +94,7 @@ async function* attempt(url: URL, reading: Reading, patience: number): AsyncGene
     const timer = setTimeout(() => controller.abort(new Error(`nothing came for ${patience / 1000} s`)), patience);
     return unlessAborted(promise, controller.signal).finally(() => clearTimeout(timer));
   };
-  async function* body(response: Response, leastBytes: number): AsyncGenerator<Uint8Array> {
+  async function* body(response: Response, length: number): AsyncGenerator<Uint8Array> {
     let received = 0;
     for (const chunks = chunksOf(response.body); ; ) {
       const { value } = await patiently(chunks.next());
@@ -104,7 +104,7 @@ async function* attempt(url: URL, reading: Reading, patience: number): AsyncGene
       received += value.length;
       yield value;
     }
-    if (received < leastBytes) throw new Error("the connection closed early");
+    if (received < leastBytes(response, length, reading)) throw new Error("the connection closed early");
   }
   try {
     const response = await patiently(request(url, reading, controller.signal));
@@ -112,7 +112,7 @@ async function* attempt(url: URL, reading: Reading, patience: number): AsyncGene
     const start = response.status === 206 ? from : 0;
     const length = Number(response.headers.get("Content-Length"));
     reading.onFound?.(start + length, response.headers);
-    yield* slice(body(response, leastBytes(response, length, reading)), from - start, until - start);
+    yield* slice(body(response, length), from - start, until - start);
   } finally {
     stopListening();
     controller.abort();
