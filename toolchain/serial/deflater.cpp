@@ -20,7 +20,7 @@ static_assert(std::endian::native == std::endian::little);
 
 using Bytes = std::span<const std::uint8_t>;
 
-constexpr std::size_t kBlockBytes = 1 << 18;
+constexpr std::size_t kBlockBytes = 1 << 18, kLeastBlockBytes = 512, kLargePiece = 4096;
 constexpr std::uint32_t kShortestMatch = 4, kLongestMatch = 258, kFarthestMatch = 1 << 15;
 constexpr std::size_t kEndOfBlock = 256, kLiteralSymbols = 286, kDistanceSymbols = 30;
 /// One less than the format allows, so that four codes fit between two flushes.
@@ -160,10 +160,12 @@ std::vector<Bits> huffman_codes(std::vector<std::uint32_t> counts) {
 
 struct Codes {
   std::vector<Bits> literals, distances;
+  std::uint64_t bits = 0;  ///< That the block takes in them.
 };
 
 Codes codes_for(Bytes block, const std::vector<Match>& matches) {
   std::vector<std::uint32_t> literals(kLiteralSymbols), distances(kDistanceSymbols);
+  std::uint64_t bits = 0;
   // Neighbours count in tables of their own, so that equal ones do not wait for each other.
   std::array<std::array<std::uint32_t, 256>, 4> tables{};
   walk(
@@ -176,11 +178,28 @@ Codes codes_for(Bytes block, const std::vector<Match>& matches) {
       [&](const Match& match) {
         ++literals[match.length_symbol().symbol];
         ++distances[match.distance_symbol().symbol];
+        bits += match.length_symbol().extra.count + match.distance_symbol().extra.count;
       });
   for (const auto& table : tables)
     for (std::size_t byte = 0; byte < table.size(); ++byte) literals[byte] += table[byte];
   literals[kEndOfBlock] = 1;
-  return {huffman_codes(literals), huffman_codes(distances)};
+  Codes codes{huffman_codes(literals), huffman_codes(distances), bits};
+  for (std::size_t i = 0; i < literals.size(); ++i)
+    codes.bits += literals[i] * codes.literals[i].count;
+  for (std::size_t i = 0; i < distances.size(); ++i)
+    codes.bits += distances[i] * codes.distances[i].count;
+  return codes;
+}
+
+/// Weights on a coarse grid repeat by chance, and such matches cost more than they save.
+Codes best_codes(Bytes block, std::vector<Match>& matches) {
+  constexpr std::size_t kBytesForEachRareMatch = 1024;
+  Codes codes = codes_for(block, matches);
+  if (matches.size() < block.size() / kBytesForEachRareMatch) return codes;
+  Codes plain = codes_for(block, {});
+  if (codes.bits < plain.bits) return codes;
+  matches.clear();
+  return plain;
 }
 
 /// Gives every code's length in 4 bits, with none of the format's ways to repeat one.
@@ -227,13 +246,19 @@ BitWriter write_symbols(BitWriter writer, Bytes block, const std::vector<Match>&
 
 }  // namespace
 
-Deflater::Deflater(std::function<std::string_view()> input) : input_(std::move(input)) {}
+Deflater::Deflater(std::function<std::string_view()> input, bool pieces_differ)
+    : input_(std::move(input)), pieces_differ_(pieces_differ) {}
 
 void Deflater::fill_block() {
   block_.clear();
   while (block_.size() < kBlockBytes && !has_ended_) {
-    if (unread_.empty()) unread_ = input_();
-    has_ended_ = unread_.empty();
+    if (unread_.empty()) {
+      const bool was_large = is_large_piece_;
+      unread_ = input_();
+      has_ended_ = unread_.empty();
+      is_large_piece_ = pieces_differ_ && unread_.size() >= kLargePiece;
+      if ((was_large || is_large_piece_) && block_.size() >= kLeastBlockBytes) return;
+    }
     const std::string_view taken = unread_.substr(0, kBlockBytes - block_.size());
     block_ += taken;
     unread_.remove_prefix(taken.size());
@@ -250,8 +275,8 @@ std::string_view Deflater::next() {
 
   BitWriter writer{output_.data(), loose_bits_, loose_count_};
   vectorized([&] {
-    const std::vector<Match> matches = find_matches(block);
-    const Codes codes = codes_for(block, matches);
+    std::vector<Match> matches = find_matches(block);
+    const Codes codes = best_codes(block, matches);
     write_header(writer, codes, has_ended_);
     writer = write_symbols(writer, block, matches, codes);
   });

@@ -62,7 +62,7 @@ class MemberSource : public ZipSource {
         return ZIP_SOURCE_SUPPORTS_READABLE;
       case ZIP_SOURCE_OPEN:
         if (member_.deflate && !member_.deflated_crc)
-          deflater_.emplace([this] { return next_input(); });
+          deflater_.emplace([this] { return next_input(); }, member_.pieces_differ);
         return 0;
       case ZIP_SOURCE_CLOSE:  // Frees the buffers now, since there may be thousands of members.
         if (deflater_) member_.deflated_crc = deflater_->crc();

@@ -22,6 +22,7 @@ struct NewMember {
   bool deflate = false;
   /// Set when `next` yields bytes that are already deflated: the CRC of the original ones.
   std::optional<std::uint32_t> deflated_crc{};
+  bool pieces_differ = false;  ///< As `Deflater` takes it.
 };
 
 /// Members are read in order, each only after the one before has ended. `meter` counts their bytes.

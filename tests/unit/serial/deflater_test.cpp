@@ -12,12 +12,15 @@
 namespace imf {
 namespace {
 
-std::string deflated(std::string_view bytes, std::size_t piece_size = 1 << 20) {
-  Deflater deflater([&] {
-    const std::string_view piece = bytes.substr(0, piece_size);
-    bytes.remove_prefix(piece.size());
-    return piece;
-  });
+std::string deflated(std::string_view bytes, std::size_t piece_size = 1 << 20,
+                     bool pieces_differ = false) {
+  Deflater deflater(
+      [&] {
+        const std::string_view piece = bytes.substr(0, piece_size);
+        bytes.remove_prefix(piece.size());
+        return piece;
+      },
+      pieces_differ);
   std::string result;
   for (std::string_view piece; !(piece = deflater.next()).empty();) result += piece;
   return result;
@@ -74,10 +77,21 @@ TEST(Deflater, NoiseShrinksToItsEntropyAndRunsToAlmostNothing) {
   EXPECT_LT(deflated(std::string(600'000, '\0')).size(), 6000U);
 }
 
+TEST(Deflater, FewLevelsShrinkToTheirEntropyAlthoughTheyRepeatByChance) {
+  EXPECT_LT(deflated(noisy_bytes(600'000, 3)).size(), 600'000 * 3.15 / 8);
+}
+
+TEST(Deflater, PiecesThatDifferGetCodesOfTheirOwn) {
+  const std::string bytes = noisy_bytes(40'000, 3) + noisy_bytes(40'000, 7);
+  const std::string apart = deflated(bytes, 40'000, /*pieces_differ=*/true);
+  EXPECT_LT(apart.size(), 80'000 * 5.15 / 8);
+  EXPECT_TRUE(inflated(apart) == bytes);
+}
+
 TEST(Deflater, GivesTheSameBytesOnEveryMachineAndForPiecesOfAnySize) {
   const std::string bytes = noisy_bytes(300'000, 7) + noisy_bytes(30'000, 2);
   for (const std::size_t piece_size : {1000, 1 << 20})
-    EXPECT_EQ(sha256(deflated(bytes, piece_size)).substr(0, 16), "9fefe4d62abf67ad");
+    EXPECT_EQ(sha256(deflated(bytes, piece_size)).substr(0, 16), "d68b55b0301fa849");
 }
 
 }  // namespace
