@@ -234,12 +234,11 @@ std::vector<Logits> corrected_pass(const Engine& engine, std::span<const Feed> f
 }
 
 std::vector<Hypothesis> greedy_search(const Engine& engine, Sequences sequences,
-                                      std::span<const int> caps, Meter& meter) {
+                                      std::span<const OutputRules> rules, Meter& meter) {
   std::vector<std::unique_ptr<Search>> searches;
   searches.reserve(sequences.size());
   for (std::size_t row = 0; row < sequences.size(); ++row)
-    searches.push_back(
-        start_greedy(engine, std::move(sequences[row]), {.cap = caps[row]}, std::nullopt));
+    searches.push_back(start_greedy(engine, std::move(sequences[row]), rules[row], std::nullopt));
   std::vector<Hypothesis> results(searches.size());
   while (true) {
     std::vector<Feed> feeds;

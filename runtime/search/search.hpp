@@ -74,6 +74,6 @@ std::vector<Logits> corrected_pass(const Engine& engine, std::span<const Feed> f
 
 /// One batch to its end, for a caller that has encoded it. `meter` counts finished rows.
 std::vector<Hypothesis> greedy_search(const Engine& engine, Sequences sequences,
-                                      std::span<const int> caps, Meter& meter);
+                                      std::span<const OutputRules> rules, Meter& meter);
 
 }  // namespace imf

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "engine/native_engine.hpp"
 #include "gate/method.hpp"
 #include "gate/zip_pass.hpp"
 #include "onnx/onnx_engine.hpp"
@@ -18,10 +19,13 @@ GateMethod::AskZip load_decoding_zip(const Package& package, Way way, const Gate
                   .threads = run.threads,
                   .progress = run.progress});
   }
-  return [engines, vocab_size = weights != nullptr ? weights->config().vocab_size : 0, &run](
-             const Chunk& chunk, Meter& meter) {
-    return answer_chunk(*engines.chosen, engines.plain.get(), chunk, run.max_len, vocab_size,
-                        meter);
+  std::shared_ptr<const Engine> drafter;
+  if (!engines.chosen->traits().has_cache && native_obstacle(package).empty())
+    drafter = load_natively(package, run);
+  return [engines, drafter, vocab_size = weights != nullptr ? weights->config().vocab_size : 0,
+          &run](const Chunk& chunk, Meter& meter) {
+    return answer_chunk(*engines.chosen, engines.plain.get(), drafter.get(), chunk, run.max_len,
+                        vocab_size, meter);
   };
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "gate/drafted_search.hpp"
 #include "search/logits.hpp"
 #include "search/search.hpp"
 
@@ -120,8 +121,9 @@ void require_vocabulary(const std::string& zip, std::size_t own, std::size_t of_
          own, of_reference);
 }
 
-std::vector<Answer> answer_chunk(const Engine& engine, const Engine* plain, const Chunk& chunk,
-                                 int max_len, std::int64_t vocab_size, Meter& meter) {
+std::vector<Answer> answer_chunk(const Engine& engine, const Engine* plain, const Engine* drafter,
+                                 const Chunk& chunk, int max_len, std::int64_t vocab_size,
+                                 Meter& meter) {
   std::size_t longest = 0;
   for (const Record* row : chunk) longest = std::max(longest, row->input.size());
   const std::size_t limit = engine.batch_limit(longest + 1, length_cap(max_len, longest));
@@ -130,21 +132,28 @@ std::vector<Answer> answer_chunk(const Engine& engine, const Engine* plain, cons
   for (std::size_t first = 0; first < chunk.size(); first += limit) {
     const auto batch = std::span(chunk).subspan(first, std::min(limit, chunk.size() - first));
     std::vector<Tokens> inputs;
-    std::vector<int> caps;
+    std::vector<OutputRules> rules;
     std::vector<std::size_t> all;
     std::vector<std::size_t> sampled;
     for (std::size_t row = 0; row < batch.size(); ++row) {
       inputs.push_back(tokenize(batch[row]->input));
-      caps.push_back(length_cap(max_len, batch[row]->input.size()));
+      rules.push_back({.cap = length_cap(max_len, batch[row]->input.size())});
       all.push_back(row);
       if ((first + row) % kSampleStride == 0) sampled.push_back(row);
     }
     Forcing forcing(batch, engine.encode(inputs, meter), vocab_size, meter);
-    std::vector<Hypothesis> outputs = greedy_search(engine, forcing.fresh(all), caps, meter);
+    std::vector<Output> outputs;
+    if (drafter != nullptr) {
+      outputs = drafted_search(engine, forcing.fresh(all), *drafter, drafter->encode(inputs, meter),
+                               rules, meter);
+    } else {
+      for (Hypothesis& found : greedy_search(engine, forcing.fresh(all), rules, meter))
+        outputs.push_back({std::move(found.tokens), found.truncated});
+    }
     const std::span<Answer> own = std::span(answers).subspan(first);
     std::vector<Logits> logits = forcing.logits(engine, in_bulk(engine), all);
     for (const std::size_t row : all) {
-      own[row].greedy = {std::move(outputs[row].tokens), outputs[row].truncated};
+      own[row].greedy = std::move(outputs[row]);
       own[row].vocab_size = logits[row].vocab_size;
       own[row].logit_correction = engine.traits().logit_correction.value_or(1);
       own[row].gold_logits = std::move(logits[row].values);

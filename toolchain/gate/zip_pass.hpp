@@ -11,9 +11,11 @@ namespace imf {
 void require_vocabulary(const std::string& zip, std::size_t own, std::size_t of_reference);
 
 /// `vocab_size` is the reference's, or 0 if that is not known yet.
+/// `drafter` may be null. It speeds up an engine without a cache, and changes no answer.
 /// `plain` runs decoder.onnx on the sequences that `engine` encodes. It is null for the native
 /// engine, which has one decoder, and gives the same logits however it is fed. `meter` counts rows.
-std::vector<Answer> answer_chunk(const Engine& engine, const Engine* plain, const Chunk& chunk,
-                                 int max_len, std::int64_t vocab_size, Meter& meter);
+std::vector<Answer> answer_chunk(const Engine& engine, const Engine* plain, const Engine* drafter,
+                                 const Chunk& chunk, int max_len, std::int64_t vocab_size,
+                                 Meter& meter);
 
 }  // namespace imf

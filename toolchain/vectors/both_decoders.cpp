@@ -146,7 +146,7 @@ std::optional<Testimony> BothDecoders::second_opinion(const std::string& text) c
   const Engine& plain = *engines_.plain;
   return Testimony{kPlainDecoderMember,
                    greedy_search(plain, plain.encode(std::array{tokenize(text)}, meter),
-                                 std::array{kConformanceSteps}, meter)[0]
+                                 std::array{OutputRules{.cap = kConformanceSteps}}, meter)[0]
                        .output};
 }
 

@@ -95,8 +95,8 @@ TEST_P(Engines, LogitsDependOnlyOnASequencesOwnInputAndTokens) {
 
 TEST_P(Engines, SearchNeedsNothingButTheInterface) {
   const std::vector<Tokens> rows{tokenize("библиотека"), tokenize("мир")};
-  const std::vector<int> caps{99, 99};
-  const auto greedy = greedy_search(*engine_, engine_->encode(rows, meter_), caps, meter_);
+  const std::vector<OutputRules> rules(2, {.cap = 99});
+  const auto greedy = greedy_search(*engine_, engine_->encode(rows, meter_), rules, meter_);
   EXPECT_EQ(greedy[0].output + " " + greedy[1].output, "biblioteka mir");
   RowQueue beams(Scheduler(engine_), {.beam = 3});
   beams.add({.input = "библиотека"});
