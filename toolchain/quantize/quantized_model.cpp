@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "quantize/quantizer.hpp"
-#include "quantize/rotation.hpp"
 #include "t5/position_bias.hpp"
 #include "t5/precision.hpp"
 #include "tensors/transpose.hpp"
@@ -13,19 +11,9 @@ namespace {
 
 constexpr float kLargestHalf = 65504;
 
-std::vector<Blob> in_form(std::vector<float> rows, const MatrixSpec& spec, MatrixForm form) {
-  if (form == MatrixForm::f32) return {Blob(transposed<float>(rows, spec.outputs, spec.inputs))};
-  if (form == MatrixForm::f16) return {Blob(transposed<_Float16>(rows, spec.outputs, spec.inputs))};
-  counter_rotate(rows, rotation_size(spec.inputs));
-  if (form == MatrixForm::int4) {
-    Int4Rows rounded = quantize_int4(rows, spec.inputs);
-    return {Blob(std::move(rounded.nibbles)), Blob(std::move(rounded.scales)),
-            Blob(std::vector{rounded.scale_unit})};
-  }
-  Int8Rows rounded = quantize_int8(rows, spec.inputs);
-  for (float& scale : rounded.scales) scale /= kActivationLevels;
-  return {Blob(transposed<std::int8_t>(rounded.values, spec.outputs, spec.inputs)),
-          Blob(std::move(rounded.scales))};
+template <typename Value>
+Value value_or_none(const std::map<std::string, Value>& values, const std::string& name) {
+  return values.contains(name) ? values.at(name) : Value();
 }
 
 }  // namespace
@@ -53,36 +41,60 @@ struct QuantizedModel::Rounded {
 };
 
 QuantizedModel::QuantizedModel(const WeightSource& weights, const Survey& survey,
-                               Precision precision)
-    : weights_(weights), survey_(survey), precision_(precision) {
+                               Precision precision, Rounding rounding)
+    : weights_(weights), survey_(survey), precision_(precision), rounding_(std::move(rounding)) {
+  if (!rounding_.moments.empty()) algebra_ = std::make_shared<Algebra>(rounding_.threads);
   if (traits_of(precision).is_quantized)
     balance_ = balance_channels(weights.config(), weights.layout(), survey);
 }
 
 Rescaling QuantizedModel::rescaling_of(const TensorSpec& spec) const {
-  return balance_.contains(spec.name) ? balance_.at(spec.name) : Rescaling();
+  return value_or_none(balance_, spec.name);
 }
 
-QuantizedModel::Balanced QuantizedModel::balanced(const TensorSpec& spec,
-                                                  const Rescaling& rescaling) const {
-  return {.spec = MatrixSpec::of(spec),
-          .largest = survey_[spec].largest,
-          .load =
-              [&weights = weights_, spec, rescaling] {
-                std::vector<float> values = weights.read(spec);
-                rescaling.apply(values, spec.columns());
-                return values;
-              },
-          .input_factors = rescaling.input_factors};
+// A coarse table needs room to be rounded upwards.
+bool QuantizedModel::is_half(const TensorSpec& table) const {
+  return rounding_.steps.contains(table.name)
+             ? survey_[table].largest <= kLargestHalf / 8
+             : precision_ == Precision::fp16 && survey_[table].largest <= kLargestHalf;
 }
 
-StoredMatrix QuantizedModel::store(const Balanced& matrix, MatrixForm form) {
+BalancedMatrix QuantizedModel::balanced(const MatrixSpec& matrix,
+                                        const std::vector<TensorSpec>& parts) const {
+  BalancedMatrix stack{.spec = matrix,
+                       .load = {},
+                       .rescaling = rescaling_of(parts[0]),
+                       .moments = value_or_none(rounding_.moments, matrix.name),
+                       .algebra = algebra_,
+                       .step = value_or_none(rounding_.steps, matrix.name)};
+  // The parts read the same inputs, so only their rows' factors differ.
+  std::vector<float> row_factors;
+  for (std::size_t rows = 0; const TensorSpec& part : parts) {
+    stack.largest = std::max(stack.largest, survey_[part].largest);
+    const std::vector<float> own = rescaling_of(part).row_factors;
+    if (!own.empty()) row_factors.resize(rows, 1);
+    row_factors.insert(row_factors.end(), own.begin(), own.end());
+    rows += part.rows();
+  }
+  if (!row_factors.empty()) row_factors.resize(matrix.outputs, 1);
+  stack.rescaling.row_factors = row_factors;
+  stack.load = [&weights = weights_, parts, rescaling = stack.rescaling] {
+    std::vector<float> rows = weights.read(parts[0]);
+    for (const TensorSpec& part : std::span(parts).subspan(1)) {
+      const std::vector<float> more = weights.read(part);
+      rows.insert(rows.end(), more.begin(), more.end());
+    }
+    rescaling.apply(rows, parts[0].columns());
+    return rows;
+  };
+  return stack;
+}
+
+StoredMatrix QuantizedModel::store(const BalancedMatrix& matrix, MatrixForm form) {
   if (form == MatrixForm::f16 && matrix.largest > kLargestHalf) form = MatrixForm::f32;
-  StoredMatrix stored{
-      matrix.spec,
-      form,
-      {stored_matrix(matrix.spec, form),
-       [spec = matrix.spec, load = matrix.load, form] { return in_form(load(), spec, form); }}};
+  StoredMatrix stored{matrix.spec, form, {stored_matrix(matrix.spec, form), [matrix, form] {
+                                            return matrix.in_form(form);
+                                          }}};
   if (form == MatrixForm::f32 || form == MatrixForm::f16) return stored;
 
   std::shared_ptr<Rounded>& rounded = rounded_[stored.group.tensors[0].name];
@@ -91,9 +103,10 @@ StoredMatrix QuantizedModel::store(const Balanced& matrix, MatrixForm form) {
   stored.group.produce = [rounded, kept_bytes = kept_bytes_, round = stored.group.produce] {
     return rounded->take(round, *kept_bytes);
   };
-  if (!matrix.input_factors.empty()) {
-    stored.input_scale = {{stored_input_scale(matrix.spec)},
-                          [factors = matrix.input_factors] { return std::vector{Blob(factors)}; }};
+  if (!matrix.rescaling.input_factors.empty()) {
+    stored.input_scale = {
+        {stored_input_scale(matrix.spec)},
+        [factors = matrix.rescaling.input_factors] { return std::vector{Blob(factors)}; }};
   }
   return stored;
 }
@@ -115,17 +128,17 @@ WeightGroup QuantizedModel::position_bias(const TensorSpec& spec, bool is_causal
 }
 
 WeightGroup QuantizedModel::embedding(const TensorSpec& spec) const {
-  const bool half = precision_ == Precision::fp16 && survey_[spec].largest <= kLargestHalf;
+  const bool half = is_half(spec);
   return {{stored_table(spec, half ? ElementType::f16 : ElementType::f32)},
-          [load = balanced(spec).load, half] {
-            const std::vector<float> values = load();
+          [table = balanced(spec), half] {
+            const std::vector<float> values = table.as_table();
             return std::vector{half ? Blob(transposed<_Float16>(values, values.size(), 1))
                                     : Blob(values)};
           }};
 }
 
 StoredMatrix QuantizedModel::head(const TensorSpec& spec) {
-  return store(balanced(spec), precision_ == Precision::fp16 ? MatrixForm::f16 : MatrixForm::f32);
+  return store(balanced(spec), is_half(spec) ? MatrixForm::f16 : MatrixForm::f32);
 }
 
 StoredMatrix QuantizedModel::linear(const TensorSpec& spec) {
@@ -137,22 +150,12 @@ StoredMatrix QuantizedModel::feed_forward(const TensorSpec& spec) {
 }
 
 StoredMatrix QuantizedModel::qkv(const AttentionLayout& attention) {
-  Balanced stack = balanced(attention.q);
-  stack.spec = MatrixSpec::of(attention);
-  for (const TensorSpec* spec : {&attention.k, &attention.v}) {
-    stack.largest = std::max(stack.largest, survey_[*spec].largest);
-    stack.load = [above = stack.load, below = balanced(*spec).load] {
-      std::vector<float> rows = above();
-      const std::vector<float> more = below();
-      rows.insert(rows.end(), more.begin(), more.end());
-      return rows;
-    };
-  }
-  return store(stack, form_of(precision_, false));
+  return store(balanced(MatrixSpec::of(attention), {attention.q, attention.k, attention.v}),
+               form_of(precision_, false));
 }
 
 StoredMatrix QuantizedModel::project_heads(const TensorSpec& spec) {
-  Balanced matrix = balanced(spec);
+  BalancedMatrix matrix = balanced(spec);
   matrix.spec.heads = weights_.config().num_heads;
   matrix.spec.outputs = weights_.config().d_kv;
   return store(matrix, form_of(precision_, false));
@@ -160,15 +163,20 @@ StoredMatrix QuantizedModel::project_heads(const TensorSpec& spec) {
 
 StoredMatrix QuantizedModel::expand_heads(const TensorSpec& spec) {
   const Config& config = weights_.config();
+  BalancedMatrix matrix = balanced(spec);
+  matrix.spec = {spec.name, config.d_model, config.d_kv, config.num_heads};
+  matrix.moments = value_or_none(rounding_.moments, folded_name(spec.name));
   // The stored columns are outputs here, and each output gets its own scale anyway.
-  Rescaling of_rows = rescaling_of(spec);
-  of_rows.column_factors.clear();
-  return store(
-      {.spec = {spec.name, config.d_model, config.d_kv, config.num_heads},
-       .largest = survey_[spec].largest,
-       .load = [load = balanced(spec, of_rows).load,
-                &config] { return transposed<float>(load(), config.d_kv, config.d_model); }},
-      form_of(precision_, false));
+  const Rescaling of_rows{
+      .row_factors = matrix.rescaling.row_factors, .column_factors = {}, .input_factors = {}};
+  matrix.rescaling = {
+      .row_factors = {}, .column_factors = of_rows.row_factors, .input_factors = {}};
+  matrix.load = [&weights = weights_, spec, of_rows, &config] {
+    std::vector<float> rows = weights.read(spec);
+    of_rows.apply(rows, config.d_model);
+    return transposed<float>(rows, config.d_kv, config.d_model);
+  };
+  return store(matrix, form_of(precision_, false));
 }
 
 }  // namespace imf

@@ -6,14 +6,11 @@
 #include <memory>
 #include <optional>
 
-#include "quantize/balance.hpp"
+#include "quantize/balanced_matrix.hpp"
+#include "quantize/quantizer.hpp"
 #include "quantize/survey.hpp"
-#include "quantize/weight_group.hpp"
 
 namespace imf {
-
-/// An activation's largest magnitude becomes this integer. The stored int8 scales make up for it.
-inline constexpr float kActivationLevels = 127;
 
 struct StoredMatrix {
   MatrixSpec spec;
@@ -26,7 +23,8 @@ struct StoredMatrix {
 /// thread. The weights and the survey must outlive those groups.
 class QuantizedModel {
  public:
-  QuantizedModel(const WeightSource& weights, const Survey& survey, Precision precision);
+  QuantizedModel(const WeightSource& weights, const Survey& survey, Precision precision,
+                 Rounding rounding = {});
 
   [[nodiscard]] const WeightSource& weights() const { return weights_; }
   [[nodiscard]] const Survey& survey() const { return survey_; }
@@ -35,7 +33,7 @@ class QuantizedModel {
   /// A norm's weight or a bias, times `factor`, in fp32.
   [[nodiscard]] WeightGroup vector(const TensorSpec& spec, float factor = 1) const;
   [[nodiscard]] WeightGroup position_bias(const TensorSpec& spec, bool is_causal) const;
-  /// These two are never quantized.
+  /// These two stay in floats.
   [[nodiscard]] WeightGroup embedding(const TensorSpec& spec) const;
   StoredMatrix head(const TensorSpec& spec);
 
@@ -48,26 +46,25 @@ class QuantizedModel {
   /// For x_h W_h^T, from d_model to d_kv.
   StoredMatrix project_heads(const TensorSpec& spec);
 
+  /// The rows of these tensors, as one matrix that is not yet rounded.
+  [[nodiscard]] BalancedMatrix balanced(const MatrixSpec& matrix,
+                                        const std::vector<TensorSpec>& parts) const;
+
  private:
-  /// A matrix that is balanced, but not yet rounded.
-  struct Balanced {
-    MatrixSpec spec;
-    float largest = 0;
-    std::function<std::vector<float>()> load;  // [heads, outputs, inputs]
-    std::vector<float> input_factors{};
-  };
   struct Rounded;
 
   [[nodiscard]] Rescaling rescaling_of(const TensorSpec& spec) const;
-  [[nodiscard]] Balanced balanced(const TensorSpec& spec, const Rescaling& rescaling) const;
-  [[nodiscard]] Balanced balanced(const TensorSpec& spec) const {
-    return balanced(spec, rescaling_of(spec));
+  [[nodiscard]] BalancedMatrix balanced(const TensorSpec& spec) const {
+    return balanced(MatrixSpec::of(spec), {spec});
   }
-  StoredMatrix store(const Balanced& matrix, MatrixForm form);
+  [[nodiscard]] bool is_half(const TensorSpec& table) const;
+  StoredMatrix store(const BalancedMatrix& matrix, MatrixForm form);
 
   const WeightSource& weights_;
   const Survey& survey_;
   Precision precision_;
+  Rounding rounding_;
+  std::shared_ptr<Algebra> algebra_;  // Null without moments.
   Balance balance_;
   std::map<std::string, std::shared_ptr<Rounded>> rounded_;  // By the first tensor's name.
   std::shared_ptr<std::uint64_t> kept_bytes_ = std::make_shared<std::uint64_t>();
