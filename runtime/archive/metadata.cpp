@@ -45,6 +45,7 @@ void each_key(const ExportRecord* /*tag*/, const Visit& visit) {
   visit("added_tokens", &ExportRecord::added_tokens);
   visit("guessed", &ExportRecord::guessed);
   visit("recovered_from", &ExportRecord::rounded_source);
+  visit("recipe", &ExportRecord::recipe);
   visit("sha256", &ExportRecord::sha256);
 }
 

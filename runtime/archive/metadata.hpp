@@ -80,6 +80,7 @@ struct ExportRecord {
   std::vector<AddedToken> added_tokens;
   std::vector<std::string> guessed;  ///< Those of kGuessedKeys that nobody gave.
   std::optional<RoundedSource> rounded_source;
+  Yaml recipe;  ///< How it was calibrated and shrunk, as package/recipe.hpp reads it.
   Digests sha256;
   Yaml as_read;
   bool operator==(const ExportRecord&) const = default;

@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "package/metadata_rules.hpp"
 #include "schedule/batches.hpp"
 #include "score/limits.hpp"
 #include "search/search.hpp"
@@ -76,7 +77,9 @@ void refuse_spaced_pairs(const TestData& data) {
          excerpt(data.rows[0].targets[0], 60));
 }
 
-/// Hamza, madda and the vowel signs of Indic scripts belong to their letters, and stay.
+}  // namespace
+
+// Hamza, madda and the vowel signs of Indic scripts belong to their letters, and stay.
 std::string without_marks(std::string_view gold, bool of_any_script) {
   std::u32string points = code_points(of_any_script ? to_nfd(gold) : std::string(gold));
   std::erase_if(points, [&](char32_t point) {
@@ -84,8 +87,6 @@ std::string without_marks(std::string_view gold, bool of_any_script) {
   });
   return of_any_script ? to_nfc(to_utf8(points)) : to_utf8(points);
 }
-
-}  // namespace
 
 TestData::TestData(const GateOptions& options, const Progress& progress)
     : TestData(checked_data(options), options.limit,
@@ -181,11 +182,27 @@ void TestData::join_variants(const std::vector<std::size_t>& firsts) {
              rows[i].line, excerpt(rows[i].input, 60), kMostVariants);
     }
   }
+  keep_rows([&](std::size_t row) { return firsts[row] == row; });
+}
+
+void TestData::leave_out(const SeenRows& seen) {
+  if (seen.empty()) return;
+  const std::size_t before = rows.size();
+  keep_rows([&](std::size_t row) { return !seen.contains(fingerprint_of(rows[row].input)); });
+  seen_rows = before - rows.size();
+  if (seen_rows == 0 || distinct_inputs() >= kMinParitySamples) return;
+  refuse(name,
+         "calibration sees {} of its {} rows, which then do not count, and the gate needs {} "
+         "distinct inputs; calibrate on other rows, such as those of the training set",
+         seen_rows, before, kMinParitySamples);
+}
+
+void TestData::keep_rows(const std::function<bool(std::size_t row)>& is_kept) {
   std::vector<Record> kept;
   auto file = files.begin();
   for (std::size_t i = 0; i < rows.size(); ++i) {
     for (; file != files.end() && file->second == i; ++file) file->second = kept.size();
-    if (firsts[i] == i) kept.push_back(std::move(rows[i]));
+    if (is_kept(i)) kept.push_back(std::move(rows[i]));
   }
   rows = std::move(kept);
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "imf/gate.hpp"
+#include "package/recipe.hpp"
 #include "records/records.hpp"
 #include "score/score_sheet.hpp"
 
@@ -26,6 +27,7 @@ struct TestData {
   RowSizes most;
   bool is_gold_alone = false;    ///< No file gave inputs.
   bool counts_each_row = false;  ///< Rows with one input are no variants of each other.
+  std::size_t seen_rows = 0;     ///< That `leave_out` has taken away.
 
   /// The first `limit` rows, or all for 0.
   TestData(const DataFile& file, std::size_t limit, RowSizes most, ScoreRules rules,
@@ -40,6 +42,8 @@ struct TestData {
   [[nodiscard]] std::vector<std::size_t> first_variants() const;
   /// Leaves only those first rows, each with the answers of all that have its input.
   void join_variants(const std::vector<std::size_t>& firsts);
+  /// Takes away the rows that calibration saw. Throws if that leaves too few for the gate.
+  void leave_out(const SeenRows& seen);
 
   /// `row` is one of `rows`.
   [[nodiscard]] const std::string& file_of(const Record& row) const;
@@ -62,7 +66,11 @@ struct TestData {
 
  private:
   void require_sizes() const;
+  void keep_rows(const std::function<bool(std::size_t row)>& is_kept);
 };
+
+/// A diacritizer's input for this gold. Unless it is `of_any_script`, only abjads lose their marks.
+std::string without_marks(std::string_view gold, bool of_any_script);
 
 /// Of one value for each row, those of the rows that `join_variants` leaves.
 template <class Value>

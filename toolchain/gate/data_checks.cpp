@@ -95,6 +95,10 @@ std::vector<std::string> data_warnings(const GateRun& run, double cer_reference)
   if (const std::string doubt = doubt_of_data(run, cer_reference); !doubt.empty())
     warnings.push_back(doubt +
                        "; no script, task, text profile or unasked score is taken from such data");
+  if (run.data.seen_rows > 0) {
+    warnings.push_back(fmt::format("calibration saw {} rows of {}, so they do not count",
+                                   run.data.seen_rows, run.data.name));
+  }
   if (run.reference.kind->takes("loop_guard")) warn_of_loop_guard(run.data, warnings);
   return warnings;
 }

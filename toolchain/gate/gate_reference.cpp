@@ -5,6 +5,7 @@
 #include "onnx/onnx_engine.hpp"
 #include "package/package.hpp"
 #include "package/provenance.hpp"
+#include "package/recipe.hpp"
 #include "recover/zip_weights.hpp"
 #include "reference/reference.hpp"
 #include "source/open.hpp"
@@ -39,6 +40,11 @@ GateReference reference_of(const Package& package, std::optional<int> passes,
     refuse(package.zip().name(),
            "is not an fp32 zip, so agreeing with it proves nothing of the model; give `reference` "
            "the fp32 zip, or if there is none, give this one to `checkpoint`");
+  }
+  if (is_pruned(package.metadata())) {
+    refuse(package.zip().name(),
+           "has lost some of its neurons, so agreeing with it proves nothing of the model; give "
+           "`checkpoint` what it was exported from");
   }
   // Stored shares name these digests, and may be all that is read of the zip.
   package.verify_graphs(progress, "checking the reference");

@@ -107,6 +107,9 @@ struct ParityInputs {
           zip, {{"max_len", is_own_cap(options.gate.max_len)}});
     }
     data.strip_marks_for_inputs(packages[0].metadata().task == "diacritization");
+    SeenRows seen;
+    for (const Package& package : packages) seen.merge(read_seen_rows(package));
+    data.leave_out(seen);
     std::vector<fs::path> inputs{options.reference};
     if (options.reference.empty()) {
       weights =

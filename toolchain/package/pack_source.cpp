@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "package/package.hpp"
+#include "package/recipe.hpp"
 #include "system/paths.hpp"
 #include "system/transcoder.hpp"
 
@@ -117,7 +118,7 @@ void PackSource::read_folder(const fs::path& folder) {
       graphs.push_back(member_of_file(path));
     } else if (is_data(path.filename())) {
       data_.push_back(member_of_text(path.filename(), read_text_file(path, kMaxClassesBytes)));
-    } else if (is_licence(path)) {
+    } else if (is_licence(path) || path.filename() == kSeenRowsMember) {
       others.push_back(member_of_file(path));
     } else {
       continue;

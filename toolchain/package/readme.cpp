@@ -6,6 +6,7 @@
 
 #include "package/kind_rules.hpp"
 #include "package/provenance.hpp"
+#include "package/recipe.hpp"
 
 namespace imf {
 namespace {
@@ -59,6 +60,8 @@ std::string generate_readme(const Metadata& metadata) {
         {"Trained from", metadata.trained_from}}) {
     text += fmt::format("| {} | {} |\n", label, literal(value));
   }
+  if (const std::string recipe = describe_recipe(metadata); !recipe.empty())
+    text += fmt::format("| Weights | {} |\n", literal(recipe));
   text += fmt::format(R"(
 ## Usage
 

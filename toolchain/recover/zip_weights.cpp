@@ -6,6 +6,7 @@
 
 #include "archive/names.hpp"
 #include "package/provenance.hpp"
+#include "package/recipe.hpp"
 #include "t5/tokens.hpp"
 
 namespace imf {
@@ -66,6 +67,8 @@ ZipWeights::ZipWeights(const CheckpointSource& source, int threads, const Progre
   const bool is_plane = metadata.kind->has_classes();
   metadata.kind->refuse_foreign(name_, {{"head", source.head != Head::automatic}});
   refuse_int4(name_, metadata.precision);
+  if (is_pruned(metadata))
+    refuse(name_, "has lost some of its neurons; name the checkpoint that it was exported from");
   if (is_plane) classes_ = package.classes();
 
   graphs_ = unpack_graphs(package, threads, progress);
