@@ -106,12 +106,19 @@ def main() -> None:
         if len(source) > 3:
             test_pairs[source] = target
 
+    sample: dict[str, str] = {}
+    while len(sample) < 600:
+        source, target = random_pair(rng)
+        if source not in test_pairs:
+            sample[source] = target
+
     model = new_model()
     train(model, set(test_pairs), args.steps)
     model.save_pretrained(args.out / "checkpoint")
-    rows = [{"input": source, "target": target} for source, target in test_pairs.items()]
-    lines = [json.dumps(row, ensure_ascii=False) + "\n" for row in rows]
-    (args.out / "test.jsonl").write_text("".join(lines), encoding="utf-8")
+    for name, pairs in [("test", test_pairs), ("sample", sample)]:
+        rows = [{"input": source, "target": target} for source, target in pairs.items()]
+        lines = [json.dumps(row, ensure_ascii=False) + "\n" for row in rows]
+        (args.out / f"{name}.jsonl").write_text("".join(lines), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -63,6 +63,10 @@ Action build_command(Command& command) {
     for (BuiltModel& model : models) {
       std::ranges::transform(model.warnings, model.warnings.begin(), with_keys);
       model.error = with_keys(model.error);
+      if (model.search && !*json) {
+        say(printable(model.name) + ":");
+        print_search(*model.search);
+      }
       for (const std::string& warning : model.warnings)
         report("warning", printable(model.name) + ": " + warning);
       if (!model.error.empty()) report("error", printable(model.name) + ": " + model.error);

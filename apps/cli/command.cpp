@@ -109,7 +109,7 @@ double parse_percent(const std::string& flag, const std::string& text) {
   const char* end = text.data() + text.size();
   const auto parsed = fast_float::from_chars(text.data(), end, value);
   if (parsed.ec != std::errc() || parsed.ptr != end)
-    throw UsageError(fmt::format("{} takes a percentage, as in 2.5, not '{}'", flag, text));
+    throw UsageError(fmt::format("{} takes a number, as in 2.5, not '{}'", flag, text));
   return value;
 }
 

@@ -9,7 +9,33 @@
 namespace imf::cli {
 namespace {
 
+void add_shrinking(Command& command, ShrinkOptions& shrink) {
+  command.on_each({"--calibrate", "FILE",
+                   "Sample inputs, for rounding int8 and int4 more faithfully; may be repeated"},
+                  [&](const std::string& text) {
+                    if (text.empty()) throw UsageError("--calibrate is empty; give it a path");
+                    shrink.calibrate.paths.emplace_back(text);
+                  });
+  const auto add_number = [&](const Flag& flag, std::optional<double>& value) {
+    command.on(flag, [&value, name = flag.name](const std::string& text) {
+      value = parse_percent(name, text);
+    });
+  };
+  add_number({"--bits", "B", "Make the int8 zip take about B bits a weight, from 2 to 8"},
+             shrink.bits);
+  add_number(
+      {"--neurons", "PERCENT", "Keep this share of the feed-forward neurons; needs --calibrate"},
+      shrink.neurons);
+  command.add_switch("--smallest",
+                     "Choose --bits and --neurons; needs pairs in --calibrate, and --test-data",
+                     shrink.smallest);
+  add_number({"--max-rise", "PERCENT",
+              "How far --smallest lets the error rate rise, as a share of itself (default: 3)"},
+             shrink.max_rise);
+}
+
 int print_result(const ExportResult& result) {
+  if (result.search) print_search(*result.search);
   warn(result.warnings);
   for (const ExportedZip& zip : result.zips) {
     if (zip.parity) print_parity(*zip.parity);
@@ -39,10 +65,14 @@ Action export_command(Command& command) {
               options->out);
   command.add({"--metadata", "YAML", "The model's metadata"}, options->metadata);
   command.add({"--readme", "FILE", "The zips' README (default: a generated one)"}, options->readme);
-  command.add(
-      {"--precision", "LIST",
-       "Any of fp32, fp16, int8 and int4 (default: fp32,fp16,int8, if no finer than the source)"},
-      *precisions);
+  command.add({"--precision", "LIST",
+               "Any of fp32, fp16, int8 and int4 (default: fp32,fp16,int8, if no finer than the "
+               "source; int8 alone with --bits, --neurons or --smallest)"},
+              *precisions);
+  add_shrinking(command, options->shrink);
+  command.on({"--decoder", "kv|plain",
+              "plain leaves out decoder-kv.onnx, which only other runtimes need (default: kv)"},
+             [=](const std::string& text) { options->decoder = parse_decoder(text); });
   add_compress(command, options->compression);
   command.on_switch(
       "--any-past-shape",

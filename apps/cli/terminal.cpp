@@ -144,6 +144,22 @@ void report_faults(const std::string& name, const std::vector<std::string>& warn
     report("error", fmt::format("{}: {}", name, failure));
 }
 
+void print_search(const SizeSearch& search) {
+  say(fmt::format(
+      "on {} rows that were set aside, the checkpoint's error rate is {:.2f} %, and may "
+      "rise by {} % of that:",
+      search.rows, search.error_rate, search.max_rise));
+  say("  bits  neurons       size  error rate       rise  mean KL");
+  for (const SizeCandidate& one : search.candidates) {
+    say(fmt::format("  {:4.2f}  {:5.1f} %  {:6.2f} MB  {:8.2f} %  {:+7.1f} %  {:.1e}{}", one.bits,
+                    one.neurons, static_cast<double>(one.bytes) / 1e6, one.error_rate, one.rise,
+                    one.kld_mean,
+                    one.is_chosen                ? "  chosen"
+                    : one.rise > search.max_rise ? "  too much"
+                                                 : ""));
+  }
+}
+
 void print_parity(const ParityResult& result) {
   const std::string zip = result.zip.string();
   const Margins& margins = result.margins;

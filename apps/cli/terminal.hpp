@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "imf/export.hpp"
 #include "imf/gate.hpp"
 #include "present/present.hpp"
 
@@ -66,5 +67,6 @@ void report_faults(const std::string& name, const std::vector<std::string>& warn
                    const std::vector<std::string>& failures);
 /// The gate's figures and verdict, with its faults in between.
 void print_parity(const ParityResult& result);
+void print_search(const SizeSearch& search);
 
 }  // namespace imf::cli

@@ -5,10 +5,11 @@
 
 #include "api/options.hpp"
 #include "base/errors.hpp"
-#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "export/kept_evidence.hpp"
 #include "export/plan.hpp"
+#include "export/shrink_options.hpp"
+#include "export/shrinking.hpp"
 #include "export/source_check.hpp"
 #include "gate/data_checks.hpp"
 #include "gate/gate.hpp"
@@ -16,7 +17,6 @@
 #include "gate/text_profile.hpp"
 #include "package/kind_rules.hpp"
 #include "package/metadata_rules.hpp"
-#include "package/pack_source.hpp"
 #include "package/provenance.hpp"
 #include "package/readme.hpp"
 #include "source/open.hpp"
@@ -27,67 +27,6 @@
 
 namespace imf {
 namespace {
-
-/// A zip that is not yet under its final name.
-struct Staged {
-  ExportedZip zip;
-  Metadata metadata;
-  AtomicFile file;
-};
-
-std::string readme_for(const ExportInputs& inputs, const Metadata& metadata) {
-  return inputs.readme.empty() ? generate_readme(metadata)
-                               : with_origin(without_stale_results(inputs.readme, {}), metadata);
-}
-
-Metadata with_added_tokens(Metadata metadata, const WeightSource& weights) {
-  for (const AddedToken& token : added_tokens_of(weights))
-    metadata.export_record().added_tokens.push_back(token);
-  return metadata;
-}
-
-// Each zip is one stream on one thread, so the number of threads cannot change its bytes.
-std::vector<Staged> write_zips(const WeightSource& weights, const Survey& survey,
-                               const ExportInputs& inputs, const ExportOptions& options,
-                               const fs::path& folder) {
-  // Every graph is built before any file is made, since one may be too large.
-  std::vector<Precision> precisions;
-  std::vector<std::vector<NewMember>> graphs;
-  std::uint64_t total = 0;
-  for (const Precision precision : options.precisions) {
-    if (std::ranges::count(precisions, precision) > 0) continue;
-    precisions.push_back(precision);
-    graphs.push_back(
-        graph_members(weights, survey, {precision, takes_any_past_shape(weights, options)}));
-    for (const NewMember& graph : graphs.back()) total += graph.size;
-  }
-  std::vector<Staged> staged;
-  for (const Precision precision : precisions) {
-    Metadata metadata = with_added_tokens(inputs.metadata.for_precision(precision), weights);
-    ExportedZip zip;
-    zip.precision = precision;
-    zip.path = options.out / zip_name(metadata);
-    staged.push_back({zip, std::move(metadata), AtomicFile(folder / zip.path.filename())});
-  }
-  // By default all go at once, even on fewer cores: while one computes, another feeds the disk.
-  const int threads = options.threads > 0 ? options.threads : static_cast<int>(staged.size());
-  Meter meter(options.progress, "writing zips", total);
-  parallel_for(staged.size(), threads, meter, [&](std::size_t i) {
-    Staged& one = staged[i];
-    std::optional<PackSource> old;
-    if (inputs.old_zip) old.emplace(inputs.old_zip->name(), *one.metadata.kind);
-    one.metadata =
-        write_package(one.file,
-                      {.graphs = std::move(graphs[i]),
-                       .metadata = one.metadata,
-                       .readme = readme_for(inputs, one.metadata),
-                       .compression = options.compression,
-                       .is_export = true,
-                       .others = old ? std::move(old->others) : std::vector<NewMember>()},
-                      meter);
-  });
-  return staged;
-}
 
 /// `packages` keeps them open.
 std::vector<Candidate> candidates_among(const std::vector<Staged>& staged,
@@ -216,6 +155,7 @@ std::string first_gate_option(const GateOptions& gate) {
 void require_exportable(const WeightSource& weights, const ExportOptions& options) {
   kind_of(weights).refuse_foreign(weights.name(),
                                   {{"any_past_shape", options.any_past_shape.value_or(false)},
+                                   {"decoder", options.decoder != Decoder::automatic},
                                    {"max_len", is_own_cap(options.gate.max_len)},
                                    {"passes", options.passes.has_value()}});
   refuse_oversized(weights, options.precisions);
@@ -228,6 +168,7 @@ ExportInputs::ExportInputs(const ExportOptions& options)
                                             : nullptr),
       metadata(options, old_zip.get()) {
   require_folder_name(options.out, "zips");
+  check_shrink_options(options);
   if (!options.readme.empty()) {
     readme = read_text_file(options.readme, kMaxReadmeBytes);
     if (trim(readme).empty())
@@ -241,6 +182,10 @@ ExportInputs::ExportInputs(const ExportOptions& options)
   } else if (const std::string option = first_gate_option(options.gate); !option.empty()) {
     throw UsageError(fmt::format("`{}` needs `test_data`", option));
   }
+  if (options.shrink.calibrate.paths.empty()) return;
+  sample.emplace(options.shrink, options.gate.test_data, test_data ? &*test_data : nullptr,
+                 metadata.shared, options.progress);
+  if (test_data) test_data->leave_out(sample->seen);
 }
 
 void fit_to_source(const WeightSource& weights, ExportInputs& inputs, ExportOptions& options) {
@@ -254,7 +199,8 @@ void fit_to_source(const WeightSource& weights, ExportInputs& inputs, ExportOpti
   }
   if (!options.precisions.empty()) return;
   for (const Precision precision : {Precision::fp32, Precision::fp16}) {
-    if (precision >= finest) options.precisions.push_back(precision);
+    if (precision >= finest && !changes_size(options.shrink))
+      options.precisions.push_back(precision);
   }
   options.precisions.push_back(Precision::int8);
 }
@@ -267,6 +213,7 @@ std::vector<fs::path> files_read(const WeightSource& weights, const ExportOption
   std::vector<fs::path> files = weights.files();
   files.insert(files.end(), {options.metadata, options.readme});
   std::ranges::copy(options.gate.test_data.all_paths(), std::back_inserter(files));
+  std::ranges::copy(options.shrink.calibrate.paths, std::back_inserter(files));
   return files;
 }
 
@@ -282,11 +229,12 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
   require_exportable(weights, options);
   const Survey survey = survey_weights(weights, options.threads, options.progress);
 
-  std::vector<Staged> staged = write_zips(weights, survey, inputs, options, options.out);
+  auto [staged, search] = stage_zips(weights, survey, inputs, options, options.out);
   weights.require_unchanged();
   if (const auto* old = dynamic_cast<const ZipWeights*>(&weights)) {
-    const auto exact = std::ranges::find(staged, Precision::fp32,
-                                         [](const Staged& one) { return one.zip.precision; });
+    const auto exact = std::ranges::find_if(staged, [](const Staged& one) {
+      return one.zip.precision == Precision::fp32 && !is_pruned(one.metadata);
+    });
     require_same_model(*old, exact == staged.end() ? fs::path() : exact->file.temporary(),
                        options.threads, options.progress);
   }
@@ -306,7 +254,9 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
   ExportResult result{.id = inputs.metadata.shared.id,
                       .zips = {},
                       .release_needs = inputs.metadata.guess_notes,
-                      .warnings = warnings_for(weights, inputs, staged)};
+                      .warnings = warnings_for(weights, inputs, staged),
+                      .search = search};
+  std::ranges::copy(shrink_warnings(options, search), std::back_inserter(result.warnings));
   for (const Staged& one : staged) result.zips.push_back(one.zip);
   const auto first =
       std::ranges::find_if(staged, [](const Staged& s) { return s.zip.published(); });
@@ -322,7 +272,7 @@ std::vector<StoredShare> store_export_share(const WeightSource& weights, const E
   const Survey survey = survey_weights(weights, options.threads, options.progress);
   // Every export has the same graphs, so these need not travel to a shared disk.
   const std::vector<Staged> staged =
-      write_zips(weights, survey, inputs, options, temporary_folder());
+      stage_zips(weights, survey, inputs, options, temporary_folder()).zips;
   weights.require_unchanged();
   std::deque<Package> packages;
   return store_share(candidates_among(staged, packages),

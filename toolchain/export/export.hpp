@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "calibrate/sample.hpp"
 #include "eval/test_data.hpp"
 #include "export/export_metadata.hpp"
 #include "imf/export.hpp"
@@ -16,8 +17,9 @@ namespace imf {
 struct ExportInputs {
   std::unique_ptr<const OldZip> old_zip;  ///< Null unless the source is one.
   ExportMetadata metadata;
-  std::string readme;  ///< Empty: generate one.
-  std::optional<TestData> test_data;
+  std::string readme;                 ///< Empty: generate one.
+  std::optional<TestData> test_data;  ///< Without the rows of the sample.
+  std::optional<Sample> sample;
 
   explicit ExportInputs(const ExportOptions& options);
 };

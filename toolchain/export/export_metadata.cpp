@@ -133,6 +133,8 @@ ExportMetadata::ExportMetadata(const ExportOptions& options, const OldZip* old, 
     refuse(origin, "{}{}", fmt::join(faults, "\n  "),
            old != nullptr ? "\n  override such keys with `metadata`" : "");
   }
+  if (options.decoder != Decoder::automatic && kind.takes("decoder"))
+    shared.decoder = options.decoder;
   for (const Metric& metric : shared.metrics) {
     if (is_own_metric(metric)) dropped_scores.push_back(score_named(metric.name, kind));
   }

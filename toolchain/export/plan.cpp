@@ -21,9 +21,10 @@ using Streams = std::vector<std::pair<const char*, std::shared_ptr<GraphStream>>
 
 Streams build_graphs(const WeightSource& weights, const Survey& survey,
                      const GraphOptions& options) {
-  QuantizedModel model(weights, survey, options.precision);
+  QuantizedModel model(weights, survey, options.precision, options.rounding);
   Streams streams;
   for (const GraphContract& graph : kind_of(weights).graphs) {
+    if (graph.has_cache && !options.has_kv_graph) continue;
     streams.emplace_back(graph.member, std::make_shared<GraphStream>(graph::build_graph(
                                            graph.member, model, options.any_past_shape)));
   }
@@ -89,8 +90,11 @@ std::vector<NewMember> graph_members(const WeightSource& weights, const Survey& 
   std::vector<NewMember> members;
   for (const auto& [member, stream] : build_within_limit(weights, survey, options)) {
     stream->check();
-    members.push_back(
-        {.name = member, .size = stream->size(), .next = [stream] { return stream->next(); }});
+    // Each tensor is a piece, and with steps each has a grid of its own.
+    members.push_back({.name = member,
+                       .size = stream->size(),
+                       .next = [stream] { return stream->next(); },
+                       .pieces_differ = !options.rounding.steps.empty()});
   }
   if (const Classes classes = weights.classes(); !classes.empty())
     members.push_back(member_of_text(kClassesMember, classes_json(classes)));

@@ -12,6 +12,8 @@ namespace imf {
 struct GraphOptions {
   Precision precision = Precision::fp32;
   bool any_past_shape = false;  ///< An empty past may have any heads and d_kv.
+  bool has_kv_graph = true;
+  Rounding rounding{};
 };
 
 /// Whether the past that the TypeScript runtime feeds in a browser has another shape than the

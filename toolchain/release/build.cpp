@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "base/json.hpp"
 #include "export/export.hpp"
+#include "export/shrink_options.hpp"
 #include "gate/gate.hpp"
 #include "imf/registry.hpp"
 #include "package/package.hpp"
@@ -152,6 +153,14 @@ class ModelBuild {
     if (gate.scoring.phonemes != Phonemes::automatic)
       digest.add_field(gate.scoring.phonemes == Phonemes::spaces ? "spaces" : "characters");
     if (gate.mismatch_max) digest.add_field(fmt::format("mismatch_max {}", *gate.mismatch_max));
+    const ShrinkOptions& shrink = options_.shrink;
+    if (inputs_.sample) digest.add_field("calibrate " + inputs_.sample->recipe.sample_sha256);
+    if (changes_size(shrink)) {
+      digest.add_field(fmt::format("shrink {} {} {} {}", shrink.bits.value_or(0),
+                                   shrink.neurons.value_or(0), shrink.smallest,
+                                   shrink.max_rise.value_or(kUsualMaxRise)));
+    }
+    if (options_.decoder == Decoder::plain) digest.add_field("no KV graph");
     return digest.hex();
   }
 
@@ -191,6 +200,7 @@ class ModelBuild {
     const ExportResult exported = export_weights(
         *weights_, inputs_, options, [&](const fs::path& zip) { return failed_probes(zip); });
     result_.warnings = exported.warnings;
+    result_.search = exported.search;
     std::ranges::copy(exported.release_needs, std::back_inserter(result_.warnings));
     std::vector<Precision> failed;
     std::vector<std::string> errors;

@@ -70,9 +70,9 @@ class RegistryReader {
     return std::stoi(value.scalar);
   }
 
-  [[nodiscard]] double percent(const Yaml& value) const {
+  [[nodiscard]] double decimal(const Yaml& value) const {
     const std::optional<double> number = value.number();
-    if (!number || *number < 0) fail(value, "expected a percentage, as in 2.5");
+    if (!number || *number < 0) fail(value, "expected a number, as in 2.5");
     return *number;
   }
 
@@ -113,15 +113,26 @@ class RegistryReader {
     Readers readers{
         {"convention", [&](V v) { gate.scoring.convention = parse_convention(text(v)); }},
         {"phonemes", [&](V v) { gate.scoring.phonemes = parse_phonemes(text(v)); }},
-        {"mismatch_max", [&](V v) { gate.mismatch_max = percent(v); }},
+        {"mismatch_max", [&](V v) { gate.mismatch_max = decimal(v); }},
         {"metrics", [&](V v) {
            for (const Yaml& item : v.is_list() ? v.items : std::vector{v})
              gate.metrics.push_back(parse_score(text(item)));
          }}};
     for (const Score score : kScores)
       readers.emplace_back(limit_name(score),
-                           [&, score](V v) { gate.scoring.limits[score] = percent(v); });
+                           [&, score](V v) { gate.scoring.limits[score] = decimal(v); });
     return readers;
+  }
+
+  [[nodiscard]] Readers size_readers(ExportOptions& options) const {
+    using V = const Yaml&;
+    ShrinkOptions& shrink = options.shrink;
+    return {{"calibrate", [&](V v) { shrink.calibrate.paths = files(v); }},
+            {"bits", [&](V v) { shrink.bits = decimal(v); }},
+            {"neurons", [&](V v) { shrink.neurons = decimal(v); }},
+            {"smallest", [&](V v) { shrink.smallest = flag(v); }},
+            {"max_rise", [&](V v) { shrink.max_rise = decimal(v); }},
+            {"decoder", [&](V v) { options.decoder = parse_decoder(text(v)); }}};
   }
 
   [[nodiscard]] std::vector<Probe> probes(const Yaml& list) const {
@@ -180,6 +191,7 @@ class RegistryReader {
         {"limit", [&](V v) { gate.limit = number(v); }},
         {"max_len", [&](V v) { gate.max_len = v.scalar == "auto" ? kAutoMaxLen : number(v); }}};
     std::ranges::move(quality_readers(gate), std::back_inserter(readers));
+    std::ranges::move(size_readers(options), std::back_inserter(readers));
     read_keys(entry, readers);
     if (source.location.empty() || (options.metadata.empty() && !names_zip(source))) {
       fail(name,

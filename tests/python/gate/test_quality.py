@@ -76,7 +76,7 @@ def test_a_registry_has_the_same_limits_and_builds_again_when_they_change(hard_w
     assert list(published(tmp_path / "out/m/m-1.0-fp32.zip")) == ["wer"]
     assert "up-to-date" in build(wer_max=30.5).stdout
     assert "under 'exact_match_min: 90'" in build(1, wer_max=30.5, exact_match_min=90).stderr
-    assert "expected a percentage" in build(1, cer_max="2,5").stderr
+    assert "expected a number" in build(1, cer_max="2,5").stderr
 
 
 def against(reference, *zips_and_flags, data, status=0):

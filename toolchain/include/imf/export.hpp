@@ -15,6 +15,21 @@
 
 namespace imf {
 
+/// Ways to a smaller or a more faithful zip. The gate still holds it against the whole checkpoint.
+struct ShrinkOptions {
+  /// Sample inputs, with which int8 and int4 are rounded with error feedback. What it leaves unsaid
+  /// of its layout is taken from the gate's test data.
+  DataFile calibrate{};
+  /// From 2 to 8: what the int8 zip's download takes for each weight.
+  std::optional<double> bits{};
+  /// The percentage of the feed-forward neurons to keep. It needs `calibrate`.
+  std::optional<double> neurons{};
+  /// Chooses those two for the int8 zip. It needs pairs in `calibrate`, and test data.
+  bool smallest = false;
+  /// How far the search lets the error rate rise, in percent of itself. Empty: 3.
+  std::optional<double> max_rise{};
+};
+
 struct ExportOptions {
   CheckpointSource checkpoint{};
   std::filesystem::path out{};       ///< The folder for the zips.
@@ -22,7 +37,8 @@ struct ExportOptions {
   /// Text keys that override the YAML's: id, task, source_script, target, license, trained_from.
   std::map<std::string, std::string> fields{};
   std::filesystem::path readme{};  ///< Empty: one is generated.
-  /// Empty: fp32, fp16 and int8, but none that is finer than a zip that is the source.
+  /// Empty: fp32, fp16 and int8, but none that is finer than a zip that is the source. With
+  /// `bits`, `neurons` or `smallest`, int8 alone.
   std::vector<Precision> precisions{};
   Compression compression = Compression::automatic;
   /// Lets an empty past have any heads and d_kv, for callers that do not read them from the graph.
@@ -30,6 +46,9 @@ struct ExportOptions {
   std::optional<bool> any_past_shape{};
   /// A plane model's `k_passes`. Empty: as the metadata says, or else 2.
   std::optional<int> passes{};
+  /// `plain` leaves out decoder-kv.onnx, which the native engine does not need.
+  Decoder decoder = Decoder::automatic;
+  ShrinkOptions shrink{};
   GateOptions gate{};  ///< With test data, only zips that pass the gate are published.
   /// Lets an export without test data replace a gated zip of other graphs, whose evidence is lost.
   bool force = false;
@@ -46,11 +65,30 @@ struct ExportedZip {
   [[nodiscard]] bool published() const { return failures.empty(); }
 };
 
+/// One zip that `smallest` tried. Its figures are from the calibration rows that were set aside.
+struct SizeCandidate {
+  double bits = 0;
+  double neurons = 100;  ///< In percent.
+  std::uint64_t bytes = 0;
+  double error_rate = 0;  ///< In percent of the positions, with the gold text fed.
+  double rise = 0;        ///< In percent of the checkpoint's error rate.
+  double kld_mean = 0;
+  bool is_chosen = false;
+};
+
+struct SizeSearch {
+  std::size_t rows = 0;   ///< That were set aside.
+  double error_rate = 0;  ///< The checkpoint's.
+  double max_rise = 0;
+  std::vector<SizeCandidate> candidates{};  ///< In the order in which they were tried.
+};
+
 struct ExportResult {
   std::string id;
   std::vector<ExportedZip> zips;
   std::vector<std::string> release_needs;  ///< What still stands between the zips and a release.
   std::vector<std::string> warnings{};  ///< How the zips may differ from what their owner expects.
+  std::optional<SizeSearch> search{};   ///< With `smallest`.
 };
 
 IMF_API ExportResult export_model(const ExportOptions& options);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "imf/common.hpp"
+#include "imf/export.hpp"
 #include "imf/gate.hpp"
 
 namespace imf {
@@ -40,6 +41,7 @@ struct BuiltModel {
   std::vector<Precision> precisions;  ///< Those that were built, or would be.
   std::string error;
   std::vector<std::string> warnings;
+  std::optional<SizeSearch> search{};  ///< If one ran in this build.
 };
 
 /// Exports, gates, probes and publishes each model that is not up to date. A model's failure is

@@ -1,0 +1,109 @@
+#include "calibrate/forcing.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "search/logits.hpp"
+#include "search/plane_decoding.hpp"
+
+namespace imf {
+namespace {
+
+/// This many tokens in a pass keep the kernels busy, and more only take memory.
+constexpr std::size_t kPassTokens = 1024;
+/// Rows with this much input are decoded together, so that each step repays reading the weights.
+constexpr std::size_t kBatchBytes = 16384;
+
+void decode_tokens(const Engine& engine, std::span<const std::string> texts,
+                   std::span<ForcedRow> rows, Meter& meter) {
+  std::vector<OutputRules> rules;
+  // The start of an output serves as well as all of it. A loop would outweigh the other rows.
+  for (const std::string& text : texts)
+    rules.push_back({.cap = 16 + 3 * static_cast<int>(text.size()), .loops = LoopWatch(text)});
+  std::vector<Hypothesis> outputs =
+      greedy_search(engine, encode_rows(engine, rows, meter), rules, meter);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rows[i].fed = std::move(outputs[i].tokens);
+    rows[i].fed.insert(rows[i].fed.begin(), kPadToken);
+  }
+}
+
+void decode_planes(const Engine& engine, const PlaneSettings& plane,
+                   std::span<const std::string> texts, std::span<ForcedRow> rows, Meter& meter) {
+  const std::vector<PlaneTrace> traces =
+      PlaneDecoding(plane.classes, plane.passes).trace(engine, texts, SIZE_MAX, meter);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const std::size_t length = traces[i].positions;
+    rows[i].fed.assign(texts[i].size(), static_cast<int>(plane.classes.size()));
+    for (std::size_t at = 0; at < length && plane.passes > 1; ++at)
+      rows[i].fed[at] = best_token(traces[i].logits[(plane.passes - 2) * length + at]);
+  }
+  meter.advance(rows.size());
+}
+
+}  // namespace
+
+std::vector<ForcedRow> decode_freely(const Engine& engine, const PlaneSettings& plane,
+                                     std::span<const std::string> texts, const Progress& progress) {
+  Meter meter(progress, "decoding the sample", texts.size());
+  std::vector<ForcedRow> rows;
+  for (const std::string& text : texts) rows.push_back({tokenize(text), {}});
+  // A short row counts for more, which bounds the number of sequences too.
+  const auto length_of = [](const std::string& text) { return text.size() + 64; };
+  in_runs_of(plane.passes > 0 ? kPassTokens : kBatchBytes, texts, length_of,
+             [&](std::size_t first, std::size_t count) {
+               const auto own = texts.subspan(first, count);
+               if (plane.passes > 0) {
+                 decode_planes(engine, plane, own, std::span(rows).subspan(first, count), meter);
+               } else {
+                 decode_tokens(engine, own, std::span(rows).subspan(first, count), meter);
+               }
+             });
+  return rows;
+}
+
+Sequences encode_rows(const Engine& engine, std::span<const ForcedRow> rows, Meter& meter) {
+  Sequences sequences;
+  in_runs_of(
+      kPassTokens, rows, [](const ForcedRow& row) { return row.input.size(); },
+      [&](std::size_t first, std::size_t count) {
+        std::vector<Tokens> inputs;
+        for (const ForcedRow& row : rows.subspan(first, count)) inputs.push_back(row.input);
+        std::ranges::move(engine.encode(inputs, meter), std::back_inserter(sequences));
+      });
+  return sequences;
+}
+
+std::vector<Logits> forced_logits(const Engine& engine, std::span<const ForcedRow> rows,
+                                  const Sequences& encoded, Meter& meter) {
+  std::vector<Logits> logits;
+  in_runs_of(
+      kPassTokens, rows, [](const ForcedRow& row) { return row.fed.size(); },
+      [&](std::size_t first, std::size_t count) {
+        Sequences forks;
+        std::vector<Feed> feeds;
+        for (std::size_t i = first; i < first + count; ++i)
+          feeds.push_back({forks.emplace_back(encoded[i]->fork()).get(), rows[i].fed});
+        std::ranges::move(engine.decode(feeds, meter), std::back_inserter(logits));
+      });
+  return logits;
+}
+
+double divergence_at(std::span<const float> expected, std::span<const float> actual) {
+  // Classes this far below the best on both sides add nothing that a double could hold.
+  constexpr double kNegligible = -30;
+  const double best = std::ranges::max(expected), other_best = std::ranges::max(actual);
+  double total = 0, other_total = 0, gaps = 0;
+  for (std::size_t id = 0; id < expected.size(); ++id) {
+    const double own = expected[id] - best;
+    const double other = actual[id] - other_best;
+    if (std::max(own, other) < kNegligible) continue;
+    const double weight = std::exp(own);
+    total += weight;
+    other_total += std::exp(other);
+    gaps += weight * (own - other);
+  }
+  return std::max(0.0, gaps / total + std::log(other_total / total));
+}
+
+}  // namespace imf

@@ -1,0 +1,49 @@
+// Running a model on sample rows: freely, and then teacher-forced, so that its variants can be
+// compared position by position.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "archive/classes.hpp"
+#include "engine/engine.hpp"
+
+namespace imf {
+
+/// All that a model is fed for one row.
+struct ForcedRow {
+  Tokens input;
+  Tokens fed;        ///< The decoder's tokens, or the plane ids of a plane model's last pass.
+  float weight = 1;  ///< Of its gradients, in calibration.
+};
+
+/// What decoding needs besides an engine. Both are empty but for a plane model.
+struct PlaneSettings {
+  Classes classes;
+  int passes = 0;
+};
+
+/// Decodes each text, and returns what was fed on the way.
+std::vector<ForcedRow> decode_freely(const Engine& engine, const PlaneSettings& plane,
+                                     std::span<const std::string> texts, const Progress& progress);
+
+Sequences encode_rows(const Engine& engine, std::span<const ForcedRow> rows, Meter& meter);
+/// `encoded` has a sequence for each row, and is left as it was.
+std::vector<Logits> forced_logits(const Engine& engine, std::span<const ForcedRow> rows,
+                                  const Sequences& encoded, Meter& meter);
+
+/// KL(expected || actual) at one position.
+double divergence_at(std::span<const float> expected, std::span<const float> actual);
+
+/// Calls work(first, count) on runs of rows with at most `most` tokens, or else of one row.
+template <typename Rows, typename Length, typename Work>
+void in_runs_of(std::size_t most, const Rows& rows, const Length& length_of, const Work& work) {
+  for (std::size_t first = 0, end = 0; first < rows.size(); first = end) {
+    std::size_t tokens = length_of(rows[end++]);
+    while (end < rows.size() && (tokens += length_of(rows[end])) <= most) ++end;
+    work(first, end - first);
+  }
+}
+
+}  // namespace imf

@@ -1,0 +1,83 @@
+#include "calibrate/moment_sums.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace imf {
+namespace {
+
+/// Moments are not relied on unless they are worth at least so many of their strongest token.
+constexpr double kFewestTokens = 4;
+
+void scale(const MatrixView& matrix, double factor) {
+  for (std::size_t row = 0; row < matrix.rows; ++row) {
+    for (float& value : std::span(matrix[row], matrix.columns)) value *= static_cast<float>(factor);
+  }
+}
+
+double square_of_row(const MatrixView& matrix, std::size_t row) {
+  return dot(matrix[row], matrix[row], matrix.columns);
+}
+
+/// Makes each token count by the length of its gradient, and all of them together as before. The
+/// square would be more exact, but would leave too few tokens that count.
+Dense by_importance(const MatrixView& x, const MatrixView& gradients) {
+  std::vector<double> lengths;
+  double mean = 0;
+  for (std::size_t row = 0; row < x.rows; ++row)
+    mean += lengths.emplace_back(std::sqrt(square_of_row(gradients, row))) /
+            static_cast<double>(x.rows);
+  Dense weighted(x.rows, x.columns);
+  copy_into(x, weighted);
+  for (std::size_t row = 0; row < x.rows && mean > 0; ++row)
+    scale(weighted.rows_between(row, row + 1), std::sqrt(lengths[row] / mean));
+  return weighted;
+}
+
+void add_squares(const MatrixView& sums, const MatrixView& rows, Algebra& algebra) {
+  algebra.add_product(sums, transposed(rows), rows, 1, Algebra::Part::upper);
+}
+
+}  // namespace
+
+MomentSums::MomentSums(const StoredWeights& stored, bool sums_inputs) : role_(stored.role) {
+  if (sums_inputs) inputs_ = std::make_shared<Dense>(stored.spec.inputs, stored.spec.inputs);
+  if (!stored.is_table()) outputs_ = std::make_shared<Dense>(stored.spec.outputs, kOutputGroup);
+}
+
+void MomentSums::add(const MatrixView& x, const MatrixView& gradients, Algebra& algebra) {
+  const bool is_embedding = role_ == WeightRole::embedding;
+  for (std::size_t row = 0; row < gradients.rows; ++row, ++tokens_) {
+    const double square = square_of_row(gradients, row);
+    const double own = is_embedding ? square : square * square_of_row(x, row);
+    gradient_squares_ += square;
+    effect_ += own;
+    largest_effect_ = std::max(largest_effect_, own);
+  }
+  // An error in an embedding meets its gradients as one in a matrix meets its inputs.
+  if (is_embedding) return add_squares(*inputs_, gradients, algebra);
+  if (inputs_) add_squares(*inputs_, by_importance(x, gradients), algebra);
+  for (std::size_t first = 0; outputs_ && first < outputs_->rows; first += kOutputGroup) {
+    const MatrixView group = group_at(first);
+    add_squares(group, gradients.columns_between(first, first + group.rows), algebra);
+  }
+}
+
+ProductMoments MomentSums::finish() {
+  for (std::size_t first = 0; outputs_ && first < outputs_->rows; first += kOutputGroup)
+    mirror(group_at(first));
+  if (inputs_) mirror(*inputs_);
+  // The head has no moments of its outputs, so those of its inputs take on their size.
+  if (inputs_ && role_ != WeightRole::embedding)
+    scale(*inputs_, (role_ == WeightRole::head ? gradient_squares_ : 1) / tokens_);
+  return {.inputs = inputs_,
+          .outputs = outputs_,
+          .are_reliable = effect_ > kFewestTokens * largest_effect_};
+}
+
+MatrixView MomentSums::group_at(std::size_t first) const {
+  const std::size_t end = std::min(outputs_->rows, first + kOutputGroup);
+  return outputs_->rows_between(first, end).columns_between(0, end - first);
+}
+
+}  // namespace imf
