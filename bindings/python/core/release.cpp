@@ -12,7 +12,8 @@ nb::object built_model(const BuiltModel& model) {
   return result_class("BuiltModel")(
       "name"_a = text(model.name), "status"_a = to_string(model.status),
       "precisions"_a = list_of(model.precisions, [](Precision one) { return to_string(one); }),
-      "error"_a = spelled(model.error), "warnings"_a = list_of(model.warnings, spelled));
+      "error"_a = spelled(model.error), "warnings"_a = list_of(model.warnings, spelled),
+      "search"_a = search_result(model.search));
 }
 
 nb::object build_registry(const nb::kwargs& given) {

@@ -88,6 +88,19 @@ nb::object parity_result(const ParityResult& result) {
   return result_class("Parity")(**fields);
 }
 
+nb::object search_result(const std::optional<SizeSearch>& search) {
+  if (!search) return nb::none();
+  const auto candidate_of = [](const SizeCandidate& one) {
+    return result_class("SizeCandidate")("bits"_a = one.bits, "neurons"_a = one.neurons,
+                                         "bytes"_a = one.bytes, "error_rate"_a = one.error_rate,
+                                         "rise"_a = one.rise, "kld_mean"_a = one.kld_mean,
+                                         "is_chosen"_a = one.is_chosen);
+  };
+  return result_class("SizeSearch")("rows"_a = search->rows, "error_rate"_a = search->error_rate,
+                                    "max_rise"_a = search->max_rise,
+                                    "candidates"_a = list_of(search->candidates, candidate_of));
+}
+
 void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);

@@ -31,6 +31,7 @@ nb::list list_of(const Items& items, const Convert& convert) {
 
 nb::dict scores_result(const Scores& scores);
 nb::object parity_result(const ParityResult& result);
+nb::object search_result(const std::optional<SizeSearch>& search);
 
 void translate_error(const std::exception_ptr& thrown, void* payload);
 

@@ -18,6 +18,12 @@ nb::tuple export_zips(const nb::kwargs& given) {
                         .compression = compression_of(given),
                         .any_past_shape = get<std::optional<bool>>(given, "any_past_shape"),
                         .passes = get<std::optional<int>>(given, "passes"),
+                        .decoder = parse_decoder(get<std::string>(given, "decoder", "auto")),
+                        .shrink = {.calibrate = get<DataFile>(given, "calibrate"),
+                                   .bits = get<std::optional<double>>(given, "bits"),
+                                   .neurons = get<std::optional<double>>(given, "neurons"),
+                                   .smallest = get(given, "smallest", false),
+                                   .max_rise = get<std::optional<double>>(given, "max_rise")},
                         .gate = get<GateOptions>(given, "gate"),
                         .force = get(given, "force", false),
                         .threads = get(given, "threads", 0),
@@ -42,7 +48,8 @@ nb::tuple export_zips(const nb::kwargs& given) {
   }
   return nb::make_tuple(
       result_class("Export")("id"_a = text(result.id), "zips"_a = zips, "parity"_a = gated,
-                             "release_needs"_a = messages(result.release_needs)),
+                             "release_needs"_a = messages(result.release_needs),
+                             "search"_a = search_result(result.search)),
       failures);
 }
 

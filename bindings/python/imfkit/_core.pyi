@@ -106,7 +106,8 @@ def export(
     precisions: list[str], compress: Compress, any_past_shape: bool | None, passes: int | None,
     id: str | None, task: str | None, source_script: str | None, target: str | None,
     license: str | None, trained_from: str | None, gate: GateOptions, threads: int | None,
-    force: bool, progress: Callback | None,
+    calibrate: DataFile, bits: float | None, neurons: float | None, smallest: bool,
+    max_rise: float | None, decoder: Decoder, force: bool, progress: Callback | None,
 ) -> tuple[Export, list[str]]: ...
 def inspect(*, source: CheckpointSource, progress: Callback | None) -> CheckpointInfo: ...
 def fixture(*, out: StrPath, seed: int, shape: str, progress: Callback | None) -> Path: ...

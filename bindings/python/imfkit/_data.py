@@ -141,6 +141,28 @@ def pairs_among(arguments: Mapping[str, Any]) -> _core.DataFile:
     )
 
 
+def sample_among(arguments: Mapping[str, Any]) -> _core.DataFile:
+    """A file takes its layout from the test data's. Plain texts in memory have no columns."""
+    given = arguments["calibrate"]
+    paths, rows = _files_or_rows(given, "calibrate")
+    has_columns = rows is not None and not all(isinstance(row, str | None) for row in rows)
+    columns = {
+        name: _column_of(given, arguments[name]) if has_columns else None
+        for name in ("input_column", "target_column")
+    }
+    return _core.DataFile(
+        **_source(paths, rows, "auto"),
+        encoding=None,
+        separator=None,
+        header=True,
+        quotes=None,
+        inputs=[],
+        input_column=columns["input_column"],
+        target_column=columns["target_column"],
+        target_separator=arguments["target_separator"],
+    )
+
+
 def scoring_among(arguments: Mapping[str, object]) -> _core.ScoreOptions:
     names = ["convention", "phonemes", *_core.limit_names()]
     return _core.ScoreOptions(**{name: arguments[name] for name in names})

@@ -9,6 +9,7 @@ from imfkit._arguments import (
     Compress,
     Convention,
     Data,
+    Decoder,
     Format,
     Head,
     MaxLen,
@@ -18,7 +19,7 @@ from imfkit._arguments import (
     StrPath,
     names_of,
 )
-from imfkit._data import pairs_among, scoring_among
+from imfkit._data import pairs_among, sample_among, scoring_among
 from imfkit._errors import GateError
 from imfkit._progress import watched
 from imfkit._results import CheckpointInfo, Export
@@ -31,6 +32,12 @@ def export(
     metadata: StrPath | None = None,
     readme: StrPath | None = None,
     precisions: Names = (),
+    calibrate: Data | None = None,
+    bits: float | None = None,
+    neurons: float | None = None,
+    smallest: bool = False,
+    max_rise: float | None = None,
+    decoder: Decoder = "auto",
     compress: Compress = "auto",
     any_past_shape: bool | None = None,
     passes: int | None = None,
@@ -84,6 +91,7 @@ def export(
 ) -> Export:
     """Writes `out/<id>-<precision>.zip`. With `test_data`, a failed gate raises GateError."""
     pairs, scoring = pairs_among(locals()), scoring_among(locals())
+    sample = sample_among(locals())
     with watched(progress) as callback:
         exported, failures = _core.export(
             source=_core.CheckpointSource(
@@ -103,6 +111,12 @@ def export(
             metadata=metadata,
             readme=readme,
             precisions=names_of(precisions),
+            calibrate=sample,
+            bits=bits,
+            neurons=neurons,
+            smallest=smallest,
+            max_rise=max_rise,
+            decoder=decoder,
             compress=compress,
             any_past_shape=any_past_shape,
             passes=passes,

@@ -101,6 +101,29 @@ class Parity:
 
 
 @dataclass(frozen=True)
+class SizeCandidate:
+    """One zip that `smallest` tried, with its figures on the rows that were set aside."""
+
+    bits: float
+    neurons: float
+    bytes: int
+    error_rate: float
+    rise: float
+    """In percent of the checkpoint's error rate."""
+    kld_mean: float
+    is_chosen: bool
+
+
+@dataclass(frozen=True)
+class SizeSearch:
+    rows: int
+    error_rate: float
+    """The checkpoint's."""
+    max_rise: float
+    candidates: list[SizeCandidate]
+
+
+@dataclass(frozen=True)
 class Export:
     id: str
     zips: dict[str, Path]
@@ -108,6 +131,7 @@ class Export:
     parity: dict[str, Parity]
     """By precision. Empty without test data."""
     release_needs: list[str]
+    search: SizeSearch | None = None
 
 
 @dataclass(frozen=True)
@@ -288,6 +312,7 @@ class BuiltModel:
     """Those that were built, or would be."""
     error: str | None
     warnings: list[str]
+    search: SizeSearch | None = None
 
 
 @dataclass(frozen=True)

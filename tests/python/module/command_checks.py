@@ -65,6 +65,26 @@ def test_the_typed_keywords_are_the_table_of_options():
     assert table <= inspect.signature(imfkit.run).parameters.keys()
 
 
+def test_export_shrinks_as_the_command_does_with_rows_in_memory():
+    rows = [json.loads(line) for line in (EXAMPLE / "sample.jsonl").read_text().splitlines()]
+    flags = ["--calibrate", EXAMPLE / "sample.jsonl", "--bits", 3.5, "--neurons", 75]
+    command("export", CHECKPOINT, "--out", "theirs", *flags, "--decoder", "plain")
+    words = [row["input"] for row in rows]
+    with pytest.warns(imfkit.ModelWarning, match="other runtimes"):
+        made = imfkit.export(
+            CHECKPOINT, "ours", calibrate=words, bits=3.5, neurons=75, decoder="plain"
+        )
+    assert made.zips["int8"].read_bytes() == next(Path("theirs").iterdir()).read_bytes()
+    assert made.search is None
+
+    made = imfkit.export(
+        CHECKPOINT, "searched", calibrate=rows, smallest=True, max_rise=1, test_data=PAIRS
+    )
+    (chosen,) = (one for one in made.search.candidates if one.is_chosen)
+    assert chosen.rise <= made.search.max_rise == 1
+    assert made.zips["int8"].stat().st_size == pytest.approx(chosen.bytes, abs=2000)
+
+
 def test_inspect_and_fixture():
     assert imfkit.fixture("made", seed=7) == Path("made")
     command("fixture", "--out", "theirs", "--seed", 7)
