@@ -83,10 +83,10 @@ def shrink(rounds: int) -> None:
         draw(curves, WORK / "sizes.png")
 
 
-def error_rate(subject: Subject, path: Path) -> float:
-    """As users get it: with the default text handling, which stops loops and keeps letters."""
-    done = run(IMF, "eval", path, "--test-data", subject.test, "--json")
-    return float(json.loads(done.stdout)["cer" if subject.name == "Khmer" else "der"])
+def kept_letters_der(subject: Subject, path: Path) -> float:
+    """The Arabic model often loses its place, which would drown what its marks lose."""
+    flags = ["--test-data", subject.test, "--raw", "--keep-letters", "--json"]
+    return float(json.loads(run(IMF, "eval", path, *flags).stdout)["der"])
 
 
 def smallest(rounds: int) -> None:
@@ -96,11 +96,10 @@ def smallest(rounds: int) -> None:
         flags = ["--smallest", "--calibrate", subject.sample, "--test-data", subject.test]
         path, done = subject.export("smallest", "int8", *flags)
         note(f"{subject.name}, in {done.seconds:.0f} s:\n\n```text\n{done.stdout}```\n")
-        if path.exists():
-            rates = [f"{error_rate(subject, one):.2f} %" for one in (subject.exact, path)]
-            note(f"- {subject.name}: errors on the test rows go from {' to '.join(rates)}")
-        else:
-            note("".join(f"- {line}\n" for line in re.findall("error: .*", done.stderr)))
+        note("".join(f"- {line}\n" for line in re.findall("error: .*", done.stderr)))
+        if subject.name == "Arabic" and path.exists():
+            rates = [f"{kept_letters_der(subject, one):.2f} %" for one in (subject.exact, path)]
+            note(f"- with its letters kept, its DER goes from {' to '.join(rates)}")
         if subject.name == "Arabic":
             share = path.stat().st_size / usual.stat().st_size if path.exists() else float("inf")
             target("the smallest Arabic zip that passes, against int8's size", share, at_most=0.5)

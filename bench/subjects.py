@@ -56,12 +56,12 @@ class Subject:
         return self.export("exact", "fp32")[0]
 
     @cached_property
-    def planes(self) -> list[Array]:
-        """What the exact model is fed in its second pass."""
+    def planes(self) -> list[list[Array]]:
+        """What the exact model is fed in each of its two passes."""
         with zipfile.ZipFile(self.exact) as archive:
             mask = len(json.loads(archive.read("classes.json")))
         first = [np.full((1, len(text.encode())), mask) for text, _ in self.rows]
-        return [logits.argmax(-1) for logits in self.class_logits(self.exact, first)]
+        return [first, [logits.argmax(-1) for logits in self.class_logits(self.exact, first)]]
 
     @cached_property
     def expected(self) -> Array:
@@ -78,7 +78,7 @@ class Subject:
     def log_probs(self, path: Path) -> Array:
         """On ONNX Runtime, with the gold text fed."""
         if self.is_plane:
-            logits = self.class_logits(path, self.planes)
+            logits = [one for fed in self.planes for one in self.class_logits(path, fed)]
         else:
             loop = PlainLoop(path)
             logits = [

@@ -26,6 +26,7 @@ std::u32string rare_characters(std::span<const std::string> texts) {
     }
   }
   std::vector<char32_t> blocks;
+  blocks.reserve(in_block.size());
   for (const auto& [block, count] : in_block) blocks.push_back(block);
   std::ranges::stable_sort(blocks, std::greater(), [&](char32_t block) { return in_block[block]; });
   blocks.resize(std::min(blocks.size(), kMostBlocks));
@@ -72,7 +73,8 @@ std::vector<ForcedRow> calibration_rows(const Engine& engine, const PlaneSetting
   std::vector<std::string> all(texts.begin(), texts.end());
   std::ranges::move(made_up_texts(texts), std::back_inserter(all));
   std::vector<ForcedRow> rows = decode_freely(engine, plane, all, progress);
-  const std::span<ForcedRow> made_up = std::span(rows).subspan(texts.size());
+  const std::span<ForcedRow> made_up =
+      std::span(rows).subspan(texts.size() * plane.rows_for_text());
   for (ForcedRow& row : made_up) row.weight = kMadeUpWeight;
   if (plane.passes == 0) strew_bytes(made_up);
   // Tokens are weighed against the others of their pass, so the two kinds are mixed.

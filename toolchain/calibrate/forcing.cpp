@@ -14,31 +14,41 @@ constexpr std::size_t kPassTokens = 1024;
 /// Rows with this much input are decoded together, so that each step repays reading the weights.
 constexpr std::size_t kBatchBytes = 16384;
 
-void decode_tokens(const Engine& engine, std::span<const std::string> texts,
-                   std::span<ForcedRow> rows, Meter& meter) {
+std::vector<ForcedRow> decode_tokens(const Engine& engine, std::span<const std::string> texts,
+                                     Meter& meter) {
+  std::vector<ForcedRow> rows;
   std::vector<OutputRules> rules;
-  // The start of an output serves as well as all of it. A loop would outweigh the other rows.
-  for (const std::string& text : texts)
+  for (const std::string& text : texts) {
+    rows.push_back({tokenize(text), {kPadToken}});
+    // The start of an output serves as well as all of it. A loop would outweigh the other rows.
     rules.push_back({.cap = 16 + 3 * static_cast<int>(text.size()), .loops = LoopWatch(text)});
-  std::vector<Hypothesis> outputs =
-      greedy_search(engine, encode_rows(engine, rows, meter), rules, meter);
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    rows[i].fed = std::move(outputs[i].tokens);
-    rows[i].fed.insert(rows[i].fed.begin(), kPadToken);
   }
+  for (auto row = rows.begin(); const Hypothesis& output : greedy_search(
+                                    engine, encode_rows(engine, rows, meter), rules, meter))
+    std::ranges::copy(output.tokens, std::back_inserter(row++->fed));
+  return rows;
 }
 
-void decode_planes(const Engine& engine, const PlaneSettings& plane,
-                   std::span<const std::string> texts, std::span<ForcedRow> rows, Meter& meter) {
-  const std::vector<PlaneTrace> traces =
-      PlaneDecoding(plane.classes, plane.passes).trace(engine, texts, SIZE_MAX, meter);
-  for (std::size_t i = 0; i < rows.size(); ++i) {
+std::vector<ForcedRow> decode_planes(const Engine& engine, const PlaneSettings& plane,
+                                     std::span<const std::string> texts, Meter& meter) {
+  // The last pass is fed by the one before it, so it need not run.
+  const int passes = plane.passes - 1;
+  std::vector<PlaneTrace> traces;
+  if (passes > 0)
+    traces = PlaneDecoding(plane.classes, passes).trace(engine, texts, SIZE_MAX, meter);
+  std::vector<ForcedRow> rows;
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    ForcedRow row{tokenize(texts[i]),
+                  Tokens(texts[i].size(), static_cast<int>(plane.classes.size()))};
+    rows.push_back(row);
+    if (passes == 0) continue;
     const std::size_t length = traces[i].positions;
-    rows[i].fed.assign(texts[i].size(), static_cast<int>(plane.classes.size()));
-    for (std::size_t at = 0; at < length && plane.passes > 1; ++at)
-      rows[i].fed[at] = best_token(traces[i].logits[(plane.passes - 2) * length + at]);
+    for (std::size_t at = 0; at < length; ++at)
+      row.fed[at] = best_token(traces[i].logits[(passes - 1) * length + at]);
+    rows.push_back(row);
   }
-  meter.advance(rows.size());
+  meter.advance(texts.size());
+  return rows;
 }
 
 }  // namespace
@@ -47,17 +57,14 @@ std::vector<ForcedRow> decode_freely(const Engine& engine, const PlaneSettings& 
                                      std::span<const std::string> texts, const Progress& progress) {
   Meter meter(progress, "decoding the sample", texts.size());
   std::vector<ForcedRow> rows;
-  for (const std::string& text : texts) rows.push_back({tokenize(text), {}});
   // A short row counts for more, which bounds the number of sequences too.
   const auto length_of = [](const std::string& text) { return text.size() + 64; };
   in_runs_of(plane.passes > 0 ? kPassTokens : kBatchBytes, texts, length_of,
              [&](std::size_t first, std::size_t count) {
                const auto own = texts.subspan(first, count);
-               if (plane.passes > 0) {
-                 decode_planes(engine, plane, own, std::span(rows).subspan(first, count), meter);
-               } else {
-                 decode_tokens(engine, own, std::span(rows).subspan(first, count), meter);
-               }
+               std::ranges::move(plane.passes > 0 ? decode_planes(engine, plane, own, meter)
+                                                  : decode_tokens(engine, own, meter),
+                                 std::back_inserter(rows));
              });
   return rows;
 }

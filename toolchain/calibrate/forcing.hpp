@@ -14,7 +14,7 @@ namespace imf {
 /// All that a model is fed for one row.
 struct ForcedRow {
   Tokens input;
-  Tokens fed;        ///< The decoder's tokens, or the plane ids of a plane model's last pass.
+  Tokens fed;        ///< The decoder's tokens, or the plane ids of one pass of a plane model.
   float weight = 1;  ///< Of its gradients, in calibration.
 };
 
@@ -22,9 +22,12 @@ struct ForcedRow {
 struct PlaneSettings {
   Classes classes;
   int passes = 0;
+
+  [[nodiscard]] std::size_t rows_for_text() const { return passes > 1 ? 2 : 1; }
 };
 
-/// Decodes each text, and returns what was fed on the way.
+/// Decodes each text, and returns what was fed on the way. A plane model with several passes has
+/// two rows for each text in turn: those of its first pass, and of its last.
 std::vector<ForcedRow> decode_freely(const Engine& engine, const PlaneSettings& plane,
                                      std::span<const std::string> texts, const Progress& progress);
 

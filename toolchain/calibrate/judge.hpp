@@ -10,30 +10,46 @@ namespace imf {
 /// A slip then counts once, however far the row would have run away after it.
 class Judge {
  public:
+  /// A model that makes fewer is taken to make this many, since a rise from nothing has no measure.
+  static constexpr double kFewestErrors = 10;
+
   struct Loss {
     double error_rate = 0;  ///< In percent.
     double rise = 0;        ///< In percent of the checkpoint's own.
     double kld_mean = 0;
   };
 
-  /// Throws, with their file's `name`, if the pairs do not fit the model.
+  /// Of several right answers, each pair keeps the one that the checkpoint is closest to. Throws,
+  /// with their file's `name`, if the pairs do not fit the model.
   Judge(const std::string& name, std::span<const Record> pairs, const Engine& checkpoint,
-        const PlaneSettings& plane, const Progress& progress);
+        PlaneSettings plane, const Progress& progress);
 
-  /// Of the checkpoint, in percent.
+  /// These two are the checkpoint's. The second is in percent.
+  [[nodiscard]] double errors() const { return errors_; }
   [[nodiscard]] double error_rate() const { return 100 * errors_ / positions_; }
   [[nodiscard]] Loss loss_of(const Engine& engine, const Progress& progress) const;
 
  private:
-  /// Calls visit(row, logits) for each row.
-  void run(const Engine& engine, const Progress& progress,
-           const std::function<void(std::size_t, Logits)>& visit) const;
-  [[nodiscard]] double errors_in(std::size_t row, const Logits& logits) const;
+  struct Case {
+    std::string input;
+    Tokens gold;        ///< For each position, or -1 where nothing is decided.
+    Logits expected{};  ///< These two are the checkpoint's. The logits are of its first pass.
+    double errors = 0;
 
-  std::vector<ForcedRow> rows_;
-  std::vector<Tokens> gold_;  // For each position, or -1 where nothing is decided.
-  std::vector<Logits> expected_;
+    [[nodiscard]] double errors_in(std::span<const Logits> passes) const;
+    /// The further errors to expect from other choices, by the checkpoint's own probabilities.
+    [[nodiscard]] double regret_in(const Logits& logits) const;
+  };
+
+  /// Calls visit(index, passes) with the logits of each case.
+  void run(const Engine& engine, const Progress& progress,
+           const std::function<void(std::size_t, std::span<const Logits>)>& visit) const;
+  void keep_closest_answers();
+
+  PlaneSettings plane_;
+  std::vector<Case> cases_;
   double errors_ = 0, positions_ = 0;
+  double most_in_row_ = 0;
 };
 
 }  // namespace imf

@@ -98,6 +98,7 @@ Moments measure_moments(const WeightSource& weights, std::span<const ForcedRow> 
 
   Moments moments;
   std::vector<double> effects;
+  effects.reserve(sums.size());
   for (auto& [name, own] : sums) effects.push_back(own.effect() * model.mean_square(name));
   // In the trained models that were measured, no product falls below a hundredth of the median.
   constexpr double kIdleShare = 1e-5;

@@ -188,7 +188,11 @@ void TestData::join_variants(const std::vector<std::size_t>& firsts) {
 void TestData::leave_out(const SeenRows& seen) {
   if (seen.empty()) return;
   const std::size_t before = rows.size();
-  keep_rows([&](std::size_t row) { return !seen.contains(fingerprint_of(rows[row].input)); });
+  keep_rows([&](std::size_t row) {
+    const std::string& input = rows[row].input;
+    return !seen.contains(fingerprint_of(input)) &&
+           !seen.contains(fingerprint_of(without_marks(input, false)));
+  });
   seen_rows = before - rows.size();
   if (seen_rows == 0 || distinct_inputs() >= kMinParitySamples) return;
   refuse(name,

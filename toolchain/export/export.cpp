@@ -24,6 +24,7 @@
 #include "system/paths.hpp"
 #include "system/scratch.hpp"
 #include "system/transcoder.hpp"
+#include "t5/precision.hpp"
 
 namespace imf {
 namespace {
@@ -82,6 +83,24 @@ void gate_zips(std::vector<Staged>& staged, const GateRun& run, const ExportInpu
   }
 }
 
+[[noreturn]] void refuse_to_replace(const fs::path& zip) {
+  refuse(zip,
+         "has passed the gate, and the new zip has other graphs; gate that too with "
+         "`test_data`, or replace it and lose its evidence with `force=true`");
+}
+
+/// Calibration takes long, so a zip that it could not match is refused first.
+void require_replaceable(const ExportInputs& inputs, const ExportOptions& options) {
+  if (!inputs.sample || inputs.test_data || options.force) return;
+  for (const Precision precision : options.precisions) {
+    const fs::path zip = options.out / zip_name(inputs.metadata.for_precision(precision));
+    const std::optional<Metadata> gated =
+        traits_of(precision).is_quantized ? gated_metadata(zip) : std::nullopt;
+    if (gated && sample_digest_in(*gated) != inputs.sample->recipe.sample_sha256)
+      refuse_to_replace(zip);
+  }
+}
+
 /// For an export without a gate of its own.
 void keep_evidence(std::vector<Staged>& staged, const ExportInputs& inputs,
                    const ExportOptions& options) {
@@ -92,9 +111,7 @@ void keep_evidence(std::vector<Staged>& staged, const ExportInputs& inputs,
       record_evidence(one, Package(one.file.temporary()), with_evidence_of(*gated, one.metadata),
                       inputs, options.progress);
     } else if (!options.force) {
-      refuse(one.zip.path,
-             "has passed the gate, and the new zip has other graphs; gate that too with "
-             "`test_data`, or replace it and lose its evidence with `force=true`");
+      refuse_to_replace(one.zip.path);
     }
   }
 }
@@ -226,6 +243,7 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
     outputs.push_back(margins_path(outputs.back(), metadata));
   }
   require_no_overwrite(outputs, files_read(weights, options));
+  require_replaceable(inputs, options);
   require_exportable(weights, options);
   const Survey survey = survey_weights(weights, options.threads, options.progress);
 
@@ -256,8 +274,8 @@ ExportResult export_weights(const WeightSource& weights, const ExportInputs& inp
                       .release_needs = inputs.metadata.guess_notes,
                       .warnings = warnings_for(weights, inputs, staged),
                       .search = search};
-  std::ranges::copy(shrink_warnings(options, search), std::back_inserter(result.warnings));
   for (const Staged& one : staged) result.zips.push_back(one.zip);
+  std::ranges::copy(shrink_warnings(options, result), std::back_inserter(result.warnings));
   const auto first =
       std::ranges::find_if(staged, [](const Staged& s) { return s.zip.published(); });
   if (first != staged.end())

@@ -44,8 +44,8 @@ void check_shrink_options(const ExportOptions& options) {
           "out of `precision`");
 }
 
-std::vector<std::string> shrink_warnings(const ExportOptions& options,
-                                         const std::optional<SizeSearch>& search) {
+std::vector<std::string> shrink_warnings(const ExportOptions& options, const ExportResult& result) {
+  const std::optional<SizeSearch>& search = result.search;
   std::vector<std::string> warnings;
   if (options.decoder == Decoder::plain) {
     warnings.emplace_back(
@@ -60,6 +60,13 @@ std::vector<std::string> shrink_warnings(const ExportOptions& options,
         "every candidate raises the error rate by more than {} % of itself, so the int8 zip is "
         "only calibrated; `max_rise` allows more",
         search->max_rise));
+  } else if (search && std::ranges::any_of(result.zips, [](const ExportedZip& zip) {
+               return zip.precision == Precision::int8 && !zip.published();
+             })) {
+    warnings.emplace_back(
+        "the search never sees the test data, and the gate has failed its choice; a lower "
+        "`max_rise` "
+        "gives a more faithful zip");
   }
   return warnings;
 }

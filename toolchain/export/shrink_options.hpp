@@ -17,7 +17,6 @@ inline bool changes_size(const ShrinkOptions& shrink) {
 /// Throws UsageError for one that is out of range, lacks another, or would do nothing.
 void check_shrink_options(const ExportOptions& options);
 
-std::vector<std::string> shrink_warnings(const ExportOptions& options,
-                                         const std::optional<SizeSearch>& search);
+std::vector<std::string> shrink_warnings(const ExportOptions& options, const ExportResult& result);
 
 }  // namespace imf

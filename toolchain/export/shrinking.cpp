@@ -78,6 +78,7 @@ class Shrinker {
     };
     return {.rows = inputs_.sample->set_aside.size(),
             .error_rate = judge_->error_rate(),
+            .has_few_errors = judge_->errors() < Judge::kFewestErrors,
             .max_rise = max_rise,
             .candidates = search_sizes(max_rise, count_weights, [&](double bits, double neurons) {
               return try_candidate(bits, neurons);

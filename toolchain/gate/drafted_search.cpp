@@ -15,6 +15,7 @@ void extend_drafts(const Engine& drafter, const Sequences& sequences, std::vecto
     sequences[row]->rewind(std::min(sequences[row]->length(), fed[row].size() - 1));
   while (!open.empty()) {
     std::vector<Feed> feeds;
+    feeds.reserve(open.size());
     for (const std::size_t row : open)
       feeds.push_back(
           {sequences[row].get(), {fed[row].begin() + sequences[row]->length(), fed[row].end()}});

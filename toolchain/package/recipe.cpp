@@ -57,6 +57,10 @@ std::string describe_recipe(const Metadata& metadata) {
 
 bool is_pruned(const Metadata& metadata) { return recipe_in(metadata).has("neurons"); }
 
+std::string sample_digest_in(const Metadata& metadata) {
+  return recipe_in(metadata)["calibration_sha256"].scalar;
+}
+
 std::uint32_t fingerprint_of(std::string_view input) {
   return std::stoul(sha256(to_nfc(trim(input))).substr(0, 8), nullptr, 16);
 }

@@ -23,6 +23,8 @@ Yaml to_yaml(const Recipe& recipe);
 /// In words, for a README. Empty if the zip records none.
 std::string describe_recipe(const Metadata& metadata);
 bool is_pruned(const Metadata& metadata);
+/// Empty if it is not calibrated.
+std::string sample_digest_in(const Metadata& metadata);
 
 /// The member that lets any later gate leave out the rows that calibration saw.
 inline constexpr const char* kSeenRowsMember = "calibration-rows.bin";

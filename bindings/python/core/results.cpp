@@ -97,6 +97,7 @@ nb::object search_result(const std::optional<SizeSearch>& search) {
                                          "is_chosen"_a = one.is_chosen);
   };
   return result_class("SizeSearch")("rows"_a = search->rows, "error_rate"_a = search->error_rate,
+                                    "has_few_errors"_a = search->has_few_errors,
                                     "max_rise"_a = search->max_rise,
                                     "candidates"_a = list_of(search->candidates, candidate_of));
 }

@@ -119,6 +119,8 @@ class SizeSearch:
     rows: int
     error_rate: float
     """The checkpoint's."""
+    has_few_errors: bool
+    """Whether it makes so few that each rise is measured against 10 errors."""
     max_rise: float
     candidates: list[SizeCandidate]
 

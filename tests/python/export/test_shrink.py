@@ -327,7 +327,7 @@ def test_a_plane_model_takes_the_same_flags(plane, tmp_path):
     )
 
 
-def test_the_search_scores_a_plane_models_classes(tmp_path):
+def test_the_search_feeds_a_plane_model_its_own_classes(tmp_path):
     pairs = [(pair["input"], pair["target"]) for pair in planes.PAIRS]
     others = [
         (f"{text} ({n % 7}0{n % 9})", f"{gold} ({n % 7}0{n % 9})")
@@ -340,7 +340,47 @@ def test_the_search_scores_a_plane_models_classes(tmp_path):
         float(re.search(pattern, done.stdout)[1])
         for pattern in (r"rate is ([\d.]+)", r"der_reference ([\d.]+)")
     )
-    assert own == pytest.approx(gated, rel=0.6) and "chosen" in done.stdout
+    assert own == pytest.approx(gated, rel=0.6)
+    assert float(re.search(r"der_delta (\S+),", done.stdout)[1]) < 0.5
+
+
+@pytest.mark.parametrize("marked", ["test data", "both"])
+def test_a_diacritizers_rows_are_known_with_or_without_their_marks(tmp_path, marked):
+    pairs = [
+        (pair["input"][0] + planes.FATHA + pair["input"][1:], pair["target"])
+        for pair in planes.PAIRS
+    ]
+    test = write_jsonl(tmp_path / "test.jsonl", pairs)
+    flags = [
+        "--test-data",
+        test,
+        "--calibrate",
+        test if marked == "both" else planes.PLANE / "test.jsonl",
+    ]
+    assert "calibration sees 600 of its 600 rows" in refusal(
+        "export", *planes.source(planes.PLANE), "--out", tmp_path, *flags
+    )
+
+
+def test_a_sample_need_not_be_laid_out_as_the_test_data_is(tmp_path):
+    """The overlap shows that both files were read."""
+    for name, head, between in [("test.csv", "word;roman\n", ";"), ("sample.txt", "", "\t")]:
+        (tmp_path / name).write_text(
+            head + "".join(between.join(pair) + "\n" for pair in TEST_PAIRS)
+        )
+    flags = [
+        "--test-data",
+        tmp_path / "test.csv",
+        "--input-column",
+        "word",
+        "--target-column",
+        "roman",
+    ]
+    long = write_jsonl(tmp_path / "long.jsonl", [*TEST_PAIRS, ("мир " * 2000, "mir " * 2000)])
+    for sample in ([TEST], [tmp_path / "sample.txt"], [long, "--smallest"]):
+        assert "calibration sees 600 of" in refusal(
+            "export", CHECKPOINT, "--out", tmp_path, *flags, "--calibrate", *sample
+        )
 
 
 def test_without_the_kv_graph_the_answers_and_the_gates_figures_stay(example, tmp_path):

@@ -56,15 +56,39 @@ class RunawayEngine final : public Engine {
   EngineTraits traits_;
 };
 
+std::vector<Record> copying_pairs() {
+  std::vector<Record> pairs;
+  for (int i = 100; i < 200; ++i) {
+    const std::string text = fmt::format("{}{}cdef!?", i, i == 100 ? '#' : 'b');
+    pairs.push_back({.input = text, .targets = {text}});
+  }
+  return pairs;
+}
+
 TEST(Judge, ARowThatWouldRunAwayCountsAsOneError) {
-  std::vector<Record> pairs(100, {.input = "abcdefgh!", .targets = {"abcdefgh!"}});
-  pairs[0] = {.input = "?bcdefgh!", .targets = {"?bcdefgh!"}};
-  const Judge judge("pairs", pairs, RunawayEngine("!"), {}, {});
-  EXPECT_NEAR(judge.error_rate(), 10, 1e-6);
-  EXPECT_NEAR(judge.loss_of(RunawayEngine("!?"), {}).rise, 1, 1e-6);
+  const Judge judge("pairs", copying_pairs(), RunawayEngine("!"), {}, {});
+  EXPECT_NEAR(judge.error_rate(), 100.0 / 11, 1e-6);
+  EXPECT_NEAR(judge.loss_of(RunawayEngine("!#"), {}).rise, 1, 1e-6);
   EXPECT_NEAR(judge.loss_of(RunawayEngine("!c"), {}).rise, 100, 1e-6);
-  EXPECT_TRUE(refuses([&] { Judge("pairs", pairs, RunawayEngine("bcdefg"), {}, {}); },
+  EXPECT_TRUE(refuses([&] { Judge("pairs", copying_pairs(), RunawayEngine("1bcdef"), {}, {}); },
                       "most of its targets"));
+}
+
+TEST(Judge, AChoiceThatIsRightByLuckEarnsNothing) {
+  const Judge judge("pairs", copying_pairs(), RunawayEngine("!"), {}, {});
+  EXPECT_NEAR(judge.loss_of(RunawayEngine(""), {}).rise, 100, 0.01);
+}
+
+TEST(Judge, ATargetThatRanAwayCountsAsOneHardRow) {
+  std::vector<Record> pairs = copying_pairs();
+  pairs.push_back({.input = std::string(300, 'a'), .targets = {std::string(300, 'b')}});
+  EXPECT_NEAR(Judge("pairs", pairs, RunawayEngine("!"), {}, {}).errors(), 103, 1e-6);
+}
+
+TEST(Judge, TheClosestOfSeveralAnswersCounts) {
+  std::vector<Record> pairs = copying_pairs();
+  for (Record& pair : pairs) pair.targets = {"abc", pair.input, "xyw"};
+  EXPECT_NEAR(Judge("pairs", pairs, RunawayEngine("!"), {}, {}).errors(), 100, 1e-6);
 }
 
 }  // namespace

@@ -79,6 +79,8 @@ struct SizeCandidate {
 struct SizeSearch {
   std::size_t rows = 0;   ///< That were set aside.
   double error_rate = 0;  ///< The checkpoint's.
+  /// Whether it makes so few errors that each rise is measured against 10 of them.
+  bool has_few_errors = false;
   double max_rise = 0;
   std::vector<SizeCandidate> candidates{};  ///< In the order in which they were tried.
 };
