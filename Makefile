@@ -2,7 +2,7 @@
 SHELL := /bin/bash
 .SHELLFLAGS := -eu -o pipefail -c
 .DEFAULT_GOAL := build
-.PHONY: env build demo unit-tests check test test-clone test-arm test-arm-kernels test-old-x86 libcxx lint lint-ruby format \
+.PHONY: env build demo unit-tests check test test-slow test-clone test-arm test-arm-kernels test-old-x86 libcxx lint lint-ruby format \
   bench unicode-tables sanitized-build sanitize fuzz package gem npm web-folder web lint-js test-browsers install clean
 
 PREFIX ?= /usr/local
@@ -127,6 +127,9 @@ check: unit-tests $(call ready,oracle)
 test: unit-tests tests/js/node_modules $(call ready,oracle predecessor transformers5 newest ort112 runners lint node20)
 	$(MAKE) package gem web-folder PYTHON=$(ORACLE) DIST=build/dist
 	$(PYTEST) $(PYTEST_ARGS)
+
+test-slow: unit-tests $(call ready,oracle predecessor)
+	$(PYTEST) -m slow $(PYTEST_ARGS)
 
 # The npm package in Firefox and in WebKitGTK, which must be installed.
 test-browsers: tests/js/node_modules $(call ready,oracle)

@@ -104,6 +104,7 @@ def test_the_runtime_is_small_and_needs_only_the_c_library(prefix, example, tmp_
     runs_the_c_example(prefix, example["int8"], tmp_path)
 
 
+@pytest.mark.slow
 def test_the_runtime_builds_alone_with_the_systems_tools(example, tmp_path):
     if not all(shutil.which(tool, path="/usr/bin") for tool in ["cmake", "c++"]):
         pytest.skip("the system has no CMake or C++ compiler")

@@ -93,6 +93,7 @@ def test_another_exporters_int8_is_stepped_through_as_their_checker_does(traced,
 
 
 @pytest.mark.parametrize(("shared", "rows"), [(KHMER, 200), (ARABIC, 20)], ids=["khmer", "arabic"])
+@pytest.mark.slow
 def test_the_trained_models(shared, rows, tmp_path):
     if not shared.is_dir():
         pytest.skip("the trained checkpoints are not beside this checkout")

@@ -106,6 +106,7 @@ def test_generated_arabic_scores_as_the_oracles_have_it(tmp_path):
     [(KHMER, {"cer": 44.0262, "exact_match": 42.2346}), (ARABIC, {"der": 30.16})],
     ids=["khmer", "arabic"],
 )
+@pytest.mark.slow
 def test_the_trained_models(shared, published, tmp_path):
     if not shared.is_dir():
         pytest.skip("the trained checkpoints are not beside this checkout")

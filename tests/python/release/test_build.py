@@ -197,6 +197,7 @@ def test_two_builds_on_one_folder(registry, undisturbed, tmp_path):
     assert snapshot(tmp_path / "out") == snapshot(undisturbed[0])
 
 
+@pytest.mark.slow
 def test_fifty_kills(registry, undisturbed, tmp_path):
     expected, seconds = snapshot(undisturbed[0]), undisturbed[1]
     out = tmp_path / "out"
