@@ -18,7 +18,7 @@ CURVE_BITS = [3, 4, 5]
 LARGE_SAMPLE_BYTES = 20_000
 
 
-def measure(subject: Subject) -> dict[str, Point]:
+def measure(subject: Subject, all_bits: list[int]) -> dict[str, Point]:
     calibrated = ["--calibrate", subject.sample]
     cases: dict[str, tuple[str, list[object]]] = {
         "int8": ("int8", []),
@@ -26,7 +26,7 @@ def measure(subject: Subject) -> dict[str, Point]:
         "calibrated int8": ("int8", calibrated),
         "calibrated int4": ("int4", calibrated),
     }
-    for bits in CURVE_BITS:
+    for bits in all_bits:
         cases[f"{bits} bits"] = ("int8", ["--bits", bits])
         cases[f"calibrated {bits} bits"] = ("int8", ["--bits", bits, *calibrated])
     points = {}
@@ -72,15 +72,16 @@ def draw(curves: dict[str, dict[str, Point]], path: Path) -> None:
 
 def shrink(rounds: int) -> None:
     note("\n## Size against the mean KL divergence, on rows that calibration did not see\n")
-    subjects = shared_subjects()
-    try:
-        subjects.append(flan())
-    except RuntimeError as error:
-        note(f"- skipped flan-t5-small: {str(error).splitlines()[-1]}")
-    curves = {subject.name: measure(subject) for subject in subjects}
+    curves = {subject.name: measure(subject, CURVE_BITS) for subject in shared_subjects()}
     save("shrink", curves)
     if curves:
         draw(curves, WORK / "sizes.png")
+    try:
+        with_outliers = flan()
+    except RuntimeError as error:
+        note(f"- skipped flan-t5-small: {str(error).splitlines()[-1]}")
+    else:
+        measure(with_outliers, [4])
 
 
 def kept_letters_der(subject: Subject, path: Path) -> float:
