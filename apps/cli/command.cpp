@@ -104,12 +104,12 @@ std::uint64_t parse_number(const std::string& flag, const std::string& text, std
   return value;
 }
 
-double parse_percent(const std::string& flag, const std::string& text) {
+double parse_percent(const std::string& flag, const std::string& text, const std::string& kind) {
   double value = 0;
   const char* end = text.data() + text.size();
   const auto parsed = fast_float::from_chars(text.data(), end, value);
   if (parsed.ec != std::errc() || parsed.ptr != end)
-    throw UsageError(fmt::format("{} takes a number, as in 2.5, not '{}'", flag, text));
+    throw UsageError(fmt::format("{} takes a {}, as in 2.5, not '{}'", flag, kind, text));
   return value;
 }
 

@@ -63,7 +63,8 @@ int dispatch(int argc, char** argv, const std::vector<CommandEntry>& commands);
 std::uint64_t parse_number(const std::string& flag, const std::string& text, std::uint64_t most);
 
 /// Throws UsageError, naming the flag, unless `text` is a number.
-double parse_percent(const std::string& flag, const std::string& text);
+double parse_percent(const std::string& flag, const std::string& text,
+                     const std::string& kind = "percentage");
 
 /// The parts between commas.
 std::vector<std::string> split_list(const std::string& text);

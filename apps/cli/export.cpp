@@ -18,7 +18,7 @@ void add_shrinking(Command& command, ShrinkOptions& shrink) {
                   });
   const auto add_number = [&](const Flag& flag, std::optional<double>& value) {
     command.on(flag, [&value, name = flag.name](const std::string& text) {
-      value = parse_percent(name, text);
+      value = parse_percent(name, text, "number");
     });
   };
   add_number({"--bits", "B", "Make the int8 zip take about B bits a weight, from 2 to 8"},

@@ -35,7 +35,7 @@ void check_shrink_options(const ExportOptions& options) {
     const std::string name = bits ? "`bits`" : "`smallest`";
     require(may_write(Precision::int8), name + " makes an int8 zip; add int8 to `precision`");
     require(options.compression != Compression::store,
-            name + " makes a zip smaller by compression; leave out `compression`");
+            name + " makes a zip smaller by compression; leave that on");
   }
   require(!has_sample || neurons || may_write(Precision::int8) || may_write(Precision::int4),
           "`calibrate` changes only int8 and int4; add one of them to `precision`");
