@@ -9,13 +9,13 @@
 namespace imf {
 
 /// The tokens of one sequence, among the rows of a pass.
-struct Stretch {
+struct TokenRange {
   std::size_t first = 0, end = 0;
 };
 
 struct AttentionPlan {
-  std::span<const Stretch> queries, keys;  ///< For each sequence.
-  std::span<const float> bias{};           ///< As `position_table` gives it, or empty.
+  std::span<const TokenRange> queries, keys;  ///< For each sequence.
+  std::span<const float> bias{};              ///< As `position_table` gives it, or empty.
 };
 
 /// Of all heads and sequences.
@@ -34,11 +34,11 @@ class AttentionHead {
   void backward(const Projections& x, const MatrixView& of_out, const Projections& gradients) const;
 
  private:
-  [[nodiscard]] MatrixView own(const MatrixView& all, Stretch rows) const {
+  [[nodiscard]] MatrixView own(const MatrixView& all, TokenRange rows) const {
     return all.rows_between(rows.first, rows.end).columns_between(column_, column_ + width_);
   }
 
-  Stretch queries_, keys_;
+  TokenRange queries_, keys_;
   std::size_t width_, column_;
   std::ptrdiff_t zero_distance_;
   std::span<const float> bias_;

@@ -89,7 +89,7 @@ Activations& TapedModel::stack(Tape& tape, const StackLayout& layout, Activation
   const auto normed = [&](const TensorSpec& norm) -> Activations& {
     return tape.rms_norm(*x, vectors_.at(norm.name));
   };
-  const std::span<const Stretch> own = source != nullptr ? outputs_ : inputs_;
+  const std::span<const TokenRange> own = source != nullptr ? outputs_ : inputs_;
   const auto width = static_cast<std::size_t>(config_.d_inner());
   std::span<const float> positions;
   for (const auto& [self, bias, cross, dense] : layout.layers) {

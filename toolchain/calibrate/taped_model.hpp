@@ -35,7 +35,7 @@ class TapedModel {
   // By name.
   std::map<std::string, Dense> matrices_;
   std::map<std::string, std::vector<float>> vectors_;
-  std::vector<Stretch> inputs_, outputs_;
+  std::vector<TokenRange> inputs_, outputs_;
 };
 
 }  // namespace imf

@@ -48,7 +48,7 @@ TEST(Tape, GradientsAreTheSlopesOfALayer) {
   const Dense start = random_matrix(5, 6, 1), stacked = random_matrix(18, 6, 2);
   const Dense gate = random_matrix(6, 6, 3), seeds = random_matrix(5, 6, 4);
   const std::vector<float> gains{0.2F, 0.3F, 0.4F, 0.1F, 0.5F, 0.3F}, bias{1, 0, -1, 0, 2, 1};
-  const std::vector<Stretch> sequences{{0, 3}, {3, 5}};
+  const std::vector<TokenRange> sequences{{0, 3}, {3, 5}};
   Algebra algebra(1);
   Meter meter;
   std::vector<float> found;
