@@ -15,7 +15,7 @@ inline Dense random_matrix(std::size_t rows, std::size_t columns, unsigned seed)
 }
 
 /// a^T b, in plain loops.
-inline Dense slow_product(const MatrixView& a, const MatrixView& b) {
+inline Dense slow_product(const DenseView& a, const DenseView& b) {
   Dense out(a.columns, b.columns);
   for (std::size_t term = 0; term < a.rows; ++term) {
     for (std::size_t row = 0; row < out.rows; ++row) {
@@ -25,7 +25,7 @@ inline Dense slow_product(const MatrixView& a, const MatrixView& b) {
   return out;
 }
 
-inline float largest_gap(const MatrixView& one, const MatrixView& other) {
+inline float largest_gap(const DenseView& one, const DenseView& other) {
   float gap = 0;
   for (std::size_t row = 0; row < one.rows; ++row) {
     for (std::size_t i = 0; i < one.columns; ++i) {

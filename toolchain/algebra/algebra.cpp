@@ -19,7 +19,7 @@ constexpr std::size_t kMostTerms = 512;
 
 /// Writes `scale` times `from`, or times its transpose, as `rows` rows of a panel's width. What it
 /// lacks of that is zeros.
-void pack(const MatrixView& from, bool transposes, float scale, std::size_t rows, float* out) {
+void pack(const DenseView& from, bool transposes, float scale, std::size_t rows, float* out) {
   const std::size_t height = transposes ? from.columns : from.rows;
   const std::size_t width = transposes ? from.rows : from.columns;
   vectorized([&] {
@@ -36,17 +36,17 @@ void pack(const MatrixView& from, bool transposes, float scale, std::size_t rows
   std::fill(out + height * kPanel, out + rows * kPanel, 0.0F);
 }
 
-MatrixView lines_of(const MatrixView& view, bool are_rows, std::size_t first, std::size_t end) {
+DenseView lines_of(const DenseView& view, bool are_rows, std::size_t first, std::size_t end) {
   return are_rows ? view.rows_between(first, end) : view.columns_between(first, end);
 }
 
-MatrixView panel_of(const MatrixView& matrix, std::size_t panel) {
+DenseView panel_of(const DenseView& matrix, std::size_t panel) {
   return matrix.columns_between(panel * kPanel, std::min(matrix.columns, (panel + 1) * kPanel));
 }
 
 /// One panel's part of a strip of U. `corner` is the strip's first panel, on the diagonal, and
 /// `floors` are given for that one alone.
-void factor_panel(const MatrixView& corner, const MatrixView& panel, const float* floors) {
+void factor_panel(const DenseView& corner, const DenseView& panel, const float* floors) {
   for (std::size_t row = 0; row < panel.rows; ++row) {
     for (std::size_t above = 0; above < row; ++above)
       add_multiple(panel[row], panel[above], -corner[above][row]);
@@ -59,7 +59,7 @@ void factor_panel(const MatrixView& corner, const MatrixView& panel, const float
 
 }  // namespace
 
-void Algebra::add_product(const MatrixView& out, const Factor& a, const Factor& b, float scale,
+void Algebra::add_product(const DenseView& out, const Factor& a, const Factor& b, float scale,
                           Part part) {
   const std::size_t panels = divide_up(out.columns, kPanel);
   const std::size_t strips = divide_up(out.rows, kProductRows);
@@ -75,8 +75,8 @@ void Algebra::add_product(const MatrixView& out, const Factor& a, const Factor& 
            scale, out.rows, left + block * out.rows * kPanel);
     });
     threads_.run(panels, [&](std::size_t panel, std::size_t) {
-      const MatrixView outputs = lines_of(b.view, b.is_transposed, panel * kPanel,
-                                          std::min(out.columns, (panel + 1) * kPanel));
+      const DenseView outputs = lines_of(b.view, b.is_transposed, panel * kPanel,
+                                         std::min(out.columns, (panel + 1) * kPanel));
       pack(lines_of(outputs, !b.is_transposed, first, end), b.is_transposed, 1, terms,
            right + panel * terms * kPanel);
     });
@@ -103,12 +103,12 @@ Dense Algebra::product(const Factor& a, const Factor& b) {
   return out;
 }
 
-void Algebra::factor(const MatrixView& matrix, float least_share) {
+void Algebra::factor(const DenseView& matrix, float least_share) {
   std::vector<float> floors(matrix.rows);
   for (std::size_t i = 0; i < floors.size(); ++i) floors[i] = least_share * matrix[i][i];
   for (std::size_t top = 0; top < matrix.rows; top += kPanel) {
     const std::size_t end = std::min(matrix.rows, top + kPanel);
-    const MatrixView strip = matrix.rows_between(top, end).columns_between(top, matrix.columns);
+    const DenseView strip = matrix.rows_between(top, end).columns_between(top, matrix.columns);
     factor_panel(strip, strip, &floors[top]);
     threads_.run(divide_up(strip.columns, kPanel) - 1, [&](std::size_t index, std::size_t) {
       vectorized([&] { factor_panel(strip, panel_of(strip, index + 1), nullptr); });
@@ -120,7 +120,7 @@ void Algebra::factor(const MatrixView& matrix, float least_share) {
   }
 }
 
-Dense feedback_shares(const MatrixView& upper) {
+Dense feedback_shares(const DenseView& upper) {
   Dense shares = transpose_of(upper);
   for (std::size_t i = 0; i < shares.rows; ++i) {
     for (std::size_t j = 0; j < i; ++j) shares[i][j] /= upper[j][j];
@@ -129,7 +129,7 @@ Dense feedback_shares(const MatrixView& upper) {
   return shares;
 }
 
-void Algebra::feed_back(const MatrixView& upper, const MatrixView& weights, const Choose& choose) {
+void Algebra::feed_back(const DenseView& upper, const DenseView& weights, const Choose& choose) {
   const Dense shares = feedback_shares(upper), wishes(weights.rows, weights.columns);
   copy_into(weights, wishes);
   for (std::size_t end = weights.rows, top = 0; end > 0; end = top) {

@@ -12,14 +12,14 @@ namespace imf {
 
 /// One side of a product.
 struct Factor {
-  MatrixView view;
+  DenseView view;
   bool is_transposed = false;
 
-  Factor(const MatrixView& view, bool is_transposed = false)
+  Factor(const DenseView& view, bool is_transposed = false)
       : view(view), is_transposed(is_transposed) {}
 };
 
-inline Factor transposed(const MatrixView& view) { return {view, true}; }
+inline Factor transposed(const DenseView& view) { return {view, true}; }
 
 /// Error feedback among outputs stays within groups of this many.
 inline constexpr std::size_t kOutputGroup = 256;
@@ -33,23 +33,23 @@ class Algebra {
 
   /// out += scale a b. `out` starts at a panel, and the rest of its last panel is written too.
   /// With `upper`, some of what lies below its diagonal is left as it was.
-  void add_product(const MatrixView& out, const Factor& a, const Factor& b, float scale = 1,
+  void add_product(const DenseView& out, const Factor& a, const Factor& b, float scale = 1,
                    Part part = Part::whole);
   Dense product(const Factor& a, const Factor& b);
 
   /// Cholesky's H = U^T U, in the upper triangle of the leading square. Any columns B after that
   /// square's last panel become U^-T B. No pivot falls below `least_share` of its diagonal entry.
-  void factor(const MatrixView& matrix, float least_share);
+  void factor(const DenseView& matrix, float least_share);
 
   /// Gets the wishes for one group of outputs, of each input up to `input`, and overwrites those of
   /// `input` with the values that will be stored. It runs on any thread, and must not allocate.
   using Choose =
-      std::function<void(std::size_t input, std::size_t first_output, const MatrixView& wishes)>;
+      std::function<void(std::size_t input, std::size_t first_output, const DenseView& wishes)>;
 
   /// Error feedback, as in GPTQ. It replaces `weights`, which is [inputs, outputs], one input at a
   /// time from the last. Each wish makes up for the errors so far, as well as it can for inputs
   /// whose second moments have the Cholesky factor `upper`.
-  void feed_back(const MatrixView& upper, const MatrixView& weights, const Choose& choose);
+  void feed_back(const DenseView& upper, const DenseView& weights, const Choose& choose);
 
  private:
   ThreadPool threads_;
@@ -57,6 +57,6 @@ class Algebra {
 };
 
 /// From a Cholesky factor: an error in j moves the wish of each earlier i by [j][i] times as much.
-Dense feedback_shares(const MatrixView& upper);
+Dense feedback_shares(const DenseView& upper);
 
 }  // namespace imf

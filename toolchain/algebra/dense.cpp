@@ -9,7 +9,7 @@ namespace {
 
 /// Calls visit(row, column) in squares that fit the cache, whichever way they are read.
 template <typename Visit>
-void in_tiles(const MatrixView& matrix, const Visit& visit) {
+void in_tiles(const DenseView& matrix, const Visit& visit) {
   constexpr std::size_t kTile = 32;
   for (std::size_t top = 0; top < matrix.rows; top += kTile) {
     for (std::size_t left = 0; left < matrix.columns; left += kTile) {
@@ -25,8 +25,8 @@ void in_tiles(const MatrixView& matrix, const Visit& visit) {
 
 // One more cache line keeps a column's values out of each other's cache sets.
 Dense::Dense(std::size_t rows, std::size_t columns)
-    : MatrixView{nullptr, rows, columns,
-                 native::padded(columns) + native::kCacheLine / sizeof(float)} {
+    : DenseView{nullptr, rows, columns,
+                native::padded(columns) + native::kCacheLine / sizeof(float)} {
   memory_.resize(rows * stride * sizeof(float) / sizeof(Line));
   values = reinterpret_cast<float*>(memory_.data());
 }
@@ -43,7 +43,7 @@ std::vector<float> Dense::flat() const {
   return all;
 }
 
-void copy_into(const MatrixView& from, const MatrixView& to) {
+void copy_into(const DenseView& from, const DenseView& to) {
   for (std::size_t row = 0; row < from.rows; ++row) std::copy_n(from[row], from.columns, to[row]);
 }
 
@@ -59,19 +59,19 @@ float dot(const float* one, const float* other, std::size_t count) {
   return sum;
 }
 
-void add_into(const MatrixView& from, const MatrixView& to) {
+void add_into(const DenseView& from, const DenseView& to) {
   for (std::size_t row = 0; row < from.rows; ++row)
     std::transform(from[row], from[row] + from.columns, to[row], to[row], std::plus());
 }
 
-Dense transpose_of(const MatrixView& matrix) {
+Dense transpose_of(const DenseView& matrix) {
   Dense result(matrix.columns, matrix.rows);
   in_tiles(matrix,
            [&](std::size_t row, std::size_t column) { result[column][row] = matrix[row][column]; });
   return result;
 }
 
-void mirror(const MatrixView& square) {
+void mirror(const DenseView& square) {
   in_tiles(square, [&](std::size_t row, std::size_t column) {
     if (column < row) square[row][column] = square[column][row];
   });

@@ -12,21 +12,21 @@ namespace imf {
 using native::kPanel;
 
 /// Part of a matrix, which it does not own.
-struct MatrixView {
+struct DenseView {
   float* values = nullptr;
   std::size_t rows = 0, columns = 0, stride = 0;
 
   float* operator[](std::size_t row) const { return values + row * stride; }
-  [[nodiscard]] MatrixView rows_between(std::size_t first, std::size_t end) const {
+  [[nodiscard]] DenseView rows_between(std::size_t first, std::size_t end) const {
     return {(*this)[first], end - first, columns, stride};
   }
-  [[nodiscard]] MatrixView columns_between(std::size_t first, std::size_t end) const {
+  [[nodiscard]] DenseView columns_between(std::size_t first, std::size_t end) const {
     return {values + first, rows, end - first, stride};
   }
 };
 
 /// It starts as zeros. Each row goes on to a whole panel, and that padding may be written.
-class Dense : public MatrixView {
+class Dense : public DenseView {
  public:
   Dense() = default;
   Dense(std::size_t rows, std::size_t columns);
@@ -51,12 +51,12 @@ inline void add_multiple(float* __restrict to, const float* __restrict from, flo
   for (std::size_t i = 0; i < kPanel; ++i) to[i] += factor * from[i];
 }
 
-void copy_into(const MatrixView& from, const MatrixView& to);
-void add_into(const MatrixView& from, const MatrixView& to);
+void copy_into(const DenseView& from, const DenseView& to);
+void add_into(const DenseView& from, const DenseView& to);
 /// The order of its sum is fixed, and lets it be vectorized.
 float dot(const float* one, const float* other, std::size_t count);
-Dense transpose_of(const MatrixView& matrix);
+Dense transpose_of(const DenseView& matrix);
 /// Copies the upper triangle to the lower.
-void mirror(const MatrixView& square);
+void mirror(const DenseView& square);
 
 }  // namespace imf

@@ -30,7 +30,7 @@ AttentionHead::AttentionHead(const Config& config, const AttentionPlan& plan, st
   bias_ = plan.bias.subspan(index % config.num_heads * distances, distances);
 }
 
-void AttentionHead::forward(const Projections& x, const MatrixView& out) {
+void AttentionHead::forward(const Projections& x, const DenseView& out) {
   Algebra algebra(1);
   shares_ = algebra.product(own(x.q, queries_), transposed(own(x.k, keys_)));
   for (std::size_t query = 0; query < shares_.rows; ++query) {
@@ -44,10 +44,10 @@ void AttentionHead::forward(const Projections& x, const MatrixView& out) {
   copy_into(algebra.product(shares_, own(x.v, keys_)), own(out, queries_));
 }
 
-void AttentionHead::backward(const Projections& x, const MatrixView& of_out,
+void AttentionHead::backward(const Projections& x, const DenseView& of_out,
                              const Projections& gradients) const {
   Algebra algebra(1);
-  const MatrixView of_own = own(of_out, queries_);
+  const DenseView of_own = own(of_out, queries_);
   add_into(algebra.product(transposed(shares_), of_own), own(gradients.v, keys_));
   const Dense of_scores = algebra.product(of_own, transposed(own(x.v, keys_)));
   for (std::size_t query = 0; query < shares_.rows; ++query) {

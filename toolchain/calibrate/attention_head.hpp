@@ -20,7 +20,7 @@ struct AttentionPlan {
 
 /// Of all heads and sequences.
 struct Projections {
-  MatrixView q, k, v;
+  DenseView q, k, v;
 };
 
 /// No two write to the same place, so all can run at once.
@@ -29,12 +29,12 @@ class AttentionHead {
   /// `index` counts the heads of each sequence in turn.
   AttentionHead(const Config& config, const AttentionPlan& plan, std::size_t index);
 
-  void forward(const Projections& x, const MatrixView& out);
+  void forward(const Projections& x, const DenseView& out);
   /// Adds to `gradients`, from those at the output.
-  void backward(const Projections& x, const MatrixView& of_out, const Projections& gradients) const;
+  void backward(const Projections& x, const DenseView& of_out, const Projections& gradients) const;
 
  private:
-  [[nodiscard]] MatrixView own(const MatrixView& all, TokenRange rows) const {
+  [[nodiscard]] DenseView own(const DenseView& all, TokenRange rows) const {
     return all.rows_between(rows.first, rows.end).columns_between(column_, column_ + width_);
   }
 

@@ -9,19 +9,19 @@ namespace {
 /// Moments are not relied on unless they are worth at least so many of their strongest token.
 constexpr double kFewestTokens = 4;
 
-void scale(const MatrixView& matrix, double factor) {
+void scale(const DenseView& matrix, double factor) {
   for (std::size_t row = 0; row < matrix.rows; ++row) {
     for (float& value : std::span(matrix[row], matrix.columns)) value *= static_cast<float>(factor);
   }
 }
 
-double square_of_row(const MatrixView& matrix, std::size_t row) {
+double square_of_row(const DenseView& matrix, std::size_t row) {
   return dot(matrix[row], matrix[row], matrix.columns);
 }
 
 /// Makes each token count by the length of its gradient, and all of them together as before. The
 /// square would be more exact, but would leave too few tokens that count.
-Dense by_importance(const MatrixView& x, const MatrixView& gradients) {
+Dense by_importance(const DenseView& x, const DenseView& gradients) {
   std::vector<double> lengths;
   double mean = 0;
   for (std::size_t row = 0; row < x.rows; ++row)
@@ -34,7 +34,7 @@ Dense by_importance(const MatrixView& x, const MatrixView& gradients) {
   return weighted;
 }
 
-void add_squares(const MatrixView& sums, const MatrixView& rows, Algebra& algebra) {
+void add_squares(const DenseView& sums, const DenseView& rows, Algebra& algebra) {
   algebra.add_product(sums, transposed(rows), rows, 1, Algebra::Part::upper);
 }
 
@@ -45,7 +45,7 @@ MomentSums::MomentSums(const StoredWeights& stored, bool sums_inputs) : role_(st
   if (!stored.is_table()) outputs_ = std::make_shared<Dense>(stored.spec.outputs, kOutputGroup);
 }
 
-void MomentSums::add(const MatrixView& x, const MatrixView& gradients, Algebra& algebra) {
+void MomentSums::add(const DenseView& x, const DenseView& gradients, Algebra& algebra) {
   const bool is_embedding = role_ == WeightRole::embedding;
   for (std::size_t row = 0; row < gradients.rows; ++row, ++tokens_) {
     const double square = square_of_row(gradients, row);
@@ -58,7 +58,7 @@ void MomentSums::add(const MatrixView& x, const MatrixView& gradients, Algebra& 
   if (is_embedding) return add_squares(*inputs_, gradients, algebra);
   if (inputs_) add_squares(*inputs_, by_importance(x, gradients), algebra);
   for (std::size_t first = 0; outputs_ && first < outputs_->rows; first += kOutputGroup) {
-    const MatrixView group = group_at(first);
+    const DenseView group = group_at(first);
     add_squares(group, gradients.columns_between(first, first + group.rows), algebra);
   }
 }
@@ -75,7 +75,7 @@ ProductMoments MomentSums::finish() {
           .are_reliable = effect_ > kFewestTokens * largest_effect_};
 }
 
-MatrixView MomentSums::group_at(std::size_t first) const {
+DenseView MomentSums::group_at(std::size_t first) const {
   const std::size_t end = std::min(outputs_->rows, first + kOutputGroup);
   return outputs_->rows_between(first, end).columns_between(0, end - first);
 }

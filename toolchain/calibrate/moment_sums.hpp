@@ -13,14 +13,14 @@ class MomentSums {
   MomentSums(const StoredWeights& stored, bool sums_inputs);
 
   /// One pass's inputs, of which an embedding has none, and the gradients at its outputs.
-  void add(const MatrixView& x, const MatrixView& gradients, Algebra& algebra);
+  void add(const DenseView& x, const DenseView& gradients, Algebra& algebra);
   /// The divergence that independent errors of variance 1 would cause, up to a common factor.
   [[nodiscard]] double effect() const { return effect_; }
   /// Once, after the last pass.
   ProductMoments finish();
 
  private:
-  [[nodiscard]] MatrixView group_at(std::size_t first) const;
+  [[nodiscard]] DenseView group_at(std::size_t first) const;
 
   WeightRole role_;
   std::shared_ptr<Dense> inputs_, outputs_;

@@ -78,7 +78,7 @@ Moments measure_moments(const WeightSource& weights, std::span<const ForcedRow> 
   for (const StoredWeights& stored : stored_weights(weights.layout()))
     sums.try_emplace(stored.spec.name, stored, !owners.contains(stored.spec.name));
   const auto watcher_of = [&](const std::string& name) -> Tape::Watcher {
-    return [&own = sums.at(name), &algebra](const MatrixView& x, const MatrixView& gradients) {
+    return [&own = sums.at(name), &algebra](const DenseView& x, const DenseView& gradients) {
       own.add(x, gradients, algebra);
     };
   };

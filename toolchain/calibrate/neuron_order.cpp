@@ -19,7 +19,7 @@ Dense surgeon_table(const Dense& moments, const Dense& down, Algebra& algebra) {
   copy_into(damped_moments(moments, all), factored);
   for (std::size_t i = 0; i < size; ++i) factored[i][second + i] = 1;
   algebra.factor(factored, kOwnDamping / 2);
-  const MatrixView root = factored.columns_between(second, second + size);
+  const DenseView root = factored.columns_between(second, second + size);
 
   Dense table(size, second + down.columns);
   algebra.add_product(table.columns_between(0, size), transposed(root), root, 1,
@@ -65,7 +65,7 @@ void drop_round(const Dense& table, std::size_t count, std::vector<std::size_t>&
 
 }  // namespace
 
-Dense moments_among(const MatrixView& moments, std::span<const std::size_t> neurons) {
+Dense moments_among(const DenseView& moments, std::span<const std::size_t> neurons) {
   Dense chosen(neurons.size(), neurons.size());
   for (std::size_t row = 0; row < neurons.size(); ++row) {
     for (std::size_t column = 0; column < neurons.size(); ++column)

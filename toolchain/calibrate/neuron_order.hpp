@@ -8,7 +8,7 @@
 namespace imf {
 
 /// The moments of these neurons, in this order.
-Dense moments_among(const MatrixView& moments, std::span<const std::size_t> neurons);
+Dense moments_among(const DenseView& moments, std::span<const std::size_t> neurons);
 /// The same, each made a little larger. So a neuron that the
 /// sample shows to be redundant is still not taken to be free.
 Dense damped_moments(const Dense& moments, std::span<const std::size_t> neurons);

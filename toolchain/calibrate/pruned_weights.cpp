@@ -62,7 +62,7 @@ std::vector<float> refit(const Dense& down, const Dense& moments,
   for (std::size_t i = 0; i < order.size(); ++i)
     std::copy_n(down[order[i]], down.columns, ordered[i]);
   algebra.feed_back(upper, ordered,
-                    [kept](std::size_t neuron, std::size_t, const MatrixView& wishes) {
+                    [kept](std::size_t neuron, std::size_t, const DenseView& wishes) {
                       if (neuron >= kept) std::fill_n(wishes[neuron], wishes.columns, 0.0F);
                     });
   return transpose_of(ordered.rows_between(0, kept)).flat();

@@ -12,7 +12,7 @@ namespace {
 
 /// Calls task(row, column) for the start of each panel.
 template <typename Task>
-void each_panel(const MatrixView& matrix, const Task& task) {
+void each_panel(const DenseView& matrix, const Task& task) {
   for (std::size_t row = 0; row < matrix.rows; ++row) {
     for (std::size_t at = 0; at < matrix.columns; at += kPanel) task(row, at);
   }
@@ -79,7 +79,7 @@ Activations& Tape::rms_norm(Activations& x, std::span<const float> gains) {
   return step.result;
 }
 
-Activations& Tape::linear(Activations& x, const MatrixView& weights, Watcher watcher,
+Activations& Tape::linear(Activations& x, const DenseView& weights, Watcher watcher,
                           Activations* residual) {
   Step& step = add_step(x.values.rows, weights.rows);
   if (residual != nullptr) copy_into(residual->values, step.result.values);
@@ -94,8 +94,8 @@ Activations& Tape::linear(Activations& x, const MatrixView& weights, Watcher wat
 }
 
 Activations& Tape::activate(Activations& x, Activations* gate) {
-  const auto apply = [&x, activation = config_.activation](const MatrixView* factors,
-                                                           const MatrixView& out) {
+  const auto apply = [&x, activation = config_.activation](const DenseView* factors,
+                                                           const DenseView& out) {
     each_panel(out, [&](std::size_t row, std::size_t at) {
       native::supported_kernels()[0].activate(activation, x.values[row] + at,
                                               factors != nullptr ? (*factors)[row] + at : nullptr,

@@ -30,7 +30,7 @@ struct Columns {
 class Tape {
  public:
   /// Sees a product's inputs, and the gradients at its outputs.
-  using Watcher = std::function<void(const MatrixView& inputs, const MatrixView& gradients)>;
+  using Watcher = std::function<void(const DenseView& inputs, const DenseView& gradients)>;
 
   Tape(const Config& config, Algebra& algebra, int threads, Meter& meter)
       : config_(config), algebra_(algebra), threads_(threads), meter_(meter) {}
@@ -39,7 +39,7 @@ class Tape {
   Activations& input(Dense values, Watcher watcher);
   Activations& rms_norm(Activations& x, std::span<const float> gains);
   /// x W^T, plus any `residual`.
-  Activations& linear(Activations& x, const MatrixView& weights, Watcher watcher,
+  Activations& linear(Activations& x, const DenseView& weights, Watcher watcher,
                       Activations* residual = nullptr);
   /// activation(x), times any `gate`.
   Activations& activate(Activations& x, Activations* gate);

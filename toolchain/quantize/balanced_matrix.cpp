@@ -49,7 +49,7 @@ std::unique_ptr<Feedback> BalancedMatrix::feedback(std::int64_t rotation, std::s
       Feedback::Side{moments.inputs->rows_between(first, end).columns_between(first, end),
                      factors.empty() ? factors : factors.subspan(first, spec.inputs)},
       rotation,
-      Feedback::Side{moments.outputs ? MatrixView(*moments.outputs) : MatrixView(),
+      Feedback::Side{moments.outputs ? DenseView(*moments.outputs) : DenseView(),
                      rescaling.row_factors},
       spec.outputs * std::max<std::int64_t>(spec.heads, 1) / separate_heads(), *algebra);
 }

@@ -20,7 +20,7 @@ float factor_at(const Feedback::Side& side, std::size_t index) {
 
 /// Divides by the mean, damps and factors. What the sample never excited is left with the identity,
 /// which is nearest rounding.
-void factor_damped(const MatrixView& square, double mean, float damping, Algebra& algebra) {
+void factor_damped(const DenseView& square, double mean, float damping, Algebra& algebra) {
   const float inverse = std::isnormal(static_cast<float>(mean)) ? static_cast<float>(1 / mean) : 0;
   for (std::size_t row = 0; row < square.rows; ++row) {
     for (float& value : std::span(square[row], square.columns))

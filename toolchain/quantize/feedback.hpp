@@ -14,7 +14,7 @@ class Feedback {
  public:
   /// Moments, and what balancing has multiplied the weights by on that side, if anything.
   struct Side {
-    MatrixView moments;
+    DenseView moments;
     std::span<const float> factors{};
   };
 
@@ -29,7 +29,7 @@ class Feedback {
   /// its value. `wishes` is that output's column, with a value for each earlier input.
   template <typename Round>
   void apply(std::span<const float> rows, const Round& round) const {
-    const auto choose = [&](std::size_t input, std::size_t first, const MatrixView& wishes) {
+    const auto choose = [&](std::size_t input, std::size_t first, const DenseView& wishes) {
       vectorized([&] {
         std::array<float, kOutputGroup> shifts{};
         for (std::size_t i = wishes.columns; i-- > 0;) {

@@ -98,7 +98,7 @@ void round_again(Int8Rows& rounded, std::span<const float> rows, std::size_t col
                  const Feedback& feedback) {
   const std::size_t outputs = rounded.scales.size();
   std::vector<std::int8_t> levels(rows.size());  // [inputs, outputs], in the order of the work.
-  feedback.apply(rows, [&](std::size_t input, std::size_t output, float wish, const MatrixView&) {
+  feedback.apply(rows, [&](std::size_t input, std::size_t output, float wish, const DenseView&) {
     std::int8_t* const stored = &levels[input * outputs + output];
     const bool follows_partner = input % 2 == 0 && input + 1 < columns;
     const auto most = static_cast<float>(127 - (follows_partner ? std::abs(stored[outputs]) : 0));
@@ -141,7 +141,7 @@ Int4Blocks int4_blocks(std::span<const float> rows, std::size_t columns, const F
   Int4Blocks result{std::vector<std::uint8_t>(count * kInt4Block / 2, 0x88),
                     std::vector<float>(count)};
   feedback.apply(
-      rows, [&](std::size_t input, std::size_t output, float wish, const MatrixView& wishes) {
+      rows, [&](std::size_t input, std::size_t output, float wish, const DenseView& wishes) {
         const std::size_t index = output * in_row + input / kInt4Block, place = input % kInt4Block;
         float& scale = result.scales[index];
         if (place + 1 == kInt4Block || input + 1 == columns) {
@@ -184,7 +184,7 @@ Int4Rows quantize_int4(std::span<const float> rows, std::size_t columns, const F
 void coarsen(std::vector<float>& rows, std::size_t columns, std::span<const float> steps,
              const Feedback* feedback) {
   const auto round = [&](std::size_t column, std::size_t row, float wish,
-                         const MatrixView& /*wishes*/) {
+                         const DenseView& /*wishes*/) {
     const float unit = with_few_bits(std::max(steps[row], kSmallestScale), 0);
     // Adding zero turns -0 into 0, which is one symbol fewer.
     return rows[row * columns + column] = std::nearbyint(wish / unit) * unit + 0.0F;

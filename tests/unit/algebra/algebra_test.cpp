@@ -19,8 +19,8 @@ TEST(Algebra, ACholeskyFactorGivesItsMatrixBackAndSolvesForFurtherColumns) {
   constexpr std::size_t kSize = 140, kSecond = native::padded(kSize);
   const Dense x = random_matrix(200, kSize, 3), moments = slow_product(x, x);
   const Dense right = random_matrix(kSize, 5, 4), both(kSize, kSecond + right.columns);
-  const MatrixView upper = both.columns_between(0, kSize),
-                   solved = both.columns_between(kSecond, both.columns);
+  const DenseView upper = both.columns_between(0, kSize),
+                  solved = both.columns_between(kSecond, both.columns);
   copy_into(moments, upper);
   copy_into(right, solved);
   Algebra(2).factor(both, 1e-6F);

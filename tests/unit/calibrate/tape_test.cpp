@@ -54,9 +54,9 @@ TEST(Tape, GradientsAreTheSlopesOfALayer) {
   std::vector<float> found;
   const auto loss_at = [&](const std::vector<float>& values) {
     Tape tape(config, algebra, 1, meter);
-    const Tape::Watcher none = [](const MatrixView&, const MatrixView&) {};
+    const Tape::Watcher none = [](const DenseView&, const DenseView&) {};
     Activations& x =
-        tape.input(Dense(values, 6), [&](const MatrixView&, const MatrixView& gradients) {
+        tape.input(Dense(values, 6), [&](const DenseView&, const DenseView& gradients) {
           const Dense copy(5, 6);
           copy_into(gradients, copy);
           found = copy.flat();

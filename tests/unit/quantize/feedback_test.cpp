@@ -15,7 +15,7 @@ class WithFeedback : public testing::Test {
     return random_matrix(rank, width, rank);
   }
 
-  Int8Rows rounded(const MatrixView& of_inputs, const MatrixView& of_outputs, float step) {
+  Int8Rows rounded(const DenseView& of_inputs, const DenseView& of_outputs, float step) {
     const Feedback feedback({of_inputs}, 1, {of_outputs}, kOutputs, algebra_);
     return quantize_int8(weights_, kInputs, std::vector(kOutputs, step), &feedback);
   }
