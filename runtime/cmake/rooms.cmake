@@ -35,3 +35,12 @@ function(mark_as_glue)
     endforeach()
   endif()
 endfunction()
+
+# The same for those that never see a weight or a token, where only their size matters.
+function(mark_as_cold)
+  if(IMF_ENV AND NOT IMF_SANITIZE)
+    foreach(name IN LISTS ARGN)
+      target_compile_options(imf_${name} PRIVATE $<$<CONFIG:Release>:-Os>)
+    endforeach()
+  endif()
+endfunction()
