@@ -13,7 +13,8 @@ set(exceptions -fwasm-exceptions -sWASM_LEGACY_EXCEPTIONS)
 add_compile_options(-msimd128 -matomics ${exceptions})
 add_subdirectory(${runtime} runtime)
 # Strength reduction keeps LLVM from folding constant offsets into WebAssembly's loads.
-set(kernel_options ${hot} "SHELL:-mllvm -disable-lsr")
+# The loops that repay unrolling ask for it themselves.
+set(kernel_options ${hot} -fno-unroll-loops "SHELL:-mllvm -disable-lsr")
 target_compile_options(imf_kernels PRIVATE ${kernel_options})
 
 # Emscripten's JavaScript is left out: src/instance.ts gives the few imports. Only the kernels run on
@@ -37,6 +38,7 @@ list(JOIN never_paused "\n" never_paused)
 file(CONFIGURE OUTPUT never_paused.txt CONTENT "${never_paused}")
 # Emscripten's own Binaryen cannot do that where there are exceptions. npm's can, but is slower.
 set(asyncify ${PROJECT_SOURCE_DIR}/node_modules/.bin/wasm-opt)
+# Each instance gets a new memory, so the second run may leave out the runs of zeros in the tables.
 find_program(optimize wasm-opt REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/imfkit)
@@ -49,7 +51,7 @@ foreach(name plain relaxed)
             --optimize-level=2 --shrink-level=2 --pass-arg=asyncify-imports@host.read,host.tick
             --pass-arg=asyncify-removelist@@never_paused.txt
     COMMAND ${optimize} ${name}-pausing.wasm -o imfkit/${name}.wasm
-            "--no-inline=*N_WASM*" -Oz --strip-debug --strip-producers)
+            "--no-inline=*N_WASM*" --zero-filled-memory -Oz --strip-debug --strip-producers)
 endforeach()
 add_custom_target(modules ALL DEPENDS imfkit/plain.wasm imfkit/relaxed.wasm)
 

@@ -1,4 +1,4 @@
-// Keys and values, in pages that forks share until one of them writes.
+// The KV cache: keys and values, in pages that forks share until one of them writes.
 #pragma once
 
 #include <memory>
@@ -11,20 +11,21 @@ namespace imf::native {
 class Cache {
  public:
   /// A page holds `kPagePositions` positions of each of `heads` heads, those of all layers.
-  Cache(std::size_t heads, std::size_t d_kv) : heads_(heads), d_kv_(d_kv) {}
+  Cache(std::size_t heads, HeadLayout layout) : heads_(heads), layout_(layout) {}
 
   /// Makes these positions writable, and drops any pages after them.
   void open(std::size_t first, std::size_t end);
-  /// Copies a head's key and value for one of those positions, which are written in order.
-  void write(std::size_t head, std::size_t position, const float* key, const float* value) const;
 
-  [[nodiscard]] float* const* pages() const { return pages_.data(); }
-  [[nodiscard]] std::size_t offset_of(std::size_t head) const { return head * head_floats(d_kv_); }
+  [[nodiscard]] HeadLayout layout() const { return layout_; }
+  [[nodiscard]] std::byte* const* pages() const { return pages_.data(); }
+  [[nodiscard]] std::size_t offset_of(std::size_t head) const { return head * layout_.bytes(); }
+  [[nodiscard]] std::size_t page_bytes() const { return offset_of(heads_); }
 
  private:
-  std::size_t heads_, d_kv_;
+  std::size_t heads_;
+  HeadLayout layout_;
   std::vector<std::shared_ptr<const Buffer>> owners_;
-  std::vector<float*> pages_;
+  std::vector<std::byte*> pages_;
 };
 
 }  // namespace imf::native

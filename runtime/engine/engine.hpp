@@ -60,6 +60,8 @@ struct EngineTraits {
   /// it: one whose passes take any mix of sequences with no padding, give each token the same bits
   /// in any mix, and change no sequence if they throw.
   std::optional<double> token_cost{};
+  /// Whether its decoder is too large for the CPU's caches, so that a pass is worth much guessing.
+  bool waits_for_memory = false;
 };
 
 /// Safe on any number of threads. `meter` counts nothing here, but can cancel.

@@ -16,7 +16,7 @@ std::vector<Logits> NativeClassifier::classify(std::span<const PlaneRow> rows, M
   constexpr std::size_t kMostRowsKept = 2048;
   const Config& config = runner_.weights().config;
   Tokens ids, planes;
-  std::vector<Cache> scratch(rows.size(), Cache(config.num_heads, config.d_kv));
+  std::vector<Cache> scratch(rows.size(), encoder_cache(config));
   std::vector<Span> spans;
   std::vector<Logits> logits(rows.size());
   std::vector<std::size_t> wanted;

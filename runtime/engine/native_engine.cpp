@@ -37,7 +37,7 @@ using LoadedGraphs = std::map<std::string, LoadedGraph>;  // By member.
 /// A classifier may be stored under any name, so the caller says whether this one can be it.
 LoadedGraph load_graph(GraphInput& input, GraphRecord record,
                        const std::optional<ProtoMessage>& graph, const std::string& member,
-                       bool may_classify) {
+                       bool may_classify, const Kernels& kernels) {
   LoadedGraph loaded{.record = std::move(record)};
   const std::optional<KnownModel> model = known_model(loaded.record);
   if (!model || !graph) return loaded;
@@ -46,8 +46,8 @@ LoadedGraph load_graph(GraphInput& input, GraphRecord record,
   const bool is_decoder = !classifies && member == kPlainDecoderMember;
   if (classifies ? !may_classify : !is_decoder && member != kEncoderMember) return loaded;
   try {
-    loaded.weights =
-        load_stack(*graph, input.name(), *model, is_decoder ? Stack::decoder : Stack::encoder);
+    loaded.weights = load_stack(*graph, input.name(), *model,
+                                is_decoder ? Stack::decoder : Stack::encoder, kernels);
   } catch (const InputError&) {
     loaded.fault = std::current_exception();
   }
@@ -154,7 +154,7 @@ std::shared_ptr<const Engine> load_native_engine(const Archive& archive,
       const bool is_encoder = member == archive.encoder().name;
       if (is_encoder && entries[i].deflated && options.threads > 1) input.read_ahead();
       graphs.at(member) =
-          native::load_graph(input, record, native::graph_in(input), member, is_encoder);
+          native::load_graph(input, record, native::graph_in(input), member, is_encoder, kernels);
     });
   });
   return native::engine_of(archive, std::move(graphs), kernels, options.threads);
@@ -186,7 +186,7 @@ StreamedModel stream_native_engine(const std::string& name, ByteSource source,
     const bool is_first = graphs.empty();
     std::optional<ProtoMessage> graph;
     const GraphRecord record = read_graph_record(input, &graph);
-    graphs[entry->name] = native::load_graph(input, record, graph, entry->name, is_first);
+    graphs[entry->name] = native::load_graph(input, record, graph, entry->name, is_first, kernels);
     if (options.verifies_kv_graph || entry->name != kKvDecoderMember || graphs[entry->name].weights)
       digests[entry->name] = input.finish();
   }

@@ -122,8 +122,11 @@ void Operations::remember(std::span<const Span> spans, const Heads& heads, const
           const Span& span = spans[index / heads.count];
           const std::size_t head = index % heads.count, column = head * heads.d_kv;
           for (std::size_t i = 0; i < span.rows; ++i) {
-            span.cache->write(heads.first + head, span.first_position + i,
-                              keys[span.first_row + i] + column,
+            const std::size_t position = span.first_position + i;
+            kernels_.remember(span.cache->layout(),
+                              span.cache->pages()[position / kPagePositions] +
+                                  span.cache->offset_of(heads.first + head),
+                              position % kPagePositions, keys[span.first_row + i] + column,
                               values[span.first_row + i] + column);
           }
         });
@@ -140,7 +143,7 @@ void Operations::attend(std::span<const Span> spans, const Heads& heads, const R
     for (std::size_t head = 0; head < heads.count; ++head) {
       for (std::size_t i = 0; i < span.rows; i += kAttentionQueries) {
         tasks.push_back(
-            {.d_kv = heads.d_kv,
+            {.layout = span.cache->layout(),
              .queries = queries[span.first_row + i] + head * heads.d_kv,
              .query_stride = queries.stride(),
              .count = std::min(kAttentionQueries, span.rows - i),

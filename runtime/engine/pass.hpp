@@ -7,6 +7,12 @@
 
 namespace imf::native {
 
+/// The encoder's layers use it in turn, so it is small, and can stay in floats.
+inline Cache encoder_cache(const Config& config) {
+  return {static_cast<std::size_t>(config.num_heads),
+          {.d_kv = static_cast<std::size_t>(config.d_kv), .is_compact = false}};
+}
+
 /// Rows that it returns last until the workspace is used again.
 class Pass {
  public:

@@ -29,7 +29,7 @@ struct NativeSequence final : Sequence {
 };
 
 /// A pass waits for its weights to arrive, and meanwhile some tokens are multiplied for nothing.
-double token_cost_of(const Weights& weights, const Kernels& kernels) {
+EngineTraits traits_of(std::string name, const Weights& weights, const Kernels& kernels) {
   constexpr double kCacheBytes = 8 << 20, kCachedBytesPerCycle = 24, kBytesPerCycle = 6;
   double bytes = 0, cycles = 0;
   for (const LayerWeights& layer : weights.decoder.layers) {
@@ -42,16 +42,18 @@ double token_cost_of(const Weights& weights, const Kernels& kernels) {
                 (matrix->scales.empty() ? kernels.float_rate : kernels.integer_rate);
     }
   }
-  return cycles * (bytes < kCacheBytes ? kCachedBytesPerCycle : kBytesPerCycle) / bytes;
+  const bool is_cached = bytes < kCacheBytes;
+  return {.name = std::move(name),
+          .instruction_set = std::string(kernels.name),
+          .token_cost = cycles * (is_cached ? kCachedBytesPerCycle : kBytesPerCycle) / bytes,
+          .waits_for_memory = !is_cached};
 }
 
 class Seq2seqEngine final : public Engine {
  public:
   Seq2seqEngine(std::string name, Weights weights, const Kernels& kernels, int threads)
       : runner_(std::move(weights), kernels, threads),
-        traits_{.name = std::move(name),
-                .instruction_set = std::string(kernels.name),
-                .token_cost = token_cost_of(runner_.weights(), kernels)} {}
+        traits_(traits_of(std::move(name), runner_.weights(), kernels)) {}
 
   [[nodiscard]] const EngineTraits& traits() const override { return traits_; }
 
@@ -60,12 +62,12 @@ class Seq2seqEngine final : public Engine {
     const std::size_t pages =
         divide_up(config().prefix_ids.size() + source_length, kPagePositions) +
         divide_up(output_length, kPagePositions);
-    return sequences_in_budget(pages * decoder_heads() * head_floats(config().d_kv));
+    return sequences_in_budget(pages * decoder_cache().page_bytes() / sizeof(float));
   }
 
   [[nodiscard]] Sequences encode(std::span<const Tokens> rows, Meter& meter) const override try {
     Tokens tokens;
-    std::vector<Cache> scratch(rows.size(), Cache(config().num_heads, config().d_kv));
+    std::vector<Cache> scratch(rows.size(), encoder_cache(config()));
     std::vector<Span> spans, sources;
     Sequences sequences;
     for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -119,10 +121,12 @@ class Seq2seqEngine final : public Engine {
 
  private:
   [[nodiscard]] const Config& config() const { return runner_.weights().config; }
-  [[nodiscard]] std::size_t decoder_heads() const {
-    return config().num_decoder_layers * config().num_heads;
+  /// Every step reads all of it, so it is compact wherever the weights are rounded anyway.
+  [[nodiscard]] Cache decoder_cache() const {
+    return {static_cast<std::size_t>(config().num_decoder_layers * config().num_heads),
+            {.d_kv = static_cast<std::size_t>(config().d_kv),
+             .is_compact = runner_.weights().precision != Precision::fp32}};
   }
-  [[nodiscard]] Cache decoder_cache() const { return Cache(decoder_heads(), config().d_kv); }
 
   template <typename Work>
   void with_pass(const Tokens& tokens, Meter& meter, const Work& work) const {

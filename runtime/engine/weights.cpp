@@ -39,8 +39,8 @@ std::vector<float> read_floats(const Initializer& tensor) {
 class StackLoader {
  public:
   StackLoader(const Config& config, Precision precision, const StackLayout& layout,
-              StackWeights& stack)
-      : config_(config), precision_(precision), memory_(stack.memory) {
+              const Kernels& kernels, StackWeights& stack)
+      : config_(config), precision_(precision), kernels_(kernels), memory_(stack.memory) {
     table(layout.embedding, stack.embedding);
     stack.layers.resize(layout.layers.size());
     for (std::size_t i = 0; i < stack.layers.size(); ++i) layer(layout.layers[i], stack.layers[i]);
@@ -98,6 +98,7 @@ class StackLoader {
 
   void pack(WeightType type, const MatrixSpec& spec, const Initializer& tensor, Matrix& matrix) {
     matrix = pack_matrix(type, spec.inputs, spec.outputs, tensor.read, memory_);
+    kernels_.measure(matrix);
   }
 
   void layer(const LayerLayout& layout, LayerWeights& weights) {
@@ -181,6 +182,7 @@ class StackLoader {
 
   const Config& config_;
   Precision precision_;
+  const Kernels& kernels_;
   Arena& memory_;
   std::map<std::string, Expected> expected_;
 };
@@ -188,14 +190,18 @@ class StackLoader {
 }  // namespace
 
 Weights load_stack(const ProtoMessage& graph, const std::string& name, const KnownModel& model,
-                   Stack stack) {
+                   Stack stack, const Kernels& kernels) {
   const Layout layout(model.config);
-  Weights weights{.config = model.config, .encoder = {}, .decoder = {}, .head = {}};
+  Weights weights{.config = model.config,
+                  .precision = model.precision,
+                  .encoder = {},
+                  .decoder = {},
+                  .head = {}};
   const bool is_decoder = stack == Stack::decoder;
   StackWeights& into = is_decoder ? weights.decoder : weights.encoder;
   into.memory = Arena(graph.size());
   StackLoader loader(model.config, model.precision, is_decoder ? layout.decoder : layout.encoder,
-                     into);
+                     kernels, into);
   if (layout.classifier) {
     loader.table(layout.classifier->embedding, weights.plane_embedding);
     loader.table(layout.classifier->bias, weights.head_bias);

@@ -51,6 +51,7 @@ struct StackWeights {
 
 struct Weights {
   Config config;
+  Precision precision;
   StackWeights encoder, decoder;
   Matrix head;
   std::vector<float> plane_embedding{}, head_bias{};  ///< A classifier's.
@@ -61,6 +62,6 @@ enum class Stack : std::uint8_t { encoder, decoder };
 /// Packs each weight as it streams by. The result has that one stack, with the head if that follows
 /// it. `name` is for errors.
 Weights load_stack(const ProtoMessage& graph, const std::string& name, const KnownModel& model,
-                   Stack stack);
+                   Stack stack, const Kernels& kernels);
 
 }  // namespace imf::native

@@ -10,6 +10,9 @@ struct Dot {
   /// x86 multiplies unsigned bytes by signed ones, so 128 is added to the rows for i8 weights, and
   /// `Matrix::offsets` takes it out again. Elsewhere both sides are signed.
   bool mixes_signs = HWY_ARCH_X86 != 0;
+
+  /// Whether it makes 16-bit sums of pairs first, and so can save widening each of them.
+  [[nodiscard]] constexpr bool has_short_sums() const { return mixes_signs && !is_fused; }
 };
 
 /// The first and the second byte of each pair, as signed 16-bit numbers.
@@ -24,6 +27,22 @@ HWY_INLINE Ints odd_bytes(Ints bytes) {
 HWY_INLINE Ints add_pairs(Ints sums, Ints left, Ints right) {
   return hn::Add(sums, hn::WidenMulPairwiseAdd(kInts, hn::BitCast(kShorts, left),
                                                hn::BitCast(kShorts, right)));
+}
+
+/// Adds two products of bytes to each 16-bit half of a lane, which may wrap around.
+HWY_INLINE Ints add_short_dots(Ints halves, Ints unsigned_bytes, Ints signed_bytes) {
+#ifdef __wasm_relaxed_simd__
+  const hn::Vec<decltype(kShorts)> pairs{
+      wasm_i16x8_relaxed_dot_i8x16_i7x16(signed_bytes.raw, unsigned_bytes.raw)};
+#else
+  const auto pairs = hn::SatWidenMulPairwiseAdd(kShorts, hn::BitCast(kUnsigned, unsigned_bytes),
+                                                hn::BitCast(kSigned, signed_bytes));
+#endif
+  return hn::BitCast(kInts, hn::Add(hn::BitCast(kShorts, halves), pairs));
+}
+
+HWY_INLINE Ints add_halves(Ints sums, Ints halves) {
+  return add_pairs(sums, halves, constant<0x10001>());
 }
 
 #if HWY_ARCH_WASM

@@ -8,6 +8,8 @@
 #include <cstring>
 #include <limits>
 #include <numbers>
+#include <numeric>
+#include <utility>
 #include <vector>
 
 #include "base/cpu.hpp"
@@ -32,9 +34,15 @@ namespace imf::native::HWY_NAMESPACE {
 namespace {
 
 #include "kernels/vectors-inl.hpp"
-// The rest use it, and the last two use the dots.
-#include "kernels/attention-inl.hpp"
+// Each group uses those before it.
+#include "kernels/blocks-inl.hpp"
 #include "kernels/dots-inl.hpp"
+#include "kernels/pages-inl.hpp"
+// The inner loops.
+#include "kernels/attention-inl.hpp"
+#include "kernels/short_sums-inl.hpp"
+#include "kernels/tiles-inl.hpp"
+// What calls them.
 #include "kernels/products-inl.hpp"
 #include "kernels/rows-inl.hpp"
 
@@ -43,11 +51,16 @@ constexpr Kernels kernels_named(std::string_view name) {
   return {.name = name,
           .has_fma = HWY_NATIVE_FMA != 0,
           .float_rate = (HWY_NATIVE_FMA != 0 ? 2 : 1) * kLanes,
-          .integer_rate = (kDot.is_fused ? 8 : 3) * kLanes,
+          .integer_rate = (kDot.is_fused           ? 8
+                           : kDot.has_short_sums() ? 5
+                                                   : 3) *
+                          kLanes,
+          .measure = measure<kDot>,
           .normalize = normalize,
           .prepare = prepare<kDot>,
           .multiply = multiply<kDot>,
           .activate = activate,
+          .remember = remember,
           .attend = attend};
 }
 

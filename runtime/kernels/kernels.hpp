@@ -33,9 +33,17 @@ inline constexpr std::size_t kPagePositions = 16;
 inline constexpr std::size_t kAttentionQueries = 24;
 
 /// One head's part of a page: keys [d_kv][positions], then values [d_kv / 16][positions][16].
-constexpr std::size_t head_floats(std::size_t d_kv) {
-  return (d_kv + round_up(d_kv, 16)) * kPagePositions;
-}
+struct HeadLayout {
+  std::size_t d_kv;
+  /// Each key and each value is held in 16-bit integers, with a scale of its own, and not in
+  /// floats. The scales come first, as [2][positions] floats.
+  bool is_compact;
+
+  [[nodiscard]] constexpr std::size_t bytes() const {
+    const std::size_t numbers = (d_kv + round_up(d_kv, 16)) * kPagePositions;
+    return is_compact ? round_up(2 * kPagePositions * 4 + 2 * numbers, kCacheLine) : 4 * numbers;
+  }
+};
 
 /// One head's position bias for each distance, with each end repeated `kPagePositions` times more.
 struct BiasTable {
@@ -45,10 +53,10 @@ struct BiasTable {
 
 /// One head's attention, for queries at neighbouring positions.
 struct Attention {
-  std::size_t d_kv;
+  HeadLayout layout;
   const float* queries;  ///< [count][query_stride]
   std::size_t query_stride, count, first_position;
-  float* const* pages;
+  std::byte* const* pages;
   std::size_t head_offset;  ///< In each page.
   std::size_t keys;
   bool is_causal;
@@ -68,6 +76,8 @@ struct Kernels {
   /// Roughly how many multiply-adds it does in a cycle.
   int float_rate, integer_rate;
 
+  /// Fills the matrix's `limits`, if these kernels can use them. That only makes it faster.
+  void (*measure)(Matrix& matrix);
   /// T5's RMS norm. `out` may be `row`.
   void (*normalize)(const float* row, std::size_t width, const float* gains, float epsilon,
                     float* out);
@@ -78,6 +88,9 @@ struct Kernels {
   /// out = activation(x) * gate, for [rows][kPanel] of each. `gate` may be null.
   void (*activate)(Activation activation, const float* x, const float* gate, std::size_t rows,
                    float* out, std::size_t stride);
+  /// Writes a key and a value into a head's part of a page, whose slots are filled in order.
+  void (*remember)(HeadLayout layout, std::byte* head, std::size_t slot, const float* key,
+                   const float* value);
   void (*attend)(const Attention& attention, float* scratch);
 };
 

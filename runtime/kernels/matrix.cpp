@@ -13,13 +13,14 @@ constexpr Stepping kInt4Stepping = stepping_of(WeightType::i4);
 constexpr std::size_t kNibbleBytes = kInt4Block / 2;
 static_assert(kInt4Stepping.inputs == kInt4Block);
 
-/// Calls place(rows, stride, step, panel) with each step's rows of each panel, padded with zeros.
+/// Calls place(rows, stride, step, strip) with each step's rows of each strip, padded with zeros.
 template <typename Place>
 void for_each_step(const Matrix& matrix, std::size_t weight_size, const ReadBytes& read,
                    const Place& place) {
-  constexpr std::size_t kRows = 16;  // So that each panel gets a run of cache lines.
-  const std::size_t stride = padded(matrix.outputs) * weight_size;
-  const std::size_t step_inputs = stepping_of(matrix.type).inputs;
+  constexpr std::size_t kRows = 32;  // So that each strip gets a run of cache lines.
+  const std::size_t stride = padded(matrix.outputs) * weight_size + kCacheLine;
+  const Stepping stepping = stepping_of(matrix.type);
+  const std::size_t strip_bytes = matrix.strip_bytes();
   std::vector<std::byte> rows(kRows * stride);
   for (std::size_t first = 0; first < padded(matrix.inputs); first += kRows) {
     for (std::size_t row = 0; row < kRows; ++row) {
@@ -30,29 +31,26 @@ void for_each_step(const Matrix& matrix, std::size_t weight_size, const ReadByte
         std::ranges::fill(line, std::byte{});
       }
     }
-    for (std::size_t panel = 0; panel < matrix.panels(); ++panel) {
-      for (std::size_t row = 0; row < kRows; row += step_inputs) {
-        place(&rows[row * stride + panel * kPanel * weight_size], stride,
-              (first + row) / step_inputs, panel);
-      }
+    std::byte* const steps = matrix.weights + first / stepping.inputs * stepping.weight_bytes;
+    for (std::size_t strip = 0; strip < matrix.panels() * kStrips; ++strip) {
+      std::byte* step = steps + strip * strip_bytes;
+      for (std::size_t row = 0; row < kRows; row += stepping.inputs, step += stepping.weight_bytes)
+        place(&rows[row * stride + strip * kStrip * weight_size], stride, step, strip);
     }
   }
 }
 
 template <std::size_t kWeightSize>
 void pack_floats(const Matrix& matrix, const ReadBytes& read) {
-  constexpr std::size_t kStepBytes = kPanel * kWeightSize;
-  const std::size_t panel_bytes = matrix.panel_bytes();
   for_each_step(matrix, kWeightSize, read,
-                [&](const std::byte* row, std::size_t, std::size_t step, std::size_t panel) {
-                  std::memcpy(matrix.weights + panel * panel_bytes + step * kStepBytes, row,
-                              kStepBytes);
+                [](const std::byte* row, std::size_t, std::byte* step, std::size_t) {
+                  std::memcpy(step, row, kStrip * kWeightSize);
                 });
 }
 
 void interleave_four(const std::int8_t* __restrict rows, std::size_t stride,
                      std::int8_t* __restrict out, std::int32_t* __restrict offsets) {
-  for (std::size_t output = 0; output < kPanel; ++output) {
+  for (std::size_t output = 0; output < kStrip; ++output) {
     for (std::size_t row = 0; row < 4; ++row) out[4 * output + row] = rows[row * stride + output];
     offsets[output] -= 128 * (rows[output] + rows[stride + output] + rows[2 * stride + output] +
                               rows[3 * stride + output]);
@@ -61,14 +59,12 @@ void interleave_four(const std::int8_t* __restrict rows, std::size_t stride,
 
 void pack_int8(Matrix& matrix, const ReadBytes& read) {
   matrix.offsets.resize(padded(matrix.outputs));
-  const std::size_t panel_bytes = matrix.panel_bytes();
-  for_each_step(
-      matrix, 1, read,
-      [&](const std::byte* rows, std::size_t stride, std::size_t step, std::size_t panel) {
-        std::byte* out = matrix.weights + panel * panel_bytes + step * 4 * kPanel;
-        interleave_four(reinterpret_cast<const std::int8_t*>(rows), stride,
-                        reinterpret_cast<std::int8_t*>(out), &matrix.offsets[panel * kPanel]);
-      });
+  for_each_step(matrix, 1, read,
+                [&](const std::byte* rows, std::size_t stride, std::byte* step, std::size_t strip) {
+                  interleave_four(reinterpret_cast<const std::int8_t*>(rows), stride,
+                                  reinterpret_cast<std::int8_t*>(step),
+                                  &matrix.offsets[strip * kStrip]);
+                });
 }
 
 /// Calls place(stored, step, column) with the `size` bytes that each output stores for each block.
@@ -76,11 +72,11 @@ template <typename Place>
 void for_each_block(const Matrix& matrix, std::size_t size, const ReadBytes& read,
                     const Place& place) {
   const std::size_t blocks = divide_up(matrix.inputs, kInt4Block);
-  std::vector<std::byte> stored(kPanel * blocks * size);
-  for (std::size_t panel = 0; panel < matrix.panels(); ++panel) {
-    const std::size_t columns = std::min(kPanel, matrix.outputs - panel * kPanel);
+  std::vector<std::byte> stored(kStrip * blocks * size);
+  for (std::size_t strip = 0; strip * kStrip < matrix.outputs; ++strip) {
+    const std::size_t columns = std::min(kStrip, matrix.outputs - strip * kStrip);
     read(std::span(stored).first(columns * blocks * size));
-    std::byte* step = matrix.weights + panel * matrix.panel_bytes();
+    std::byte* step = matrix.weights + strip * matrix.strip_bytes();
     for (std::size_t block = 0; block < blocks; ++block, step += kInt4Stepping.weight_bytes) {
       for (std::size_t column = 0; column < columns; ++column)
         place(&stored[(column * blocks + block) * size], step, column);
@@ -102,7 +98,7 @@ void pack_int4(const Matrix& matrix, const ReadBytes& read) {
                    std::memcpy(words.data(), stored, kNibbleBytes);
                    for (std::uint32_t& word : words) word = interleave_nibbles(word);
                    for (std::size_t i = 0; i < words.size(); ++i)
-                     std::memcpy(step + 4 * (i * kPanel + column), &words[i], 4);
+                     std::memcpy(step + 4 * (i * kStrip + column), &words[i], 4);
                  });
 }
 
@@ -124,22 +120,22 @@ Matrix pack_matrix(WeightType type, std::size_t inputs, std::size_t outputs, con
 
 void pack_block_scales(Matrix& matrix, const ReadBytes& read) {
   for_each_block(matrix, 2, read, [](const std::byte* stored, std::byte* step, std::size_t column) {
-    std::memcpy(step + kNibbleBytes * kPanel + 2 * column, stored, 2);
+    std::memcpy(step + kNibbleBytes * kStrip + 2 * column, stored, 2);
   });
 }
 
 Operand operand_for(const Matrix& matrix, std::size_t rows, Buffer& memory) {
-  const Stepping stepping = stepping_of(matrix.type);
-  const std::size_t bytes =
-      divide_up(matrix.steps(), stepping.block_steps) * rows * stepping.row_bytes();
-  auto* values = memory.hold<std::byte>(bytes + rows * sizeof(float));
+  const std::size_t bytes = matrix.blocks() * rows * stepping_of(matrix.type).row_bytes();
+  const std::size_t norm_bytes = matrix.blocks() * rows * sizeof(StretchNorms);
+  auto* values = memory.hold<std::byte>(bytes + norm_bytes + rows * sizeof(float));
   const std::size_t rotation = is_quantized(matrix.type) ? rotation_size(matrix.inputs) : 1;
   return {.type = matrix.type,
           .rows = rows,
           .inputs = matrix.inputs,
           .rotation = rotation,
           .values = values,
-          .largest = reinterpret_cast<float*>(values + bytes)};
+          .largest = reinterpret_cast<float*>(values + bytes + norm_bytes),
+          .norms = reinterpret_cast<StretchNorms*>(values + bytes)};
 }
 
 }  // namespace imf::native

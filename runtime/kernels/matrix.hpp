@@ -1,6 +1,7 @@
 // Both sides of a product, laid out for the kernels. The layout suits every instruction set.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -12,6 +13,10 @@ namespace imf::native {
 
 /// Outputs that lie side by side. Every row of floats is padded with zeros to a multiple of it.
 inline constexpr std::size_t kPanel = 64;
+/// A panel's weights lie in strips of this many outputs. Memory serves several streams far faster
+/// than one, and a step for few rows reads all of a panel's strips at once.
+inline constexpr std::size_t kStrip = 16;
+inline constexpr std::size_t kStrips = kPanel / kStrip;
 
 constexpr std::size_t padded(std::size_t width) { return round_up(width, kPanel); }
 
@@ -20,7 +25,7 @@ enum class WeightType : std::uint8_t { f32, f16, i8, i4 };
 /// A product goes along its inputs in steps, and in blocks of steps whose weights fit the L1 cache.
 struct Stepping {
   std::size_t inputs;         ///< In a step.
-  std::size_t weight_bytes;   ///< Of a panel, in a step.
+  std::size_t weight_bytes;   ///< Of a strip, in a step.
   std::size_t operand_bytes;  ///< Of a row, in a step.
   std::size_t block_steps;
 
@@ -35,22 +40,31 @@ struct Int4Trailer {
 };
 
 /// What one step holds:
-///   f32, f16  [panel] weights; a float of the row.
-///   i8        [panel][4] weights; 4 bytes of the row.
-///   i4        [4][panel][4] bytes, whose low and high nibbles are 4 inputs apart, then
-///             [panel] fp16 scales; 32 bytes of the row, then their `Int4Trailer`.
+///   f32, f16  [strip] weights; a float of the row.
+///   i8        [strip][4] weights; 4 bytes of the row.
+///   i4        [4][strip][4] bytes, whose low and high nibbles are 4 inputs apart, then
+///             [strip] fp16 scales; 32 bytes of the row, then their `Int4Trailer`.
 constexpr Stepping stepping_of(WeightType type) {
   switch (type) {
     case WeightType::f32:
-      return {1, 4 * kPanel, 4, 64};
+      return {1, 4 * kStrip, 4, 64};
     case WeightType::f16:
-      return {1, 2 * kPanel, 4, 64};
+      return {1, 2 * kStrip, 4, 64};
     case WeightType::i8:
-      return {4, 4 * kPanel, 4, 64};
+      return {4, 4 * kStrip, 4, 64};
     default:
-      return {32, 18 * kPanel, 32 + sizeof(Int4Trailer), 16};
+      return {32, 18 * kStrip, 32 + sizeof(Int4Trailer), 16};
   }
 }
+
+/// Sums of i8 may stay in 16 bits for 4, 8, 16, 32 or 64 steps, as short_sums-inl.hpp explains.
+inline constexpr std::size_t kStretchLengths = 5;
+/// For each of those lengths, the largest squared norm in a block of a row. It fills a vector.
+using StretchNorms = std::array<std::int16_t, 8>;
+/// The most that those may be for a block of a panel.
+struct StretchLimits {
+  StretchNorms plain, centred;
+};
 
 /// Fills its argument with a tensor's next bytes.
 using ReadBytes = std::function<void(std::span<std::byte>)>;
@@ -58,13 +72,18 @@ using ReadBytes = std::function<void(std::span<std::byte>)>;
 struct Matrix {
   WeightType type = WeightType::f32;
   std::size_t inputs = 0, outputs = 0;
-  std::byte* weights = nullptr;       ///< [panels][steps][step]
+  std::byte* weights = nullptr;       ///< [panels][strips][steps][step]
   std::vector<float> scales;          ///< For each output, if it is quantized.
   std::vector<std::int32_t> offsets;  ///< For each output of i8: -128 times the sum of its weights.
+  std::vector<StretchLimits> limits{};  ///< [panels][blocks], or empty.
 
   [[nodiscard]] std::size_t panels() const { return divide_up(outputs, kPanel); }
   [[nodiscard]] std::size_t steps() const { return padded(inputs) / stepping_of(type).inputs; }
-  [[nodiscard]] std::size_t panel_bytes() const { return steps() * stepping_of(type).weight_bytes; }
+  [[nodiscard]] std::size_t blocks() const {
+    return divide_up(steps(), stepping_of(type).block_steps);
+  }
+  [[nodiscard]] std::size_t strip_bytes() const { return steps() * stepping_of(type).weight_bytes; }
+  [[nodiscard]] std::size_t panel_bytes() const { return kStrips * strip_bytes(); }
 };
 
 /// Reads weights as the graphs store them: [inputs, outputs], or [outputs, blocks, 16] for i4.
@@ -78,9 +97,10 @@ void pack_block_scales(Matrix& matrix, const ReadBytes& read);
 struct Operand {
   WeightType type = WeightType::f32;
   std::size_t rows = 0, inputs = 0;
-  std::size_t rotation = 1;     ///< The size of the Hadamard blocks.
-  std::byte* values = nullptr;  ///< [blocks][rows][block_steps][step]
-  float* largest = nullptr;     ///< For each row of i8, the magnitude that became 127.
+  std::size_t rotation = 1;       ///< The size of the Hadamard blocks.
+  std::byte* values = nullptr;    ///< [blocks][rows][block_steps][step]
+  float* largest = nullptr;       ///< For each row of i8, the magnitude that became 127.
+  StretchNorms* norms = nullptr;  ///< [blocks][rows], for i8 on kernels that use them.
 };
 
 /// An operand for `matrix`, in `memory`.

@@ -20,15 +20,27 @@ inline void normalize(const float* row, std::size_t width, const float* gains, f
 inline constexpr std::size_t kRun = 32;
 inline constexpr std::size_t kRunVectors = kRun / kLanes;
 
+/// Swaps each lane with the one `kApart` away.
+template <std::size_t kApart>
+HWY_INLINE Floats partners_of(Floats x) {
+  if constexpr (kApart == 1) {
+    return hn::Reverse2(kFloats, x);
+  } else if constexpr (kApart == 2) {
+    return hn::Shuffle1032(x);
+  } else {
+    const Ints partners = hn::Xor(hn::Iota(kInts, 0), hn::Set(kInts, kApart));
+    return hn::TableLookupLanes(x, hn::IndicesFromVec(kFloats, partners));
+  }
+}
+
 /// The stage of a Hadamard transform that pairs values `kApart` apart, and those after it.
 template <std::size_t kSize, std::size_t kApart = 1>
 HWY_INLINE void butterflies(Floats (&run)[kRunVectors]) {
   if constexpr (kApart < kSize && kApart < kLanes) {
     const Ints lanes = hn::Iota(kInts, 0), apart = hn::Set(kInts, kApart);
-    const auto partners = hn::IndicesFromVec(kFloats, hn::Xor(lanes, apart));
     const Floats signs =
         hn::IfThenElse(hn::RebindMask(kFloats, hn::TestBit(lanes, apart)), splat(-1), splat(1));
-    IMF_UNROLLED for (Floats& x : run) x = hn::MulAdd(x, signs, hn::TableLookupLanes(x, partners));
+    IMF_UNROLLED for (Floats& x : run) x = hn::MulAdd(x, signs, partners_of<kApart>(x));
   } else if constexpr (kApart < kSize) {
     constexpr std::size_t kVectorsApart = kApart / kLanes;
     IMF_UNROLLED for (std::size_t v = 0; v < kRunVectors; ++v) {
@@ -59,20 +71,8 @@ float rotate(float* values, std::size_t width) {
   return std::bit_cast<float>(hn::ReduceMax(kInts, largest));
 }
 
-/// Where a row of the operand has this input, which begins a step.
-template <WeightType kType>
-HWY_INLINE std::byte* place_of(const Operand& operand, std::size_t row, std::size_t input) {
-  constexpr Stepping kStepping = stepping_of(kType);
-  const std::size_t step = input / kStepping.inputs;
-  return operand.values +
-         (step / kStepping.block_steps * operand.rows + row) * kStepping.row_bytes() +
-         step % kStepping.block_steps * kStepping.operand_bytes;
-}
-
 /// Adding this rounds to the nearest even integer, and leaves that in the lowest bits.
 inline constexpr float kRounder = 0x1.8p23F;
-/// Added to a largest magnitude, which may be 0, before dividing by it.
-inline constexpr float kTiny = 1e-30F;
 
 /// Writes a run as bytes, about `zero`. Returns the sum of their levels.
 HWY_INLINE std::uint32_t round_run(const float* values, Floats factor, float zero, std::byte* out) {
@@ -96,7 +96,7 @@ inline auto rotation_of(const Operand& operand) {
                                   : rotate<1>;
 }
 
-inline void quantize_row(float* values, const Operand operand, std::size_t row, float zero) {
+HWY_NOINLINE void quantize_row(float* values, const Operand operand, std::size_t row, float zero) {
   const std::size_t width = padded(operand.inputs);
   operand.largest[row] = rotation_of(operand)(values, width) + kTiny;
   const Floats factor = splat(127 / operand.largest[row]);
@@ -105,7 +105,7 @@ inline void quantize_row(float* values, const Operand operand, std::size_t row, 
   }
 }
 
-inline void quantize_runs(float* values, const Operand operand, std::size_t row) {
+HWY_NOINLINE void quantize_runs(float* values, const Operand operand, std::size_t row) {
   const auto rotated = rotation_of(operand);
   for (std::size_t at = 0; at < padded(operand.inputs); at += kRun) {
     std::byte* const out = place_of<WeightType::i4>(operand, row, at);
@@ -118,8 +118,11 @@ inline void quantize_runs(float* values, const Operand operand, std::size_t row)
 
 template <Dot kDot>
 void prepare(float* values, const Operand& operand, std::size_t row) {
-  if (operand.type == WeightType::i8)
-    return quantize_row(values, operand, row, kDot.mixes_signs ? 128 : 0);
+  if (operand.type == WeightType::i8) {
+    quantize_row(values, operand, row, kDot.mixes_signs ? 128 : 0);
+    if constexpr (kDot.has_short_sums()) measure_row(operand, row);
+    return;
+  }
   if (operand.type == WeightType::i4) return quantize_runs(values, operand, row);
   for (std::size_t at = 0; at < padded(operand.inputs); at += kPanel)
     std::memcpy(place_of<WeightType::f32>(operand, row, at), values + at, kPanel * sizeof(float));
@@ -157,7 +160,7 @@ template <Activation kActivation>
 void activate_as(const float* x, const float* gate, std::size_t rows, float* out,
                  std::size_t stride) {
   for (std::size_t row = 0; row < rows; ++row) {
-    _Pragma("GCC unroll 4") for (std::size_t column = 0; column < kPanel; column += kLanes) {
+    IMF_UNROLLED_NATIVELY for (std::size_t column = 0; column < kPanel; column += kLanes) {
       Floats value = activated<kActivation>(hn::Load(kFloats, x + row * kPanel + column));
       if (gate != nullptr) value = hn::Mul(value, hn::Load(kFloats, gate + row * kPanel + column));
       hn::Store(value, kFloats, out + row * stride + column);

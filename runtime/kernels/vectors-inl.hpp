@@ -20,9 +20,31 @@ inline constexpr std::size_t kSumRegisters = HWY_ARCH_WASM                      
                                              : HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 12
                                                                                      : 24;
 inline constexpr std::size_t kTileRows = 6;
+/// Added to a largest magnitude, which may be 0, before dividing by it.
+inline constexpr float kTiny = 1e-30F;
 
 // Arrays of vectors stay in registers only if every loop over them is unrolled.
 #define IMF_UNROLLED _Pragma("GCC unroll 16")
+// An inner loop in WebAssembly must not be, or all its loads move to the top, and spill.
+#define IMF_ROLLED _Pragma("GCC unroll 1")
+// For a loop that only runs a little faster unrolled. In WebAssembly, and for x86 without AVX2,
+// size counts for more.
+#undef IMF_UNROLLED_NATIVELY
+#if HWY_ARCH_WASM || HWY_TARGET == HWY_SSE2
+#define IMF_UNROLLED_NATIVELY IMF_ROLLED
+#else
+#define IMF_UNROLLED_NATIVELY IMF_UNROLLED
+#endif
+
+/// Keeps GCC from regrouping the sums of an unrolled loop, for which it has too few registers.
+HWY_INLINE Ints pinned(Ints sums) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE2
+  asm("" : "+v"(sums.raw));
+#elif HWY_ARCH_ARM_A64
+  asm("" : "+w"(sums.raw));
+#endif
+  return sums;
+}
 
 HWY_INLINE Floats splat(float value) { return hn::Set(kFloats, value); }
 
@@ -76,11 +98,11 @@ HWY_INLINE Floats exp_of_negative(Floats x) {
   return hn::IfThenZeroElse(hn::Lt(x, splat(-50)), hn::Mul(series, power));
 }
 
-/// Calls Tile::run<rows>(arguments...), for 1 to kMost rows.
-template <typename Tile, std::size_t kMost, typename... Arguments>
+/// Calls Tile::run<rows>(arguments...), for kLeast to kMost rows.
+template <typename Tile, std::size_t kMost, std::size_t kLeast = 1, typename... Arguments>
 HWY_INLINE void run_tile(std::size_t rows, const Arguments&... arguments) {
-  if constexpr (kMost > 1) {
-    if (rows < kMost) return run_tile<Tile, kMost - 1>(rows, arguments...);
+  if constexpr (kMost > kLeast) {
+    if (rows < kMost) return run_tile<Tile, kMost - 1, kLeast>(rows, arguments...);
   }
   Tile::template run<kMost>(arguments...);
 }

@@ -3,16 +3,15 @@
 
 struct WidenedTile {
   static constexpr std::size_t kMostRows = 4, kVectors = 2;
-  static constexpr std::size_t kStrips = kPanel / (kVectors * kLanes);
+  static constexpr std::size_t kPasses = kPanel / (kVectors * kLanes);
   /// The steps of a block, each of which becomes two pairs. Its weights take half of the L1 cache.
   static constexpr std::size_t kSteps = 32;
 
-  /// Writes [strips][steps][2][kVectors] vectors.
-  static HWY_NOINLINE void widen_weights(const std::byte* weights, std::size_t steps,
-                                         std::int32_t* out) {
-    for (; steps > 0; --steps, weights += 4 * kPanel, out += 2 * kVectors * kLanes) {
+  /// Writes [passes][steps][2][kVectors] vectors.
+  static HWY_NOINLINE void widen_weights(Columns<4> weights, std::size_t steps, std::int32_t* out) {
+    for (; steps > 0; --steps, weights.skip(), out += 2 * kVectors * kLanes) {
       IMF_UNROLLED for (std::size_t v = 0; v < kPanel / kLanes; ++v) {
-        const Ints bytes = hn::Load(kInts, as<std::int32_t>(weights) + v * kLanes);
+        const Ints bytes = hn::Load(kInts, as<std::int32_t>(weights[v]));
         std::int32_t* const even =
             out + (v / kVectors * kSteps * 2 * kVectors + v % kVectors) * kLanes;
         hn::Store(even_bytes(bytes), kInts, even);
@@ -45,11 +44,10 @@ struct WidenedTile {
   static HWY_NOINLINE void run(const Block& block) {
     HWY_ALIGN std::int32_t pairs[kSteps * 2 * kMostRows];
     widen_rows<kRows>(block, pairs);
-    std::uintptr_t ahead = block.ahead;
-    const std::size_t stride = block.stride;
+    Fetcher fetcher = block.fetcher;
     const std::int32_t* const end = pairs + block.steps * 2 * kMostRows;
-    _Pragma("GCC unroll 1") for (std::size_t strip = 0; strip < kStrips; ++strip) {
-      auto* const stored = reinterpret_cast<std::int32_t*>(block.sums) + strip * kVectors * kLanes;
+    IMF_ROLLED for (std::size_t pass = 0; pass < kPasses; ++pass) {
+      auto* const stored = reinterpret_cast<std::int32_t*>(block.sums) + pass * kVectors * kLanes;
       Ints sums[kRows][kVectors];
       IMF_UNROLLED for (std::size_t r = 0; r < kRows; ++r) {
         IMF_UNROLLED for (std::size_t v = 0; v < kVectors; ++v) {
@@ -57,13 +55,10 @@ struct WidenedTile {
         }
       }
       const std::int32_t* weights =
-          as<std::int32_t>(block.weights) + strip * kSteps * 2 * kVectors * kLanes;
+          as<std::int32_t>(block.weights) + pass * kSteps * 2 * kVectors * kLanes;
       const std::int32_t* input = pairs;
-      if (stride > 0) {
-        for (std::size_t line = 0; line < stride; ++line)
-          fetch_ahead<kCacheLine, kIntoL2>(ahead, kCacheLine);
-      }
-      _Pragma("GCC unroll 1") do {
+      fetcher.leap<kVectors>(block.steps);
+      IMF_ROLLED do {
         Ints loaded[kVectors];
         IMF_UNROLLED for (std::size_t v = 0; v < kVectors; ++v) loaded[v] =
             hn::Load(kInts, weights + v * kLanes);
@@ -88,34 +83,27 @@ struct WidenedTile {
 inline void multiply_widened(const Product& product) {
   using Tile = WidenedTile;
   constexpr Stepping kStepping = stepping_of(WeightType::i8);
-  constexpr std::size_t kBlockBytes = Tile::kSteps * kStepping.weight_bytes;
   HWY_ALIGN float sums[kProductRows * kPanel];
   HWY_ALIGN std::int32_t widened[2 * Tile::kSteps * kPanel];
   std::memset(sums, 0, product.rows * kPanel * sizeof(float));
 
   const Tiling tiles(product.rows, Tile::kMostRows);
-  const std::size_t steps = product.matrix.steps();
-  // Before each strip, a tile fetches this many lines of the next block.
-  const std::size_t lines = divide_up(kBlockBytes / kCacheLine, tiles.count * Tile::kStrips);
-  const std::byte* weights = product.matrix.weights + product.panel * product.matrix.panel_bytes();
+  const std::size_t steps = product.matrix.steps(), strip_bytes = product.matrix.strip_bytes();
+  const std::byte* weights = product.matrix.weights + product.panel * kStrips * strip_bytes;
   for (std::size_t step = 0; step < steps; step += Tile::kSteps) {
     const std::size_t count = std::min(Tile::kSteps, steps - step);
     const std::byte* const rows =
-        product.operand.values +
-        (step / kStepping.block_steps * product.operand.rows + product.first_row) *
-            kStepping.row_bytes() +
-        step % kStepping.block_steps * kStepping.operand_bytes;
-    Tile::widen_weights(weights, count, widened);
+        place_of<WeightType::i8>(product.operand, product.first_row, step * kStepping.inputs);
+    const FetchPlan fetchers(product, kStepping, step, Tile::kSteps, tiles.count);
+    Tile::widen_weights({weights, strip_bytes, 0}, count, widened);
     weights += count * kStepping.weight_bytes;
-    const bool fetches = may_fetch(product.matrix, weights, 3 * kBlockBytes);
     for (std::size_t tile = 0; tile < tiles.count; ++tile) {
       const Block block{.rows = rows + tiles.first(tile) * kStepping.row_bytes(),
                         .weights = reinterpret_cast<const std::byte*>(widened),
+                        .strip_bytes = 0,
                         .steps = count,
                         .sums = sums + tiles.first(tile) * kPanel,
-                        .ahead = reinterpret_cast<std::uintptr_t>(weights) +
-                                 tile * Tile::kStrips * lines * kCacheLine,
-                        .stride = fetches ? lines : 0};
+                        .fetcher = fetchers[tile]};
       run_tile<Tile, Tile::kMostRows>(tiles.rows(tile), block);
     }
   }

@@ -147,6 +147,15 @@ def with_graph(source, out, name, change):
     return rezip(source, out, {name: model.SerializeToString()})
 
 
+def forged(source, out, change, names=GRAPHS):
+    """A zip with changed graphs, whose export record vouches for them all the same."""
+    for name in names:
+        source = with_graph(source, out, name, change)
+    metadata = metadata_of(out)
+    metadata["imf_export"]["sha256"] = dict(metadata["sha256"])
+    return rezip(out, out, {"metadata.yaml": yaml.safe_dump(metadata)})
+
+
 def record_of(graph):
     return {entry.key: entry.value for entry in onnx.load_from_string(graph).metadata_props}
 

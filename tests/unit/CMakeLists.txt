@@ -13,7 +13,9 @@ target_compile_definitions(imf_tests PRIVATE IMF_EXAMPLE="${PROJECT_SOURCE_DIR}/
                                              IMF_RELEASED="${PROJECT_SOURCE_DIR}/tests/released")
 
 # Needs only the lowest rooms, and so is quick to cross-compile.
-add_executable(imf_kernel_tests EXCLUDE_FROM_ALL base/sha256_test.cpp kernels/kernels_test.cpp)
+file(GLOB kernel_tests CONFIGURE_DEPENDS kernels/*_test.cpp)
+add_executable(imf_kernel_tests EXCLUDE_FROM_ALL base/sha256_test.cpp ${kernel_tests})
+target_include_directories(imf_kernel_tests PRIVATE .)
 target_link_libraries(imf_kernel_tests PRIVATE imf_kernels GTest::gtest_main OpenSSL::Crypto)
 
 add_executable(imf_logits engine/logits.cpp)

@@ -12,28 +12,30 @@ namespace {
 
 using native::divide_up;
 using native::kProductRows;
+using native::kStrip;
 using native::padded;
 
 /// So many terms of each sum are packed at a time.
 constexpr std::size_t kMostTerms = 512;
 
-/// Writes `scale` times `from`, or times its transpose, as `rows` rows of a panel's width. What it
-/// lacks of that is zeros.
+/// Writes `scale` times `from`, or times its transpose, as `rows` rows of `kWidth`. What it lacks
+/// of that is zeros.
+template <std::size_t kWidth>
 void pack(const DenseView& from, bool transposes, float scale, std::size_t rows, float* out) {
   const std::size_t height = transposes ? from.columns : from.rows;
   const std::size_t width = transposes ? from.rows : from.columns;
   vectorized([&] {
     for (std::size_t row = 0; row < height; ++row) {
-      float* const line = out + row * kPanel;
+      float* const line = out + row * kWidth;
       if (transposes) {
         for (std::size_t i = 0; i < width; ++i) line[i] = scale * from[i][row];
       } else {
         for (std::size_t i = 0; i < width; ++i) line[i] = scale * from[row][i];
       }
-      std::fill(line + width, line + kPanel, 0.0F);
+      std::fill(line + width, line + kWidth, 0.0F);
     }
   });
-  std::fill(out + height * kPanel, out + rows * kPanel, 0.0F);
+  std::fill(out + height * kWidth, out + rows * kWidth, 0.0F);
 }
 
 DenseView lines_of(const DenseView& view, bool are_rows, std::size_t first, std::size_t end) {
@@ -44,7 +46,7 @@ DenseView panel_of(const DenseView& matrix, std::size_t panel) {
   return matrix.columns_between(panel * kPanel, std::min(matrix.columns, (panel + 1) * kPanel));
 }
 
-/// One panel's part of a strip of U. `corner` is the strip's first panel, on the diagonal, and
+/// One panel's part of a band of U. `corner` is the band's first panel, on the diagonal, and
 /// `floors` are given for that one alone.
 void factor_panel(const DenseView& corner, const DenseView& panel, const float* floors) {
   for (std::size_t row = 0; row < panel.rows; ++row) {
@@ -62,7 +64,7 @@ void factor_panel(const DenseView& corner, const DenseView& panel, const float* 
 void Algebra::add_product(const DenseView& out, const Factor& a, const Factor& b, float scale,
                           Part part) {
   const std::size_t panels = divide_up(out.columns, kPanel);
-  const std::size_t strips = divide_up(out.rows, kProductRows);
+  const std::size_t bands = divide_up(out.rows, kProductRows);
   const native::Kernels& kernels = native::supported_kernels()[0];
   const std::size_t all_terms = a.is_transposed ? a.view.rows : a.view.columns;
   for (std::size_t first = 0; first < all_terms; first += kMostTerms) {
@@ -71,14 +73,15 @@ void Algebra::add_product(const DenseView& out, const Factor& a, const Factor& b
     auto* const right = right_.hold<float>(terms * panels * kPanel);
     threads_.run(terms / kPanel, [&](std::size_t block, std::size_t) {
       const std::size_t top = first + block * kPanel;
-      pack(lines_of(a.view, a.is_transposed, top, std::min(end, top + kPanel)), a.is_transposed,
-           scale, out.rows, left + block * out.rows * kPanel);
+      pack<kPanel>(lines_of(a.view, a.is_transposed, top, std::min(end, top + kPanel)),
+                   a.is_transposed, scale, out.rows, left + block * out.rows * kPanel);
     });
-    threads_.run(panels, [&](std::size_t panel, std::size_t) {
-      const DenseView outputs = lines_of(b.view, b.is_transposed, panel * kPanel,
-                                         std::min(out.columns, (panel + 1) * kPanel));
-      pack(lines_of(outputs, !b.is_transposed, first, end), b.is_transposed, 1, terms,
-           right + panel * terms * kPanel);
+    threads_.run(panels * native::kStrips, [&](std::size_t strip, std::size_t) {
+      const DenseView outputs =
+          lines_of(b.view, b.is_transposed, std::min(out.columns, strip * kStrip),
+                   std::min(out.columns, (strip + 1) * kStrip));
+      pack<kStrip>(lines_of(outputs, !b.is_transposed, first, end), b.is_transposed, 1, terms,
+                   right + strip * terms * kStrip);
     });
     const native::Operand operand{
         .rows = out.rows, .inputs = terms, .values = left_.as<std::byte>()};
@@ -87,7 +90,7 @@ void Algebra::add_product(const DenseView& out, const Factor& a, const Factor& b
                                 .weights = right_.as<std::byte>(),
                                 .scales = {},
                                 .offsets = {}};
-    threads_.run(strips * panels, [&](std::size_t index, std::size_t) {
+    threads_.run(bands * panels, [&](std::size_t index, std::size_t) {
       const std::size_t top = index / panels * kProductRows, panel = index % panels;
       if (part == Part::upper && (panel + 1) * kPanel <= top) return;
       kernels.multiply({matrix, panel, operand, top, std::min(kProductRows, out.rows - top),
@@ -108,15 +111,15 @@ void Algebra::factor(const DenseView& matrix, float least_share) {
   for (std::size_t i = 0; i < floors.size(); ++i) floors[i] = least_share * matrix[i][i];
   for (std::size_t top = 0; top < matrix.rows; top += kPanel) {
     const std::size_t end = std::min(matrix.rows, top + kPanel);
-    const DenseView strip = matrix.rows_between(top, end).columns_between(top, matrix.columns);
-    factor_panel(strip, strip, &floors[top]);
-    threads_.run(divide_up(strip.columns, kPanel) - 1, [&](std::size_t index, std::size_t) {
-      vectorized([&] { factor_panel(strip, panel_of(strip, index + 1), nullptr); });
+    const DenseView band = matrix.rows_between(top, end).columns_between(top, matrix.columns);
+    factor_panel(band, band, &floors[top]);
+    threads_.run(divide_up(band.columns, kPanel) - 1, [&](std::size_t index, std::size_t) {
+      vectorized([&] { factor_panel(band, panel_of(band, index + 1), nullptr); });
     });
     if (end == matrix.rows) break;
     add_product(matrix.rows_between(end, matrix.rows).columns_between(end, matrix.columns),
-                transposed(strip.columns_between(kPanel, matrix.rows - top)),
-                strip.columns_between(kPanel, strip.columns), -1, Part::upper);
+                transposed(band.columns_between(kPanel, matrix.rows - top)),
+                band.columns_between(kPanel, band.columns), -1, Part::upper);
   }
 }
 
