@@ -7,20 +7,25 @@
 namespace imf {
 namespace {
 
-constexpr std::size_t kTableEntries = 1 << 17;
+/// "The source's next character", whichever it is. No UTF-8 looks like this.
+constexpr Symbol kCopy = 0xffffffff;
 constexpr Symbol kOutsideSource = 0xfffffffe;
+constexpr std::size_t kLongestDraft = 47;
 
-std::uint64_t mixed(std::uint64_t hash, std::uint64_t value) {
-  hash = (hash ^ value) * 0x9e3779b97f4a7c15U + 1;
-  return hash ^ hash >> 29U;
+/// How sure a draft must be to take one more token, after `count`. A token that fills idle time
+/// needs the first chance, and one that takes its full time both.
+double least_chance(double load, std::size_t count) {
+  constexpr double kLeastChance = 0.04, kChanceWhenFull = 0.8;
+  const double fullness = load * static_cast<double>(count + 2);
+  // Tokens are nearly free until their arithmetic takes as long as reading the weights.
+  const double busy = fullness * fullness * fullness * fullness;
+  return kLeastChance + kChanceWhenFull * busy / (1 + busy);
 }
-
-std::uint32_t check_of(std::uint64_t context) { return context >> 32U | 1U; }
 
 unsigned byte_of(Symbol symbol, int index) { return symbol >> (8 * index) & 0xffU; }
 
 /// The likeliest byte after the first `known` of `partial`, and its chance given those.
-std::pair<unsigned, float> likeliest_byte(const std::vector<DraftTable::Guess>& guesses,
+std::pair<unsigned, float> likeliest_byte(const std::vector<ContextTable::Guess>& guesses,
                                           Symbol partial, int known) {
   const Symbol mask = (1U << (8 * known)) - 1;
   std::pair<unsigned, float> best{0, 0};
@@ -30,7 +35,7 @@ std::pair<unsigned, float> likeliest_byte(const std::vector<DraftTable::Guess>& 
     if ((symbol & mask) != partial) continue;
     fitting += chance;
     float sum = 0;
-    for (const DraftTable::Guess& other : guesses)
+    for (const ContextTable::Guess& other : guesses)
       sum += ((other.symbol ^ symbol) & (mask << 8U | 0xffU)) == 0 ? other.chance : 0;
     if (sum > best.second) best = {byte_of(symbol, known), sum};
   }
@@ -40,46 +45,10 @@ std::pair<unsigned, float> likeliest_byte(const std::vector<DraftTable::Guess>& 
 
 }  // namespace
 
-void DraftTable::learn(const Contexts& contexts, Symbol symbol) {
-  constexpr std::uint32_t kMostCounted = 1000;
+void DraftTable::count_character(bool is_copy) {
   constexpr float kCharactersRemembered = 64;
   characters_seen_ = std::min(characters_seen_ + 1, kCharactersRemembered);
-  copy_share_ += ((symbol == kCopy ? 1.0F : 0.0F) - copy_share_) / characters_seen_;
-  entries_.resize(kTableEntries);
-  for (const std::uint64_t context : contexts) {
-    Entry& entry = entries_[context % kTableEntries];
-    if (entry.check != check_of(context)) entry = {.check = check_of(context)};
-    std::size_t slot = std::ranges::find(entry.symbols, symbol) - entry.symbols.begin();
-    if (slot == entry.symbols.size()) {
-      slot = std::ranges::min_element(entry.counts) - entry.counts.begin();
-      entry.symbols[slot] = symbol;
-      entry.counts[slot] = 0;
-    }
-    ++entry.counts[slot];
-    if (++entry.total < kMostCounted) continue;
-    entry.total /= 2;
-    for (std::uint16_t& count : entry.counts) count /= 2;
-  }
-}
-
-// Witten-Bell smoothing: a context leaves more to the narrower ones the more varied it has been.
-void DraftTable::guess(const Contexts& contexts, std::vector<Guess>& guesses) const {
-  guesses.assign({{kCopy, 0.5F}});
-  if (entries_.empty()) return;
-  for (const std::uint64_t context : contexts) {
-    const Entry& entry = entries_[context % kTableEntries];
-    if (entry.check != check_of(context)) continue;
-    const auto kinds =
-        static_cast<float>(entry.counts.size() - std::ranges::count(entry.counts, 0));
-    const float unit = 1 / (static_cast<float>(entry.total) + kinds);
-    for (Guess& guess : guesses) guess.chance *= kinds * unit;
-    for (std::size_t slot = 0; slot < entry.counts.size(); ++slot) {
-      if (entry.counts[slot] == 0) continue;
-      auto known = std::ranges::find(guesses, entry.symbols[slot], &Guess::symbol);
-      if (known == guesses.end()) known = guesses.insert(known, {entry.symbols[slot], 0});
-      known->chance += static_cast<float>(entry.counts[slot]) * unit;
-    }
-  }
+  copy_share_ += ((is_copy ? 1.0F : 0.0F) - copy_share_) / characters_seen_;
 }
 
 bool DraftTable::sees_copying() const {
@@ -105,7 +74,8 @@ void Drafter::Place::end_character(bool is_copy) {
   }
 }
 
-Drafter::Drafter(DraftTable& table, std::string_view source) : table_(table) {
+Drafter::Drafter(DraftTable& table, std::string_view source, bool may_spell)
+    : table_(table), may_spell_(may_spell) {
   for (Place reader; const char byte : source) {
     if (reader.add_byte(static_cast<unsigned char>(byte)))
       source_.push_back(std::exchange(reader, {}).partial);
@@ -116,24 +86,30 @@ Symbol Drafter::source_at(std::size_t index) const {
   return index < source_.size() ? source_[index] : kOutsideSource;
 }
 
-DraftTable::Contexts Drafter::contexts_of(const Place& place) const {
+std::array<std::uint64_t, 6> Drafter::contexts_of(const Place& place) const {
   const auto near = [&](int offset) { return source_at(place.next + offset); };
-  DraftTable::Contexts contexts{};
-  contexts[0] = mixed(1, place.added);
-  contexts[1] = mixed(contexts[0], near(-1));
-  contexts[2] = mixed(contexts[1], near(0));
-  contexts[3] = mixed(mixed(contexts[2], near(-2)), place.added_before);
-  contexts[4] = mixed(mixed(contexts[3], near(1)), near(-3));
-  contexts[5] = mixed(mixed(contexts[4], near(2)), near(-4));
+  std::array<std::uint64_t, 6> contexts{};
+  contexts[0] = wider_context(1, place.added);
+  contexts[1] = wider_context(contexts[0], near(-1));
+  contexts[2] = wider_context(contexts[1], near(0));
+  contexts[3] = wider_context(wider_context(contexts[2], near(-2)), place.added_before);
+  contexts[4] = wider_context(wider_context(contexts[3], near(1)), near(-3));
+  contexts[5] = wider_context(wider_context(contexts[4], near(2)), near(-4));
   return contexts;
 }
 
 void Drafter::follow(int token) {
+  if (token == kEndToken && !spelled_.empty()) {
+    Speller speller = catch_up();
+    speller.learn(output_, spelled_);
+  }
   if (token < kFirstByteToken || token >= kByteVocabulary) return;
+  if (may_spell_) output_.push_back(token - kFirstByteToken);
   if (!place_.add_byte(token - kFirstByteToken)) return;
   const Symbol symbol = place_.partial;
   const bool is_copy = symbol == source_at(place_.next);
-  table_.learn(contexts_of(place_), is_copy ? DraftTable::kCopy : symbol);
+  table_.count_character(is_copy);
+  table_.contexts().learn(contexts_of(place_), is_copy ? kCopy : symbol);
   place_.end_character(is_copy);
   find_place(symbol, is_copy);
 }
@@ -157,30 +133,56 @@ void Drafter::find_place(Symbol symbol, bool is_copy) {
   }
 }
 
-void Drafter::draft(Tokens& tokens, std::size_t most, double load,
-                    std::span<const int> begun) const {
-  constexpr std::size_t kLongestDraft = 47;
-  // A token that fills idle time needs the first chance, and one that takes its full time both.
-  constexpr double kLeastChance = 0.1, kChanceWhenFull = 0.75;
-  if (!table_.sees_copying()) return;
+void Drafter::draft(Tokens& tokens, std::size_t most, double load, std::span<const int> begun) {
+  // A speller is seldom surer than this, so in a fuller pass it would only take time.
+  constexpr double kSurestSpelling = 0.75;
+  most = std::min(most, kLongestDraft);
+  if (table_.sees_copying()) {
+    draft_copy(tokens, most, load, begun);
+  } else if (may_spell_ && least_chance(load, 0) < kSurestSpelling) {
+    draft_spelling(tokens, most, load);
+  }
+}
+
+void Drafter::draft_copy(Tokens& tokens, std::size_t most, double load,
+                         std::span<const int> begun) const {
   Place place = place_;
   for (const int token : begun) place.add_byte(token - kFirstByteToken);
-  std::vector<DraftTable::Guess> guesses;
+  std::vector<ContextTable::Guess> guesses;
   double chance = 1;
-  for (std::size_t count = 0; count < std::min(most, kLongestDraft); ++count) {
+  for (std::size_t count = 0; count < most; ++count) {
     const Symbol copied = source_at(place.next);
     if (count == 0 || place.partial_bytes == 0) {
-      table_.guess(contexts_of(place), guesses);
+      guesses.assign({{kCopy, 0.5F}});
+      table_.contexts().guess(contexts_of(place), guesses);
       guesses[0].symbol = copied;
     }
     const auto [byte, own_chance] = likeliest_byte(guesses, place.partial, place.partial_bytes);
     chance *= own_chance;
-    const double fullness = load * static_cast<double>(count + 2);
-    const double busy = fullness * fullness / (1 + fullness * fullness);
-    if (chance < kLeastChance + kChanceWhenFull * busy || byte == byte_of(kOutsideSource, 0))
-      return;
+    if (chance < least_chance(load, count) || byte == byte_of(kOutsideSource, 0)) return;
     tokens.push_back(kFirstByteToken + static_cast<int>(byte));
     if (place.add_byte(byte)) place.end_character(place.partial == copied);
+  }
+}
+
+Speller Drafter::catch_up() {
+  const Speller speller(table_.contexts(), source_);
+  if (spelled_.empty()) spelled_.emplace_back();
+  while (spelled_.size() <= output_.size())
+    spelled_.push_back(speller.after(spelled_.back(), output_[spelled_.size() - 1]));
+  return speller;
+}
+
+void Drafter::draft_spelling(Tokens& tokens, std::size_t most, double load) {
+  const Speller speller = catch_up();
+  Speller::Place place = spelled_.back();
+  double chance = 1;
+  for (std::size_t count = 0; count < most; ++count) {
+    const auto [byte, own_chance] = speller.guess(place);
+    chance *= own_chance;
+    if (chance < least_chance(load, count)) return;
+    tokens.push_back(kFirstByteToken + static_cast<int>(byte));
+    place = speller.after(place, byte);
   }
 }
 

@@ -1,50 +1,28 @@
 // Drafts for speculative decoding, with no second model. A diacritizer copies its source and adds
 // marks, so a pointer into the source and a table of what was written in each context can guess its
-// next tokens. A wrong guess costs only time.
+// next tokens. For a model that does not copy, a `Speller` guesses. A wrong guess costs only time.
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <span>
 #include <string_view>
-#include <vector>
 
+#include "search/speller.hpp"
 #include "t5/tokens.hpp"
 
 namespace imf {
 
-/// A character's UTF-8 bytes, the first lowest.
-using Symbol = std::uint32_t;
-
-/// What one model has written in each context. Its size is fixed, and new contexts replace old
-/// ones.
+/// What one model's drafts have learned.
 class DraftTable {
  public:
-  /// "The source's next character", whichever it is. No UTF-8 looks like this.
-  static constexpr Symbol kCopy = 0xffffffff;
-  /// Hashes of ever wider surroundings.
-  using Contexts = std::array<std::uint64_t, 6>;
-  struct Guess {
-    Symbol symbol;
-    float chance;
-  };
-
-  void learn(const Contexts& contexts, Symbol symbol);
-  void guess(const Contexts& contexts, std::vector<Guess>& guesses) const;
-  /// Whether the model has lately copied enough of its source for drafts to help.
+  ContextTable& contexts() { return contexts_; }
+  void count_character(bool is_copy);
+  /// Whether the model has lately copied enough of its source for a pointer to follow it.
   [[nodiscard]] bool sees_copying() const;
-  /// Whether to follow one more row. Without copying only a few are, to notice a change.
+  /// Whether to follow one more row for its copying. Without copying only a few are, to notice a
+  /// change.
   bool takes_row();
 
  private:
-  struct Entry {
-    std::uint32_t check = 0;
-    std::array<Symbol, 4> symbols{};
-    std::array<std::uint16_t, 4> counts{};
-    std::uint32_t total = 0;  ///< With symbols that lost their place.
-  };
-
-  std::vector<Entry> entries_;
+  ContextTable contexts_;
   float copy_share_ = 0.5F;
   float characters_seen_ = 4;  ///< The first guess of the share counts as a few.
   std::size_t rows_passed_ = 0;
@@ -53,14 +31,15 @@ class DraftTable {
 /// Follows one row's output along its source.
 class Drafter {
  public:
-  Drafter(DraftTable& table, std::string_view source);
+  /// With `may_spell` it also drafts while the model does not copy, which takes more time.
+  Drafter(DraftTable& table, std::string_view source, bool may_spell);
 
-  /// Takes the model's next token, and learns from it.
+  /// Takes the model's next token, which may be its end, and learns from it.
   void follow(int token);
   /// Appends up to `most` likely tokens. `load` is the share of a pass's time that one more token
   /// for every row would take: the fuller the pass, the surer a guess must be. `begun` are the
   /// first bytes of a character that it has not followed.
-  void draft(Tokens& tokens, std::size_t most, double load, std::span<const int> begun = {}) const;
+  void draft(Tokens& tokens, std::size_t most, double load, std::span<const int> begun = {});
 
  private:
   struct Place {
@@ -76,14 +55,23 @@ class Drafter {
   };
 
   [[nodiscard]] Symbol source_at(std::size_t index) const;
-  [[nodiscard]] DraftTable::Contexts contexts_of(const Place& place) const;
+  [[nodiscard]] std::array<std::uint64_t, 6> contexts_of(const Place& place) const;
   void find_place(Symbol symbol, bool is_copy);
+  void draft_copy(Tokens& tokens, std::size_t most, double load, std::span<const int> begun) const;
+  void draft_spelling(Tokens& tokens, std::size_t most, double load);
+  /// Brings `spelled_` up to the end of the output.
+  Speller catch_up();
 
   DraftTable& table_;
   std::vector<Symbol> source_;
   Place place_;
   std::array<Symbol, 3> echoes_{};  ///< The last characters written that the source has somewhere.
   int strays_ = 0;                  ///< How many of them came out of turn since the last copy.
+
+  bool may_spell_;
+  std::vector<std::uint8_t> output_;
+  /// The speller's place before each byte. It is empty until a pass has room for its guesses.
+  std::vector<Speller::Place> spelled_;
 };
 
 }  // namespace imf

@@ -19,7 +19,7 @@ class LetterGreedy final : public Search {
     follow();
   }
 
-  void add_feeds(std::vector<Feed>& feeds, double load) const override {
+  void add_feeds(std::vector<Feed>& feeds, double load) override {
     Feed& feed = feeds.emplace_back(Feed{sequence_.get(), text_.feed(takes_many_tokens(engine_))});
     if (drafter_ && text_.tokens().back() != kEndToken)
       drafter_->draft(feed.tokens, SIZE_MAX, load, std::span(text_.tokens()).subspan(followed_));
@@ -72,7 +72,7 @@ class LetterBeam final : public Search {
     running_.push_back({.text = text, .sequence = std::move(sequence)});
   }
 
-  void add_feeds(std::vector<Feed>& feeds, double /*load*/) const override {
+  void add_feeds(std::vector<Feed>& feeds, double /*load*/) override {
     for (const Beam& beam : running_) {
       if (beam.needs_pass())
         feeds.push_back({beam.sequence.get(), beam.text.feed(takes_many_tokens(engine_))});

@@ -55,7 +55,7 @@ class PlaneDecoding::PlaneSearch final : public Search {
     planes_ = pins_;
   }
 
-  void add_feeds(std::vector<Feed>& feeds, double /*load*/) const override {
+  void add_feeds(std::vector<Feed>& feeds, double /*load*/) override {
     feeds.push_back({sequence_.get(), planes_});
     if (passes_left_ == 1) feeds.back().is_unread = has_no_vote_;
   }

@@ -64,7 +64,7 @@ class GreedySearch final : public Search {
         rules_(std::move(rules)),
         drafter_(std::move(drafter)) {}
 
-  void add_feeds(std::vector<Feed>& feeds, double load) const override {
+  void add_feeds(std::vector<Feed>& feeds, double load) override {
     Feed& feed = feeds.emplace_back(next_feed(*sequence_, best_));
     if (drafter_) drafter_->draft(feed.tokens, rules_.cap - best_.tokens.size() - 1, load);
   }
@@ -77,10 +77,10 @@ class GreedySearch final : public Search {
       const int token = rules_.valid_utf8 ? NextByte(best_.tokens).best_of(own) : best_token(own);
       const double log_prob = own[token] - checked_log_sum_exp(own, engine_);
       if (rules_.keeps_margins) best_.margins.push_back(own[token] - own[best_besides(token, own)]);
+      if (drafter_) drafter_->follow(token);
       if (extend(best_, token, best_.log_prob + log_prob, rules_,
                  rules_.loop_guard ? &guard_ : nullptr))
         return sequence_.reset();
-      if (drafter_) drafter_->follow(token);
     }
   }
 
@@ -111,7 +111,7 @@ class BeamSearch final : public Search {
     sequences_.push_back(std::move(sequence));
   }
 
-  void add_feeds(std::vector<Feed>& feeds, double /*load*/) const override {
+  void add_feeds(std::vector<Feed>& feeds, double /*load*/) override {
     for (std::size_t i = 0; i < running_.size(); ++i)
       feeds.push_back(next_feed(*sequences_[i], running_[i]));
   }

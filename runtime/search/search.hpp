@@ -27,7 +27,7 @@ class Search {
   virtual ~Search() = default;
 
   /// Appends its share of the next pass. `load` is as for `Drafter::draft`.
-  virtual void add_feeds(std::vector<Feed>& feeds, double load) const = 0;
+  virtual void add_feeds(std::vector<Feed>& feeds, double load) = 0;
   /// Takes those feeds and their logits. Throws InputError if the logits are not finite.
   virtual void advance(std::span<const Feed> feeds, std::span<const Logits> logits) = 0;
   /// How many feeds it adds. None, once it has ended.

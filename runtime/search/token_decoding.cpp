@@ -25,9 +25,12 @@ class TokenDecoding final : public Decoding {
     const bool is_guided = !piece.guide.empty();
     const std::string_view source = is_guided ? piece.guide : piece.input;
     std::optional<Drafter> drafter;
-    if (options.beam == 1 && options.draft && engine.traits().token_cost && drafts.takes_row())
-      drafter.emplace(drafts, source);
-    if (is_guided || options.keep_letters) {
+    const bool keeps_letters = is_guided || options.keep_letters;
+    const bool may_spell = !keeps_letters && engine.traits().waits_for_memory;
+    if (options.beam == 1 && options.draft && engine.traits().token_cost &&
+        (may_spell || drafts.takes_row()))
+      drafter.emplace(drafts, source, may_spell);
+    if (keeps_letters) {
       const KeptLetters text(source, is_guided);
       return options.beam > 1
                  ? start_letter_beam(engine, std::move(sequence), text, options.beam)

@@ -17,6 +17,12 @@ class ScriptedEngine final : public Engine {
     if (!is_ragged) traits_.token_cost.reset();
   }
 
+  /// As a model of ByT5's size.
+  void wait_for_memory() {
+    traits_.token_cost = 0.15;
+    traits_.waits_for_memory = true;
+  }
+
   [[nodiscard]] const EngineTraits& traits() const override { return traits_; }
   [[nodiscard]] std::size_t batch_limit(std::size_t source, std::size_t /*output*/) const override {
     return source > 100 ? 2 : 256;
