@@ -3,20 +3,22 @@
 
 #include <functional>
 
+#include "gate/comparison.hpp"
 #include "gate/gate.hpp"
-#include "gate/reference_pass.hpp"
 
 namespace imf {
 
 struct GateMethod {
   /// Each holds a loaded model. `meter` counts the rows of a zip, and nothing of the reference.
-  using AskZip = std::function<std::vector<Answer>(const Chunk&, Meter& meter)>;
-  using AskReference = std::function<std::vector<ReferenceRow>(
-      const Chunk&, const std::vector<Answer>& drafts, Meter& meter)>;
+  /// `drafts` are another trial's outputs, or empty. They only save time.
+  using AskZip = std::function<std::vector<Answer>(const Chunk&, std::span<const Output> drafts,
+                                                   Meter& meter)>;
+  using AskReference = std::function<std::vector<GreedyRow>(
+      const Chunk&, std::span<const Output> drafts, Meter& meter)>;
 
   AskZip (*load_zip)(const Package& package, Way way, const GateRun& run);
   AskReference (*load_reference)(const GateRun& run);
-  Finding (*compare)(const Answer& answer, const ReferenceRow& row, const GateRun& run);
+  Finding (*compare)(const Answer& answer, const GreedyRow& row, const GateRun& run);
 };
 
 /// With as many threads as `Model` would give it.

@@ -20,7 +20,7 @@ GateMethod::AskZip load_plane_zip(const Package& package, Way way, const GateRun
           engine = way == Way::native ? load_natively(package, run)
                                       : load_onnx_engine(package, {.threads = run.threads,
                                                                    .progress = run.progress})](
-             const Chunk& chunk, Meter& meter) {
+             const Chunk& chunk, std::span<const Output> /*drafts*/, Meter& meter) {
     std::vector<Answer> answers;
     for (const Record* row : chunk) {
       PlaneTrace trace = std::move(trace_chunk(decoding, *engine, {&row, 1}, meter)[0]);
@@ -37,8 +37,8 @@ GateMethod::AskZip load_plane_zip(const Package& package, Way way, const GateRun
 GateMethod::AskReference load_plane_reference(const GateRun& run) {
   return [decoding = PlaneDecoding(run.reference.classes, run.reference.passes),
           engine = run.reference.load(run.threads, run.progress)](
-             const Chunk& chunk, const std::vector<Answer>& /*drafts*/, Meter& meter) {
-    std::vector<ReferenceRow> rows;
+             const Chunk& chunk, std::span<const Output> /*drafts*/, Meter& meter) {
+    std::vector<GreedyRow> rows;
     for (PlaneTrace& trace : trace_chunk(decoding, *engine, chunk, meter)) {
       rows.push_back({.greedy = output_of(trace.output),
                       .greedy_margins = {},
@@ -49,7 +49,7 @@ GateMethod::AskReference load_plane_reference(const GateRun& run) {
   };
 }
 
-Finding compare_passes(const Answer& answer, const ReferenceRow& row, const GateRun& /*run*/) {
+Finding compare_passes(const Answer& answer, const GreedyRow& row, const GateRun& /*run*/) {
   Finding finding;
   finding.greedy = answer.greedy;
   finding.reference = row.greedy;

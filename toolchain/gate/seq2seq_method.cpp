@@ -4,39 +4,44 @@
 #include "gate/method.hpp"
 #include "gate/zip_pass.hpp"
 #include "onnx/onnx_engine.hpp"
+#include "t5/precision.hpp"
 
 namespace imf {
 namespace {
 
 GateMethod::AskZip load_decoding_zip(const Package& package, Way way, const GateRun& run) {
   const WeightSource* weights = run.reference.weights;
-  OnnxEngines engines;
+  const std::size_t vocab_size = weights != nullptr ? weights->config().vocab_size : 0;
   if (way == Way::native) {
-    engines.chosen = load_natively(package, run);
-  } else {
-    engines = load_onnx_engines(
-        package, {.decoder = way == Way::unused_kv ? Decoder::kv : Decoder::automatic,
-                  .threads = run.threads,
-                  .progress = run.progress});
+    return [engine = load_natively(package, run), vocab_size, &run](
+               const Chunk& chunk, std::span<const Output> /*drafts*/, Meter& meter) {
+      return answer_natively(*engine, chunk, run.max_len, vocab_size, meter);
+    };
   }
-  std::shared_ptr<const Engine> drafter;
-  if (!engines.chosen->traits().has_cache && native_obstacle(package).empty())
-    drafter = load_natively(package, run);
-  return [engines, drafter, vocab_size = weights != nullptr ? weights->config().vocab_size : 0,
-          &run](const Chunk& chunk, Meter& meter) {
-    return answer_chunk(*engines.chosen, engines.plain.get(), drafter.get(), chunk, run.max_len,
-                        vocab_size, meter);
+  const OnnxEngines engines = load_onnx_engines(
+      package, {.decoder = way == Way::unused_kv ? Decoder::kv : Decoder::automatic,
+                .threads = run.threads,
+                .progress = run.progress});
+  GatedGraphs graphs{.chosen = engines.chosen, .plain = engines.plain, .drafter = nullptr};
+  if (!graphs.chosen->traits().has_cache && native_obstacle(package).empty())
+    graphs.drafter = load_natively(package, run);
+  // Integers round their activations, so feeding them in bulk would settle near ties otherwise.
+  const bool takes_drafts = !traits_of(*package.metadata().precision).is_quantized;
+  return [graphs, takes_drafts, vocab_size, &run](const Chunk& chunk,
+                                                  std::span<const Output> drafts, Meter& meter) {
+    return answer_on_graphs(graphs, chunk, takes_drafts ? drafts : drafts.first(0), run.max_len,
+                            vocab_size, meter);
   };
 }
 
 GateMethod::AskReference load_decoding_reference(const GateRun& run) {
   return [engine = run.reference.load(run.threads, run.progress), &run](
-             const Chunk& chunk, const std::vector<Answer>& drafts, Meter& meter) {
-    return run_reference(*engine, chunk, drafts, run.max_len, meter);
+             const Chunk& chunk, std::span<const Output> drafts, Meter& meter) {
+    return greedy_rows(*engine, chunk, drafts, run.max_len, meter);
   };
 }
 
-Finding compare_steps(const Answer& answer, const ReferenceRow& row, const GateRun& run) {
+Finding compare_steps(const Answer& answer, const GreedyRow& row, const GateRun& run) {
   const WeightSource* weights = run.reference.weights;
   return compare(answer, row,
                  weights != nullptr ? std::sqrt(static_cast<double>(weights->config().d_model))

@@ -10,8 +10,8 @@
 #include "base/platform.hpp"
 #include "engine/native_engine.hpp"
 #include "gate/data_checks.hpp"
+#include "gate/forced_batch.hpp"
 #include "gate/method.hpp"
-#include "gate/zip_pass.hpp"
 #include "package/kind_rules.hpp"
 #include "package/package.hpp"
 #include "package/provenance.hpp"
@@ -88,6 +88,21 @@ void disqualify(Trial& trial, const InputError& error) {
   trial.result.failures.push_back(fmt::format("does not run: {}", error.what()));
 }
 
+template <typename Row>
+std::vector<Output> outputs_of(const std::vector<Row>& rows) {
+  std::vector<Output> outputs;
+  outputs.reserve(rows.size());
+  for (const Row& row : rows) outputs.push_back(row.greedy);
+  return outputs;
+}
+
+/// A trial's outputs for a chunk, wherever it has got to. There are none if it does not run.
+std::vector<Output> stored_outputs(const Trial* trial, std::size_t chunk) {
+  if (trial == nullptr || !trial->runs) return {};
+  const std::optional<std::vector<Finding>> findings = trial->spool->findings(chunk);
+  return findings ? outputs_of(*findings) : outputs_of(trial->spool->answers(chunk));
+}
+
 class Passes {
  public:
   Passes(const GateRun& run, const std::vector<Chunk>& chunks,
@@ -99,13 +114,14 @@ class Passes {
     for (const std::size_t i : wanted) row_count_ += chunks[i].size();
   }
 
-  void ask_zip(Trial& trial) const {
+  /// `drafter` is a finished trial of the same zip, or null.
+  void ask_zip(Trial& trial, const Trial* drafter) const {
     try {
       if (trial.way == Way::as_declared) {
         check_origin(trial);
         check_class_list(*trial.candidate->package, trial.result);
       }
-      answer_chunks(trial);
+      answer_chunks(trial, drafter);
     } catch (const InputError& error) {
       disqualify(trial, error);
     }
@@ -121,12 +137,12 @@ class Passes {
     GateMethod::AskReference reference;
     Meter meter(run_.progress, "running the reference", row_count_);
     for (const std::size_t i : wanted_) {
-      std::vector<ReferenceRow> rows;
+      std::vector<GreedyRow> rows;
       for (Trial* trial : ranked) {
         if (!trial->runs || trial->spool->findings(i)) continue;
         const std::vector<Answer> answers = trial->spool->answers(i);
         if (!reference) reference = method_.load_reference(run_);
-        if (rows.empty()) rows = reference(chunks_[i], answers, meter);
+        if (rows.empty()) rows = reference(chunks_[i], outputs_of(answers), meter);
         store_findings(*trial, i, answers, rows);
       }
       meter.advance(chunks_[i].size());
@@ -159,7 +175,7 @@ class Passes {
                                           kClassesMember, run_.reference.role));
   }
 
-  void answer_chunks(Trial& trial) const {
+  void answer_chunks(Trial& trial, const Trial* drafter) const {
     const Package& package = *trial.candidate->package;
     std::vector<std::size_t> open;
     std::size_t open_rows = 0;
@@ -180,11 +196,12 @@ class Passes {
                 fmt::format("running {}{}", trial.result.zip.filename().string(),
                             trial.way == Way::native ? " natively" : ""),
                 open_rows);
-    for (const std::size_t i : open) trial.spool->save(i, zip(chunks_[i], meter));
+    for (const std::size_t i : open)
+      trial.spool->save(i, zip(chunks_[i], stored_outputs(drafter, i), meter));
   }
 
   void store_findings(Trial& trial, std::size_t chunk, const std::vector<Answer>& answers,
-                      const std::vector<ReferenceRow>& rows) const {
+                      const std::vector<GreedyRow>& rows) const {
     try {
       require_vocabulary(trial.result.zip, answers[0].vocab_size, rows[0].gold_logits.vocab_size);
     } catch (const InputError& error) {
@@ -218,7 +235,17 @@ std::vector<Trial> run_trials(const std::vector<Candidate>& candidates, const Ga
   for (Trial& trial : trials) {
     trial.result.failures = unfit;
     trial.runs = unfit.empty();
-    if (trial.runs) passes.ask_zip(trial);
+  }
+  // A zip's native trial is its last, but runs first, to give the others their drafts.
+  for (auto first = trials.begin(); first != trials.end() && unfit.empty();) {
+    const auto end = std::find_if(first, trials.end(), [&](const Trial& trial) {
+      return trial.candidate != first->candidate;
+    });
+    Trial* const native = end[-1].way == Way::native ? &end[-1] : nullptr;
+    if (native != nullptr) passes.ask_zip(*native, nullptr);
+    for (; first != end; ++first) {
+      if (&*first != native) passes.ask_zip(*first, native);
+    }
   }
   passes.ask_reference(trials);
   return trials;

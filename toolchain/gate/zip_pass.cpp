@@ -1,167 +1,177 @@
 #include "gate/zip_pass.hpp"
 
 #include <algorithm>
+#include <cmath>
 
-#include "base/errors.hpp"
 #include "gate/drafted_search.hpp"
+#include "gate/forced_batch.hpp"
+#include "gate/greedy_rows.hpp"
 #include "search/logits.hpp"
 #include "search/search.hpp"
 
 namespace imf {
 namespace {
 
-// Every so many rows of a chunk also go through decoder.onnx, and step by step through the pasts.
-constexpr std::size_t kSampleStride = 8;
-constexpr std::size_t kTokensPerCall = 1024;
+using RowIndices = std::vector<std::size_t>;
 
-/// How a gold text is fed.
-struct Feeding {
-  std::size_t limit;                ///< Only its first tokens.
-  std::vector<std::size_t> pieces;  ///< The tokens for each call, over and over.
-};
-
-// A call's memory grows with the square of its tokens, and only a cache lets a text be cut up.
-Feeding in_bulk(const Engine& engine) {
-  return engine.traits().has_cache ? Feeding{SIZE_MAX, {512}} : Feeding{2048, {2048}};
+/// Whether each token of the output, and its end, leads by that margin.
+bool surely_chooses(const Logits& logits, const Output& output, float least_margin) {
+  for (std::size_t at = 0; at < logits.size(); ++at) {
+    const int token = at < output.tokens.size() ? output.tokens[at] : kEndToken;
+    if (best_token(logits[at]) != token || margin_of(logits[at]) < least_margin) return false;
+  }
+  return true;
 }
 
-Feeding in_steps() { return {40, {1, 1, 1, 2}}; }
+/// Over the positions that both have.
+float largest_gap(const Logits& start, const Logits& whole) {
+  float gap = 0;
+  for (std::size_t at = 0; at < std::min(start.values.size(), whole.values.size()); ++at)
+    gap = std::max(gap, std::abs(start.values[at] - whole.values[at]));
+  return gap;
+}
 
-/// Teacher forcing on the rows of one encoded batch.
-class Forcing {
+/// As many rows of a chunk as the graphs take at once. Each is encoded once, for all its passes.
+class GraphBatch {
  public:
-  Forcing(std::span<const Record* const> batch, Sequences encoded, std::size_t vocab_size,
-          Meter& meter)
-      : batch_(batch), encoded_(std::move(encoded)), vocab_size_(vocab_size), meter_(meter) {}
-
-  /// These rows' sequences, with nothing fed.
-  [[nodiscard]] Sequences fresh(std::span<const std::size_t> rows) const {
-    Sequences sequences;
-    for (const std::size_t row : rows) sequences.push_back(encoded_[row]->fork());
-    return sequences;
-  }
-
-  std::vector<Logits> logits(const Engine& engine, const Feeding& feeding,
-                             std::span<const std::size_t> rows) {
-    std::vector<Logits> results;
-    while (!rows.empty()) {
-      std::vector<Tokens> fed;
-      for (std::size_t longest = 0; const std::size_t row : rows) {
-        Tokens gold = shift_right(tokenize(batch_[row]->targets[0]));
-        gold.resize(std::min(gold.size(), feeding.limit));
-        longest = std::max(longest, gold.size());
-        if (!fed.empty() && longest * (fed.size() + 1) > kTokensPerCall) break;
-        fed.push_back(std::move(gold));
-      }
-      std::ranges::move(feed(engine, feeding, fed, fresh(rows.first(fed.size()))),
-                        std::back_inserter(results));
-      rows = rows.subspan(fed.size());
+  /// `first` is where they begin in their chunk.
+  GraphBatch(const GatedGraphs& graphs, std::span<const Record* const> rows, std::size_t first,
+             int max_len, std::size_t vocab_size, Meter& meter)
+      : graphs_(graphs),
+        meter_(meter),
+        inputs_(inputs_of(rows)),
+        forced_(graphs.chosen->encode(inputs_, meter), vocab_size, meter),
+        answers_(rows.size()) {
+    // Every so many rows also go through decoder.onnx, and step by step through the pasts.
+    constexpr std::size_t kSampleStride = 8;
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      gold_.push_back(shift_right(tokenize(rows[row]->targets[0])));
+      rules_.push_back({.cap = length_cap(max_len, rows[row]->input.size())});
+      all_.push_back(row);
+      if ((first + row) % kSampleStride == 0) sampled_.push_back(row);
     }
-    return results;
   }
 
-  /// Puts the best token at each position into a field of these rows' answers.
-  void choose(const Engine& engine, const Feeding& feeding, std::span<const std::size_t> rows,
-              std::span<Answer> answers, Tokens Answer::* field) {
-    for (auto row = rows.begin(); const Logits& own : logits(engine, feeding, rows)) {
+  std::vector<Answer> answer(std::span<const Output> drafts) && {
+    const Engine& engine = *graphs_.chosen;
+    in_bulk_ = forced_.logits(engine, in_bulk(engine), all_, gold_);
+    note_choices(forced_.logits(*graphs_.plain, in_bulk(*graphs_.plain), sampled_, gold_),
+                 &Answer::plain_choices);
+    if (engine.traits().has_cache) {
+      const std::vector<Logits> stepped = forced_.logits(engine, in_steps(), sampled_, gold_);
+      note_choices(stepped, &Answer::stepped_choices);
+      decode_by_steps(drafts.empty() ? all_ : confirm(drafts, stepped));
+    } else {
+      graphs_.drafter ? decode_with_drafter() : decode_by_steps(all_);
+    }
+    for (const std::size_t row : all_) {
+      answers_[row].vocab_size = in_bulk_[row].vocab_size;
+      answers_[row].logit_correction = engine.traits().logit_correction.value_or(1);
+      answers_[row].gold_logits = std::move(in_bulk_[row].values);
+    }
+    return std::move(answers_);
+  }
+
+ private:
+  void decode_by_steps(const RowIndices& rows) {
+    std::vector<OutputRules> rules;
+    for (const std::size_t row : rows) rules.push_back(rules_[row]);
+    for (auto row = rows.begin();
+         Hypothesis& found : greedy_search(*graphs_.chosen, forced_.fresh(rows), rules, meter_))
+      answers_[*row++].greedy = {std::move(found.tokens), found.truncated};
+  }
+
+  void decode_with_drafter() {
+    std::vector<Output> outputs =
+        drafted_search(*graphs_.chosen, forced_.fresh(all_), *graphs_.drafter,
+                       graphs_.drafter->encode(inputs_, meter_), rules_, meter_);
+    for (const std::size_t row : all_) answers_[row].greedy = std::move(outputs[row]);
+  }
+
+  /// Takes each draft that one pass confirms, and returns the other rows. Its margins must be well
+  /// above the most that steps through the pasts move a logit: in the sample's first steps, and
+  /// along the longest draft. A graph whose steps go wrong there confirms none.
+  RowIndices confirm(std::span<const Output> drafts, const std::vector<Logits>& stepped) {
+    constexpr float kSafety = 8, kLeastMargin = 1e-4F, kMostMargin = 0.1F;
+    const Engine& engine = *graphs_.chosen;
+    std::vector<Tokens> fed;
+    for (const Output& draft : drafts) fed.push_back(tokens_to_confirm(draft));
+    const RowIndices longest{
+        std::ranges::max(all_, {}, [&](std::size_t row) { return fed[row].size(); })};
+    float drift =
+        largest_gap(forced_.logits(engine, in_strides(fed[longest[0]].size()), longest, fed)[0],
+                    forced_.logits(engine, in_bulk(engine), longest, fed)[0]);
+    for (auto row = sampled_.begin(); const Logits& own : stepped)
+      drift = std::max(drift, largest_gap(own, in_bulk_[*row++]));
+    const float least_margin = kLeastMargin + kSafety * drift;
+    if (least_margin > kMostMargin) return all_;
+
+    RowIndices unlike_gold, open;
+    const auto take = [&](std::size_t row, const Logits& logits) {
+      if (!surely_chooses(logits, drafts[row], least_margin)) return open.push_back(row);
+      answers_[row].greedy = drafts[row];
+      meter_.advance(1);
+    };
+    for (const std::size_t row : all_) {
+      fed[row] == gold_[row] ? take(row, in_bulk_[row]) : unlike_gold.push_back(row);
+    }
+    // Rows of like lengths share a call, and pad little.
+    std::ranges::stable_sort(unlike_gold, {}, [&](std::size_t row) { return fed[row].size(); });
+    for (auto row = unlike_gold.begin();
+         const Logits& logits : forced_.logits(engine, in_bulk(engine), unlike_gold, fed))
+      take(*row++, logits);
+    return open;
+  }
+
+  /// Puts the best token at each position into a field of the sample's answers.
+  void note_choices(const std::vector<Logits>& of_sample, Tokens Answer::* field) {
+    for (auto row = sampled_.begin(); const Logits& own : of_sample) {
       for (std::size_t at = 0; at < own.size(); ++at)
-        (answers[*row].*field).push_back(best_token(own[at]));
+        (answers_[*row].*field).push_back(best_token(own[at]));
       ++row;
     }
   }
 
- private:
-  std::vector<Logits> feed(const Engine& engine, const Feeding& feeding,
-                           const std::vector<Tokens>& gold, Sequences sequences) {
-    std::vector<Logits> results(gold.size(), Logits());
-    for (std::size_t start = 0, call = 0;; ++call) {
-      const std::size_t end = start + feeding.pieces[call % feeding.pieces.size()];
-      std::vector<Feed> feeds;
-      std::vector<Logits*> destinations;
-      for (std::size_t i = 0; i < gold.size(); ++i) {
-        if (gold[i].size() <= start) {
-          sequences[i].reset();
-          continue;
-        }
-        feeds.push_back(
-            {sequences[i].get(),
-             {gold[i].begin() + start, gold[i].begin() + std::min(end, gold[i].size())}});
-        destinations.push_back(&results[i]);
-      }
-      if (feeds.empty()) return results;
-      for (auto destination = destinations.begin();
-           const Logits& own : engine.decode(feeds, meter_)) {
-        require_sound(own, engine.traits().name);
-        (*destination)->vocab_size = own.vocab_size;
-        std::ranges::copy(own.values, std::back_inserter((*destination++)->values));
-      }
-      start = end;
-    }
-  }
-
-  void require_sound(const Logits& logits, const std::string& name) const {
-    if (vocab_size_ > 0) require_vocabulary(name, logits.vocab_size, vocab_size_);
-    if (!std::ranges::all_of(logits.values, [](float logit) { return std::isfinite(logit); }))
-      refuse(name, "gave NaN or infinite logits; re-export the model");
-  }
-
-  std::span<const Record* const> batch_;
-  Sequences encoded_;
-  std::size_t vocab_size_;
+  const GatedGraphs& graphs_;
   Meter& meter_;
+  std::vector<Tokens> inputs_, gold_;
+  ForcedBatch forced_;
+  std::vector<OutputRules> rules_;
+  RowIndices all_, sampled_;
+  std::vector<Logits> in_bulk_;  ///< Of the gold text.
+  std::vector<Answer> answers_;
 };
 
 }  // namespace
 
-void require_vocabulary(const std::string& zip, std::size_t own, std::size_t of_reference) {
-  if (own == of_reference) return;
-  refuse(zip,
-         "gave logits for {} ids, where the reference has a vocabulary of {}; export it from the "
-         "same weights",
-         own, of_reference);
+std::vector<Answer> answer_natively(const Engine& engine, const Chunk& chunk, int max_len,
+                                    std::size_t vocab_size, Meter& meter) {
+  std::vector<Answer> answers;
+  for (GreedyRow& row : greedy_rows(engine, chunk, {}, max_len, meter)) {
+    require_sound(row.gold_logits, engine.traits().name, vocab_size);
+    Answer& answer = answers.emplace_back();
+    answer.greedy = std::move(row.greedy);
+    answer.gold_logits = std::move(row.gold_logits.values);
+    answer.vocab_size = row.gold_logits.vocab_size;
+  }
+  meter.advance(chunk.size());
+  return answers;
 }
 
-std::vector<Answer> answer_chunk(const Engine& engine, const Engine* plain, const Engine* drafter,
-                                 const Chunk& chunk, int max_len, std::int64_t vocab_size,
-                                 Meter& meter) {
+std::vector<Answer> answer_on_graphs(const GatedGraphs& graphs, const Chunk& chunk,
+                                     std::span<const Output> drafts, int max_len,
+                                     std::size_t vocab_size, Meter& meter) {
   std::size_t longest = 0;
   for (const Record* row : chunk) longest = std::max(longest, row->input.size());
-  const std::size_t limit = engine.batch_limit(longest + 1, length_cap(max_len, longest));
-
-  std::vector<Answer> answers(chunk.size());
+  const std::size_t limit = graphs.chosen->batch_limit(longest + 1, length_cap(max_len, longest));
+  std::vector<Answer> answers;
   for (std::size_t first = 0; first < chunk.size(); first += limit) {
-    const auto batch = std::span(chunk).subspan(first, std::min(limit, chunk.size() - first));
-    std::vector<Tokens> inputs;
-    std::vector<OutputRules> rules;
-    std::vector<std::size_t> all;
-    std::vector<std::size_t> sampled;
-    for (std::size_t row = 0; row < batch.size(); ++row) {
-      inputs.push_back(tokenize(batch[row]->input));
-      rules.push_back({.cap = length_cap(max_len, batch[row]->input.size())});
-      all.push_back(row);
-      if ((first + row) % kSampleStride == 0) sampled.push_back(row);
-    }
-    Forcing forcing(batch, engine.encode(inputs, meter), vocab_size, meter);
-    std::vector<Output> outputs;
-    if (drafter != nullptr) {
-      outputs = drafted_search(engine, forcing.fresh(all), *drafter, drafter->encode(inputs, meter),
-                               rules, meter);
-    } else {
-      for (Hypothesis& found : greedy_search(engine, forcing.fresh(all), rules, meter))
-        outputs.push_back({std::move(found.tokens), found.truncated});
-    }
-    const std::span<Answer> own = std::span(answers).subspan(first);
-    std::vector<Logits> logits = forcing.logits(engine, in_bulk(engine), all);
-    for (const std::size_t row : all) {
-      own[row].greedy = std::move(outputs[row]);
-      own[row].vocab_size = logits[row].vocab_size;
-      own[row].logit_correction = engine.traits().logit_correction.value_or(1);
-      own[row].gold_logits = std::move(logits[row].values);
-    }
-    if (plain == nullptr) continue;
-    forcing.choose(*plain, in_bulk(*plain), sampled, own, &Answer::plain_choices);
-    if (engine.traits().has_cache)
-      forcing.choose(engine, in_steps(), sampled, own, &Answer::stepped_choices);
+    const std::size_t count = std::min(limit, chunk.size() - first);
+    GraphBatch batch(graphs, std::span(chunk).subspan(first, count), first, max_len, vocab_size,
+                     meter);
+    std::ranges::move(
+        std::move(batch).answer(drafts.empty() ? drafts : drafts.subspan(first, count)),
+        std::back_inserter(answers));
   }
   return answers;
 }

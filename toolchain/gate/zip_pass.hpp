@@ -1,4 +1,5 @@
-// The gate's first pass: what a zip says about a chunk.
+// The gate's first pass: what a zip says about a chunk. `vocab_size` is the reference's, or 0 if
+// that is not known yet, and `meter` counts rows.
 #pragma once
 
 #include "engine/engine.hpp"
@@ -7,15 +8,19 @@
 
 namespace imf {
 
-/// Throws unless the zip's logits are for as many ids as the reference's.
-void require_vocabulary(const std::string& zip, std::size_t own, std::size_t of_reference);
+/// The native engine has one decoder, and gives the same logits however it is fed.
+std::vector<Answer> answer_natively(const Engine& engine, const Chunk& chunk, int max_len,
+                                    std::size_t vocab_size, Meter& meter);
 
-/// `vocab_size` is the reference's, or 0 if that is not known yet.
-/// `drafter` may be null. It speeds up an engine without a cache, and changes no answer.
-/// `plain` runs decoder.onnx on the sequences that `engine` encodes. It is null for the native
-/// engine, which has one decoder, and gives the same logits however it is fed. `meter` counts rows.
-std::vector<Answer> answer_chunk(const Engine& engine, const Engine* plain, const Engine* drafter,
-                                 const Chunk& chunk, int max_len, std::int64_t vocab_size,
-                                 Meter& meter);
+struct GatedGraphs {
+  std::shared_ptr<const Engine> chosen;
+  std::shared_ptr<const Engine> plain;    ///< decoder.onnx, on the sequences that `chosen` encodes.
+  std::shared_ptr<const Engine> drafter;  ///< It may be there to speed up one without a cache.
+};
+
+/// `drafts` may be empty, and change no answer. They are only for graphs in floats.
+std::vector<Answer> answer_on_graphs(const GatedGraphs& graphs, const Chunk& chunk,
+                                     std::span<const Output> drafts, int max_len,
+                                     std::size_t vocab_size, Meter& meter);
 
 }  // namespace imf

@@ -19,6 +19,7 @@ from support import (
     Graphs,
     encode,
     export,
+    forged,
     imf,
     json_lines,
     members,
@@ -216,6 +217,48 @@ def test_a_kv_graph_that_forgets_its_past_fails(example, tmp_path):
     result, limits = failed(path, "--max-len", 32)
     assert result["margins"]["flipped_tokens"] == 0 and "margin limit in greedy decoding" in limits
     assert failed(path, "--max-len", 1)[1] == ["margin limit through the pasts", "length cap"]
+
+
+def spoil_steps_after(length):
+    def spoil(model):
+        spoil_past(model)
+        make, constant = onnx.helper.make_node, onnx.numpy_helper.from_array
+        model.graph.node[0].output[0] = "minus"
+        numbers = {"n1": 1, "n2": 2, "longest": length}
+        nodes = [
+            *(make("Constant", [], [k], value=constant(np.int64(n))) for k, n in numbers.items()),
+            make("Shape", ["input_ids"], ["ids_shape"]),
+            make("Shape", ["past_value_0"], ["past_shape"]),
+            make("Gather", ["ids_shape", "n1"], ["new_tokens"]),
+            make("Gather", ["past_shape", "n2"], ["old_tokens"]),
+            make("Equal", ["new_tokens", "n1"], ["is_step"]),
+            make("Greater", ["old_tokens", "longest"], ["is_late"]),
+            make("And", ["is_step", "is_late"], ["is_spoiled"]),
+            make("Where", ["is_spoiled", "minus", "past_value_0"], ["negated"]),
+        ]
+        for node in reversed(nodes):
+            model.graph.node.insert(1, node)
+
+    return spoil
+
+
+@pytest.mark.parametrize("length", [None, 0, 41, 70])
+def test_drafts_leave_the_figures_of_plain_steps(length, pristine, tmp_path):
+    """The native engine drafts for these graphs, as it would if the exporter itself had the fault.
+    One pass over a draft meets no fault, and nor do steps along a gold text that ends before it."""
+    path = export(pristine, tmp_path)["fp32"]
+    if length is not None:
+        path = forged(path, tmp_path / "m.zip", spoil_steps_after(length), ["decoder-kv.onnx"])
+    texts = [pair["input"] for pair in PAIRS[:20]]
+    data = write_jsonl(tmp_path / "pairs.jsonl", [(text, "abc") for text in texts])
+    result, _ = failed(path, "--max-len", 80, data=data, checkpoint=pristine)
+    of_graph, native = (
+        tokens_of(translate(path, texts, "--max-len", 80, "--engine", engine))
+        for engine in ["onnx", "native"]
+    )
+    differing = sum(a != b for a, b in zip(of_graph, native, strict=True))
+    assert result["token_mismatches"] == differing and result["native"]["token_mismatches"] == 0
+    assert differing > 5 if length is not None else differing == 0
 
 
 def test_a_kv_graph_is_gated_although_the_zip_says_plain(example, tmp_path):

@@ -1,0 +1,29 @@
+// Greedy decoding and teacher forcing of a chunk, on an engine that takes rows of any lengths.
+#pragma once
+
+#include "engine/engine.hpp"
+#include "eval/test_data.hpp"
+#include "gate/evidence.hpp"
+
+namespace imf {
+
+struct GreedyRow {
+  Output greedy;
+  std::vector<float> greedy_margins;  ///< One for each step, that of the end token included.
+  Logits gold_logits;
+  std::size_t pass_positions = 0;  ///< How many of those each pass of a plane model has.
+};
+
+/// The result is that of plain greedy decoding, and `drafts`, which may be empty, only save time.
+/// The pass over the gold text confirms as much of that as it can, and the next as much of a draft.
+/// After a disagreement, short guesses come from the place in either that fits the output best.
+std::vector<GreedyRow> greedy_rows(const Engine& engine, const Chunk& chunk,
+                                   std::span<const Output> drafts, int max_len, Meter& meter);
+
+std::vector<Tokens> inputs_of(std::span<const Record* const> rows);
+/// What to feed, for the logits that chose each token of an output, and its end.
+Tokens tokens_to_confirm(const Output& output);
+/// The best logit minus the second.
+float margin_of(std::span<const float> logits);
+
+}  // namespace imf
