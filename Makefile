@@ -220,7 +220,7 @@ build-0.2/build/bin/imf:
 	$(MAKE) -C build-0.2 build
 
 bench: build npm tests/js/node_modules build-0.2/build/bin/imf $(call ready,bench openvino predecessor)
-	$(call cmake_build,build,,imf_first_answer imf_logits imf_profile)
+	$(call cmake_build,build,,imf_first_answer imf_logits imf_pieces imf_profile)
 	.envs/bench/bin/python -m bench $(BENCH_ARGS)
 
 SANITIZERS ?= address,undefined

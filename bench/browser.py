@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bench import courses, plane, traced
-from bench.measure import IMF, ROOT, THREADS, WORK, note, run, run_module, spread, target
-from bench.models import our_zip
+from bench.measure import COARSE, ROOT, THREADS, WORK, note, run, run_module, spread, target
 
 NODE = ROOT / ".envs/wasm/bin/node"
 PEER = "onnxruntime-web"
@@ -27,6 +26,7 @@ Figures = dict[str, Any]
 @dataclass(frozen=True)
 class Heat:
     ours: Path
+    coarse: Path
     theirs: Path
     first: str
     workloads: dict[str, list[str]]
@@ -36,8 +36,8 @@ class Heat:
     def run(self, contender: str, threads: int) -> Figures:
         job = {
             "browser": os.environ.get("CHROMIUM") or shutil.which("chromium"),
-            "contender": contender,
-            "zip": str(self.theirs if contender == PEER else self.ours),
+            "contender": "relaxed" if contender == COARSE else contender,
+            "zip": str({PEER: self.theirs, COARSE: self.coarse}.get(contender, self.ours)),
             "threads": threads,
             "passes": self.passes,
             "cap": self.cap,
@@ -62,8 +62,9 @@ def seq2seq_heat(course: courses.Course) -> Heat:
         traced.export_int8(course.model(), theirs.parent, reduce_range=False)
     texts, cap = course.job("alone")
     first = next(text for text, _ in course.pairs if text not in texts).split()[0]
-    ours = our_zip("int8", course.model(), course.name)
-    return Heat(ours, theirs, first, {course.workload: texts}, cap=cap)
+    return Heat(
+        course.zip("int8"), course.zip(COARSE), theirs, first, {course.workload: texts}, cap=cap
+    )
 
 
 def plane_heat() -> Heat:
@@ -71,23 +72,10 @@ def plane_heat() -> Heat:
     folder = WORK / "traced-web/plane"
     if not folder.exists():
         run_module("traced_plane", model, backbone, folder)
-    run(
-        IMF,
-        "export",
-        model,
-        "--base",
-        backbone,
-        "--id",
-        "ours-1.0",
-        "--precision",
-        "int8",
-        "--out",
-        folder,
-    )
     first, window, *sentences = plane.texts_of([12, 1400, 60, 120, 180, 240])
     workloads = {"plane sentences": sentences, "a plane window": [window]}
-    ours, theirs = folder / "ours-1.0-int8.zip", folder / "traced-1.0-int8.zip"
-    return Heat(ours, theirs, first, workloads, passes=plane.PASSES)
+    ours, theirs = plane.our_zip("int8"), folder / "traced-1.0-int8.zip"
+    return Heat(ours, plane.our_zip(COARSE), theirs, first, workloads, passes=plane.PASSES)
 
 
 def peak(figures: Figures) -> float:
@@ -126,10 +114,17 @@ def report(heat: Heat, results: dict[tuple[str, int], list[Figures]]) -> None:
         target(f"from the cache to the first answer, {contender}", theirs / ours, at_least=1)
         target(f"peak in MB, {contender}", max(map(peak, own)), at_most=400)
     for name in heat.workloads:
+        coarse, fine = (
+            statistics.median(heat.rate(name, one) for one in results[side, 1])
+            for side in (COARSE, "relaxed")
+        )
+        target(f"{name}, {COARSE} against int8, both relaxed", coarse / fine, at_least=1.4)
         outputs = {
             key: rounds[0]["warm"]["workloads"][name]["outputs"] for key, rounds in results.items()
         }
-        if any(outputs[key] != outputs["plain", 1] for key in outputs if key[0] != PEER):
+        if any(
+            outputs[key] != outputs["plain", 1] for key in outputs if key[0] not in (PEER, COARSE)
+        ):
             raise RuntimeError(f"our binaries disagree on {name}")
         same = sum(a == b for a, b in zip(outputs[PEER, 1], outputs["plain", 1], strict=True))
         if not heat.passes:  # That model's weights are random, so its classes are near ties.
@@ -140,7 +135,9 @@ def browser(rounds: int) -> None:
     note("\n## In Chromium, at ByT5-small's shape, in int8\n")
     for path in sorted((ROOT / "build-wasm/imfkit").glob("*.wasm")):
         target(f"{path.name} in MB", path.stat().st_size / 1e6, at_most=1.2)
-    entries = list(dict.fromkeys([(PEER, 1), ("relaxed", 1), ("plain", 1), ("relaxed", THREADS)]))
+    entries = list(
+        dict.fromkeys([(PEER, 1), ("relaxed", 1), (COARSE, 1), ("plain", 1), ("relaxed", THREADS)])
+    )
     for heat in [seq2seq_heat(courses.sentences()), seq2seq_heat(courses.words()), plane_heat()]:
         results: dict[tuple[str, int], list[Figures]] = {entry: [] for entry in entries}
         for _ in range(rounds):

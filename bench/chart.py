@@ -4,20 +4,25 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from bench.measure import COARSE
 from bench.standings import EQUAL_BATCH, Entry, by_cell, title
 
 OURS, THEIRS = "#1f6fd0", "#9aa1ac"
 
 
 def draw(entries: list[Entry], path: Path) -> None:
-    """In a file, imf is drawn at the fastest peer's batch size, if there is a peer."""
+    """In a file, imf is drawn at the fastest peer's batch size, if there is a peer. A coarse zip
+    is left out, since its error must stand beside it."""
     shown = [entry for entry in entries if entry.variant in ("", EQUAL_BATCH)]
+    shown = [entry for entry in shown if entry.precision != COARSE]
     cells = by_cell(list({(e.cell, e.contender, e.precision): e for e in shown}.values()))
-    workloads, modes = (sorted({cell[part] for cell in cells}, reverse=not part) for part in (0, 1))
-    figure = Figure(figsize=(max(6, 4.2 * len(workloads)), 3.4 * len(modes)), layout="constrained")
-    grid = figure.add_gridspec(len(modes), len(workloads))
+    columns = {cell: "text" if cell[1] == "text" else cell[0] for cell in cells}
+    across = list(dict.fromkeys(columns.values()))
+    down = sorted({cell[1] != "alone" for cell in cells})
+    figure = Figure(figsize=(max(6, 4 * len(across)), 3.6 * len(down)), layout="constrained")
+    grid = figure.add_gridspec(len(down), len(across))
     for cell, chosen in cells.items():
-        axes = figure.add_subplot(grid[modes.index(cell[1]), workloads.index(cell[0])])
+        axes = figure.add_subplot(grid[down.index(cell[1] != "alone"), across.index(columns[cell])])
         # Floats stand a little apart from the integers.
         places = [row + 0.6 * one.precision.startswith("fp") for row, one in enumerate(chosen)]
         bars = axes.barh(

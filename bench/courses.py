@@ -4,16 +4,20 @@ import hashlib
 import json
 import math
 import random
+import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
-from bench.measure import EXAMPLE, SHARED
-from bench.models import PARAGRAPHS, checkpoint, grown
+from bench.measure import EXAMPLE, IMF, SHARED, WORK, run
+from bench.models import PARAGRAPHS, checkpoint, grown, our_zip
 
 Pair = tuple[str, str]
-MODES = ["alone", "file"]
+# In the last, imf gets lines of running text with no flags, and the peers its pieces of them.
+MODES = ["alone", "file", "text"]
+TEXT_LINES = 12
 
 
 class Sizes(NamedTuple):
@@ -34,7 +38,12 @@ SENTENCE_BYTES = 64
 
 class Job(NamedTuple):
     texts: list[str]
-    cap: int
+    cap: int  # 0 leaves it to imf.
+
+
+class RunningText(NamedTuple):
+    lines: list[str]
+    profile: dict[str, object]  # As the gate learns it from the model's test set.
 
 
 def read_pairs(path: Path) -> list[Pair]:
@@ -71,15 +80,34 @@ class Course:
     pairs: list[Pair]
     trained: Path | None = None  # Otherwise weights are random, and lengths fixed.
     hard_pairs: list[Pair] | None = None  # Rows on which drafts often go wrong.
+    text: RunningText | None = None
     scale: float = 1
 
     def model(self) -> Path:
         return grown(self.trained, self.name) if self.trained else checkpoint()
 
+    def zip(self, precision: str, mode: str = "file") -> Path:
+        if not self.text or mode != "text":
+            return our_zip(precision, self.model(), self.name)
+        metadata = WORK / "profile.yaml"
+        metadata.write_text(json.dumps({"imf_text": self.text.profile}))
+        return our_zip(precision, self.model(), f"{self.name}-profiled", "--metadata", metadata)
+
+    @property
+    def lines(self) -> list[str]:
+        return self.text.lines[: math.ceil(TEXT_LINES * self.scale)] if self.text else []
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        program, model = IMF.with_name("imf_pieces"), self.zip("int8", "text")
+        return list(json.loads(run(program, model, stdin=json.dumps(self.lines)).stdout))
+
     def rows(self, mode: str, pairs: list[Pair]) -> list[Pair]:
         return sample(pairs, math.ceil(getattr(SIZES[self.workload], mode) * self.scale), mode)
 
     def job(self, mode: str, pairs: list[Pair] | None = None) -> Job:
+        if mode == "text":
+            return Job(self.pieces, self.job("file").cap)
         pairs = pairs or self.pairs
         cap = longest_target(pairs)
         if self.trained:
@@ -99,12 +127,20 @@ def words() -> Course:
     return Course("words", folder.name, folder.name, pairs, folder / "checkpoint")
 
 
+def arabic_text() -> RunningText:
+    """The first lines of the Tashkeela benchmark, without their marks."""
+    lines = re.sub("[\u064b-\u0652]", "", (SHARED / "tashkeela/gold.txt").read_text()).splitlines()
+    profile = {"unit": "line", "scripts": ["Arab"], "adds_marks": True, "longest": 227}
+    return RunningText(lines, profile)
+
+
 def sentences() -> Course:
     folder = SHARED / "ara-diac"
     if folder.is_dir():
         faithful, hard = (read_pairs(folder / f"{name}.jsonl") for name in ["faithful", "test"])
         origin = f"{folder.name}, on the rows where it keeps every letter"
-        return Course("sentences", folder.name, origin, faithful, folder / "checkpoint", hard)
+        model = folder / "checkpoint"
+        return Course("sentences", folder.name, origin, faithful, model, hard, arabic_text())
     pairs, rng = read_pairs(EXAMPLE / "test.jsonl"), random.Random(0)
     groups = [rng.sample(pairs, rng.randint(3, 15)) for _ in pairs]
     joined = [(" ".join(a for a, _ in group), " ".join(b for _, b in group)) for group in groups]

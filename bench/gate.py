@@ -3,6 +3,7 @@
 import json
 import shutil
 import time
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -63,7 +64,7 @@ def batched_seconds_per_row(workload: Workload, rows: int) -> float:
     return (time.perf_counter() - started) / rows
 
 
-def our_gate(workload: Workload, rows: int, precisions: list[str]) -> Run:
+def our_gate(workload: Workload, rows: int, precisions: list[str], program: Path = IMF) -> Run:
     """With fewer than 500 rows the verdict is a failure, but all the work is done."""
     data = WORK / "pairs.jsonl"
     data.write_text("".join(json.dumps(pair) + "\n" for pair in pairs_of(workload, rows)))
@@ -73,7 +74,7 @@ def our_gate(workload: Workload, rows: int, precisions: list[str]) -> Run:
         path.hardlink_to(our_zip(precision))
     try:
         done = run(
-            IMF,
+            program,
             "parity",
             *zips,
             "--checkpoint",

@@ -7,7 +7,7 @@ from statistics import mean
 
 from bench.courses import Course, Job
 from bench.imf_run import imf_run
-from bench.models import our_zip
+from bench.measure import COARSE
 from bench.peers import PEERS, Outputs, Peer, Settings
 from bench.standings import EQUAL_BATCH, RACES, Entry, fastest_peer, title
 
@@ -48,13 +48,16 @@ class Heat:
         entry, course, mode = turn.entry, self.course, turn.entry.cell[1]
         if turn.peer and turn.settings:
             seconds, outputs = turn.peer.decode(turn.job, turn.settings)
-            # Random weights leave only near ties, so their outputs cannot be compared.
-            if course.trained:
+            # Random weights leave only near ties, so their outputs cannot be compared. Nor can
+            # those for running text, where only imf keeps the letters.
+            if course.trained and mode != "text":
                 entry.agreement = agreement(self.our_outputs[mode], outputs)
         else:
-            model = our_zip(entry.precision, course.model(), course.name)
+            model = course.zip(entry.precision, mode)
             batch = turn.settings.batch if turn.settings else None
-            seconds, outputs, self.engine = imf_run(model, turn.job, batch, turn.drafts)
+            seconds, outputs, self.engine = imf_run(
+                model, turn.job, batch, turn.drafts, is_raw=mode != "text"
+            )
             self.our_outputs.setdefault(mode, outputs)
         if not course.trained and {len(row) for row in outputs} != {turn.job.cap}:
             raise RuntimeError(f"{entry.contender} did not produce {turn.job.cap} tokens a row")
@@ -79,12 +82,13 @@ class Heat:
             (course.workload, mode), "imf", precision, str(settings or "default"), variant
         )
         job = course.job(mode, course.hard_pairs if "hard rows" in variant else None)
+        job = Job(course.lines, 0) if mode == "text" else job
         return Turn(entry, job, None, settings, bool(course.trained) and "no drafts" not in variant)
 
     def draft_variants(self, mode: str, precision: str) -> list[str]:
         """A file in floats is left out: it takes long, and drafts matter least there."""
         is_wanted = precision == "int8" or (precision, mode) == ("fp16", "alone")
-        if self.course.workload != "sentences" or not is_wanted:
+        if self.course.workload != "sentences" or mode == "text" or not is_wanted:
             return []
         hard = ["hard rows", "hard rows, no drafts"] if self.course.hard_pairs else []
         return ["no drafts", *hard]
@@ -94,7 +98,8 @@ class Heat:
         precisions = [one for one in self.precisions if one != "int4" or cell == ("words", "alone")]
         if not precisions:
             return
-        tuned = {peer: peer.tune(mode) for peer in self.peers}
+        # The pieces of running text are like the sentences of a file.
+        tuned = {peer: peer.tune("file" if mode == "text" else mode) for peer in self.peers}
         for precision in precisions:
             self.enter(self.our_turn(mode, precision))
         turns = [
@@ -105,7 +110,7 @@ class Heat:
             self.enter(turn)
         leader = max(turns, key=lambda turn: turn.entry.speed, default=None)
         for precision in precisions:
-            if mode == "file" and leader and leader.settings:
+            if mode == "file" and precision != COARSE and leader and leader.settings:
                 self.enter(self.our_turn(mode, precision, EQUAL_BATCH, leader.settings.batch))
             for variant in self.draft_variants(mode, precision):
                 self.enter(self.our_turn(mode, precision, variant))

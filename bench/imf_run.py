@@ -15,24 +15,19 @@ class Timing(NamedTuple):
     engine: str
 
 
-def imf_run(model: Path, job: Job, batch: int | None, drafts: bool) -> Timing:
+def imf_run(
+    model: Path, job: Job, batch: int | None, drafts: bool, program: Path = IMF, is_raw: bool = True
+) -> Timing:
     """With no batch size, it takes its default."""
     inputs = WORK / "inputs.jsonl"
     inputs.write_text("".join(json.dumps({"input": text}) + "\n" for text in job.texts))
-    flags = [
-        "--raw",
-        "--engine",
-        "native",
-        "--threads",
-        THREADS,
-        "--max-len",
-        job.cap,
-        "--json",
-        "--stats",
-    ]
+    flags: list[object] = ["--engine", "native", "--threads", THREADS, "--json", "--stats"]
+    flags += ["--max-len", job.cap] if job.cap else []
+    # Release 0.2 knows no other way.
+    flags += ["--raw"] if is_raw and program == IMF else []
     flags += ["--batch-size", batch] if batch else []
     flags += [] if drafts else ["--no-draft"]
-    done = run(IMF, "run", model, "--input", inputs, *flags)
+    done = run(program, "run", model, "--input", inputs, *flags)
     (seconds,) = re.findall(r"loaded in \S+ s; \d+ rows in (\S+) s", done.stderr)
     outputs = [json.loads(line)["tokens"] for line in done.stdout.split("\n") if line]
     return Timing(float(seconds), outputs, "".join(re.findall(r"stats: (engine .*)", done.stderr)))

@@ -18,6 +18,8 @@ EXAMPLE = ROOT / "examples/cyrl-grek-latn"
 SHARED = ROOT.parent / "shared"
 THREADS = len(os.sched_getaffinity(0))
 PRECISIONS = ["fp32", "fp16", "int8"]
+# int8, exported with --bits 4.
+COARSE = "4 bits"
 
 # A child's peak memory includes what its parent had at the fork, so a bare interpreter starts it.
 LAUNCHER = """

@@ -8,7 +8,7 @@ from safetensors.numpy import load_file, save_file
 from transformers import AutoConfig
 
 from bench.grow import BYT5_SMALL, Shape
-from bench.measure import IMF, WORK, run, run_module
+from bench.measure import COARSE, IMF, WORK, run, run_module
 
 
 @dataclass(frozen=True)
@@ -57,12 +57,17 @@ def shape_of(model: Path) -> Shape:
     return Shape.of(AutoConfig.from_pretrained(model))
 
 
-def our_zip(precision: str, model: Path | None = None, name: str = "byt5-small") -> Path:
-    """Exported again whenever imf has been rebuilt."""
-    path = WORK / "ours" / name / f"small-1.0-{precision}.zip"
+def our_zip(
+    precision: str, model: Path | None = None, name: str = "byt5-small", *flags: object
+) -> Path:
+    """Exported again whenever imf has been rebuilt. `precision` may also be COARSE."""
+    stored = "int8" if precision == COARSE else precision
+    folder = name + "-coarse" * (precision == COARSE)
+    path = WORK / "ours" / folder / f"small-1.0-{stored}.zip"
     library = IMF.parents[1] / "lib/libimf.so"
     if not path.exists() or path.stat().st_mtime < library.stat().st_mtime:
-        flags = ["--out", path.parent, "--id", "small-1.0", "--precision", precision]
+        flags += ("--out", path.parent, "--id", "small-1.0", "--precision", stored)
+        flags += ("--bits", 4) if precision == COARSE else ()
         run(IMF, "export", model or checkpoint(), *flags)
     return path
 

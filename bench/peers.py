@@ -48,6 +48,7 @@ class Peer:
         self.folder = WORK / "peers" / course.name / f"{kind}-{precision}"
         self.process: subprocess.Popen[str] | None = None
         self.loaded = Settings()
+        self.tuned: dict[str, Settings] = {}
 
     def convert(self) -> None:
         if not self.folder.exists():
@@ -83,6 +84,11 @@ class Peer:
         return seconds, outputs
 
     def tune(self, mode: str) -> Settings:
+        if mode not in self.tuned:
+            self.tuned[mode] = self.search(mode)
+        return self.tuned[mode]
+
+    def search(self, mode: str) -> Settings:
         """Changes one setting at a time, and keeps each change that is faster on the probe."""
         probe = self.course.probe(mode)
 

@@ -15,6 +15,7 @@ import onnxruntime as ort
 import torch
 from transformers import AutoConfig
 
+from bench import models
 from bench.export import sizes
 from bench.grow import BYT5_SMALL
 from bench.measure import IMF, ROOT, THREADS, WORK, fresh, note, run, run_module, spread, target
@@ -35,6 +36,11 @@ def checkpoint() -> list[Path]:
         for path in reversed(paths):
             (FOLDER / "unfinished" / path.name).rename(path)
     return paths
+
+
+def our_zip(precision: str) -> Path:
+    model, backbone = checkpoint()
+    return models.our_zip(precision, model, "plane", "--base", backbone)
 
 
 def texts_of(lengths: list[int]) -> list[str]:

@@ -27,6 +27,24 @@ def native_logits(path: Path, rows: Rows) -> list[Array]:
     return list(json.loads(run(IMF.with_name("imf_logits"), path, stdin=request).stdout))
 
 
+def forced_rows(pairs: list[tuple[str, str]]) -> Rows:
+    return [(encode([text]), np.insert(encode([gold])[:, :-1], 0, 0, 1)) for text, gold in pairs]
+
+
+def log_probs_of(logits: list[Array]) -> torch.Tensor:
+    return torch.tensor(np.concatenate(logits)).double().log_softmax(-1)
+
+
+def mean_divergence(expected: torch.Tensor, logits: list[Array]) -> float:
+    return float((expected.exp() * (expected - log_probs_of(logits))).sum(-1).mean())
+
+
+def native_divergences(exact: Path, zips: list[Path], pairs: list[tuple[str, str]]) -> list[float]:
+    rows = forced_rows(pairs)
+    expected = log_probs_of(native_logits(exact, rows))
+    return [mean_divergence(expected, native_logits(path, rows)) for path in zips]
+
+
 def compare(name: str, checkpoint: Path, rows: Rows, limit: float) -> None:
     out = fresh(WORK / "scratch")
     run(IMF, "export", checkpoint, "--out", out, "--id", "ours-1.0", "--precision", "int8,int4")
@@ -40,8 +58,7 @@ def compare(name: str, checkpoint: Path, rows: Rows, limit: float) -> None:
     expected = expected.double().log_softmax(-1)
 
     def divergence(path: Path, logits: Callable[[Path, Rows], list[Array]] = graph_logits) -> float:
-        actual = torch.tensor(np.concatenate(logits(path, rows)))
-        return float((expected.exp() * (expected - actual.double().log_softmax(-1))).sum(-1).mean())
+        return mean_divergence(expected, logits(path, rows))
 
     full = divergence(traced.export_int8(checkpoint, out, reduce_range=False))
     reduced = divergence(traced.export_int8(checkpoint, out, reduce_range=True))
@@ -63,10 +80,7 @@ def quality(rounds: int) -> None:
     note("\n## Mean KL divergence from PyTorch, teacher-forced\n")
     if KHMER.is_dir():
         pairs = [json.loads(line) for line in (KHMER / "test.jsonl").read_text().splitlines()]
-        rows = [
-            (encode([pair["input"]]), np.insert(encode([pair["target"]])[:, :-1], 0, 0, 1))
-            for pair in pairs
-        ]
+        rows = forced_rows([(pair["input"], pair["target"]) for pair in pairs])
         compare("khm-latn", KHMER / "checkpoint", rows, 0.25)
     else:
         note("- skipped: the Khmer checkpoint is not beside this checkout")

@@ -1,4 +1,4 @@
-"""This build against release 0.2, in turns: the first answer, decoding and an export.
+"""This build against release 0.2, in turns: the first answer and an export.
 
 The first answer is also timed through the C interface.
 """
@@ -6,10 +6,9 @@ The first answer is also timed through the C interface.
 import json
 import statistics
 from collections.abc import Callable
-from functools import partial
 
 from bench.measure import IMF, RELEASED, ROOT, WORK, Run, fresh, note, run, spread, target
-from bench.models import SENTENCES, WORDS, checkpoint, our_zip
+from bench.models import WORDS, checkpoint, our_zip
 
 FIRST_ANSWER = ROOT / "build/bin/imf_first_answer"
 NOISE = 1.05
@@ -49,23 +48,6 @@ def first_answer(rounds: int) -> None:
         target(f"{name}, peak MB", max(one.peak_mb for one in runs[name]), at_most=350)
 
 
-def decoding(rounds: int) -> None:
-    for workload, count in [(WORDS, 400), (SENTENCES, 8)]:
-        note(f"\n{count} {workload.name} in a file, in int8:\n")
-        texts = "\n".join(workload.texts(count))
-        job = ["run", our_zip("int8"), "--max-len", workload.output_tokens]
-        runs = in_turns(
-            rounds,
-            {
-                "0.2": partial(run, RELEASED, *job, stdin=texts),
-                "now": partial(run, IMF, *job, "--raw", stdin=texts),
-            },
-        )
-        if runs["now"][0].stdout.replace("\\", "") != runs["0.2"][0].stdout.replace("\\", ""):
-            raise RuntimeError("the answers differ from those of release 0.2")
-        target("time over 0.2's", ratio(runs["now"], runs["0.2"]), at_most=NOISE)
-
-
 def export(rounds: int) -> None:
     note("\nExporting three zips:\n")
     out = WORK / "scratch"
@@ -81,5 +63,5 @@ def export(rounds: int) -> None:
 
 def released(rounds: int) -> None:
     note("\n## Against release 0.2, at ByT5-small shape")
-    for part in [first_answer, decoding, export]:
+    for part in [first_answer, export]:
         part(rounds)

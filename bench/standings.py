@@ -3,10 +3,10 @@
 import statistics
 from dataclasses import dataclass, field
 
-from bench.measure import note, spread, target
+from bench.measure import COARSE, note, spread, target
 
 # The peers' precision that each of ours races.
-RACES = {"int8": "int8", "int4": "int8", "fp16": "fp32", "fp32": "fp32"}
+RACES = {"int8": "int8", COARSE: "int8", "int4": "int8", "fp16": "fp32", "fp32": "fp32"}
 CELLS = {
     ("words", "alone"): {"int8": 2, "fp16": 1.6, "fp32": 1},
     ("words", "file"): {"int8": 1.15, "fp16": 1.25, "fp32": 1},
@@ -14,6 +14,7 @@ CELLS = {
     ("sentences", "file"): {"int8": 1.4, "fp16": 1.25, "fp32": 1},
     ("paragraphs", "alone"): {"int8": 1.5, "fp16": 1.3, "fp32": 1},
     ("paragraphs", "file"): {"int8": 1.5, "fp16": 1.3, "fp32": 1},
+    ("sentences", "text"): {"int8": 1.4, "fp16": 1.25, "fp32": 1},
 }
 LEAST_AGREEMENT = 0.9
 EQUAL_BATCH = "at an equal batch size"
@@ -39,7 +40,9 @@ class Entry:
 
 
 def title(cell: Cell) -> str:
-    return f"{cell[0]}, {'alone' if cell[1] == 'alone' else 'in a file'}"
+    return {"alone": f"{cell[0]}, alone", "file": f"{cell[0]}, in a file"}.get(
+        cell[1], "running text"
+    )
 
 
 def ours(entries: list[Entry], precision: str, variant: str = "") -> Entry | None:
