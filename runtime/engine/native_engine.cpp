@@ -90,7 +90,8 @@ void refuse_foreign(const ZipMembers& zip) {
 
 /// The digests of the graphs with weights have been verified.
 std::shared_ptr<const Engine> engine_of(const Manifest& manifest, LoadedGraphs graphs,
-                                        const Kernels& kernels, int threads) {
+                                        const Kernels& kernels, const NativeOptions& options) {
+  const int threads = options.threads;
   const Metadata& metadata = manifest.metadata();
   refuse_obstacle(manifest.name(), obstacle_in(metadata, [&](const std::string& member) {
                     return graphs.contains(member) ? std::optional(graphs.at(member).record)
@@ -111,6 +112,7 @@ std::shared_ptr<const Engine> engine_of(const Manifest& manifest, LoadedGraphs g
   Weights decoder = take_weights(manifest, graphs, kPlainDecoderMember);
   weights.decoder = std::move(decoder.decoder);
   weights.head = std::move(decoder.head);
+  weights.has_compact_cache = decoder.has_compact_cache && options.compacts_cache;
   return make_seq2seq_engine(manifest.name(), std::move(weights), kernels, threads);
 }
 
@@ -157,7 +159,7 @@ std::shared_ptr<const Engine> load_native_engine(const Archive& archive,
           native::load_graph(input, record, native::graph_in(input), member, is_encoder, kernels);
     });
   });
-  return native::engine_of(archive, std::move(graphs), kernels, options.threads);
+  return native::engine_of(archive, std::move(graphs), kernels, options);
 } catch (const std::bad_alloc&) {
   native::fail_to_fit(archive.name());
 }
@@ -192,7 +194,7 @@ StreamedModel stream_native_engine(const std::string& name, ByteSource source,
   }
   Manifest manifest(zip);
   for (const auto& [member, digest] : digests) manifest.check_digest(member, digest);
-  auto engine = native::engine_of(manifest, std::move(graphs), kernels, options.threads);
+  auto engine = native::engine_of(manifest, std::move(graphs), kernels, options);
   return {std::move(manifest), std::move(engine)};
 } catch (const std::bad_alloc&) {
   native::fail_to_fit(name);

@@ -19,6 +19,8 @@ struct NativeOptions {
   Progress progress{};
   /// Other runtimes run decoder-kv.onnx, which is a fifth of a zip. This engine never does.
   bool verifies_kv_graph = true;
+  /// Whether a zip with rounded weights keeps its KV cache in 16 bits.
+  bool compacts_cache = true;
 };
 
 /// Verifies the graphs' digests. Throws ForeignZipError if there is an obstacle.

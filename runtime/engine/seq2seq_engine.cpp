@@ -125,7 +125,7 @@ class Seq2seqEngine final : public Engine {
   [[nodiscard]] Cache decoder_cache() const {
     return {static_cast<std::size_t>(config().num_decoder_layers * config().num_heads),
             {.d_kv = static_cast<std::size_t>(config().d_kv),
-             .is_compact = runner_.weights().precision != Precision::fp32}};
+             .is_compact = runner_.weights().has_compact_cache}};
   }
 
   template <typename Work>

@@ -193,7 +193,7 @@ Weights load_stack(const ProtoMessage& graph, const std::string& name, const Kno
                    Stack stack, const Kernels& kernels) {
   const Layout layout(model.config);
   Weights weights{.config = model.config,
-                  .precision = model.precision,
+                  .has_compact_cache = model.precision != Precision::fp32,
                   .encoder = {},
                   .decoder = {},
                   .head = {}};

@@ -51,7 +51,7 @@ struct StackWeights {
 
 struct Weights {
   Config config;
-  Precision precision;
+  bool has_compact_cache;
   StackWeights encoder, decoder;
   Matrix head;
   std::vector<float> plane_embedding{}, head_bias{};  ///< A classifier's.

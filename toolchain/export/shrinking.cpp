@@ -86,7 +86,8 @@ class Shrinker {
   }
 
  private:
-  /// A zip that is written and loaded as any is, and then removed.
+  /// A zip that is written and loaded as any is, and then removed. Its cache is in floats, so that
+  /// only the weights decide what calibration sees.
   struct Tried {
     std::shared_ptr<const Engine> engine;
     std::uint64_t bytes = 0;
@@ -94,9 +95,10 @@ class Shrinker {
 
   [[nodiscard]] Tried tried(const Variant& variant, const ExportOptions& options) const {
     const std::vector<Staged> staged = write_zips({variant}, inputs_, options, folder_);
-    return {load_native_engine(
-                Package(staged[0].file.temporary()),
-                {.threads = threads_, .progress = options.progress, .verifies_kv_graph = false}),
+    return {load_native_engine(Package(staged[0].file.temporary()), {.threads = threads_,
+                                                                     .progress = options.progress,
+                                                                     .verifies_kv_graph = false,
+                                                                     .compacts_cache = false}),
             staged[0].file.size()};
   }
 
