@@ -19,5 +19,5 @@ add_executable(imf_cli ${cli_sources})
 target_link_libraries(imf_cli PRIVATE imf imf_server CLI11::CLI11 FastFloat::fast_float fmt::fmt-header-only
                                       indicators::indicators nlohmann_json::nlohmann_json)
 set_target_properties(imf_cli PROPERTIES OUTPUT_NAME imf)
-mark_as_glue(present server)
-mark_as_cold(cli)
+mark_as_glue(-O1 present server)
+mark_as_glue(-Os cli)

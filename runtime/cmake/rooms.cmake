@@ -26,21 +26,12 @@ if(IMF_SANITIZE)
   set(hot -O1)
 endif()
 
-# These only hand work to others, so optimizing them further would buy nothing but build time. With
-# a packager's own compiler, the flags are the packager's.
-function(mark_as_glue)
+# For rooms that only hand work to others, where -O2 would buy nothing but build time: -O1, or -Os if
+# they never see a weight or a token. With a packager's own compiler, the flags are the packager's.
+function(mark_as_glue level)
   if(IMF_ENV AND NOT IMF_SANITIZE)
     foreach(name IN LISTS ARGN)
-      target_compile_options(imf_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
-    endforeach()
-  endif()
-endfunction()
-
-# The same for those that never see a weight or a token, where only their size matters.
-function(mark_as_cold)
-  if(IMF_ENV AND NOT IMF_SANITIZE)
-    foreach(name IN LISTS ARGN)
-      target_compile_options(imf_${name} PRIVATE $<$<CONFIG:Release>:-Os>)
+      target_compile_options(imf_${name} PRIVATE $<$<CONFIG:Release>:${level}>)
     endforeach()
   endif()
 endfunction()
