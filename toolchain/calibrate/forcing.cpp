@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/runs.hpp"
 #include "search/logits.hpp"
 #include "search/plane_decoding.hpp"
 

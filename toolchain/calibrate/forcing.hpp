@@ -39,14 +39,4 @@ std::vector<Logits> forced_logits(const Engine& engine, std::span<const ForcedRo
 /// KL(expected || actual) at one position.
 double divergence_at(std::span<const float> expected, std::span<const float> actual);
 
-/// Calls work(first, count) on runs of rows with at most `most` tokens, or else of one row.
-template <typename Rows, typename Length, typename Work>
-void in_runs_of(std::size_t most, const Rows& rows, const Length& length_of, const Work& work) {
-  for (std::size_t first = 0, end = 0; first < rows.size(); first = end) {
-    std::size_t tokens = length_of(rows[end++]);
-    while (end < rows.size() && (tokens += length_of(rows[end])) <= most) ++end;
-    work(first, end - first);
-  }
-}
-
 }  // namespace imf

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/errors.hpp"
+#include "base/runs.hpp"
 #include "search/logits.hpp"
 #include "search/marks.hpp"
 #include "unicode/characters.hpp"

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <random>
 
+#include "base/runs.hpp"
 #include "calibrate/moment_sums.hpp"
 #include "calibrate/taped_model.hpp"
 

@@ -30,26 +30,12 @@ void extend_drafts(const Engine& drafter, const Sequences& sequences, std::vecto
   }
 }
 
-/// Takes the engine's choices for as long as they are those that it was fed, and one more. Returns
-/// whether the output has ended.
-bool take_choices(const Engine& engine, const Logits& logits, const Tokens& fed, int cap,
-                  Output& output) {
-  for (std::size_t step = output.tokens.size();; ++step) {
-    checked_log_sum_exp(logits[step], engine);
-    const int token = best_token(logits[step]);
-    if (token == kEndToken) return true;
-    output.tokens.push_back(token);
-    output.capped = std::ssize(output.tokens) == cap;
-    if (output.capped || step + 1 == fed.size() || fed[step + 1] != token) return output.capped;
-  }
-}
-
 }  // namespace
 
-std::vector<Output> drafted_search(const Engine& engine, const Sequences& own,
-                                   const Engine& drafter, const Sequences& of_drafter,
-                                   std::span<const OutputRules> rules, Meter& meter) {
-  std::vector<Output> outputs(own.size());
+std::vector<GreedyRow> drafted_search(const Engine& engine, const Sequences& own,
+                                      const Engine& drafter, const Sequences& of_drafter,
+                                      std::span<const OutputRules> rules, Meter& meter) {
+  std::vector<GreedyRow> rows(own.size());
   std::vector<Tokens> fed(own.size(), {kPadToken});
   std::vector<std::size_t> open(own.size());
   std::iota(open.begin(), open.end(), 0);
@@ -60,17 +46,18 @@ std::vector<Output> drafted_search(const Engine& engine, const Sequences& own,
       own[row]->rewind(0);
       const Logits logits =
           std::move(engine.decode(std::array{Feed{own[row].get(), fed[row]}}, meter)[0]);
-      if (take_choices(engine, logits, fed[row], rules[row].cap, outputs[row])) {
+      const Tokens& output = rows[row].greedy.tokens;
+      if (follow(engine, logits, fed[row], output.size(), rules[row].cap, rows[row])) {
         meter.advance(1);
         continue;
       }
-      fed[row] = outputs[row].tokens;
+      fed[row] = output;
       fed[row].insert(fed[row].begin(), kPadToken);
       going.push_back(row);
     }
     open = going;
   }
-  return outputs;
+  return rows;
 }
 
 }  // namespace imf

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "base/runs.hpp"
 #include "search/logits.hpp"
 #include "search/search.hpp"
 
@@ -12,34 +13,24 @@ namespace {
 
 constexpr std::size_t kTokensPerRun = 2048;
 
-/// Joins the results of `work` on runs of rows, which bound the memory of activations.
-template <typename Row, typename Length, typename Work>
-auto in_runs(const std::vector<Row>& rows, const Length& length_of, const Work& work) {
-  decltype(work(rows)) results;
-  for (std::size_t first = 0, last = 0; first < rows.size(); first = last) {
-    for (std::size_t tokens = 0; last < rows.size() && tokens < kTokensPerRun; ++last)
-      tokens += length_of(rows[last]);
-    std::ranges::move(work(std::span(rows).subspan(first, last - first)),
-                      std::back_inserter(results));
-  }
-  return results;
+Sequences encode_in_runs(const Engine& engine, std::span<const Tokens> inputs, Meter& meter) {
+  Sequences sequences;
+  in_runs_of(kTokensPerRun, inputs, std::ranges::size, [&](std::size_t first, std::size_t count) {
+    std::ranges::move(engine.encode(inputs.subspan(first, count), meter),
+                      std::back_inserter(sequences));
+  });
+  return sequences;
 }
 
-/// Takes greedy steps for as long as the tokens that were fed are the ones it would have chosen.
-/// Returns whether the output has ended.
-bool follow(const Engine& engine, const Logits& logits, const Tokens& fed, int cap,
-            GreedyRow& row) {
-  for (std::size_t step = 0; step < logits.size(); ++step) {
-    if (step > 0 && fed[step] != row.greedy.tokens.back()) break;
-    checked_log_sum_exp(logits[step], engine);
-    const int token = best_token(logits[step]);
-    row.greedy_margins.push_back(margin_of(logits[step]));
-    if (token == kEndToken) return true;
-    row.greedy.tokens.push_back(token);
-    row.greedy.capped = std::ssize(row.greedy.tokens) == cap;
-    if (row.greedy.capped) return true;
-  }
-  return false;
+std::vector<Logits> decode_in_runs(const Engine& engine, std::span<const Feed> feeds,
+                                   Meter& meter) {
+  std::vector<Logits> logits;
+  const auto length_of = [](const Feed& feed) { return feed.tokens.size(); };
+  in_runs_of(kTokensPerRun, feeds, length_of, [&](std::size_t first, std::size_t count) {
+    std::ranges::move(corrected_pass(engine, feeds.subspan(first, count), meter),
+                      std::back_inserter(logits));
+  });
+  return logits;
 }
 
 /// What follows the longest end of `output` in one of the texts. The longer that end, the more of
@@ -81,9 +72,7 @@ std::vector<GreedyRow> greedy_rows(const Engine& engine, const Chunk& chunk,
                                    std::span<const Output> drafts, int max_len, Meter& meter) {
   // A pass of fewer tokens waits for the weights, so even a doubtful guess is worth its place.
   constexpr std::size_t kIdleTokens = 12;
-  const Sequences sequences = in_runs(
-      inputs_of(chunk), [](const Tokens& row) { return row.size(); },
-      [&](std::span<const Tokens> run) { return engine.encode(run, meter); });
+  const Sequences sequences = encode_in_runs(engine, inputs_of(chunk), meter);
   std::vector<GreedyRow> rows(chunk.size());
   std::vector<Tokens> gold;
   std::vector<Feed> feeds;
@@ -94,14 +83,11 @@ std::vector<GreedyRow> greedy_rows(const Engine& engine, const Chunk& chunk,
     open.push_back(i);
   }
   for (bool is_gold = true; !open.empty(); is_gold = false) {
-    std::vector<Logits> logits = in_runs(
-        feeds, [](const Feed& feed) { return feed.tokens.size(); },
-        [&](std::span<const Feed> run) { return corrected_pass(engine, run, meter); });
+    std::vector<Logits> logits = decode_in_runs(engine, feeds, meter);
     std::vector<std::size_t> going;
     for (std::size_t at = 0; const std::size_t i : open) {
-      if (!follow(engine, logits[at], feeds[at].tokens, length_cap(max_len, chunk[i]->input.size()),
-                  rows[i]))
-        going.push_back(i);
+      const int cap = length_cap(max_len, chunk[i]->input.size());
+      if (!follow(engine, logits[at], feeds[at].tokens, 0, cap, rows[i])) going.push_back(i);
       if (is_gold) rows[i].gold_logits = std::move(logits[at]);
       ++at;
     }
@@ -122,6 +108,21 @@ std::vector<GreedyRow> greedy_rows(const Engine& engine, const Chunk& chunk,
     }
   }
   return rows;
+}
+
+bool follow(const Engine& engine, const Logits& logits, const Tokens& fed, std::size_t first,
+            int cap, GreedyRow& row) {
+  for (std::size_t step = first; step < logits.size(); ++step) {
+    if (step > first && fed[step] != row.greedy.tokens.back()) break;
+    checked_log_sum_exp(logits[step], engine);
+    const int token = best_token(logits[step]);
+    row.greedy_margins.push_back(margin_of(logits[step]));
+    if (token == kEndToken) return true;
+    row.greedy.tokens.push_back(token);
+    row.greedy.capped = std::ssize(row.greedy.tokens) == cap;
+    if (row.greedy.capped) return true;
+  }
+  return false;
 }
 
 std::vector<Tokens> inputs_of(std::span<const Record* const> rows) {

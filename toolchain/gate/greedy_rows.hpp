@@ -20,6 +20,11 @@ struct GreedyRow {
 std::vector<GreedyRow> greedy_rows(const Engine& engine, const Chunk& chunk,
                                    std::span<const Output> drafts, int max_len, Meter& meter);
 
+/// Takes greedy steps from position `first` of a pass, for as long as the tokens that were fed are
+/// the ones it would have chosen. Returns whether the output has ended.
+bool follow(const Engine& engine, const Logits& logits, const Tokens& fed, std::size_t first,
+            int cap, GreedyRow& row);
+
 std::vector<Tokens> inputs_of(std::span<const Record* const> rows);
 /// What to feed, for the logits that chose each token of an output, and its end.
 Tokens tokens_to_confirm(const Output& output);

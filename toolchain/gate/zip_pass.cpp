@@ -82,10 +82,10 @@ class GraphBatch {
   }
 
   void decode_with_drafter() {
-    std::vector<Output> outputs =
+    std::vector<GreedyRow> rows =
         drafted_search(*graphs_.chosen, forced_.fresh(all_), *graphs_.drafter,
                        graphs_.drafter->encode(inputs_, meter_), rules_, meter_);
-    for (const std::size_t row : all_) answers_[row].greedy = std::move(outputs[row]);
+    for (const std::size_t row : all_) answers_[row].greedy = std::move(rows[row].greedy);
   }
 
   /// Takes each draft that one pass confirms, and returns the other rows. Its margins must be well
@@ -96,30 +96,34 @@ class GraphBatch {
     const Engine& engine = *graphs_.chosen;
     std::vector<Tokens> fed;
     for (const Output& draft : drafts) fed.push_back(tokens_to_confirm(draft));
-    const RowIndices longest{
-        std::ranges::max(all_, {}, [&](std::size_t row) { return fed[row].size(); })};
-    float drift =
-        largest_gap(forced_.logits(engine, in_strides(fed[longest[0]].size()), longest, fed)[0],
-                    forced_.logits(engine, in_bulk(engine), longest, fed)[0]);
+    const auto length_of = [&](std::size_t row) { return fed[row].size(); };
+    RowIndices unlike_gold = all_;
+    std::erase_if(unlike_gold, [&](std::size_t row) { return fed[row] == gold_[row]; });
+    // Rows of like lengths share a call, and pad little.
+    std::ranges::stable_sort(unlike_gold, {}, length_of);
+    std::vector<Logits> of_drafts = in_bulk_;
+    for (auto row = unlike_gold.begin();
+         Logits& logits : forced_.logits(engine, in_bulk(engine), unlike_gold, fed))
+      of_drafts[*row++] = std::move(logits);
+
+    const std::size_t longest = std::ranges::max(all_, {}, length_of);
+    float drift = largest_gap(
+        forced_.logits(engine, in_strides(length_of(longest)), RowIndices{longest}, fed)[0],
+        of_drafts[longest]);
     for (auto row = sampled_.begin(); const Logits& own : stepped)
       drift = std::max(drift, largest_gap(own, in_bulk_[*row++]));
     const float least_margin = kLeastMargin + kSafety * drift;
     if (least_margin > kMostMargin) return all_;
 
-    RowIndices unlike_gold, open;
-    const auto take = [&](std::size_t row, const Logits& logits) {
-      if (!surely_chooses(logits, drafts[row], least_margin)) return open.push_back(row);
-      answers_[row].greedy = drafts[row];
-      meter_.advance(1);
-    };
+    RowIndices open;
     for (const std::size_t row : all_) {
-      fed[row] == gold_[row] ? take(row, in_bulk_[row]) : unlike_gold.push_back(row);
+      if (surely_chooses(of_drafts[row], drafts[row], least_margin)) {
+        answers_[row].greedy = drafts[row];
+        meter_.advance(1);
+      } else {
+        open.push_back(row);
+      }
     }
-    // Rows of like lengths share a call, and pad little.
-    std::ranges::stable_sort(unlike_gold, {}, [&](std::size_t row) { return fed[row].size(); });
-    for (auto row = unlike_gold.begin();
-         const Logits& logits : forced_.logits(engine, in_bulk(engine), unlike_gold, fed))
-      take(*row++, logits);
     return open;
   }
 
