@@ -18,8 +18,6 @@ enum class Way : std::uint8_t {
 struct Output {
   Tokens tokens;  ///< Without the start and end tokens.
   bool capped = false;
-
-  bool operator==(const Output&) const = default;
 };
 
 inline Output output_of(std::string_view text) {
