@@ -60,10 +60,15 @@ std::uint64_t JsonMember::number(std::uint64_t least, std::uint64_t most) const 
 }
 
 Lexicon JsonMember::lexicon() const {
-  if (!value.is_object() || !std::ranges::all_of(value, &Json::is_string))
-    refuse(R"(an object of words with their answers, as in {"word": "answer"})");
+  constexpr std::string_view kWanted =
+      R"(an object of words with their answers, as in {"word": "answer"})";
+  if (!value.is_object()) refuse(kWanted);
   std::vector<Lexicon::Entry> entries;
-  for (const auto& [word, answer] : value.items()) entries.push_back({word, answer});
+  entries.reserve(value.size());
+  for (const auto& [word, answer] : value.get_ref<const Json::object_t&>()) {
+    if (!answer.is_string()) refuse(kWanted);
+    entries.push_back({word, answer});
+  }
   return Lexicon(std::move(entries));
 }
 

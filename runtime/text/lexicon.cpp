@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "text/diacritics.hpp"
 #include "text/model_form.hpp"
@@ -32,14 +33,23 @@ std::size_t atom_end(std::string_view text, std::size_t at, const Profile& profi
   return profile.role_of(point) == Role::letter ? word_end(text, at, profile) : at + bytes;
 }
 
+void strip(std::string& text) {
+  const std::u32string points = code_points(text);
+  if (stripped(points).size() < points.size()) text = to_utf8(stripped(points));
+}
+
 std::string fault_of(const Lexicon::Entry& entry) {
-  if (key_of(entry.word).empty() || entry.answer.empty())
+  const auto is_tatweel = [](char32_t point) { return point == kTatweel; };
+  if (end_of_run(entry.word, 0, is_tatweel) == entry.word.size() || entry.answer.empty())
     return "the word or its answer is empty; fill it in, or remove the entry";
   if (entry.word.size() > kLongestWord || entry.answer.size() > kLongestAnswer) {
     return fmt::format("passes the limits of {} bytes for a word and {} for its answer; split it",
                        kLongestWord, kLongestAnswer);
   }
-  if ((entry.word + entry.answer).find_first_of("\n\r") != std::string::npos)
+  const auto has_line_end = [](const std::string& text) {
+    return std::ranges::any_of(text, [](char c) { return c == '\n' || c == '\r'; });
+  };
+  if (has_line_end(entry.word) || has_line_end(entry.answer))
     return "holds a line end; give each word an entry of its own";
   return {};
 }
@@ -56,16 +66,22 @@ Lexicon::Table::Table(std::vector<Entry> entries, std::string file) : file_(std:
     ++number;
     for (std::string* text : {&entry.word, &entry.answer}) {
       if (!is_utf8(*text)) refuse_entry(entry.line, number, "is not UTF-8; convert it first");
-      *text = to_utf8(stripped(code_points(*text)));
+      strip(*text);
     }
     if (const std::string fault = fault_of(entry); !fault.empty())
       refuse_entry(entry.line, number, fault);
-    const std::u32string points = code_points(entry.word);
-    const auto letter = std::ranges::find_if(points, is_letter);
-    if (letter != points.end() && !first_rewrites_.contains(script_of(*letter)) && !marks_of(entry))
-      first_rewrites_.try_emplace(script_of(*letter), entry.line, number);
+  }
+  // This part costs far more, so a bad entry is refused before it.
+  for (std::size_t number = 0; Entry& entry : entries) {
+    ++number;
+    if (const std::size_t at = end_of_run(entry.word, 0, std::not_fn(is_letter));
+        at < entry.word.size()) {
+      const std::string_view script = script_of(point_at(entry.word, at));
+      if (!first_rewrites_.contains(script) && !marks_of(entry))
+        first_rewrites_.try_emplace(script, entry.line, number);
+    }
     std::string key = key_of(entry.word);
-    by_word_.try_emplace(std::move(key), std::move(entry));
+    by_word_.try_emplace(by_word_.end(), std::move(key), std::move(entry));
   }
 }
 
