@@ -20,7 +20,7 @@ EngineChoice parse_engine(std::string_view name) {
 }
 
 struct Model::State {
-  std::string name, id, task, source_script, digest;
+  std::string name, id, task, source_script, target, precision, digest;
   const ModelKind& kind;
   int passes;
   Profile profile;
@@ -37,6 +37,8 @@ Model make_model(const Manifest& manifest, const ModelOptions& options,
                    .id = metadata.id,
                    .task = metadata.task,
                    .source_script = metadata.source_script,
+                   .target = metadata.target,
+                   .precision = metadata.precision ? to_string(*metadata.precision) : "",
                    .digest = manifest.digest(),
                    .kind = *metadata.kind,
                    .passes = metadata.kind->has_classes() ? manifest.passes() : 0,
@@ -64,6 +66,12 @@ std::string Model::kind() const { return std::string(state_->kind.name); }
 std::string Model::task() const { return state_->task; }
 
 std::string Model::source_script() const { return state_->source_script; }
+
+std::string Model::target() const { return state_->target; }
+
+std::string Model::precision() const { return state_->precision; }
+
+ModelUsage Model::usage() const { return state_->scheduler.usage(); }
 
 int Model::passes() const { return state_->passes; }
 

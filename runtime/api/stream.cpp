@@ -59,6 +59,14 @@ bool TranslationStream::is_full() const { return size() > 0 && state_->texts->is
 
 bool TranslationStream::ready() const { return size() > 0 && state_->texts->ready(); }
 
+TokenCounts TranslationStream::tokens() const {
+  return state_->pieces ? state_->pieces->tokens() : state_->tokens_at_failure;
+}
+
+std::size_t TranslationStream::bytes_answered() const {
+  return state_->texts ? state_->texts->bytes_answered() : 0;
+}
+
 Translation TranslationStream::next() {
   State& state = *state_;
   if (size() == 0) throw UsageError("the stream has no text to answer; add one first");
@@ -71,6 +79,7 @@ Translation TranslationStream::next() {
     meter->advance(1);
     return translation;
   } catch (...) {
+    state.tokens_at_failure = tokens();
     state.texts.reset();
     state.pieces.reset();
     throw;

@@ -19,6 +19,8 @@ class ScheduledPieces final : public PieceDecoder {
     return queue_.take(ticket, *meter, watcher);
   }
   void spell(std::string_view bytes, std::vector<int>& tokens) const override;
+  [[nodiscard]] std::size_t callers() const override { return queue_.callers(); }
+  [[nodiscard]] TokenCounts tokens() const { return queue_.tokens(); }
 
   std::optional<Meter> meter{std::in_place};  ///< It can cancel a wait.
 
@@ -33,6 +35,7 @@ struct TranslationStream::State {
   bool takes_tags;
   std::optional<ScheduledPieces> pieces;  ///< These two are empty after a failure.
   std::optional<TextStream> texts;
+  TokenCounts tokens_at_failure;
   bool has_waited = false;
 };
 

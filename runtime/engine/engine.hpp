@@ -62,6 +62,7 @@ struct EngineTraits {
   std::optional<double> token_cost{};
   /// Whether its decoder is too large for the CPU's caches, so that a pass is worth much guessing.
   bool waits_for_memory = false;
+  std::size_t weight_bytes = 0, cache_bytes_per_token = 0;
 };
 
 /// Safe on any number of threads. `meter` counts nothing here, but can cancel.

@@ -7,8 +7,10 @@ namespace imf::native {
 NativeClassifier::NativeClassifier(std::string name, Weights weights, const Kernels& kernels,
                                    int threads)
     : runner_(std::move(weights), kernels, threads),
-      traits_{
-          .name = std::move(name), .instruction_set = std::string(kernels.name), .token_cost = 1} {}
+      traits_{.name = std::move(name),
+              .instruction_set = std::string(kernels.name),
+              .token_cost = 1,
+              .weight_bytes = runner_.weights().bytes()} {}
 
 std::vector<Logits> NativeClassifier::classify(std::span<const PlaneRow> rows, Meter& meter) const
     try {

@@ -46,14 +46,17 @@ EngineTraits traits_of(std::string name, const Weights& weights, const Kernels& 
   return {.name = std::move(name),
           .instruction_set = std::string(kernels.name),
           .token_cost = cycles * (is_cached ? kCachedBytesPerCycle : kBytesPerCycle) / bytes,
-          .waits_for_memory = !is_cached};
+          .waits_for_memory = !is_cached,
+          .weight_bytes = weights.bytes()};
 }
 
 class Seq2seqEngine final : public Engine {
  public:
   Seq2seqEngine(std::string name, Weights weights, const Kernels& kernels, int threads)
       : runner_(std::move(weights), kernels, threads),
-        traits_(traits_of(std::move(name), runner_.weights(), kernels)) {}
+        traits_(traits_of(std::move(name), runner_.weights(), kernels)) {
+    traits_.cache_bytes_per_token = decoder_cache().page_bytes() / kPagePositions;
+  }
 
   [[nodiscard]] const EngineTraits& traits() const override { return traits_; }
 

@@ -55,6 +55,12 @@ struct Weights {
   StackWeights encoder, decoder;
   Matrix head;
   std::vector<float> plane_embedding{}, head_bias{};  ///< A classifier's.
+
+  /// Those of its matrices and embeddings.
+  [[nodiscard]] std::size_t bytes() const {
+    return encoder.memory.taken() + decoder.memory.taken() +
+           sizeof(float) * (encoder.embedding.size() + decoder.embedding.size());
+  }
 };
 
 enum class Stack : std::uint8_t { encoder, decoder };

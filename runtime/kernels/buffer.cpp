@@ -33,6 +33,7 @@ std::byte* Arena::take(std::size_t bytes) {
     used_ = 0;
   }
   used_ += bytes;
+  taken_ += bytes;
   return chunks_.back().as<std::byte>() + used_ - bytes;
 }
 

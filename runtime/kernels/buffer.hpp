@@ -54,11 +54,12 @@ class Arena {
   explicit Arena(std::uint64_t stored_bytes);
 
   std::byte* take(std::size_t bytes);
+  [[nodiscard]] std::size_t taken() const { return taken_; }
 
  private:
   std::size_t chunk_bytes_ = 128 << 20;  ///< What is never touched takes no memory.
   std::vector<Buffer> chunks_;
-  std::size_t used_ = 0;
+  std::size_t used_ = 0, taken_ = 0;  ///< Of the last chunk, and of all.
 };
 
 }  // namespace imf::native

@@ -19,6 +19,57 @@ std::size_t row_limit(const SearchOptions& options) {
   return std::max<std::size_t>(kMostSequencesOfCaller / options.beam, 1);
 }
 
+/// What the running rows hold of the memory budget and of the reserve.
+class MemoryShares {
+ public:
+  MemoryShares(const Callers& callers, const RowList& running)
+      : even_share_(1 / static_cast<double>(callers.size())) {
+    for (const auto& caller : callers) caller->budget_share = 0;
+    for (const auto& row : running) count(*row, *row->caller);
+  }
+
+  /// Finds room for the caller's next row, if there is any.
+  bool take(Caller& caller) {
+    Row& row = *caller.waiting.front();
+    const bool fits = !is_awaited_ && (used_ == 0 || used_ + row.budget_share <= 1);
+    row.is_on_reserve = !fits && caller.options.batch_size == 0;
+    if (row.is_on_reserve && (caller.budget_share + row.budget_share > even_share_ ||
+                              reserved_ + row.budget_share > 1)) {
+      is_awaited_ = true;
+      return false;
+    }
+    count(row, caller);
+    return true;
+  }
+
+ private:
+  void count(const Row& row, Caller& caller) {
+    (row.is_on_reserve ? reserved_ : used_) += row.budget_share;
+    caller.budget_share += row.budget_share;
+  }
+
+  double even_share_, used_ = 0, reserved_ = 0;
+  bool is_awaited_ = false;  ///< By a row that found no room, and whose turn came first.
+};
+
+/// The callers that have rows waiting. Their leads are counted anew from the one that is furthest
+/// behind, which is also where a newcomer starts.
+Callers start_turns(const Callers& callers) {
+  // Those ahead of a caller that long waits for memory must not owe all that to a newcomer.
+  constexpr std::size_t kMostAhead = 4 * kMaxInputBytes;
+  Callers open;
+  std::size_t least = SIZE_MAX, most = 0;
+  for (const auto& caller : callers) {
+    if (caller->waiting.empty()) continue;
+    open.push_back(caller);
+    least = std::min(least, caller->bytes_ahead);
+    most = std::max(most, caller->bytes_ahead);
+  }
+  const std::size_t forgiven = std::max(least, most - std::min(most, kMostAhead));
+  for (const auto& caller : callers) caller->bytes_ahead -= std::min(caller->bytes_ahead, forgiven);
+  return open;
+}
+
 void plan(Caller& caller, const Engine& engine) {
   const RowList waiting(caller.waiting.begin(), caller.waiting.end());
   caller.waiting.clear();
@@ -67,33 +118,32 @@ int usual_output(const SearchOptions& options, std::size_t length) {
   return length_cap(options.max_len == kDefaultMaxLen ? kAutoMaxLen : options.max_len, length);
 }
 
+std::size_t work_of(const SearchOptions& options, std::size_t length) {
+  // A cap above the usual 256 tokens is one that the output may reach.
+  return options.beam * (16 + length + std::max(usual_output(options, length) - 256, 0) / 4);
+}
+
 RowList admit_continuously(Callers& callers, const RowList& running) {
-  double used = 0;
-  for (const auto& row : running) used += row->budget_share;
+  MemoryShares memory(callers, running);
   RowList rows;
   std::size_t bytes = 0;
   bool is_held_back = false;
-  for (std::size_t passed = 0; passed < callers.size();) {
-    Caller& caller = *callers.front();
-    if (caller.waiting.empty() || caller.running >= row_limit(caller.options)) {
+  for (Callers open = start_turns(callers); !open.empty();) {
+    const auto turn = std::ranges::min_element(open, {}, &Caller::bytes_ahead);
+    Caller& caller = **turn;
+    const bool has_row = !caller.waiting.empty() && caller.running < row_limit(caller.options);
+    const std::size_t length = has_row ? caller.waiting.front()->length : 0;
+    if (has_row && !rows.empty() && bytes + length > kMostBytesEncoded) break;
+    if (!has_row || !memory.take(caller)) {
       is_held_back |= !caller.waiting.empty();
-      ++passed;
-    } else {
-      // A row that does not fit keeps its turn, or smaller ones could pass it for ever.
-      const Row& row = *caller.waiting.front();
-      if (!rows.empty() && bytes + row.length > kMostBytesEncoded) break;
-      if (used > 0 && used + row.budget_share > 1 && caller.options.batch_size == 0) {
-        is_held_back = true;
-        break;
-      }
-      used += row.budget_share;
-      bytes += row.length;
-      ++caller.running;
-      rows.emplace_back(std::move(caller.waiting.front()))->caller = callers.front();
-      caller.waiting.pop_front();
-      passed = 0;
+      open.erase(turn);
+      continue;
     }
-    callers.splice(callers.end(), callers, callers.begin());
+    bytes += length;
+    caller.bytes_ahead += length;
+    ++caller.running;
+    rows.emplace_back(std::move(caller.waiting.front()))->caller = *turn;
+    caller.waiting.pop_front();
   }
 
   // More rows will soon come, as room is freed or a crowd's answers leave, to be encoded with
@@ -107,6 +157,7 @@ RowList admit_continuously(Callers& callers, const RowList& running) {
     for (; !rows.empty(); rows.pop_back()) {
       const std::shared_ptr<Caller> caller = std::move(rows.back()->caller);
       --caller->running;
+      caller->bytes_ahead -= rows.back()->length;
       rows.back()->was_put_off = true;
       caller->waiting.push_front(std::move(rows.back()));
     }
@@ -114,11 +165,19 @@ RowList admit_continuously(Callers& callers, const RowList& running) {
   return rows;
 }
 
-RowList admit_batch(Callers& callers, const Engine& engine) {
-  const auto has_rows = [](const auto& caller) {
-    return !caller->waiting.empty() || !caller->planned.empty();
+RowList admit_batch(Callers& callers, const RowList& running, const Engine& engine) {
+  constexpr std::size_t kFarLess = 4;
+  std::size_t least_running = SIZE_MAX;
+  for (const auto& row : running)
+    least_running = std::min(least_running, work_of(row->caller->options, row->length));
+  const auto may_start = [&](const auto& caller) {
+    if (caller->running > 0 || (caller->waiting.empty() && caller->planned.empty())) return false;
+    const Row& row = caller->planned.empty() ? *caller->waiting[0] : *caller->planned[0][0];
+    return kFarLess * work_of(caller->options, row.length) < least_running;
   };
-  callers.splice(callers.end(), callers, std::ranges::find_if(callers, has_rows));
+  const auto next = std::ranges::find_if(callers, may_start);
+  if (next == callers.end()) return {};
+  callers.splice(callers.end(), callers, next);
   const std::shared_ptr<Caller>& caller = callers.back();
   if (caller->planned.empty()) plan(*caller, engine);
   RowList rows = std::move(caller->planned.front());
@@ -126,6 +185,7 @@ RowList admit_batch(Callers& callers, const Engine& engine) {
   for (const auto& row : rows) row->caller = caller;
   caller->running += rows.size();
   fill_batch(rows, callers, engine);
+  for (const auto& row : rows) row->batch = running.empty() ? 0 : running.back()->batch + 1;
   return rows;
 }
 

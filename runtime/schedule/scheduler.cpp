@@ -1,6 +1,8 @@
 #include "schedule/scheduler.hpp"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -13,6 +15,13 @@
 #include "search/loops.hpp"
 
 namespace imf {
+namespace {
+
+/// What a caller may have given each loop but the last: about 30 words or 3 sentences, and then
+/// about 500 or 60.
+constexpr std::array<std::size_t, 2> kMostWork{1 << 10, 1 << 14};
+
+}  // namespace
 
 /// The mutex guards the callers and each row's outcome. The caller that runs a pass is the leader
 /// until it ends. The running rows and the draft table belong to it, and between passes to the
@@ -30,7 +39,8 @@ class Scheduler::Loop {
 
   void join(const std::shared_ptr<Caller>& caller) {
     const std::scoped_lock lock(mutex_);
-    callers_.push_front(caller);
+    callers_.push_back(caller);
+    ++caller_count;
   }
 
   void leave(const std::shared_ptr<Caller>& caller) {
@@ -38,6 +48,7 @@ class Scheduler::Loop {
     const std::scoped_lock lock(mutex_);
     caller->has_left = true;
     callers_.remove(caller);
+    --caller_count;
     if (!has_leader()) retire_rows();
     hand_over();
   }
@@ -75,10 +86,24 @@ class Scheduler::Loop {
   }
 
   /// Another for the same model, with no callers.
-  [[nodiscard]] Scheduler twin() const { return Scheduler(engine, false, decoding); }
+  [[nodiscard]] std::shared_ptr<Loop> twin() const {
+    return std::make_shared<Loop>(engine, false, decoding);
+  }
+
+  void add_usage(ModelUsage& usage) {
+    if (!can_be_joined()) return;
+    const std::scoped_lock lock(mutex_);
+    for (const auto& caller : callers_) {
+      usage.waiting_rows += caller->waiting.size();
+      for (const RowList& batch : caller->planned) usage.waiting_rows += batch.size();
+    }
+    usage.running_rows += running_.size();
+    usage.cache_bytes += tokens_held_ * engine->traits().cache_bytes_per_token;
+  }
 
   const std::shared_ptr<const Engine> engine;
   const std::shared_ptr<const Decoding> decoding;
+  std::atomic<std::size_t> caller_count = 0;
 
  private:
   /// Each is woken alone. With many callers, waking all for every row would take the engine's CPUs.
@@ -132,24 +157,31 @@ class Scheduler::Loop {
   }
 
   void admit_rows() {
-    if (!is_ragged() && !running_.empty()) return;
-    const RowList rows =
-        is_ragged() ? admit_continuously(callers_, running_) : admit_batch(callers_, *engine);
+    const RowList rows = is_ragged() ? admit_continuously(callers_, running_)
+                                     : admit_batch(callers_, running_, *engine);
     running_.insert(running_.end(), rows.begin(), rows.end());
   }
 
   // If a pass is cancelled, its rows stay as they were, for the next leader.
   void encode_new_rows(Meter& meter) {
-    std::vector<Tokens> inputs;
+    std::vector<Row*> batch;
     for (const auto& row : running_) {
-      if (!row->search) inputs.push_back(decoding->input_of(row->request, row->caller->options));
+      if (row->search) continue;
+      if (!batch.empty() && batch[0]->batch != row->batch) encode(std::exchange(batch, {}), meter);
+      batch.push_back(row.get());
     }
-    if (inputs.empty()) return;
+    if (!batch.empty()) encode(batch, meter);
+  }
+
+  void encode(const std::vector<Row*>& rows, Meter& meter) {
+    std::vector<Tokens> inputs;
+    inputs.reserve(rows.size());
+    for (const Row* row : rows)
+      inputs.push_back(decoding->input_of(row->request, row->caller->options));
     Sequences sequences = engine->encode(inputs, meter);
-    for (auto sequence = sequences.begin(); const auto& row : running_) {
-      if (!row->search)
-        row->search = decoding->start(row->request, row->caller->options, *engine,
-                                      std::move(*sequence++), drafts_);
+    for (auto sequence = sequences.begin(); Row* row : rows) {
+      row->search = decoding->start(row->request, row->caller->options, *engine,
+                                    std::move(*sequence++), drafts_);
     }
   }
 
@@ -194,6 +226,7 @@ class Scheduler::Loop {
       row->search.reset();
       return row->is_done = true;
     });
+    tokens_held_ = tokens_held();
     if (retired == 0) return;
     for (Waiter& waiter : waiters_) {
       if (waiter.row.is_done) waiter.woken.notify_one();
@@ -213,10 +246,10 @@ class Scheduler::Loop {
     const auto is_waiting = [](const auto& caller) {
       return !caller->waiting.empty() || !caller->planned.empty();
     };
-    const std::size_t tokens = tokens_held();
-    if (most_tokens_ < kWorthTrimming + 8 * tokens || std::ranges::any_of(callers_, is_waiting))
+    if (most_tokens_ < kWorthTrimming + 8 * tokens_held_ ||
+        std::ranges::any_of(callers_, is_waiting))
       return;
-    most_tokens_ = tokens;
+    most_tokens_ = tokens_held_;
     trim_heap();
   }
 
@@ -229,27 +262,47 @@ class Scheduler::Loop {
   Callers callers_;
   DraftTable drafts_;
   RowList running_;
-  std::size_t most_tokens_ = 0;
+  std::size_t tokens_held_ = 0, most_tokens_ = 0;  ///< As the last pass left them.
 };
 
-Scheduler::Scheduler(std::shared_ptr<const Engine> engine, bool share_batches,
-                     std::shared_ptr<const Decoding> decoding)
-    : loop_(std::make_shared<Loop>(std::move(engine), share_batches, std::move(decoding))) {}
+Scheduler::Scheduler(const std::shared_ptr<const Engine>& engine, bool share_batches,
+                     const std::shared_ptr<const Decoding>& decoding) {
+  for (std::size_t i = 0; i <= kMostWork.size(); ++i)
+    loops_.push_back(std::make_shared<Loop>(engine, share_batches, decoding));
+}
 
-const std::shared_ptr<const Decoding>& Scheduler::decoding() const { return loop_->decoding; }
+const std::shared_ptr<const Decoding>& Scheduler::decoding() const { return loops_[0]->decoding; }
 
-const Engine& Scheduler::engine() const { return *loop_->engine; }
+const Engine& Scheduler::engine() const { return *loops_[0]->engine; }
+
+ModelUsage Scheduler::usage() const {
+  ModelUsage usage{.weight_bytes = engine().traits().weight_bytes};
+  for (const auto& loop : loops_) loop->add_usage(usage);
+  return usage;
+}
 
 RowQueue::RowQueue(const Scheduler& scheduler, const SearchOptions& options)
-    : loop_(scheduler.loop_->can_be_joined() ? scheduler.loop_ : scheduler.loop_->twin().loop_),
-      caller_(std::make_shared<Caller>()) {
+    : RowQueue(scheduler.loops_[0], options) {
+  if (loop_ == scheduler.loops_[0])
+    later_loops_.assign(scheduler.loops_.begin() + 1, scheduler.loops_.end());
+}
+
+RowQueue::RowQueue(const std::shared_ptr<Scheduler::Loop>& loop, const SearchOptions& options)
+    : loop_(loop->can_be_joined() ? loop : loop->twin()), caller_(std::make_shared<Caller>()) {
   caller_->options = options;
   loop_->join(caller_);
 }
 
 RowQueue::~RowQueue() { loop_->leave(caller_); }
 
+std::size_t RowQueue::callers() const { return loop_->caller_count; }
+
 std::size_t RowQueue::add(PieceRequest request) {
+  work_ += work_of(caller_->options, request.prefix.size() + request.input.size());
+  while (!later_loops_.empty() && work_ > kMostWork.at(kMostWork.size() - later_loops_.size())) {
+    move_to(later_loops_.front());
+    later_loops_.erase(later_loops_.begin());
+  }
   rows_.push_back(submit(std::move(request)));
   return first_ticket_ + rows_.size() - 1;
 }
@@ -267,13 +320,13 @@ std::shared_ptr<Row> RowQueue::submit(PieceRequest request) {
 }
 
 // Unfinished rows start again, and give the same bits.
-void RowQueue::go_on_alone() {
-  RowQueue alone(loop_->twin(), caller_->options);
+void RowQueue::move_to(const std::shared_ptr<Scheduler::Loop>& loop) {
+  RowQueue moved(loop, caller_->options);
   for (std::shared_ptr<Row>& row : rows_) {
-    if (row && !loop_->is_done(*row)) row = alone.submit(row->request);
+    if (row && !loop_->is_done(*row)) row = moved.submit(row->request);
   }
-  std::swap(loop_, alone.loop_);
-  std::swap(caller_, alone.caller_);
+  std::swap(loop_, moved.loop_);
+  std::swap(caller_, moved.caller_);
 }
 
 bool RowQueue::is_done(std::size_t ticket) const {
@@ -284,8 +337,10 @@ std::vector<Decoded> RowQueue::take(std::size_t ticket, Meter& meter,
                                     const PieceDecoder::Watcher& watcher) {
   const std::size_t index = ticket - first_ticket_;
   for (Decoded begun;;) {
-    while (!loop_->await(*rows_[index], watcher ? begun.tokens.size() : SIZE_MAX, meter))
-      go_on_alone();
+    while (!loop_->await(*rows_[index], watcher ? begun.tokens.size() : SIZE_MAX, meter)) {
+      move_to(loop_->twin());
+      later_loops_.clear();
+    }
     if (is_done(ticket)) break;
     begun = loop_->settled(*rows_[index]);
     begun.output = detokenize(begun.tokens);
@@ -294,6 +349,8 @@ std::vector<Decoded> RowQueue::take(std::size_t ticket, Meter& meter,
   const std::shared_ptr<Row> row = std::move(rows_[index]);
   for (; !rows_.empty() && !rows_.front(); ++first_ticket_) rows_.pop_front();
   if (row->error) std::rethrow_exception(row->error);
+  tokens_.input += row->length;
+  tokens_.output += row->results[0].tokens.size();
   for (Decoded& result : row->results) {
     result.loops |= result.truncated && LoopWatch(row->request.input).would_stop(result.tokens);
   }

@@ -1,5 +1,8 @@
 // One loop for files, pipes and threads. It has no thread of its own: whoever waits for an answer
 // runs the passes, for every caller's rows, until that answer is there.
+//
+// A pass of long rows can take seconds, and a short answer needs many passes. So there are three
+// such loops, which run at the same time, and a caller moves on to the next as its work grows.
 #pragma once
 
 #include <deque>
@@ -15,16 +18,17 @@ namespace imf {
 class Scheduler {
  public:
   /// Callers always share a ragged engine's passes, and with `share_batches` any other's.
-  explicit Scheduler(std::shared_ptr<const Engine> engine, bool share_batches = false,
-                     std::shared_ptr<const Decoding> decoding = token_decoding());
+  explicit Scheduler(const std::shared_ptr<const Engine>& engine, bool share_batches = false,
+                     const std::shared_ptr<const Decoding>& decoding = token_decoding());
 
   [[nodiscard]] const Engine& engine() const;
   [[nodiscard]] const std::shared_ptr<const Decoding>& decoding() const;
+  [[nodiscard]] ModelUsage usage() const;
 
  private:
   friend class RowQueue;
   class Loop;
-  std::shared_ptr<Loop> loop_;
+  std::vector<std::shared_ptr<Loop>> loops_;  ///< That of the shortest calls is first.
 };
 
 /// One caller's rows, for one thread at a time. Dropping it withdraws them.
@@ -45,14 +49,22 @@ class RowQueue {
   /// The same for the oldest row.
   std::vector<Decoded> take(Meter& meter) { return take(first_ticket_, meter); }
 
+  /// How many callers share its loop, itself included.
+  [[nodiscard]] std::size_t callers() const;
+  /// Those of the rows that were taken.
+  [[nodiscard]] TokenCounts tokens() const { return tokens_; }
+
  private:
+  RowQueue(const std::shared_ptr<Scheduler::Loop>& loop, const SearchOptions& options);
   std::shared_ptr<Row> submit(PieceRequest request);
-  void go_on_alone();
+  void move_to(const std::shared_ptr<Scheduler::Loop>& loop);
 
   std::shared_ptr<Scheduler::Loop> loop_;
+  std::vector<std::shared_ptr<Scheduler::Loop>> later_loops_;
   std::shared_ptr<Caller> caller_;
   std::deque<std::shared_ptr<Row>> rows_;  ///< One that was taken early is null.
-  std::size_t first_ticket_ = 0;
+  std::size_t first_ticket_ = 0, work_ = 0;
+  TokenCounts tokens_;
 };
 
 }  // namespace imf

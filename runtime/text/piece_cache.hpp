@@ -13,7 +13,7 @@ namespace imf {
 template <typename Value>
 class PieceCache {
  public:
-  explicit PieceCache(std::size_t most_bytes) : generation_bytes_(most_bytes / 2) {}
+  void hold_at_most(std::size_t bytes) { generation_bytes_ = bytes / 2; }
 
   /// Null if it has none.
   std::shared_ptr<Value> find(std::string_view key) {
@@ -36,7 +36,7 @@ class PieceCache {
 
  private:
   std::unordered_map<std::string_view, std::shared_ptr<Value>> young_, old_;
-  std::size_t generation_bytes_, young_bytes_ = 0;
+  std::size_t generation_bytes_ = 0, young_bytes_ = 0;
 };
 
 }  // namespace imf

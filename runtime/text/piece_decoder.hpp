@@ -1,6 +1,7 @@
 // What the text handling asks of a model, whatever searches and computes for it.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <vector>
@@ -31,6 +32,15 @@ class PieceDecoder {
   virtual std::vector<Decoded> take(Ticket ticket, const Watcher& watcher) = 0;
   /// Appends the tokens that spell these bytes.
   virtual void spell(std::string_view bytes, std::vector<int>& tokens) const = 0;
+  /// How many callers share the model now, this one included.
+  [[nodiscard]] virtual std::size_t callers() const = 0;
+
+  /// Callers divide among them the memory that one alone would take, down to a share that still
+  /// keeps the passes full.
+  [[nodiscard]] std::size_t share_of(std::size_t whole) const {
+    constexpr std::size_t kMostShares = 16;
+    return whole / std::min(callers(), kMostShares);
+  }
 };
 
 }  // namespace imf

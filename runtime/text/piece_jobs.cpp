@@ -35,11 +35,12 @@ void fit_in_place(std::string& answer, Treatment treatment) {
 
 PieceJobs::PieceJobs(PieceDecoder& decoder, const Profile& profile, const TranslateOptions& options,
                      std::size_t cache_bytes)
-    : decoder_(decoder), profile_(profile), options_(options), cache_(cache_bytes) {}
+    : decoder_(decoder), profile_(profile), options_(options), cache_bytes_(cache_bytes) {}
 
 Part PieceJobs::start(const Piece& piece, std::string_view prefix) {
   if (piece.treatment == Treatment::copy || piece.treatment == Treatment::lexicon) return {piece};
   (((key_ = static_cast<char>(piece.treatment)) += prefix) += '\xff') += piece.text;
+  cache_.hold_at_most(decoder_.share_of(cache_bytes_));
   if (std::shared_ptr<PieceJob> known = cache_.find(key_)) return {piece, std::move(known)};
 
   const std::size_t answer_bytes =

@@ -51,6 +51,7 @@ class PieceJobs {
   PieceDecoder& decoder_;
   const Profile& profile_;
   const TranslateOptions& options_;
+  std::size_t cache_bytes_;
   PieceCache<PieceJob> cache_;
   std::string key_;
   std::deque<std::shared_ptr<PieceJob>> guesses_;  ///< Those that are not yet judged.

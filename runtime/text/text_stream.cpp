@@ -13,11 +13,6 @@ constexpr std::size_t kPiecesAhead = 1024, kBytesAhead = 1 << 17, kBatchesAhead 
 // Copied and known pieces cost no passes, only memory.
 constexpr std::size_t kPartsAhead = 32 * kPiecesAhead;
 
-bool is_enough(std::size_t count, std::size_t bytes, const TranslateOptions& options) {
-  return (count >= kPiecesAhead || bytes >= kBytesAhead) &&
-         count >= kBatchesAhead * options.batch_size;
-}
-
 }  // namespace
 
 TextStream::TextStream(PieceDecoder& decoder, const Profile& profile, TranslateOptions options,
@@ -34,11 +29,17 @@ TextStream::TextStream(PieceDecoder& decoder, const Profile& profile, TranslateO
 
 void TextStream::add(std::string text, const TextContext& context) {
   bytes_ += text.size();
+  bytes_added_ += text.size();
   texts_.push_back({std::move(text), context});
   split_ahead();
 }
 
-bool TextStream::is_full() const { return is_enough(size(), bytes_, options_); }
+bool TextStream::is_enough(std::size_t count, std::size_t bytes) const {
+  return (count >= decoder_.share_of(kPiecesAhead) || bytes >= decoder_.share_of(kBytesAhead)) &&
+         count >= kBatchesAhead * options_.batch_size;
+}
+
+bool TextStream::is_full() const { return is_enough(size(), bytes_); }
 
 bool TextStream::ready() const {
   return texts_split_ > 0 && std::all_of(parts_.begin(), parts_.begin() + texts_.front().parts,
@@ -46,8 +47,8 @@ bool TextStream::ready() const {
 }
 
 bool TextStream::has_enough_under_way() const {
-  return parts_.size() >= kPartsAhead ||
-         (!parts_.empty() && is_enough(jobs_.pending(), jobs_.pending_bytes(), options_));
+  if (parts_.size() >= decoder_.share_of(kPartsAhead)) return true;
+  return !parts_.empty() && is_enough(jobs_.pending(), jobs_.pending_bytes());
 }
 
 void TextStream::split_ahead() {
@@ -82,6 +83,7 @@ Translation TextStream::next() {
     const Ranked* own = join(parts_.front(), assembly, tokens);
     // With several outputs a raw text is one piece, whose tokens need not spell them.
     if (profile_.is_raw && options_.n_best > 1 && own != nullptr) raw_ranked = *own;
+    count_bytes(parts_.front().piece);
     parts_.pop_front();
     --text.parts;
   }
@@ -92,6 +94,18 @@ Translation TextStream::next() {
   --texts_split_;
   ++answered_;
   return translation_of(std::move(ranked));
+}
+
+void TextStream::count_bytes(const Piece& piece) {
+  // A short word with a long answer could make gigabytes of a small text.
+  constexpr std::uint64_t kFreeBytes = 16 << 20, kMostGrowth = 16;
+  bytes_answered_ += piece.text.size();
+  if (piece.treatment != Treatment::lexicon) return;
+  lexicon_bytes_ += piece.text.size() * options_.n_best;
+  if (lexicon_bytes_ <= kFreeBytes + kMostGrowth * bytes_added_) return;
+  throw UsageError(
+      "the answers of `lexicon` pass the limit of 16 MiB more than 16 times the text; shorten "
+      "them, or give less text at a time");
 }
 
 /// `tokens` are only kept for raw decoding, where they need not spell the output.

@@ -24,6 +24,7 @@ class TextStream {
   [[nodiscard]] std::size_t size() const { return texts_.size(); }
   [[nodiscard]] bool is_full() const;
   [[nodiscard]] bool ready() const;
+  [[nodiscard]] std::size_t bytes_answered() const { return bytes_answered_; }
 
  private:
   struct Text {
@@ -33,7 +34,9 @@ class TextStream {
   };
 
   void split_ahead();
+  [[nodiscard]] bool is_enough(std::size_t count, std::size_t bytes) const;
   [[nodiscard]] bool has_enough_under_way() const;
+  void count_bytes(const Piece& piece);
   const Ranked* join(const Part& part, Assembly& assembly, std::vector<int>& tokens);
   [[nodiscard]] Translation translation_of(Ranked ranked) const;
 
@@ -46,7 +49,8 @@ class TextStream {
   std::deque<Part> parts_;
   std::size_t texts_split_ = 0;  ///< How many of the oldest texts are wholly in `parts_`.
   bool is_splitting_ = false;    ///< The splitter has started on the one after those.
-  std::size_t bytes_ = 0, answered_ = 0;
+  std::size_t bytes_ = 0, answered_ = 0, bytes_answered_ = 0;
+  std::uint64_t bytes_added_ = 0, lexicon_bytes_ = 0;
 };
 
 }  // namespace imf

@@ -99,7 +99,9 @@ BatchingEngine::BatchingEngine(std::shared_ptr<const EncoderGraph> encoder, Deco
       traits_{.name = decoder_.session().name(),
               .has_cache = decoder_.has_cache(),
               .can_batch = can_batch,
-              .logit_correction = logit_correction} {}
+              .logit_correction = logit_correction,
+              .weight_bytes = encoder_->session().graph_bytes() + decoder_.session().graph_bytes(),
+              .cache_bytes_per_token = sizeof(float) * decoder_.cache_floats_per_token()} {}
 
 std::size_t BatchingEngine::batch_limit(std::size_t source_length,
                                         std::size_t output_length) const {

@@ -14,6 +14,7 @@ class EncoderGraph {
  public:
   explicit EncoderGraph(Session session);
 
+  [[nodiscard]] const Session& session() const { return session_; }
   [[nodiscard]] std::int64_t d_model() const { return session_.outputs().at(0).shape.at(2); }
   /// [rows, longest, d_model]. Several rows need a graph that masks its padding.
   [[nodiscard]] Tensor run(std::span<const Tokens> rows, Meter& meter) const;

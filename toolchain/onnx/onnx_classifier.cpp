@@ -18,7 +18,8 @@ Tensor one_row(std::span<const int> ids) {
 }  // namespace
 
 OnnxClassifier::OnnxClassifier(Session session)
-    : session_(std::move(session)), traits_{.name = session_.name(), .can_batch = false} {
+    : session_(std::move(session)),
+      traits_{.name = session_.name(), .can_batch = false, .weight_bytes = session_.graph_bytes()} {
   const std::vector<Session::Port>& inputs = session_.inputs();
   const std::array<std::string, 2> wanted{kIdsInput, kPlanesInput};
   std::vector<std::string> names(inputs.size());

@@ -2,6 +2,8 @@
 
 #include <onnxruntime_cxx_api.h>
 
+#include <mutex>
+
 #include "base/errors.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
@@ -78,7 +80,7 @@ Tensor borrowed_tensor(std::string_view bytes, int type, const Shape& shape,
 }
 
 Session::Session(std::string name, const std::string& graph, int threads, LentWeights lent)
-    : name_(std::move(name)), lent_(std::move(lent)) {
+    : name_(std::move(name)), graph_bytes_(graph.size()), lent_(std::move(lent)) {
   try {
     const Ort::Env& env = runtime();
     Ort::SessionOptions options;
@@ -128,6 +130,10 @@ std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs, Scratch scra
       options.AddConfigEntry("memory.enable_memory_arena_shrinkage", "cpu:0");
     }
     const ForkDelay delay;
+    // Such runs take turns, so that their memory never adds up.
+    static std::mutex large_run;
+    std::unique_lock turn(large_run, std::defer_lock);
+    if (scratch == Scratch::give_back) turn.lock();
     Ort::ThrowOnError(Ort::GetApi().Run(*session_, options, fed_names.data(), fed.data(),
                                         fed.size(), names_of(outputs_).data(), fetched.size(),
                                         fetched.data()));

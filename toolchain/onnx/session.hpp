@@ -52,6 +52,7 @@ class Session {
   Session(std::string name, const std::string& graph, int threads, LentWeights lent = {});
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::size_t graph_bytes() const { return graph_bytes_; }
   [[nodiscard]] const std::vector<Port>& inputs() const { return inputs_; }
   [[nodiscard]] const std::vector<Port>& outputs() const { return outputs_; }
   /// An entry of the graph's ONNX metadata; empty if absent.
@@ -69,6 +70,7 @@ class Session {
   };
 
   std::string name_;
+  std::size_t graph_bytes_;
   std::unique_ptr<Ort::Session, Releaser> session_;
   std::vector<Port> inputs_, outputs_;
   LentWeights lent_;

@@ -118,6 +118,11 @@ struct TextContext {
   bool continues = false;
 };
 
+/// What a model has read and written. Copied text, and a piece that comes again, cost none.
+struct TokenCounts {
+  std::size_t input = 0, output = 0;
+};
+
 /// Answers any number of texts in their order, each as soon as it is finished. The work is done
 /// inside `next`. It belongs to one thread at a time, and dropping it cancels what is left.
 class IMF_API TranslationStream {
@@ -137,11 +142,23 @@ class IMF_API TranslationStream {
   /// Whether `next` would return without waiting.
   [[nodiscard]] bool ready() const;
 
+  /// These two say how far it has come. Its `progress` callback may call them.
+  [[nodiscard]] TokenCounts tokens() const;
+  /// About how many bytes of its texts are answered, with those of a text that is under way.
+  [[nodiscard]] std::size_t bytes_answered() const;
+
  private:
   friend class Model;
   struct State;
   explicit TranslationStream(std::unique_ptr<State> state);
   std::unique_ptr<State> state_;
+};
+
+/// What a model holds at one moment. A row is a piece of text that it decodes.
+struct ModelUsage {
+  std::size_t waiting_rows = 0, running_rows = 0;
+  std::size_t weight_bytes = 0;  ///< On ONNX Runtime, the size of the graphs that were loaded.
+  std::size_t cache_bytes = 0;   ///< An estimate of the KV cache of the rows that run.
 };
 
 /// A loaded, verified model. Its methods may be called from several threads at once, which on the
@@ -157,9 +174,11 @@ class IMF_API Model {
   [[nodiscard]] std::string id() const;
   /// "seq2seq" or "plane".
   [[nodiscard]] std::string kind() const;
-  /// These two are as the metadata has them.
+  /// These four are as the metadata has them.
   [[nodiscard]] std::string task() const;
   [[nodiscard]] std::string source_script() const;
+  [[nodiscard]] std::string target() const;
+  [[nodiscard]] std::string precision() const;
   /// How often a plane model runs over a text. 0 for any other.
   [[nodiscard]] int passes() const;
   /// "native" or "onnx".
@@ -170,6 +189,8 @@ class IMF_API Model {
   [[nodiscard]] std::string digest() const;
   /// How it would read text with these options, in a few words.
   [[nodiscard]] std::string describe(const TranslateOptions& options = {}) const;
+  /// On ONNX Runtime, it sees rows only with `share_batches`.
+  [[nodiscard]] ModelUsage usage() const;
   /// What the index had to say: that the model is withdrawn, or that it could not be verified.
   [[nodiscard]] std::vector<std::string> warnings() const;
   /// Why beam search and scores may be wrong for this zip, though its greedy text is right. For

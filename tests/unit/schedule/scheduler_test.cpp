@@ -48,13 +48,91 @@ TEST_F(Scheduling, LongRowsKeepWithinTheBudget) {
   EXPECT_EQ(std::ranges::max(engine_->passes), 2);
 }
 
-TEST_F(Scheduling, CallersSharePassesAndAShortCallDoesNotWaitForALongOne) {
-  RowQueue many = queue(), one = queue();
+TEST_F(Scheduling, CallersOfLikeWorkSharePasses) {
+  RowQueue many = queue(), fewer = queue();
   for (int i = 0; i < 5000; ++i) many.add({.input = "word"});
-  one.add({.input = "ab"});
-  EXPECT_EQ(take(one), "ab");
+  for (int i = 0; i < 1000; ++i) fewer.add({.input = "ab"});
+  EXPECT_EQ(take(fewer), "ab");
   EXPECT_EQ(engine_->passes.size(), 3);
-  EXPECT_GT(engine_->passes[0], 10);
+  EXPECT_GT(engine_->passes[0], 96);
+  EXPECT_EQ(take(many), "word");
+}
+
+TEST_F(Scheduling, AShortCallIsAnsweredWhileALongOnesPassRuns) {
+  RowQueue heavy(scheduler_, {.max_len = 12256, .beam = 16});
+  heavy.add({.input = "heavy"});
+  const auto ask = [&](int words) {
+    RowQueue light = queue();
+    for (int i = 0; i < words; ++i) light.add({.input = "ab"});
+    return std::pair(take(light), light.callers());
+  };
+  std::vector<std::pair<std::string, std::size_t>> answers;
+  engine_->before_pass = [&, is_first = true](auto) mutable {
+    if (!std::exchange(is_first, false)) return;
+    for (const int words : {2, 200})
+      answers.push_back(std::async(std::launch::async, ask, words).get());
+  };
+  EXPECT_EQ(take(heavy), "heavy");
+  EXPECT_EQ(answers, (decltype(answers){{"ab", 1}, {"ab", 1}}));
+}
+
+TEST_F(Scheduling, RowsThatFillTheBudgetHoldUpNoOtherCaller) {
+  // One row of either takes the whole budget.
+  RowQueue first(scheduler_, {.max_len = 60000, .beam = 2}),
+      second(scheduler_, {.max_len = 60000, .beam = 2});
+  RowQueue words = queue();
+  for (int i = 0; i < 2; ++i) {
+    first.add({.input = std::string(110, 'a')});
+    second.add({.input = std::string(110, 'b')});
+  }
+  for (int i = 0; i < 20'000; ++i) words.add({.input = "ab"});
+  for (int i = 0; i < 500; ++i) EXPECT_EQ(take(words), "ab");
+  EXPECT_LT(engine_->passes.size(), 110);
+  // A third of the reserve's 256 sequences, beside one row of beams.
+  EXPECT_LE(std::ranges::max(engine_->passes), 85 + 2);
+  // Nor do the words pass those rows for ever.
+  EXPECT_EQ(take(first), std::string(110, 'a'));
+  EXPECT_EQ(take(second), std::string(110, 'b'));
+  EXPECT_LT(engine_->passes.size(), 250);
+}
+
+TEST_F(Scheduling, CallersTakeTurnsByBytesAndNotByRows) {
+  RowQueue paragraphs(scheduler_, {.max_len = 1, .batch_size = 96}),
+      words(scheduler_, {.max_len = 1});
+  for (int i = 0; i < 200; ++i) paragraphs.add({.input = std::string(1200, 'x')});
+  for (int i = 0; i < 1200; ++i) words.add({.input = "word"});
+  for (int i = 0; i < 1200; ++i) take(words);
+  // The words have the bytes of four paragraphs.
+  EXPECT_TRUE(paragraphs.is_done(2));
+  EXPECT_FALSE(paragraphs.is_done(6));
+}
+
+TEST_F(Scheduling, AFarLighterBatchStartsBesideOneThatRuns) {
+  const auto padding =
+      std::make_shared<ScriptedEngine>([](const std::string& text) { return text; }, false);
+  const Scheduler shared(padding, true);
+  RowQueue light(shared, {}), heavy(shared, {.max_len = 500});
+  heavy.add({.input = std::string(400, 'x')});
+  padding->before_pass = [&](auto) {
+    if (padding->passes.size() == 5) light.add({.input = "ab"});
+  };
+  padding->after_pass = [&] {
+    if (padding->passes.size() == 20) {
+      EXPECT_TRUE(light.is_done(0));
+    }
+  };
+  EXPECT_EQ(take(heavy), std::string(400, 'x'));
+}
+
+TEST_F(Scheduling, UsageCountsRowsAndTokens) {
+  RowQueue rows = queue(2);
+  for (const char* text : {"a", "long one", "third", "fourth"}) rows.add({.input = text});
+  EXPECT_EQ(scheduler_.usage().waiting_rows, 4);
+  EXPECT_EQ(take(rows), "a");
+  const ModelUsage usage = scheduler_.usage();
+  EXPECT_EQ(std::pair(usage.waiting_rows, usage.running_rows), std::pair(2UL, 1UL));
+  take(rows);
+  EXPECT_EQ(std::pair(rows.tokens().input, rows.tokens().output), std::pair(9UL, 9UL));
 }
 
 TEST_F(Scheduling, ACallCancelledInMidPassLeavesOtherRowsUnharmed) {
@@ -82,7 +160,7 @@ TEST_F(Scheduling, SharedBatchesTakeOthersRowsOfLikeLengthAndSurviveACancelledPa
       std::make_shared<ScriptedEngine>([](const std::string& text) { return text; }, false);
   const Scheduler shared(padding, true);
   const std::string long_text(90, 'x');
-  RowQueue longer(shared, {}), other(shared, {});
+  RowQueue other(shared, {}), longer(shared, {});
   longer.add({.input = long_text});
   other.add({.input = "abc"});
   {
