@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "imf/common.hpp"
+#include "imf/report.hpp"
 
 namespace imf::cli {
 
@@ -32,6 +32,26 @@ std::string unshielded(std::string text) {
   return text;
 }
 
+std::string for_shell(std::string_view argument) {
+  const auto is_plain = [](unsigned char c) {
+    return c >= 0x80 || std::isalnum(c) != 0 ||
+           std::string_view("-_./:=,@+%").find(c) != std::string_view::npos;
+  };
+  if (!argument.empty() && std::ranges::all_of(argument, is_plain)) return std::string(argument);
+  std::string word = "'";
+  for (const char c : argument) word += c == '\'' ? R"('\'')" : std::string(1, c);
+  return word + "'";
+}
+
+/// A slip in the flags must not leave an earlier pass where this run's verdict will be looked for.
+void retract_named_report(const CLI::App& app, const std::string& line) {
+  for (const CLI::App* chosen : app.get_subcommands()) {
+    const CLI::Option* report = chosen->get_option_no_throw("--report");
+    if (report != nullptr && report->count() == 1)
+      retract_report(unshielded(report->results()[0]), {.command = line});
+  }
+}
+
 }  // namespace
 
 void Command::describe(const std::string& summary, const std::string& example) {
@@ -41,7 +61,12 @@ void Command::describe(const std::string& summary, const std::string& example) {
 
 void Command::on(const Flag& flag, const std::function<void(const std::string&)>& take) {
   CLI::Option* option = app_.add_option_function<std::string>(
-      flag.name, [take](const std::string& text) { take(unshielded(text)); }, flag.help);
+      flag.name,
+      [take, alone = flag.alone](const std::string& text) {
+        take(text.empty() ? alone : unshielded(text));
+      },
+      flag.help);
+  if (!flag.alone.empty()) option->expected(0, 1);
   option->type_name(flag.kind)->required(flag.need == Need::required);
   option->each([option, name = flag.name](const std::string&) {
     if (option->count() > 1) throw UsageError(name + " takes one value; give it once");
@@ -126,9 +151,11 @@ int dispatch(int argc, char** argv, const std::vector<CommandEntry>& commands) {
       "  imf run zips/khm-latn-1.0-int8.zip ភាសា");
   app.get_formatter()->enable_footer_formatting(false);
   app.require_subcommand(0, 1);
+  std::string line = "imf";
+  for (int i = 1; i < argc; ++i) line += " " + for_shell(argv[i]);
   std::vector<Action> actions;
   for (const auto& [name, declare] : commands) {
-    Command command(*app.add_subcommand(name));
+    Command command(*app.add_subcommand(name), line);
     actions.push_back(declare(command));
   }
   std::vector<std::string> reversed;
@@ -137,7 +164,11 @@ int dispatch(int argc, char** argv, const std::vector<CommandEntry>& commands) {
     app.parse(reversed);
   } catch (const CLI::Success& help) {
     return app.exit(help);
+  } catch (const Error&) {
+    retract_named_report(app, line);
+    throw;
   } catch (const CLI::ParseError& error) {
+    retract_named_report(app, line);
     const std::vector<CLI::App*> chosen = app.get_subcommands();
     // CLI11's own words for surplus arguments would end at the first shield.
     const bool is_surplus = dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr;
@@ -148,6 +179,7 @@ int dispatch(int argc, char** argv, const std::vector<CommandEntry>& commands) {
     throw UsageError(fmt::format("{}; see imf {}--help", cause,
                                  chosen.empty() ? "" : chosen[0]->get_name() + " "));
   }
+  retract_named_report(app, line);
   for (std::size_t i = 0; i < commands.size(); ++i) {
     if (app.got_subcommand(commands[i].name)) return actions[i]();
   }

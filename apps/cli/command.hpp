@@ -23,11 +23,15 @@ enum class Need : std::uint8_t { optional, required };
 struct Flag {
   std::string name, kind, help;
   Need need = Need::optional;
+  std::string alone{};  ///< Unless this is empty, the value may be left out, and is then this.
 };
 
 class Command {
  public:
-  explicit Command(CLI::App& app) : app_(app) {}
+  Command(CLI::App& app, const std::string& line) : app_(app), line_(line) {}
+
+  /// The program's arguments, as a shell would take them.
+  [[nodiscard]] const std::string& line() const { return line_; }
 
   void describe(const std::string& summary, const std::string& example);
   void on(const Flag& flag, const std::function<void(const std::string&)>& take);
@@ -46,6 +50,7 @@ class Command {
 
  private:
   CLI::App& app_;
+  const std::string& line_;
 };
 
 /// Runs a command whose flags are parsed, and returns the exit status.

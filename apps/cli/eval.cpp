@@ -43,8 +43,10 @@ Action eval_command(Command& command) {
   add_test_data(command, Need::required, options->test_data, options->limit);
   add_scoring(command, options->scoring);
   command.add_switch("--json", "Print a JSON object for each model, one per line", *json);
-  command.add({"--report", "FILE.html", "Write the worst rows and the commonest confusions"},
-              options->report);
+  command.add(
+      {"--report", "FILE.html", "Write the verdict, the worst rows and the commonest confusions"},
+      options->report);
+  options->invocation = invocation_of(command);
   add_decoding(command, *decoding);
   add_prefix_column(command, options->test_data);
   add_loading(command, options->load);

@@ -41,10 +41,15 @@ void add_checkpoint(Command& command, const std::string& name, CheckpointSource&
                      source.drop_tensors);
 }
 
+Invocation invocation_of(const Command& command) {
+  return {command.line(), [](std::string_view message) { return with_flags(message); }};
+}
+
 void add_gate(Command& command, Need test_data, GateOptions& gate) {
   add_test_data(command, test_data, gate.test_data, gate.limit);
   add_max_len(command, gate.max_len, "256 if all the gold fits, else auto");
   command.add({"--report", "FILE.html", "Write the gate's report"}, gate.report);
+  gate.invocation = invocation_of(command);
   add_scoring(command, gate.scoring);
   command.on(
       {"--mismatch-max", "PERCENT", "Fail if more of the rows differ from the reference"},

@@ -12,6 +12,7 @@ namespace imf::cli {
 /// `name` is "checkpoint" for a positional, or "--checkpoint".
 void add_checkpoint(Command& command, const std::string& name, CheckpointSource& source,
                     Need need = Need::required);
+Invocation invocation_of(const Command& command);
 void add_gate(Command& command, Need test_data, GateOptions& gate);
 void add_shard(Command& command, std::optional<Shard>& shard);
 void add_test_data(Command& command, Need need, DataFile& data, std::size_t& limit);

@@ -54,6 +54,10 @@ bool is_white_space(char32_t point) {
   return has_white_space_property(point) || point == U'\u200b';
 }
 
+bool is_invisible(char32_t point) {
+  return utf8proc_get_property(point)->ignorable != 0 || (point != ' ' && is_white_space(point));
+}
+
 bool is_python_space(char32_t point) {
   return has_white_space_property(point) || (point >= 0x1c && point <= 0x1f);
 }

@@ -27,6 +27,8 @@ bool is_digit(char32_t point);
 bool is_letter_or_number(char32_t point);
 /// White space, or the zero-width space, with which Khmer and Thai part words.
 bool is_white_space(char32_t point);
+/// It has no ink, and is not the plain space: a joiner, a variation selector, a no-break space.
+bool is_invisible(char32_t point);
 /// As Python's `str.split` and `str.strip` have it, which published scores rest on.
 bool is_python_space(char32_t point);
 /// A pictograph, half of a flag, or a character that only modifies one of those.

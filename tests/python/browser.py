@@ -16,6 +16,7 @@ from servers import serve
 from support import ROOT
 
 SCRIPTS = ROOT / "tests/js"
+VIEWPORTS = [{"width": 1280, "height": 800}, {"width": 375, "height": 560}]
 QUIET_FLAGS = [
     "--disable-quic",
     "--no-first-run",

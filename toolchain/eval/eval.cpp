@@ -11,7 +11,7 @@
 #include "eval/eval_report.hpp"
 #include "eval/predictions.hpp"
 #include "package/package.hpp"
-#include "report/page.hpp"
+#include "report/report_file.hpp"
 #include "score/limits.hpp"
 #include "system/output.hpp"
 
@@ -77,8 +77,11 @@ Outputs run_model(const std::string& name, const TestData& data, EvalOptions opt
       refuse(data.file_of(row), "line {}: {}", row.line, error.what());
     }
   }
-  Outputs outputs{
-      .texts = {}, .warnings = model.warnings(), .method = method_of(model, options.translate)};
+  Outputs outputs{.texts = {},
+                  .warnings = model.warnings(),
+                  .method = method_of(model, options.translate),
+                  .model = model.id() + " in " + model.precision(),
+                  .digest = model.digest()};
   if (options.translate.beam > 1)
     std::ranges::copy(model.score_warnings(), std::back_inserter(outputs.warnings));
   CutOutputs cut;
@@ -165,12 +168,11 @@ Evaluation evaluation_of(const std::string& name, Outputs outputs, const TestDat
   if (result.n_best > 1) result.top_k_accuracy = top_k_accuracy(outputs, data);
   result.failures = missed_limits(result.scores, options.scoring);
   result.warnings = std::move(outputs.warnings);
-  return {std::move(result), std::move(outputs.texts), std::move(sheet)};
+  return {std::move(result), std::move(outputs.texts), std::move(sheet), outputs.model,
+          outputs.digest};
 }
 
-}  // namespace
-
-std::vector<EvalResult> evaluate(const EvalOptions& options) {
+std::vector<EvalResult> score_all(const EvalOptions& options) {
   check_eval_options(options);
   std::optional<AtomicFile> report = open_report(options.report);
   TestData data(options.test_data, options.limit, {kMaxScoredBytes, kMaxScoredBytes},
@@ -205,9 +207,17 @@ std::vector<EvalResult> evaluate(const EvalOptions& options) {
     results.push_back(one.result);
   }
   if (report) {
-    report->write(eval_report(all, data, meter));
+    report->write(eval_report(all, data, options, meter));
     report->commit();
   }
+  return results;
+}
+
+}  // namespace
+
+std::vector<EvalResult> evaluate(const EvalOptions& options) {
+  std::vector<EvalResult> results;
+  with_report_of_failure(options.report, options.invocation, [&] { results = score_all(options); });
   return results;
 }
 

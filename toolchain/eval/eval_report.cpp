@@ -6,71 +6,69 @@
 #include <algorithm>
 #include <map>
 
+#include "eval/wrong_rows.hpp"
 #include "report/alignment.hpp"
 #include "report/html.hpp"
-#include "report/page.hpp"
-#include "unicode/utf8.hpp"
+#include "score/limits.hpp"
 
 namespace imf {
 namespace {
 
-constexpr std::size_t kMostListed = 20;
+using Evaluations = std::vector<Evaluation>;
 
-std::string name_of(const Evaluation& one) {
-  return "<bdi>" + escape_html(one.result.name) + "</bdi>";
+Cells names_of(const Evaluations& all) {
+  Cells names;
+  for (const Evaluation& one : all) names.push_back(name_html(one.result.name));
+  return names;
+}
+
+std::string limit_table(const Evaluations& all, const EvalOptions& options) {
+  std::vector<Cells> rows;
+  for (const auto& [score, limit] : options.scoring.limits) {
+    Cells& row =
+        rows.emplace_back(Cells{message_html(limit_option(score, limit), options.invocation)});
+    for (const Evaluation& one : all) row.push_back(limit_cell(one.result.scores, score, limit));
+  }
+  if (!rows.empty()) return figure_table("Limits", names_of(all), rows);
+  return "<p>" +
+         message_html("For a pass or a failure, give a limit, such as `cer_max=5`.",
+                      options.invocation) +
+         "</p>\n";
 }
 
 std::string score_cell(const EvalResult& result, Score score) {
-  if (!result.scores.contains(score)) return "<td>no rows</td>";
+  if (!result.scores.contains(score)) return figure_cell("no rows");
   const ScoreValue& value = result.scores.at(score);
-  std::string html = fmt::format("<td>{:.4f} %", value.percent);
+  std::string html = fmt::format("{:.4f} %", value.percent);
   if (result.comparisons.contains(score)) {
     const Comparison& by = result.comparisons.at(score);
     html += fmt::format(" ({:+.2f}; {:+.2f} to {:+.2f})", by.delta, by.ci95_low, by.ci95_high);
   }
-  return html + fmt::format("<br><small>{}; {}</small></td>", to_string(value.convention),
-                            escape_html(value.units));
+  return figure_cell(fmt::format("{}<br><small>{}; {}</small>", html, to_string(value.convention),
+                                 escape_html(value.units)));
 }
 
-std::string score_table(const std::vector<Evaluation>& all) {
-  std::string html = "<table class=\"figures\"><thead><tr><th></th>";
-  for (const Evaluation& one : all) html += "<th>" + name_of(one) + "</th>";
-  html += "</tr></thead><tbody>\n";
+std::string score_table(const Evaluations& all, int n_best) {
   Scores shown;
   for (const Evaluation& one : all)
     shown.insert(one.result.scores.begin(), one.result.scores.end());
+  std::vector<Cells> rows;
   for (const auto& [score, value] : shown) {
-    html += "<tr><th>" + to_string(score) + "</th>";
-    for (const Evaluation& one : all) html += score_cell(one.result, score);
-    html += "</tr>\n";
+    Cells& row = rows.emplace_back(Cells{to_string(score)});
+    for (const Evaluation& one : all) row.push_back(score_cell(one.result, score));
   }
-  const auto best =
-      std::ranges::max_element(all, {}, [](const Evaluation& one) { return one.result.n_best; });
-  if (best->result.n_best > 1) {
-    html += fmt::format("<tr><th>top_{}</th>", best->result.n_best);
+  if (n_best > 1) {
+    Cells& row = rows.emplace_back(Cells{fmt::format("top_{}", n_best)});
     for (const Evaluation& one : all) {
       const std::optional<double>& share = one.result.top_k_accuracy;
-      html += share ? fmt::format("<td>{:.4f} %</td>", *share) : "<td>no rows</td>";
+      row.push_back(figure_cell(share ? fmt::format("{:.4f} %", *share) : "no rows"));
     }
-    html += "</tr>\n";
   }
-  html += "</tbody></table>\n";
+  std::string html = figure_table("Scores", names_of(all), rows);
   if (all.size() == 1) return html;
   return html +
          "<p class=\"note\">In brackets: the mean difference per row from the first model, and its "
          "95 % interval by a paired bootstrap.</p>\n";
-}
-
-/// The closest gold and the output, as they were compared.
-std::pair<std::string, std::string> compared_texts(const Evaluation& one, const TestData& data,
-                                                   std::size_t row) {
-  const std::string output = data.rules.leveled(one.outputs[row]);
-  const std::u32string points = code_points(output);
-  const auto closest =
-      std::ranges::min_element(data.rows[row].targets, {}, [&](const std::string& gold) {
-        return character_errors(points, code_points(data.rules.leveled(gold))).rate();
-      });
-  return {data.rules.leveled(*closest), output};
 }
 
 /// By what the gold has, and what the output has in its place.
@@ -91,75 +89,72 @@ void count_confusions(const std::string& gold, const std::string& output, Confus
 
 /// With its code points, since marks and spaces are hard to tell apart.
 std::string spelled_out(const std::string& text) {
-  std::string codes;
-  for (const char32_t point : code_points(text))
-    codes += fmt::format(" U+{:04X}", static_cast<std::uint32_t>(point));
-  return fmt::format("{} <small dir=\"ltr\">{}</small>", escape_html(text),
-                     text.empty() ? "nothing" : codes);
+  return fmt::format("<bdi>{} <small dir=\"ltr\">{}</small></bdi>", escape_html(text),
+                     text.empty() ? "nothing" : codes_of(text));
 }
 
 std::string confusion_table(const Confusions& counts) {
   if (counts.empty()) return {};
   std::vector<std::pair<Confusions::key_type, std::size_t>> ranked(counts.begin(), counts.end());
   std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.second; });
-  ranked.resize(std::min(ranked.size(), kMostListed));
-  std::string html =
-      "<h3>Commonest confusions</h3>\n<table "
-      "class=\"rows\"><tr><th>Times</th><th>Gold</th><th>Output</th></tr>\n";
-  for (const auto& [texts, count] : ranked)
-    html += text_row(std::to_string(count), {"<bdi>" + spelled_out(texts.first) + "</bdi>",
-                                             "<bdi>" + spelled_out(texts.second) + "</bdi>"});
-  return html + "</table>\n";
+  std::vector<Cells> rows;
+  for (const auto& [texts, count] : std::span(ranked).first(std::min(ranked.size(), kMostListed)))
+    rows.push_back({std::to_string(count), spelled_out(texts.first), spelled_out(texts.second)});
+  return "<h3>Commonest confusions</h3>\n" + text_table({"Times", "Gold", "Output"}, rows);
 }
 
-std::string mistakes_of(const Evaluation& one, const TestData& data, Meter& meter) {
-  const auto errors_in = [&](std::size_t row) {
-    return one.sheet.at(Score::cer, row).value_or(ErrorCount());
-  };
-  std::vector<std::size_t> wrong;
+std::string mistakes_of(const Evaluation& one, const TestData& data, const EvalOptions& options,
+                        Meter& meter) {
+  const ScoredOutputs scored{data, one.outputs, one.sheet};
+  std::size_t wrong = 0;
   Confusions confusions;
   for (std::size_t row = 0; row < data.rows.size(); ++row) {
-    if (errors_in(row).errors == 0) continue;
-    wrong.push_back(row);
-    const auto [gold, output] = compared_texts(one, data, row);
+    if (one.sheet.at(Score::cer, row).value_or(ErrorCount()).errors == 0) continue;
+    ++wrong;
+    const auto [gold, output] = scored.compared_texts(row);
     count_confusions(gold, output, confusions);
     meter.tick();
   }
-  std::string html = fmt::format("<h2>{}: {} of {} rows are wrong</h2>\n", name_of(one),
-                                 wrong.size(), data.rows.size());
-  if (wrong.empty()) return html;
-  std::ranges::stable_sort(wrong, std::greater(),
-                           [&](std::size_t row) { return errors_in(row).rate(); });
-  wrong.resize(std::min(wrong.size(), kMostListed));
-  html += confusion_table(confusions) +
-          "<h3>Worst rows, by CER</h3>\n<table "
-          "class=\"rows\"><tr><th>Line</th><th>Input</th><th>Gold</th><th>Output</th></tr>\n";
-  for (const std::size_t row : wrong) {
-    const Record& pair = data.rows[row];
-    const auto [gold, output] = std::apply(mark_differences, compared_texts(one, data, row));
-    html += text_row(data.place_of(pair), {escape_html(pair.input), gold, output});
-  }
-  return html + "</table>\n";
+  return fmt::format("<h2>{}: {} of {} rows are wrong</h2>\n", name_html(one.result.name), wrong,
+                     data.rows.size()) +
+         confusion_table(confusions) +
+         (one.result.passed() ? worst_rows(scored, Score::cer, ", by CER")
+                              : rows_behind_limits(scored, options.scoring, options.invocation));
+}
+
+std::string description_of(const Evaluation& one) {
+  if (one.result.method.empty()) return "A file of saved outputs.";
+  return fmt::format("{}, whose metadata.yaml has the digest <code>{}</code>. Run on the {}.",
+                     escape_html(one.model), one.digest, escape_html(one.result.method));
 }
 
 }  // namespace
 
-std::string eval_report(const std::vector<Evaluation>& evaluations, const TestData& data,
-                        Meter& meter) {
-  std::string messages, methods, mistakes;
+std::string eval_report(const Evaluations& evaluations, const TestData& data,
+                        const EvalOptions& options, Meter& meter) {
+  MessageLists messages(options.invocation);
+  Facts facts{{"Test data", data_html(data)}};
+  std::string mistakes;
+  std::size_t failed = 0;
   for (const Evaluation& one : evaluations) {
-    messages += message_items(name_of(one), one.result.failures, one.result.warnings);
-    if (!one.result.method.empty()) {
-      methods +=
-          fmt::format(" {} was run on the {}.", name_of(one), escape_html(one.result.method));
-    }
-    mistakes += mistakes_of(one, data, meter);
+    failed += one.result.passed() ? 0 : 1;
+    messages.add(name_html(one.result.name), one.result.failures, one.result.warnings);
+    facts.emplace_back(name_html(one.result.name), description_of(one));
+    mistakes += mistakes_of(one, data, options, meter);
   }
-  return fmt::format(
-      "{}<h1>Scores on <bdi>{}</bdi></h1>\n<p class=\"note\">{} rows. imf "
-      "{}.{}</p>\n<ul>\n{}</ul>\n{}{}</body></html>\n",
-      page_start("Scores"), escape_html(data.name), data.rows.size(), version(), methods, messages,
-      score_table(evaluations), mistakes);
+  const std::string body = messages.failures() + limit_table(evaluations, options) +
+                           score_table(evaluations, options.translate.n_best) +
+                           messages.warnings() + how_it_was_run(options.invocation, facts) +
+                           mistakes;
+  if (options.scoring.limits.empty())
+    return report_page(Tone::plain, "Scored, with no limit to meet", body);
+  if (failed == 0) return report_page(Tone::pass, "Passed: every limit is met", body);
+  return report_page(
+      Tone::fail,
+      evaluations.size() == 1
+          ? "Failed: a limit is missed"
+          : fmt::format("Failed: a limit is missed by {} of {} models", failed, evaluations.size()),
+      body);
 }
 
 }  // namespace imf

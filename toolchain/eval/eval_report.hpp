@@ -12,10 +12,11 @@ struct Evaluation {
   EvalResult result;
   std::vector<std::string> outputs;  ///< By row.
   ScoreSheet sheet;
+  std::string model, digest;  ///< As in `Outputs`.
 };
 
-/// The scores side by side, and each model's commonest confusions and worst rows.
+/// The verdict, the scores side by side, and each model's commonest confusions and worst rows.
 std::string eval_report(const std::vector<Evaluation>& evaluations, const TestData& data,
-                        Meter& meter);
+                        const EvalOptions& options, Meter& meter);
 
 }  // namespace imf

@@ -17,6 +17,7 @@ struct Outputs {
   std::size_t capped = 0;
   std::vector<std::string> warnings;
   std::string method{};
+  std::string model{}, digest{};  ///< Its id with its precision, and its digest. Empty for a file.
   /// For each row, the further outputs that were asked for.
   std::vector<std::vector<std::string>> runners_up{};
 };

@@ -218,10 +218,6 @@ const std::string& TestData::file_of(const Record& row) const {
       .first;
 }
 
-std::string TestData::place_of(const Record& row) const {
-  return (files.size() > 1 ? file_of(row) + ":" : "") + std::to_string(row.line);
-}
-
 ScoreSheet TestData::score(const std::vector<std::string>& outputs,
                            const Progress& progress) const {
   std::vector<Golds> golds;
@@ -261,11 +257,13 @@ std::size_t TestData::distinct_inputs() const {
   return inputs.size() - inputs.count("");
 }
 
+bool is_over_cap(const Record& row, int max_len) {
+  const std::string shortest = std::ranges::min(row.targets, {}, &std::string::size);
+  return !row.input.empty() && std::ssize(shortest) > length_cap(max_len, row.input.size());
+}
+
 std::size_t TestData::rows_over_cap(int max_len) const {
-  return std::ranges::count_if(rows, [&](const Record& row) {
-    const std::string shortest = std::ranges::min(row.targets, {}, &std::string::size);
-    return !row.input.empty() && std::ssize(shortest) > length_cap(max_len, row.input.size());
-  });
+  return std::ranges::count_if(rows, [&](const Record& row) { return is_over_cap(row, max_len); });
 }
 
 std::vector<Chunk> TestData::chunks(int max_len) const {

@@ -47,8 +47,6 @@ struct TestData {
 
   /// `row` is one of `rows`.
   [[nodiscard]] const std::string& file_of(const Record& row) const;
-  /// Its line, after its file if there are several.
-  [[nodiscard]] std::string place_of(const Record& row) const;
   /// `outputs` has one for each row.
   [[nodiscard]] ScoreSheet score(const std::vector<std::string>& outputs,
                                  const Progress& progress) const;
@@ -59,7 +57,6 @@ struct TestData {
   [[nodiscard]] std::string digest() const;
   /// Repeated and empty inputs prove nothing more.
   [[nodiscard]] std::size_t distinct_inputs() const;
-  /// The rows whose gold no output within the cap could equal.
   [[nodiscard]] std::size_t rows_over_cap(int max_len) const;
   /// Rows of similar length. An empty input gives empty output in every runtime, so it is in none.
   [[nodiscard]] std::vector<Chunk> chunks(int max_len) const;
@@ -68,6 +65,9 @@ struct TestData {
   void require_sizes() const;
   void keep_rows(const std::function<bool(std::size_t row)>& is_kept);
 };
+
+/// Whether no output within the cap could equal its gold.
+bool is_over_cap(const Record& row, int max_len);
 
 /// A diacritizer's input for this gold. Unless it is `of_any_script`, only abjads lose their marks.
 std::string without_marks(std::string_view gold, bool of_any_script);

@@ -19,6 +19,7 @@
 #include "package/metadata_rules.hpp"
 #include "package/provenance.hpp"
 #include "package/readme.hpp"
+#include "report/report_file.hpp"
 #include "source/open.hpp"
 #include "system/output.hpp"
 #include "system/paths.hpp"
@@ -300,13 +301,17 @@ std::vector<StoredShare> store_export_share(const WeightSource& weights, const E
 }
 
 ExportResult export_model(const ExportOptions& options) {
-  require_checkpoint_name(options.checkpoint);
-  ExportInputs inputs(options);
-  const std::unique_ptr<const WeightSource> weights =
-      open_weights(options.checkpoint, options.threads, options.progress);
-  ExportOptions fitted = options;
-  fit_to_source(*weights, inputs, fitted);
-  return export_weights(*weights, inputs, fitted);
+  ExportResult result;
+  with_report_of_failure(options.gate.report, options.gate.invocation, [&] {
+    require_checkpoint_name(options.checkpoint);
+    ExportInputs inputs(options);
+    const std::unique_ptr<const WeightSource> weights =
+        open_weights(options.checkpoint, options.threads, options.progress);
+    ExportOptions fitted = options;
+    fit_to_source(*weights, inputs, fitted);
+    result = export_weights(*weights, inputs, fitted);
+  });
+  return result;
 }
 
 }  // namespace imf

@@ -7,7 +7,7 @@
 #include "gate/data_checks.hpp"
 #include "gate/report.hpp"
 #include "gate/trials.hpp"
-#include "report/page.hpp"
+#include "report/report_file.hpp"
 #include "search/search.hpp"
 
 namespace imf {
@@ -47,7 +47,7 @@ std::vector<std::size_t> chunks_of(Shard shard, const std::vector<Chunk>& chunks
 }
 
 Verdict verdict_on(const Trial& trial, const std::vector<Chunk>& chunks, const GateRun& run) {
-  if (!trial.runs) return {.result = trial.result};
+  if (!trial.runs) return {.result = trial.result, .way = trial.way};
   Tally tally(run.data, *run.reference.kind, trial.way);
   for (std::size_t i = 0; i < chunks.size(); ++i) {
     const std::optional<std::vector<Finding>> findings = trial.spool->findings(i);
@@ -87,11 +87,12 @@ std::vector<ParityResult> run_gate(const std::vector<Candidate>& candidates, con
     ParityResult& result = verdicts.back().result;
     add_failures(trial.way, verdict.result.failures, result.failures);
     if (trial.way == Way::native && trial.runs) result.native = native_figures(verdict.result);
+    verdicts.back().further.push_back(std::move(verdict));
   }
   for (const Trial& trial : trials)
     trial.spool->remove(verdicts[trial.candidate - candidates.data()].result.passed());
   if (report) {
-    report->write(html_report(verdicts, run.reference, run.data.name));
+    report->write(html_report(candidates, verdicts, run));
     report->commit();
   }
   std::vector<ParityResult> results;

@@ -10,6 +10,7 @@
 #include "package/provenance.hpp"
 #include "package/readme.hpp"
 #include "quantize/survey.hpp"
+#include "report/report_file.hpp"
 #include "source/open.hpp"
 #include "system/output.hpp"
 
@@ -130,9 +131,7 @@ struct ParityInputs {
   }
 };
 
-}  // namespace
-
-std::vector<ParityResult> parity(const ParityOptions& options) {
+std::vector<ParityResult> gate_and_record(const ParityOptions& options) {
   const ParityInputs inputs(options);
   std::vector<ParityResult> results = run_gate(inputs.candidates, inputs.run);
   for (std::size_t i = 0; i < results.size(); ++i) {
@@ -141,6 +140,15 @@ std::vector<ParityResult> parity(const ParityOptions& options) {
     if (results[i].passed() && !options.check_only)
       record_pass(inputs.packages[i], results[i], inputs.run);
   }
+  return results;
+}
+
+}  // namespace
+
+std::vector<ParityResult> parity(const ParityOptions& options) {
+  std::vector<ParityResult> results;
+  with_report_of_failure(options.gate.report, options.gate.invocation,
+                         [&] { results = gate_and_record(options); });
   return results;
 }
 

@@ -6,99 +6,61 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <functional>
 #include <set>
 
-#include "package/kind_rules.hpp"
-#include "package/metadata_rules.hpp"
+#include "eval/wrong_rows.hpp"
+#include "gate/data_checks.hpp"
+#include "gate/report_figures.hpp"
+#include "package/provenance.hpp"
 #include "report/html.hpp"
-#include "report/page.hpp"
 
 namespace imf {
 namespace {
 
-std::string title_of(const Verdict& verdict) {
-  return "<bdi>" + escape_html(verdict.result.zip.filename().string()) + "</bdi>";
-}
-
-std::string reasons(const std::vector<Verdict>& verdicts) {
-  std::string items;
-  for (const Verdict& verdict : verdicts)
-    items += message_items(title_of(verdict), verdict.result.failures, verdict.result.warnings);
-  return items.empty() ? "" : "<ul>\n" + items + "</ul>\n";
-}
-
-std::string cell(const std::string& text, bool is_over = false) {
-  return fmt::format("<td{}>{}</td>", is_over ? " class=\"fail\"" : "", text);
-}
-
-std::string flip_cell(double rate) {
-  return cell(fmt::format("{:.2f} % <small>(max 1 %)</small>", 100 * rate),
-              rate > kConfidentFlipLimit);
-}
-
-std::string figures(const std::vector<Verdict>& verdicts, const ModelKind& kind) {
-  using Result = const ParityResult&;
-  std::string html = "<h2>Figures</h2>\n<table class=\"figures\"><thead><tr><th></th>";
-  for (const Verdict& verdict : verdicts) html += "<th>" + title_of(verdict) + "</th>";
-  html += "</tr></thead><tbody>\n<tr><th>Verdict</th>";
-  for (const Verdict& verdict : verdicts) {
-    html += verdict.result.passed() ? "<td class=\"pass\">passed</td>" : cell("failed", true);
+/// Zips that share a file name go by their paths.
+Cells zip_names(const std::vector<Candidate>& zips) {
+  Cells names;
+  for (const Candidate& zip : zips) {
+    const auto namesakes = std::ranges::count(
+        zips, zip.name.filename(), [](const Candidate& other) { return other.name.filename(); });
+    names.push_back(name_html((namesakes > 1 ? zip.name : zip.name.filename()).string()));
   }
-  const auto row = [&](std::string_view label, const std::function<std::string(Result)>& figure) {
-    html += fmt::format("</tr>\n<tr><th>{}</th>", label);
-    for (const Verdict& verdict : verdicts)
-      html += verdict.margins.empty() ? cell("not run") : figure(verdict.result);
-  };
-  row("Samples", [](Result r) {
-    return cell(fmt::format("{} <small>(min {})</small>", r.samples, kMinParitySamples),
-                r.samples < kMinParitySamples);
-  });
-  const std::string score = GatedFigures(verdicts[0].result).label;
-  row(score + " of the reference",
-      [](Result r) { return cell(fmt::format("{:.4f} %", GatedFigures(r).reference)); });
-  row(score + " on ONNX Runtime",
-      [](Result r) { return cell(fmt::format("{:.4f} %", GatedFigures(r).zip)); });
-  row("Difference, in points", [&](Result r) {
-    const double delta = GatedFigures(r).delta, limit = rules_of(kind).delta_limit(r.precision);
-    return cell(fmt::format("{:.4f} <small>(max {})</small>", delta, limit_text(limit)),
-                delta > limit);
-  });
-  row("Rows that differ", [](Result r) { return cell(std::to_string(r.token_mismatches)); });
-  row("Flipped positions", [](Result r) {
-    return cell(fmt::format("{} of {}", r.margins.flipped_tokens, r.margins.tokens));
-  });
-  const bool decodes = kind.takes("decoder");
-  row(decodes ? "Confident flips, gold text fed" : "Confident flips",
-      [](Result r) { return flip_cell(r.confident_flip_rate); });
-  if (decodes) {
-    row("Confident flips, decoder.onnx",
-        [](Result r) { return flip_cell(r.plain_confident_flip_rate); });
-    row("Confident flips, greedy decoding",
-        [](Result r) { return flip_cell(r.greedy_confident_flip_rate); });
+  return names;
+}
+
+std::string zip_description(const Candidate& zip, const Verdict& verdict) {
+  const Metadata& metadata = zip.package->metadata();
+  std::string html = fmt::format("{}: {} in {}, on ONNX Runtime{}.", name_html(zip.name.string()),
+                                 escape_html(metadata.id), to_string(verdict.result.precision),
+                                 verdict.result.native ? " and on the native engine" : "");
+  html +=
+      fmt::format("<br>metadata.yaml had the digest <code>{}</code>, before any pass was recorded",
+                  zip.package->digest());
+  for (const auto& [member, digest, is_quoted] : graph_digests(metadata).entries)
+    html += fmt::format("<br>{} has the digest <code>{}</code>", escape_html(member),
+                        escape_html(digest.value_or("")));
+  return html;
+}
+
+Facts run_facts(const GateRun& run) {
+  const GateReference& reference = run.reference;
+  Facts facts{
+      {"Reference",
+       fmt::format("The {} {}, whose weights have {}", reference.role, name_html(reference.name),
+                   reference.weights_digest.empty()
+                       ? "no recorded digest"
+                       : "the digest <code>" + escape_html(reference.weights_digest) + "</code>")},
+      {"Test data", data_html(run.data)}};
+  if (reference.kind->takes("max_len")) {
+    const std::string cap = run.max_len == kAutoMaxLen ? "auto" : std::to_string(run.max_len);
+    facts.emplace_back("Decoding", message_html("Greedy and raw, with `max_len=" + cap + "`",
+                                                run.options.invocation));
   }
-  row("Mean KL divergence",
-      [](Result r) { return cell(fmt::format("{:.1e}", r.margins.kld_mean)); });
-  const auto native_row = [&](std::string_view label,
-                              const std::function<std::string(Result)>& figure) {
-    row(label, [&](Result r) { return r.native ? figure(r) : cell("not run"); });
-  };
-  if (std::ranges::any_of(verdicts, [](const Verdict& v) { return v.result.native.has_value(); })) {
-    native_row(score + " on the native engine",
-               [](Result r) { return cell(fmt::format("{:.4f} %", GatedFigures(r).native)); });
-    native_row("Rows that differ, native",
-               [](Result r) { return cell(std::to_string(r.native->token_mismatches)); });
-    native_row("Confident flips, native",
-               [](Result r) { return flip_cell(r.native->confident_flip_rate); });
-    if (decodes)
-      native_row("Confident flips, native greedy decoding",
-                 [](Result r) { return flip_cell(r.native->greedy_confident_flip_rate); });
-  }
-  return html + "</tr></tbody></table>\n";
+  return facts;
 }
 
 /// A histogram of the margins on a log axis, with each flip marked below it.
-std::string margin_plot(const Verdict& verdict) {
+std::string margin_plot(const Verdict& verdict, const std::string& name) {
   constexpr int kLeft = 15, kWidth = 300, kBaseline = 100, kTallest = 80, kBins = 50;
   constexpr int kLowestPower = -3, kDecades = 5;
   const auto place = [&](double margin) {
@@ -131,62 +93,120 @@ std::string margin_plot(const Verdict& verdict) {
     svg += fmt::format(R"(<text x="{}" y="138" text-anchor="middle">{:g}</text>)",
                        kLeft + decade * kWidth / kDecades, std::pow(10, kLowestPower + decade));
   }
-  return fmt::format("<div><h3>{}</h3>{}</svg></div>\n", title_of(verdict), svg);
+  return fmt::format("<div><h3>{}</h3>{}</svg></div>\n", name, svg);
 }
 
-std::string worst_rows(const Verdict& verdict) {
-  std::string html = fmt::format("<h3>{}: {} of {} rows differ{}</h3>\n", title_of(verdict),
-                                 verdict.result.token_mismatches, verdict.result.samples,
-                                 verdict.worst.size() < verdict.result.token_mismatches
-                                     ? fmt::format(", the worst {} shown", verdict.worst.size())
-                                     : "");
-  if (verdict.worst.empty()) return html;
-  html +=
-      "<table "
-      "class=\"rows\"><tr><th>Line</th><th>Input</th><th>Gold</th><th>Reference</th><th>Zip</th></"
-      "tr>\n";
-  for (const DifferingRow& row : verdict.worst) {
-    const auto [reference, output] = mark_differences(row.reference, row.output);
-    html += text_row(row.place, {escape_html(row.row->input),
-                                 escape_html(fmt::to_string(fmt::join(row.row->targets, " | "))),
-                                 reference, output});
+Cells start_of_row(const Record& row, const TestData& data) {
+  return {place_html(data, row), escape_html(row.input),
+          escape_html(fmt::to_string(fmt::join(row.targets, " | ")))};
+}
+
+std::string differing_rows(const Verdict& verdict, const TestData& data) {
+  std::vector<Cells> rows;
+  for (const RankedRow& one : verdict.most_differing) {
+    const auto [reference, output] = mark_differences(one.reference, one.output);
+    Cells& row = rows.emplace_back(start_of_row(*one.row, data));
+    row.insert(row.end(), {reference, output});
   }
-  return html + "</table>\n";
+  const std::size_t count = verdict.result.token_mismatches;
+  return fmt::format("<h3>{} of {} rows differ from the reference{}</h3>\n", count,
+                     verdict.result.samples,
+                     rows.size() < count ? fmt::format(", the worst {} shown", rows.size()) : "") +
+         text_table({"Line", "Input", "Gold", "Reference", "Zip"}, rows);
+}
+
+std::string ranked_rows(std::string_view heading, const std::string& measure,
+                        const std::vector<RankedRow>& ranked, const TestData& data) {
+  std::vector<Cells> rows;
+  rows.reserve(ranked.size());
+  for (const RankedRow& one : ranked)
+    rows.emplace_back(start_of_row(*one.row, data)).push_back(fmt::format("{:.4g}", one.harm));
+  return fmt::format("<h3>{}</h3>\n", heading) +
+         text_table({"Line", "Input", "Gold", measure}, rows);
+}
+
+/// Quality limits count rows with one input as one item.
+std::string rows_against_gold(const Verdict& verdict, const GateRun& run) {
+  const std::vector<std::size_t> firsts = run.data.first_variants();
+  TestData items = run.data;
+  items.join_variants(firsts);
+  const std::vector<std::string> outputs = of_first_variants(verdict.outputs, firsts);
+  return rows_behind_limits({items, outputs, items.score(outputs, run.progress)},
+                            run.options.scoring, run.options.invocation);
+}
+
+std::string rows_of(const Verdict& verdict, const std::string& name, const GateRun& run) {
+  if (verdict.margins.empty()) return {};
+  const ParityResult& result = verdict.result;
+  constexpr std::array kWays{"on ONNX Runtime", "with decoder-kv.onnx", "on the native engine"};
+  std::string html =
+      fmt::format("<h2>{} {}</h2>\n", name, kWays.at(static_cast<std::size_t>(verdict.way)));
+  if (!verdict.outputs.empty()) html += rows_against_gold(verdict, run);
+  html += differing_rows(verdict, run.data);
+  if (std::max({result.confident_flip_rate, result.plain_confident_flip_rate,
+                result.stepped_confident_flip_rate}) > kConfidentFlipLimit)
+    html += ranked_rows("Rows with the most flips", "Flips", verdict.most_flipped, run.data);
+  if (result.precision == Precision::fp32 && result.margins.kld_mean > kFp32KldLimit)
+    html += ranked_rows("Rows that diverge most", "Mean KL", verdict.most_divergent, run.data);
+  return html;
+}
+
+/// Where another way fails as the declared one does, its rows would only say the same again.
+bool fails_by_itself(const Verdict& further, const Verdict& zip) {
+  const auto without_figures = [](std::string failure) {
+    std::erase_if(failure, [](char c) { return c >= '0' && c <= '9'; });
+    return failure;
+  };
+  return std::ranges::any_of(further.result.failures, [&](const std::string& failure) {
+    return std::ranges::count(zip.result.failures, without_figures(failure), without_figures) == 0;
+  });
+}
+
+std::string rows_over_cap(const GateRun& run) {
+  if (cap_failure(run).empty()) return {};
+  std::vector<Cells> rows;
+  for (const Record& row : run.data.rows) {
+    if (rows.size() < kMostListed && is_over_cap(row, run.max_len))
+      rows.push_back(start_of_row(row, run.data));
+  }
+  return "<h2>The first gold texts that are over the length cap</h2>\n" +
+         text_table({"Line", "Input", "Gold"}, rows);
 }
 
 }  // namespace
 
-std::string html_report(const std::vector<Verdict>& verdicts, const GateReference& reference,
-                        const std::string& test_data) {
-  const auto failed =
-      std::ranges::count_if(verdicts, [](const Verdict& v) { return !v.result.passed(); });
-  std::string html = page_start("Release gate");
-  html += failed == 0
-              ? "<h1 class=\"pass\">Passed: every zip is within its limits</h1>\n"
-              : fmt::format("<h1 class=\"fail\">Failed: {} of {} must not be released</h1>\n",
-                            failed, verdicts.size());
-  html += fmt::format(
-      "<p class=\"note\">Against the {} <bdi>{}</bdi> (weights {:.12}). Test data: <bdi>{}</bdi>. "
-      "imf {}.</p>\n",
-      reference.role, escape_html(reference.name),
-      reference.weights_digest.empty() ? "not recorded" : reference.weights_digest,
-      escape_html(test_data), version());
-  html += reasons(verdicts) + figures(verdicts, *reference.kind);
-
-  std::string plots;
-  std::string rows;
-  for (const Verdict& verdict : verdicts) {
-    if (verdict.margins.empty()) continue;
-    plots += margin_plot(verdict);
-    rows += worst_rows(verdict);
+std::string html_report(const std::vector<Candidate>& candidates,
+                        const std::vector<Verdict>& verdicts, const GateRun& run) {
+  const Cells names = zip_names(candidates);
+  MessageLists messages(run.options.invocation);
+  Facts facts = run_facts(run);
+  std::string plots, rows = rows_over_cap(run);
+  std::size_t failed = 0;
+  for (std::size_t i = 0; i < verdicts.size(); ++i) {
+    const Verdict& verdict = verdicts[i];
+    failed += verdict.result.passed() ? 0 : 1;
+    messages.add(names[i], verdict.result.failures, verdict.result.warnings);
+    facts.emplace_back(names[i], zip_description(candidates[i], verdict));
+    if (!verdict.margins.empty()) plots += margin_plot(verdict, names[i]);
+    rows += rows_of(verdict, names[i], run);
+    for (const Verdict& further : verdict.further) {
+      if (fails_by_itself(further, verdict)) rows += rows_of(further, names[i], run);
+    }
   }
-  return html + R"(<h2>Margins</h2>
+  std::string body = messages.failures() + gate_figures(verdicts, names, run) +
+                     messages.warnings() + how_it_was_run(run.options.invocation, facts) + rows;
+  if (!plots.empty()) {
+    body += R"(<h2>Margins</h2>
 <p class="note">A margin is the reference's best logit minus its second. Bars count positions by margin.
 Each stroke below is a flip, where the zip chose another token: short and amber for a near tie,
 long and red for a confident one.</p>
 <div class="plots">
-)" + plots +
-         "</div>\n<h2>Rows that differ from the reference</h2>\n" + rows + "</body></html>\n";
+)" + plots + "</div>\n";
+  }
+  if (failed == 0) return report_page(Tone::pass, "Passed: every zip is within its limits", body);
+  return report_page(Tone::fail,
+                     fmt::format("Failed: {} of {} must not be released", failed, verdicts.size()),
+                     body);
 }
 
 }  // namespace imf

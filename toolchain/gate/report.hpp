@@ -3,12 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "gate/gate_reference.hpp"
-#include "gate/verdict.hpp"
+#include "gate/gate.hpp"
 
 namespace imf {
 
-std::string html_report(const std::vector<Verdict>& verdicts, const GateReference& reference,
-                        const std::string& test_data);
+/// There is a verdict for each candidate.
+std::string html_report(const std::vector<Candidate>& candidates,
+                        const std::vector<Verdict>& verdicts, const GateRun& run);
 
 }  // namespace imf

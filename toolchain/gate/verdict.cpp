@@ -10,6 +10,7 @@
 #include "package/kind_rules.hpp"
 #include "package/metadata_rules.hpp"
 #include "package/provenance.hpp"
+#include "report/page.hpp"
 #include "score/limits.hpp"
 #include "t5/precision.hpp"
 #include "unicode/utf8.hpp"
@@ -22,10 +23,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Margins, samples, tokens, flip
 
 namespace {
 
-constexpr std::size_t kWorstRows = 20;
-// fp32 differs from the reference by rounding alone, so this catches weights that are only a
-// little wrong, even in a zip that records no digest.
-constexpr double kFp32KldLimit = 1e-5;
+void rank(std::vector<RankedRow>& worst, const RankedRow& row) {
+  if (row.harm <= 0) return;
+  worst.insert(std::ranges::upper_bound(worst, row.harm, std::greater(), &RankedRow::harm), row);
+  worst.resize(std::min(worst.size(), kMostListed));
+}
 
 double share(double part, std::size_t whole) {
   return whole == 0 ? 0 : part / static_cast<double>(whole);
@@ -58,6 +60,11 @@ OrderedJson native_object(const NativeParity& native) {
 
 }  // namespace
 
+bool misses_mismatch_limit(const ParityResult& result, const GateOptions& options) {
+  return options.mismatch_max && share(100 * static_cast<double>(result.token_mismatches),
+                                       result.samples) > *options.mismatch_max;
+}
+
 std::string limit_text(double limit) { return dump_json(limit); }
 
 GatedFigures::GatedFigures(const ParityResult& result) {
@@ -84,9 +91,9 @@ double Tally::Flips::confident_rate(double least_margin) const {
 }
 
 void Tally::add(const Record& row, const Finding& finding) {
-  DifferingRow texts{.row = &row,
-                     .reference = detokenize(finding.reference.tokens),
-                     .output = detokenize(finding.greedy.tokens)};
+  RankedRow texts{.row = &row,
+                  .reference = detokenize(finding.reference.tokens),
+                  .output = detokenize(finding.greedy.tokens)};
   references_[&row - data_->rows.data()] = texts.reference;
   outputs_[&row - data_->rows.data()] = texts.output;
   capped_ += finding.greedy.capped || finding.reference.capped ? 1 : 0;
@@ -97,17 +104,19 @@ void Tally::add(const Record& row, const Finding& finding) {
   plain_.add(finding.plain_flips, finding.margins);
   stepped_.add(finding.stepped_flips, finding.margins);
   greedy_.positions += finding.shared_steps;
+  const auto flips =
+      std::max({std::ranges::count(finding.flips, 1), std::ranges::count(finding.plain_flips, 1),
+                std::ranges::count(finding.stepped_flips, 1)});
+  rank(verdict_.most_flipped, {&row, static_cast<double>(flips)});
+  rank(verdict_.most_divergent, {&row, share(finding.kld_sum, finding.margins.size())});
   if (finding.greedy.tokens == finding.reference.tokens) return;
 
   ++mismatches_;
   greedy_.margins.push_back(finding.parting_margin);
-  texts.distance = character_errors(code_points(texts.output), code_points(texts.reference)).errors;
-  texts.place = data_->place_of(row);
-  std::vector<DifferingRow>& worst = verdict_.worst;
-  worst.insert(
-      std::ranges::upper_bound(worst, texts.distance, std::greater(), &DifferingRow::distance),
-      texts);
-  worst.resize(std::min(worst.size(), kWorstRows));
+  // Broken bytes can differ as tokens, and be the same as text.
+  texts.harm = std::max<double>(
+      character_errors(code_points(texts.output), code_points(texts.reference)).errors, 0.5);
+  rank(verdict_.most_differing, texts);
 }
 
 Verdict Tally::conclude(ParityResult given, const GateOptions& options,
@@ -158,6 +167,9 @@ Verdict Tally::conclude(ParityResult given, const GateOptions& options,
   result.greedy_confident_flip_rate = greedy_.confident_rate(margins.margin_p10);
   apply_limits();
   apply_own_limits(options);
+  verdict_.way = way_;
+  if (!missed_limits(result.scores, options.scoring).empty())
+    verdict_.outputs = std::move(outputs_);
   return std::move(verdict_);
 }
 
@@ -203,11 +215,11 @@ void Tally::apply_limits() {
 void Tally::apply_own_limits(const GateOptions& options) {
   ParityResult& result = verdict_.result;
   const double differing = share(100 * static_cast<double>(mismatches_), result.samples);
-  if (options.mismatch_max && differing > *options.mismatch_max) {
+  if (misses_mismatch_limit(result, options)) {
     result.failures.push_back(
         fmt::format("mismatch limit: {} of {} rows differ from the reference, which is {:.2f} %, "
                     "over `mismatch_max={}`",
-                    mismatches_, result.samples, differing, *options.mismatch_max));
+                    mismatches_, result.samples, differing, options.mismatch_max.value_or(0)));
   }
   std::ranges::copy(missed_limits(result.scores, options.scoring),
                     std::back_inserter(result.failures));

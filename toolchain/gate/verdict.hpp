@@ -12,20 +12,31 @@ namespace imf {
 
 /// At most this share of positions may flip at or above the 10th-percentile margin.
 inline constexpr double kConfidentFlipLimit = 0.01;
+/// fp32 differs from the reference by rounding alone, so this catches weights that are only a
+/// little wrong, even in a zip that records no digest.
+inline constexpr double kFp32KldLimit = 1e-5;
 
-struct DifferingRow {
+struct RankedRow {
   const Record* row = nullptr;
-  std::string reference, output;
-  std::size_t distance = 0;
-  std::string place{};
+  double harm = 0;  ///< By the measure of its list.
+  std::string reference{}, output{};
 };
 
+/// On one way to run a zip.
 struct Verdict {
   ParityResult result;
+  Way way = Way::as_declared;
   std::vector<float> margins{};          ///< Of every gold position, sorted.
   std::vector<float> flipped_margins{};  ///< Of those that flipped.
-  std::vector<DifferingRow> worst{};     ///< The few that differ most from the reference.
+  /// The few that are worst: by their edit distance from the reference, and with the gold text fed
+  /// by their flips and by their mean KL divergence.
+  std::vector<RankedRow> most_differing{}, most_flipped{}, most_divergent{};
+  std::vector<std::string> outputs{};  ///< By row, if a quality limit is missed.
+  std::vector<Verdict> further{};  ///< Those on its other ways, whose failures `result` has too.
 };
+
+/// Whether more rows differ from the reference than the options allow.
+bool misses_mismatch_limit(const ParityResult& result, const GateOptions& options);
 
 /// With at least one decimal.
 std::string limit_text(double limit);

@@ -62,28 +62,37 @@ void check_limits(const ScoreOptions& options) {
   }
 }
 
+std::string limit_option(Score score, double limit) {
+  return fmt::format("`{}={}`", limit_name(score), limit);
+}
+
+bool is_mostly_passed_over(const ScoreValue& value) { return value.rows_passed_over > value.rows; }
+
+std::string missed_limit(const Scores& scores, Score score, double limit) {
+  if (!scores.contains(score)) {
+    return fmt::format(
+        "quality limit: no row has Arabic letters that {} can score, so `{}` cannot be met",
+        to_string(score), limit_name(score));
+  }
+  const ScoreValue& value = scores.at(score);
+  if (is_mostly_passed_over(value)) {
+    return fmt::format(
+        "quality limit: {} outputs lack the letters of their gold, and the other {} "
+        "are too few for `{}` to be met",
+        value.rows_passed_over, value.rows, limit_name(score));
+  }
+  const bool is_floor = score == Score::exact_match;
+  if (is_floor ? value.percent >= limit : value.percent <= limit) return {};
+  return fmt::format("quality limit: {} is {:.4f} % ({}), {} {}", to_string(score), value.percent,
+                     to_string(value.convention), is_floor ? "under" : "over",
+                     limit_option(score, limit));
+}
+
 std::vector<std::string> missed_limits(const Scores& scores, const ScoreOptions& options) {
   std::vector<std::string> failures;
   for (const auto& [score, limit] : options.limits) {
-    if (!scores.contains(score)) {
-      failures.push_back(fmt::format(
-          "quality limit: no row has Arabic letters that {} can score, so `{}` cannot be met",
-          to_string(score), limit_name(score)));
-      continue;
-    }
-    const ScoreValue& value = scores.at(score);
-    if (value.rows_passed_over > value.rows) {
-      failures.push_back(
-          fmt::format("quality limit: {} outputs lack the letters of their gold, and the other {} "
-                      "are too few for `{}` to be met",
-                      value.rows_passed_over, value.rows, limit_name(score)));
-      continue;
-    }
-    const bool is_floor = score == Score::exact_match;
-    if (is_floor ? value.percent >= limit : value.percent <= limit) continue;
-    failures.push_back(fmt::format("quality limit: {} is {:.4f} % ({}), {} `{}={}`",
-                                   to_string(score), value.percent, to_string(value.convention),
-                                   is_floor ? "under" : "over", limit_name(score), limit));
+    if (std::string failure = missed_limit(scores, score, limit); !failure.empty())
+      failures.push_back(std::move(failure));
   }
   return failures;
 }

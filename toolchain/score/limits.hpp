@@ -11,6 +11,12 @@ namespace imf {
 
 /// Throws UsageError for a limit that is no percentage.
 void check_limits(const ScoreOptions& options);
+/// As a message names it, with its value.
+std::string limit_option(Score score, double limit);
+/// Then the score rests on too few rows to meet any limit.
+bool is_mostly_passed_over(const ScoreValue& value);
+/// Why the scores miss this limit. Empty if they meet it.
+std::string missed_limit(const Scores& scores, Score score, double limit);
 /// A failure for each limit that the scores miss.
 std::vector<std::string> missed_limits(const Scores& scores, const ScoreOptions& options);
 

@@ -60,7 +60,8 @@ GateOptions gate_options(const nb::kwargs& given) {
                    .max_len = max_len_of(given, kDefaultMaxLen),
                    .scoring = get<ScoreOptions>(given, "scoring"),
                    .mismatch_max = get<std::optional<double>>(given, "mismatch_max"),
-                   .report = get<Path>(given, "report")};
+                   .report = get<Path>(given, "report"),
+                   .invocation = invocation_of(given)};
   for (const std::string& name : get<std::vector<std::string>>(given, "metrics"))
     gate.metrics.push_back(parse_score(name));
   return gate;
@@ -142,6 +143,10 @@ std::optional<Shard> shard_of(const nb::kwargs& given) {
 }
 
 // Always installed, since it is also where Ctrl-C is noticed.
+Invocation invocation_of(const nb::kwargs& given) {
+  return {.command = get<std::string>(given, "call"), .spell = with_keywords};
+}
+
 Progress progress_of(const nb::kwargs& given) {
   const nb::handle callback = given["progress"];
   return [callback](std::string_view stage, std::uint64_t done, std::uint64_t total) {

@@ -44,6 +44,7 @@ Path out_of(const nb::kwargs& given);
 std::vector<std::string> models_of(const nb::kwargs& given);
 int max_len_of(const nb::kwargs& given, int usual);
 std::optional<Shard> shard_of(const nb::kwargs& given);
+Invocation invocation_of(const nb::kwargs& given);
 /// The caller keeps the callback alive.
 Progress progress_of(const nb::kwargs& given);
 

@@ -56,7 +56,8 @@ nb::list score_models(const nb::kwargs& given) {
                             .load = get<ModelOptions>(given, "load"),
                             .translate = get<TranslateOptions>(given, "decoding"),
                             .report = get<Path>(given, "report"),
-                            .progress = progress_of(given)};
+                            .progress = progress_of(given),
+                            .invocation = invocation_of(given)};
   return list_of(without_gil([&] { return evaluate(options); }), evaluation_of);
 }
 
@@ -104,6 +105,9 @@ nb::object check_vectors(const nb::kwargs& given) {
 }  // namespace
 
 void bind_proofs(nb::module_& module) {
+  module.def("retract_report", [](const nb::kwargs& given) {
+    retract_report(get<Path>(given, "report"), invocation_of(given));
+  });
   module.def("parity", gate_zips);
   module.def("parity_share", gate_share);
   module.def("eval", score_models);

@@ -44,7 +44,7 @@ nb::object from_json(const std::string& json) {
 std::string with_keywords(std::string_view message) {
   return spell_options(message, [](const NamedOption& option) {
     const std::string& value = option.value;
-    const bool is_text = value.find_first_not_of("0123456789") != std::string::npos;
+    const bool is_text = value.find_first_not_of("0123456789.") != std::string::npos;
     return keyword_for(option.name) + "=" +
            (value == "true"    ? "True"
             : value == "false" ? "False"

@@ -19,6 +19,7 @@ from imfkit._arguments import (
     StrPath,
     names_of,
 )
+from imfkit._call import begin_report
 from imfkit._data import pairs_among, sample_among, scoring_among
 from imfkit._errors import GateError
 from imfkit._progress import watched
@@ -90,6 +91,7 @@ def export(
     progress: Progress = None,
 ) -> Export:
     """Writes `out/<id>-<precision>.zip`. With `test_data`, a failed gate raises GateError."""
+    call = begin_report(export, locals())
     pairs, scoring = pairs_among(locals()), scoring_among(locals())
     sample = sample_among(locals())
     with watched(progress) as callback:
@@ -132,6 +134,7 @@ def export(
                 limit=limit,
                 max_len=max_len,
                 report=report,
+                call=call,
                 scoring=scoring,
                 mismatch_max=mismatch_max,
                 metrics=names_of(metrics),

@@ -20,6 +20,7 @@ from imfkit._arguments import (
     names_of,
     paths_of,
 )
+from imfkit._call import begin_report
 from imfkit._data import pairs_among, scoring_among
 from imfkit._progress import watched
 from imfkit._results import Parity, Share, Verdicts
@@ -95,6 +96,7 @@ def parity(
 
     A list of zips gives a list of results, and runs the checkpoint only once.
     """
+    call = begin_report(parity, locals())
     pairs, scoring = pairs_among(locals()), scoring_among(locals())
     with watched(progress) as callback:
         results = _core.parity(
@@ -118,6 +120,7 @@ def parity(
                 limit=limit,
                 max_len=max_len,
                 report=report,
+                call=call,
                 scoring=scoring,
                 mismatch_max=mismatch_max,
                 metrics=names_of(metrics),
@@ -184,6 +187,7 @@ def parity_share(
                 limit=limit,
                 max_len=max_len,
                 report=None,
+                call="",
                 scoring=None,
                 mismatch_max=None,
                 metrics=[],

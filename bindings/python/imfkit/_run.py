@@ -19,6 +19,7 @@ from imfkit._arguments import (
     any_paths_of,
     paths_of,
 )
+from imfkit._call import begin_report
 from imfkit._data import pairs_among, predictions_among, scoring_among
 from imfkit._decoding import decoding_among
 from imfkit._errors import warn_of_cuts
@@ -155,6 +156,7 @@ def eval(
     progress: Progress = None,
 ) -> Verdicts[Evaluation]:
     """Scores each model, and then each file of predictions, and compares them with the first."""
+    call = begin_report(eval, locals())
     decoding = decoding_among(locals())
     pairs, scoring = pairs_among(locals()), scoring_among(locals())
     predicted = predictions_among(locals())
@@ -164,6 +166,7 @@ def eval(
             test_data=pairs,
             limit=limit,
             report=report,
+            call=call,
             scoring=scoring,
             decoding=decoding,
             load=_core.ModelOptions(

@@ -3,17 +3,14 @@
 import json
 import shutil
 
-import onnx
 import pytest
+from gate.gating import wrong_natively
 from planes import PLANE
 from support import (
     EXAMPLE,
     KHMER,
     imf,
     json_lines,
-    members,
-    metadata_of,
-    rezip,
     snapshot,
 )
 
@@ -24,20 +21,6 @@ OF_PLANE += ["--test-data", PLANE / "test.jsonl"]
 
 def gate(path, *flags, status=0):
     return json.loads(imf("parity", path, *flags, "--json", status=status).stdout)
-
-
-def wrong_natively(source, out):
-    """Only the native engine reads the config that the graphs record, so only it goes wrong."""
-    graphs = {}
-    for name, data in members(source).items():
-        if name.endswith(".onnx"):
-            graph = onnx.load_from_string(data)
-            (entry,) = [one for one in graph.metadata_props if one.key == "imf.config"]
-            entry.value = json.dumps(json.loads(entry.value) | {"layer_norm_epsilon": 1e3})
-            graphs[name] = graph.SerializeToString()
-    edited = metadata_of(rezip(source, out, graphs))
-    digests = edited.get("sha256") or edited["members"]
-    return rezip(out, out, metadata={"imf_export": {"sha256": dict(digests)}})
 
 
 @pytest.mark.parametrize("kind", ["seq2seq", "in shares", "against a zip", "plane"])

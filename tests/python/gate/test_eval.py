@@ -250,4 +250,4 @@ def test_the_report_ranks_confusions_and_rows_and_keeps_text_as_text(tmp_path):
     assert (
         rows[0] == ["2", "c", "U+0063", "k", "U+006B"] and ["1", "g", "U+0067", "nothing"] in rows
     )
-    assert re.findall(r"<tr><td>(\d)</td>", worst) == ["5", "1", "2", "3"]
+    assert re.findall(r'"Line">(\d)</th>', worst) == ["5", "1", "2", "3"]

@@ -60,8 +60,7 @@ TEST_F(Gates, TheReportShowsOptionsAsCode) {
   export_example(
       Precision::fp32,
       {.test_data = gate_.test_data, .limit = 9, .max_len = 2, .report = folder_ / "r.html"});
-  EXPECT_NE(read_file(folder_ / "r.html", SIZE_MAX).find("use <code>max_len=auto</code>"),
-            std::string::npos);
+  EXPECT_NE(read_file(folder_ / "r.html", SIZE_MAX).find("use `max_len=auto`"), std::string::npos);
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "imf/common.hpp"
 #include "imf/inputs.hpp"
 #include "imf/model.hpp"
+#include "imf/report.hpp"
 #include "imf/scores.hpp"
 
 namespace imf {
@@ -27,6 +28,7 @@ struct EvalOptions {
   TranslateOptions translate{};    ///< Its `raw` also compares texts as they are, row by row.
   std::filesystem::path report{};  ///< Where to write the HTML report, if anywhere.
   Progress progress{};             ///< Takes the place of those in `load` and `translate`.
+  Invocation invocation{};
 };
 
 /// A paired bootstrap over the rows' rates, in percentage points.

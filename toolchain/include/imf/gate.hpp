@@ -11,6 +11,7 @@
 #include "imf/common.hpp"
 #include "imf/inputs.hpp"
 #include "imf/model.hpp"
+#include "imf/report.hpp"
 #include "imf/scores.hpp"
 
 namespace imf {
@@ -26,6 +27,7 @@ struct GateOptions {
   std::optional<double> mismatch_max{};
   std::vector<Score> metrics{};    ///< The scores that a pass writes into the metadata.
   std::filesystem::path report{};  ///< Where to write the HTML report, if anywhere.
+  Invocation invocation{};
 };
 
 struct ParityOptions {

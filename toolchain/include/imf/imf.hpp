@@ -12,5 +12,6 @@
 #include "imf/model.hpp"
 #include "imf/options.hpp"
 #include "imf/registry.hpp"
+#include "imf/report.hpp"
 #include "imf/scores.hpp"
 #include "imf/text.hpp"

@@ -1,0 +1,13 @@
+// The gate's figures, as a table in which each that misses its limit is marked.
+#pragma once
+
+#include "gate/gate.hpp"
+#include "report/page.hpp"
+
+namespace imf {
+
+/// `names` are those of the verdicts' zips.
+std::string gate_figures(const std::vector<Verdict>& verdicts, const Cells& names,
+                         const GateRun& run);
+
+}  // namespace imf
