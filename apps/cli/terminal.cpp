@@ -70,7 +70,11 @@ void clear_progress_bar() {
 void catch_signals() {
   should_catch_signals = false;
   struct sigaction action{};
-  action.sa_handler = [](int signal) { pending_signal = signal; };
+  action.sa_handler = [](int signal) {
+    if (pending_signal.exchange(signal) == 0) return;
+    std::ignore = std::signal(signal, SIG_DFL);
+    std::ignore = std::raise(signal);
+  };
   action.sa_flags = SA_RESETHAND | SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
 }

@@ -20,7 +20,7 @@ namespace imf::cli {
 Progress progress_bar();
 void clear_progress_bar();
 
-/// From now on, the first SIGINT or SIGTERM is only noted.
+/// From now on, the first SIGINT or SIGTERM is only noted, and a second of either kills.
 void catch_signals();
 bool has_caught_signal();
 
