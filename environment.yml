@@ -26,7 +26,7 @@ dependencies:
   - eigen=5.0.1
   - libhwy=1.4.0
   - libcurl=8.20.0  # Later builds bring 36 MB of ICU, for cookies alone.
-  - cpp-httplib=0.43.2
+  - libboost-headers=1.91.0
   # These three are for a build with IMF_SYSTEM_LIBRARIES. Ours compiles them from source.
   - libutf8proc=2.11.3
   - yaml=0.2.5

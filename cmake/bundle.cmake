@@ -15,7 +15,7 @@ foreach(record IN LISTS records)
   file(READ "${record}" text)
   string(JSON package GET "${text}" name)
   set(is_used FALSE)
-  if(package MATCHES "^(cereal|cli11|cpp-httplib|eigen|fast_float|fmt|indicators|libhwy|nlohmann_json)$")  # Compiled in from headers.
+  if(package MATCHES "^(cereal|cli11|eigen|fast_float|fmt|indicators|libboost-headers|libhwy|nlohmann_json)$")  # Compiled in from headers.
     set(is_used TRUE)
   endif()
   foreach(name IN LISTS needed)

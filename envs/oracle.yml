@@ -12,6 +12,7 @@ dependencies:
   - pandas=3.0.6
   - datasets=5.0.1
   - ipykernel=7.2.0
+  - prometheus_client=0.26.0
   - pytest=9.1.1
   - pytest-xdist=3.8
   - pyyaml=6.0.3

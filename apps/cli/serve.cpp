@@ -1,3 +1,10 @@
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <future>
 #include <memory>
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -10,23 +17,62 @@
 namespace imf::cli {
 namespace {
 
-int serve(server::Options& options) {
+std::atomic<bool> has_hangup = false;
+
+void prepare_process() {
 #ifdef __GLIBC__
   // Connections take turns at running the engine, and a heap for each would keep and fault in its
   // own pages.
   ::mallopt(M_ARENA_MAX, 1);
 #endif
+  // Some systems start a program with fewer descriptors than the connections need.
+  constexpr rlim_t kDescriptors = 1024;
+  if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < kDescriptors) {
+    limit.rlim_cur = std::min(kDescriptors, limit.rlim_max);
+    ::setrlimit(RLIMIT_NOFILE, &limit);
+  }
+  std::ignore = std::signal(SIGHUP, [](int) { has_hangup = true; });
+  // Whoever reads the log may go away.
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+}
+
+void log_event(server::Level level, const std::string& message) {
+  constexpr std::array kLabels{"note", "warning", "error"};
+  report(kLabels.at(static_cast<std::size_t>(level)), with_flags(message));
+}
+
+/// Reloads on this thread while another accepts connections.
+void run_and_reload(server::Server& server, bool has_terminal) {
+  auto running = std::async(std::launch::async, [&] { server.run(has_caught_signal); });
+  const auto until_stopped = [](auto&&...) {
+    if (has_caught_signal()) throw Interrupted(SIGTERM);
+  };
+  while (running.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
+    if (!has_hangup.exchange(false) || has_caught_signal()) continue;
+    // A terminal that closes sends the same signal, and nobody could then stop the server.
+    if (has_terminal && ::isatty(STDERR_FILENO) == 0) std::ignore = std::raise(SIGTERM);
+    try {
+      server.reload(until_stopped);
+    } catch (const Interrupted&) {
+      break;
+    }
+  }
+  running.get();
+}
+
+int serve(server::Options& options) {
+  prepare_process();
+  const bool has_terminal = ::isatty(STDERR_FILENO) != 0;
   options.load.progress = progress_bar();
-  server::Server server(options,
-                        [](const std::string& failure) { report("error", with_flags(failure)); });
+  server::Server server(options, log_event);
   warn(server.warnings());
   std::string lines = "listening on " + server.url();
-  for (const auto& [name, model] : server.models())
-    lines += fmt::format("\n  {} ({} engine)", printable(name), model.engine());
+  for (const server::ServedModel& served : server.models())
+    lines += fmt::format("\n  {} ({} engine)", printable(served.name), served.model.engine());
   catch_signals();
   say(lines);
   flush_output();
-  server.run(has_caught_signal);
+  run_and_reload(server, has_terminal);
   return 0;
 }
 
@@ -45,6 +91,13 @@ Action serve_command(Command& command) {
   command.add(
       {"--key-file", "FILE", "Holds the key that clients must send (default: $IMF_API_KEY)"},
       args->key_file);
+  command.add({"--allow-origin", "ORIGIN", "Let pages of this origin call it; may be repeated"},
+              args->allow_origin);
+  command.add({.name = "--access-log",
+               .kind = "[FILE]",
+               .help = "Write a line of JSON for each request (default FILE: standard output)",
+               .alone = "-"},
+              args->access_log);
   command.on({"--lexicon", "FILE", std::string(find_decoding_option("lexicon")->help)},
              [=](const std::string& text) { args->load.lexicon = lexicon_named(text); });
   add_loading(command, args->load);

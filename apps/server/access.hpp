@@ -2,15 +2,33 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "server/http.hpp"
+#include "server/options.hpp"
 
 namespace imf::server {
 
-/// Refuses what a page from another site makes a browser send. Without a key, that includes a site
-/// whose name was made to lead to this machine.
-void require_own_site(const Request& request, bool has_key);
-/// Any request passes if `key` is empty.
-void require_key(const Request& request, const std::string& key);
+class Access {
+ public:
+  /// Reads the key. Throws UsageError or InputError for a bad key, origin or host.
+  explicit Access(const Options& options);
+
+  /// Refuses what a page from another site makes a browser send, unless that origin is allowed.
+  /// Without a key, that includes a site whose name was made to lead to this machine.
+  void require_welcome_site(const Request& request) const;
+  /// What lets a page of an allowed origin read the response, or send its request at all.
+  [[nodiscard]] Headers cors_headers(const Request& request) const;
+
+  /// Every request has it, if there is none.
+  [[nodiscard]] bool has_key(const Request& request) const;
+  void require_key(const Request& request) const;
+
+ private:
+  [[nodiscard]] bool is_allowed(const std::string& origin) const;
+
+  std::string key_;
+  std::vector<std::string> origins_;
+};
 
 }  // namespace imf::server

@@ -1,36 +1,55 @@
-// HTTP with limits on size, time and connections. Only http.cpp sees cpp-httplib, which is slow to
-// compile.
+// HTTP with limits on size, time and connections. Its callers see nothing of Boost, which is slow
+// to compile.
 #pragma once
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace imf::server {
 
+using Headers = std::vector<std::pair<std::string, std::string>>;
+
 /// Thrown while answering, it becomes the response. Its message is for the client.
 struct Refusal : std::runtime_error {
-  Refusal(int status, const std::string& message) : std::runtime_error(message), status(status) {}
+  Refusal(int status, const std::string& message, Headers headers = {})
+      : std::runtime_error(message), status(status), headers(std::move(headers)) {}
   int status;
-};
-
-struct Request {
-  std::string method, path;
-  /// Empty if it is absent.
-  std::function<std::string(const std::string&)> header;
-  /// Reads it, so a request that is refused first costs nothing. Throws Refusal.
-  std::function<std::string()> body;
-  std::function<bool()> has_left;
+  Headers headers;
 };
 
 struct Response {
-  std::string body;
+  int status = 200;
+  std::string body{};
   std::string type = "application/json";
+  Headers headers{};
+};
+
+class Request {
+ public:
+  virtual ~Request() = default;
+
+  /// Empty if it is absent.
+  [[nodiscard]] virtual std::string header(std::string_view name) const = 0;
+  /// Reads it, so a request that is refused first costs nothing. Throws Refusal.
+  virtual std::string read_body() = 0;
+  [[nodiscard]] virtual bool has_left() const = 0;
+  /// Begins the response, or goes on with it, by sending this one's body. The handler's own
+  /// response then adds only its body. If the client is not reading, nothing is sent.
+  virtual void send_ahead(const Response& part) = 0;
+
+  std::string client;  ///< Its address.
+  std::string method, path;
+  /// Why no request could be read or taken. All else may then be empty.
+  std::optional<Refusal> fault;
 };
 
 /// Called on many threads at once.
-using Handler = std::function<Response(const Request&)>;
+using Handler = std::function<Response(Request&)>;
 
 /// For "localhost" and numeric addresses. No name is looked up.
 bool is_loopback(const std::string& host);
@@ -43,15 +62,15 @@ class HttpServer {
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
 
-  [[nodiscard]] std::string url() const;
-  /// Returns once `should_stop`, and the requests that have begun are answered.
+  [[nodiscard]] const std::string& url() const { return url_; }
+  /// Returns once `should_stop`, and the requests that have begun are answered. It asks 20 times a
+  /// second.
   void run(const Handler& handler, const std::function<bool()>& should_stop);
 
  private:
-  class Listener;
+  struct Listener;
   std::unique_ptr<Listener> listener_;
-  std::string host_;
-  int port_;
+  std::string url_;
 };
 
 }  // namespace imf::server

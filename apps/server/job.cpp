@@ -8,9 +8,7 @@
 namespace imf::server {
 namespace {
 
-void check_sizes(const Job& job) {
-  if (job.inputs.size() > kMaxInputs)
-    throw Refusal(413, fmt::format("the list passes the limit of {} inputs; split it", kMaxInputs));
+void check_raw_sizes(const Job& job) {
   if (!job.options.raw || job.options.window > 0) return;
   for (std::size_t i = 0; i < job.inputs.size(); ++i) {
     const std::string which = job.is_list ? fmt::format("the input at index {}", i) : "the input";
@@ -31,15 +29,29 @@ void check_sizes(const Job& job) {
 
 }  // namespace
 
-Job read_job(const std::string& body) try {
-  Job job = parse_job(
-      body, "the body",
-      ClientLimits{.beam = kMaxBeam, .max_len = kMaxOutputTokens, .window = kMaxTextBytes});
-  if (!job.model) throw Refusal(400, R"(the body: needs a "model")");
-  check_sizes(job);
+Job read_job(const std::string& body, const ServedModels& models) try {
+  Job job =
+      parse_client_job(body, "the body",
+                       ClientLimits{.beam = kMaxBeam,
+                                    .max_len = kMaxOutputTokens,
+                                    .window = kMaxTextBytes,
+                                    .inputs = kMaxInputs},
+                       [&](const Job& begun) { stream_for(models.find(begun.model), begun); });
+  check_raw_sizes(job);
   return job;
+} catch (const OversizedJob& error) {
+  throw Refusal(413, error.what());
 } catch (const Error& error) {
   throw Refusal(400, with_json_keys(error.what()));
+}
+
+TranslationStream stream_for(const ServedModel& served, const Job& job) try {
+  return served.model.stream(job.options);
+} catch (const UsageError& error) {  // Its file is the server's business.
+  throw Refusal(400,
+                (error.file().empty() ? "" : served.name + " ") + with_json_keys(error.cause()));
+} catch (const InputError& error) {  // A lexicon may not suit the model.
+  throw Refusal(400, job.options.lexicon == Lexicon() ? error.cause() : error.what());
 }
 
 }  // namespace imf::server

@@ -6,6 +6,7 @@
 namespace imf::server {
 
 inline constexpr std::size_t kMaxBodyBytes = 1 << 20;
+inline constexpr std::size_t kMaxHeadBytes = 1 << 20, kMaxHeaders = 100;
 inline constexpr std::size_t kMaxInputs = 1000;
 /// What the model gets at once, as in the service whose API this is.
 inline constexpr std::size_t kMaxTextBytes = 4000;

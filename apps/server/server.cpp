@@ -1,87 +1,64 @@
 #include "server/server.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cstdlib>
+#include <chrono>
 
-#include "imf/inputs.hpp"
 #include "present/present.hpp"
+#include "server/process.hpp"
 
 namespace imf::server {
 namespace {
 
-std::string without_spaces_around(std::string text) {
-  text.erase(text.find_last_not_of(" \t\r\n") + 1);
-  return text.erase(0, text.find_first_not_of(" \t\r\n"));
-}
-
-std::string read_key(const Options& options) {
-  const std::filesystem::path& file = options.key_file;
-  std::string text = options.key, source = "the key";
-  if (!file.empty()) {
-    if (!text.empty()) throw UsageError("there is a key already; leave out `key_file`");
-    InputReader reader({.paths = {file}, .format = DataFormat::lines});
-    while (const std::optional<Input> line = reader.next()) text += line->text + "\n";
-    source = file;
-  } else if (const char* variable = std::getenv("IMF_API_KEY");
-             text.empty() && variable != nullptr) {
-    text = variable;
-    source = "IMF_API_KEY";
-  }
-  std::string key = without_spaces_around(text);
-  // A header carries nothing else unharmed.
-  if ((key.empty() && !(file.empty() && options.key.empty())) ||
-      !std::ranges::all_of(key, [](char c) { return c >= ' ' && c <= '~'; }))
-    throw InputError(source, "must hold the key alone, as one line of ASCII");
-  if (key.empty() && !is_loopback(options.host)) {
-    throw UsageError(fmt::format(
-        "other machines could reach '{}', so it needs a key; give `key_file`, or set IMF_API_KEY",
-        options.host));
-  }
-  return key;
-}
-
-/// A model from the index keeps the id that it was asked for by, and a zip has the id in it. Zips
-/// that share one, such as two precisions, go by their file names.
-std::vector<ServedModel> load_models(const Options& options) {
-  std::vector<ServedModel> models;
-  std::vector<std::string> ids;
-  ModelOptions load = options.load;
-  load.share_batches = true;
-  for (const std::string& given : options.models) {
-    const Model model(given, load);
-    std::error_code ignored;
-    ids.push_back(std::filesystem::is_regular_file(given, ignored) ? model.id() : given);
-    models.push_back({ids.back(), model});
-  }
-  for (std::size_t i = 0; i < models.size(); ++i) {
-    const std::filesystem::path given = options.models[i];
-    if (ids[i].empty() || (std::ranges::count(ids, ids[i]) > 1 && given != ids[i]))
-      models[i].name = given.stem();
-    if (std::ranges::count(models.begin(), models.begin() + i, models[i].name, &ServedModel::name) >
-        0)
-      throw UsageError(fmt::format(
-          "two models would be called '{}'; leave one out, or rename its zip", models[i].name));
-  }
-  return models;
-}
+// Free memory is released once a second, this many times after it was last worth it. A large
+// response, or a model that was replaced, is held a little beyond that moment.
+constexpr int kReleases = 3;
 
 }  // namespace
 
-Server::Server(const Options& options, std::function<void(const std::string&)> log)
-    : key_(read_key(options)),
+Server::Server(const Options& options, const Log& log)
+    : log_(log),
+      access_(options),
+      access_log_(options, log),
       http_(options.host, options.port),
-      models_(load_models(options)),
-      service_(models_, key_, std::move(log)) {
-  for (const ServedModel& served : models_) {  // Any client may ask for beams.
+      models_(options),
+      service_(access_, models_, log) {}
+
+std::vector<std::string> Server::warnings() const {
+  std::vector<std::string> all;
+  for (const ServedModel& served : models()) {  // Any client may ask for beams.
     std::ranges::copy(present::warnings_of(served.model, /*uses_scores=*/true),
-                      std::back_inserter(warnings_));
+                      std::back_inserter(all));
   }
+  return all;
+}
+
+Response Server::answer(Request& request) {
+  constexpr std::size_t kLargeBytes = 16384;
+  Outcome outcome;
+  Response response = service_.answer(request, outcome);
+  access_log_.write(outcome);
+  if (outcome.request_bytes > kLargeBytes || outcome.seconds > 1) releases_due_ = kReleases;
+  return response;
 }
 
 void Server::run(const std::function<bool()>& should_stop) {
-  http_.run([&](const Request& request) { return service_.answer(request); }, should_stop);
+  using std::chrono::steady_clock;
+  http_.run([this](Request& request) { return answer(request); },
+            [&, next = steady_clock::now()]() mutable {
+              if (releases_due_ > 0 && steady_clock::now() >= next) {
+                --releases_due_;
+                release_free_memory();
+                next = steady_clock::now() + std::chrono::seconds(1);
+              }
+              return should_stop();
+            });
+}
+
+bool Server::reload(const Progress& progress) {
+  access_log_.reopen();
+  const bool is_whole = models_.reload(log_, progress);
+  releases_due_ = kReleases;
+  return is_whole;
 }
 
 }  // namespace imf::server

@@ -1,42 +1,38 @@
 // `imf serve`, from its options to a listening port.
 #pragma once
 
-#include <filesystem>
-#include <functional>
-#include <string>
-#include <vector>
+#include <atomic>
 
+#include "server/access_log.hpp"
 #include "server/service.hpp"
 
 namespace imf::server {
 
-struct Options {
-  std::vector<std::string> models{};  ///< Zips, or ids from the index.
-  std::string host = "127.0.0.1";
-  int port = 8000;
-  std::filesystem::path key_file{};
-  std::string key{};  ///< Empty, with no `key_file`: $IMF_API_KEY.
-  ModelOptions load{};
-};
-
 class Server {
  public:
-  /// Binds the port, and loads the models. `log` hears of failures, on any thread.
-  Server(const Options& options, std::function<void(const std::string&)> log);
+  /// Binds the port, and loads the models.
+  Server(const Options& options, const Log& log);
 
   [[nodiscard]] std::string url() const { return http_.url(); }
-  [[nodiscard]] const std::vector<ServedModel>& models() const { return models_; }
+  [[nodiscard]] std::vector<ServedModel> models() const { return models_.all(); }
   /// Those of all its models.
-  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  [[nodiscard]] std::vector<std::string> warnings() const;
   /// Returns once `should_stop`, and the requests that have begun are answered.
   void run(const std::function<bool()>& should_stop);
+  /// Opens the access log again, and is otherwise as in `ServedModels`. It may be called during
+  /// `run`, on another thread.
+  bool reload(const Progress& progress);
 
  private:
-  std::string key_;
+  Response answer(Request& request);
+
+  Log log_;
+  Access access_;
+  AccessLog access_log_;
   HttpServer http_;
-  std::vector<ServedModel> models_;
-  std::vector<std::string> warnings_;
+  ServedModels models_;
   Service service_;
+  std::atomic<int> releases_due_ = 0;
 };
 
 }  // namespace imf::server

@@ -1,24 +1,28 @@
 #include "server/service.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <nlohmann/json.hpp>
 
-#include "server/access.hpp"
 #include "server/job.hpp"
 #include "server/limits.hpp"
+#include "server/page.hpp"
 
 namespace imf::server {
 namespace {
 
 using Reply = nlohmann::ordered_json;
+using Time = std::chrono::steady_clock;
+using namespace std::chrono_literals;
 
-constexpr std::string_view kPage =
-#include "page.html.inc"
-    ;
+constexpr const char* kJsonLines = "application/x-ndjson";
+constexpr auto kRoutes =
+    std::to_array<std::string_view>({"/infer", "/health", "/models", "/metrics"});
+constexpr auto kMethods =
+    std::to_array<std::string_view>({"GET", "HEAD", "POST", "OPTIONS", "PUT", "PATCH", "DELETE"});
 
 /// One of the places for requests, for as long as it lives.
 class Place {
@@ -36,71 +40,134 @@ class Place {
   std::atomic<std::size_t>& taken_;
 };
 
-Progress until_client_leaves(const Request& request) {
-  // Some clients close their half as soon as they have sent, and wait. A short job still reaches
-  // them.
-  const auto from = std::chrono::steady_clock::now() + std::chrono::milliseconds(200);
-  return [&request, from](std::string_view, std::uint64_t, std::uint64_t) {
-    if (std::chrono::steady_clock::now() > from && request.has_left())
-      throw Refusal(400, "the client closed the connection; keep it open until the answer");
-  };
-}
-
-/// A client's own lexicon may not suit the model.
-TranslationStream stream_for(const Model& model, const Job& job) try {
-  return model.stream(job.options);
-} catch (const InputError& error) {
-  throw Refusal(400, job.options.lexicon == Lexicon() ? error.cause() : error.what());
-}
-
 Response as_response(const Reply& reply) {
   return {.body = reply.dump(-1, ' ', false, Reply::error_handler_t::replace)};
 }
 
+Response as_response(const Refusal& refusal) {
+  Response response = as_response(Reply{{"error", refusal.what()}});
+  response.status = refusal.status;
+  response.headers = refusal.headers;
+  if (refusal.status == 503) response.headers.emplace_back("Retry-After", "1");
+  return response;
+}
+
+bool wants_lines(const Request& request) {
+  return request.header("Accept").find(kJsonLines) != std::string::npos;
+}
+
+std::string progress_line(const TranslationStream& stream, const Job& job) {
+  double bytes = 1;
+  for (const std::string& input : job.inputs) bytes += static_cast<double>(input.size());
+  return fmt::format("{{\"progress\":{:.4f}}}\n",
+                     std::min(static_cast<double>(stream.bytes_answered()) / bytes, 1.0));
+}
+
 }  // namespace
 
-Service::Service(std::vector<ServedModel> models, std::string key,
-                 std::function<void(const std::string&)> log)
-    : models_(std::move(models)), key_(std::move(key)), log_(std::move(log)) {}
-
-std::vector<std::string> Service::names() const {
-  std::vector<std::string> names(models_.size());
-  std::ranges::transform(models_, names.begin(), &ServedModel::name);
-  return names;
-}
-
-Response Service::answer(const Request& request) {
-  require_own_site(request, !key_.empty());
-  if (request.path != "/" && request.path != "/health" && request.path != "/infer")
-    throw Refusal(404, "no such route; use POST /infer, GET /health or GET /");
-  if (request.path == "/infer") {
-    if (request.method != "POST") throw Refusal(405, "this route takes only POST");
-    return infer(request);
-  }
-  if (request.method != "GET" && request.method != "HEAD")
-    throw Refusal(405, "this route takes only GET");
-  if (request.path == "/health") return as_response({{"ok", true}, {"models", names()}});
-  return {.body = std::string(kPage), .type = "text/html; charset=utf-8"};
-}
-
-Response Service::infer(const Request& request) {
-  require_key(request, key_);
-  Job job = read_job(request.body());
-  auto served = std::ranges::find(models_, *job.model, &ServedModel::name);
-  if (served == models_.end())
-    throw Refusal(404, fmt::format("no such model; use one of {}", fmt::join(names(), ", ")));
-  const Place place(requests_);
-  job.options.progress = until_client_leaves(request);
+Response Service::answer(Request& request, Outcome& outcome) {
+  const auto start = Time::now();
+  Response response;
   try {
-    return {.body = answer_job(served->model, stream_for(served->model, job), job)};
-  } catch (const Refusal&) {
-    throw;
-  } catch (const UsageError& error) {  // Its file is the server's business.
-    throw Refusal(400,
-                  (error.file().empty() ? "" : served->name + " ") + with_json_keys(error.cause()));
+    response = route(request, outcome);
+  } catch (const Refusal& refusal) {
+    response = as_response(refusal);
   } catch (const std::exception& error) {
-    log_(fmt::format("{}: {}", served->name, error.what()));
-    throw Refusal(500, "the model failed; the server's log says why");
+    log_(Level::error, (outcome.model.empty() ? "" : outcome.model + ": ") + error.what());
+    response = as_response(Refusal(500, "the model failed; the server's log says why"));
+  }
+  if (wants_lines(request)) response.body += '\n';
+  outcome.status = response.status;
+  outcome.response_bytes = response.body.size();
+  outcome.seconds = std::chrono::duration<double>(Time::now() - start).count();
+  metrics_.count(outcome);
+  return with_usual_headers(std::move(response), request);
+}
+
+Response Service::with_usual_headers(Response response, const Request& request) const {
+  Headers& headers = response.headers;
+  headers.insert(headers.end(),
+                 {{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}});
+  std::ranges::move(access_.cors_headers(request), std::back_inserter(headers));
+  return response;
+}
+
+Response Service::route(Request& request, Outcome& outcome) {
+  const std::string& path = request.path;
+  std::optional<Response> file = page_file(path);
+  outcome.client = request.client;
+  if (std::ranges::count(kMethods, request.method) > 0) outcome.method = request.method;
+  if (file || std::ranges::count(kRoutes, path) > 0) outcome.route = path;
+  if (request.fault) throw Refusal(*request.fault);
+  access_.require_welcome_site(request);
+  if (outcome.route.empty())
+    throw Refusal(404, "no such route; use POST /infer, or GET /, /health, /models or /metrics");
+
+  const bool is_infer = path == "/infer";
+  const Headers allow{{"Allow", is_infer ? "POST, OPTIONS" : "GET, HEAD, OPTIONS"}};
+  if (request.method == "OPTIONS") return {.status = 204, .headers = allow};
+  if (is_infer ? request.method != "POST" : request.method != "GET" && request.method != "HEAD")
+    throw Refusal(405, is_infer ? "this route takes only POST" : "this route takes only GET",
+                  allow);
+  if (file) return std::move(*file);
+  if (path == "/health") return health(request);
+  access_.require_key(request);
+  if (is_infer) return infer(request, outcome);
+  if (path == "/models") return list_models();
+  return {.body = metrics_.text(models_.all()), .type = "text/plain; version=0.0.4; charset=utf-8"};
+}
+
+Response Service::health(const Request& request) const {
+  const std::vector<std::string> names = names_of(models_.all());
+  return as_response(Reply{
+      {"ok", true}, {"models", access_.has_key(request) ? Reply(names) : Reply(names.size())}});
+}
+
+Response Service::list_models() const {
+  Reply list = Reply::array();
+  for (const ServedModel& served : models_.all()) {
+    Reply one{{"name", served.name}};
+    one.update(model_json(served.model));
+    one["engine"] = served.model.engine();
+    list.push_back(std::move(one));
+  }
+  return as_response(Reply{{"models", list}});
+}
+
+Response Service::infer(Request& request, Outcome& outcome) {
+  std::string body = request.read_body();
+  outcome.request_bytes = body.size();
+  Job job = read_job(std::exchange(body, {}), models_);
+  const ServedModel served = models_.find(job.model);
+  job.model = job.model.value_or(served.name);
+  outcome.model = served.name;
+  outcome.inputs = job.inputs.size();
+  const Place place(requests_);
+
+  std::optional<TranslationStream> stream;
+  // Some clients close their half as soon as they have sent, and wait. A short job still reaches
+  // them.
+  job.options.progress = [&, next = Time::now() + 200ms](auto&&...) mutable {
+    outcome.tokens = stream->tokens();
+    if (Time::now() < next) return;
+    next = Time::now() + 200ms;
+    if (request.has_left())
+      throw Refusal(kClientLeft, "the client closed the connection; keep it open until the answer");
+    if (!wants_lines(request)) return;
+    // Without that header, nginx would hold the lines back.
+    request.send_ahead(with_usual_headers({.body = progress_line(*stream, job),
+                                           .type = kJsonLines,
+                                           .headers = {{"X-Accel-Buffering", "no"}}},
+                                          request));
+  };
+  stream.emplace(stream_for(served, job));
+  try {
+    Response response{.body = answer_job(served.model, *stream, job)};
+    if (wants_lines(request)) response.type = kJsonLines;
+    outcome.tokens = stream->tokens();
+    return response;
+  } catch (const UsageError& error) {
+    throw Refusal(400, with_json_keys(error.cause()));
   }
 }
 

@@ -2,36 +2,32 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
-#include <string>
-#include <vector>
 
-#include "imf/model.hpp"
-#include "server/http.hpp"
+#include "server/access.hpp"
+#include "server/metrics.hpp"
 
 namespace imf::server {
 
-struct ServedModel {
-  std::string name;  ///< What clients ask for.
-  Model model;
-};
-
 class Service {
  public:
-  /// `key` may be empty. `log` hears of failures, and never of a client's text.
-  Service(std::vector<ServedModel> models, std::string key,
-          std::function<void(const std::string&)> log);
+  /// The first two must outlive it.
+  Service(const Access& access, const ServedModels& models, Log log)
+      : access_(access), models_(models), log_(std::move(log)) {}
 
-  /// Safe on any number of threads. Throws Refusal.
-  Response answer(const Request& request);
+  /// Safe on any number of threads. A refusal or a failure is a response too.
+  Response answer(Request& request, Outcome& outcome);
 
  private:
-  [[nodiscard]] std::vector<std::string> names() const;
-  Response infer(const Request& request);
+  Response route(Request& request, Outcome& outcome);
+  [[nodiscard]] Response health(const Request& request) const;
+  [[nodiscard]] Response list_models() const;
+  Response infer(Request& request, Outcome& outcome);
+  [[nodiscard]] Response with_usual_headers(Response response, const Request& request) const;
 
-  std::vector<ServedModel> models_;
-  std::string key_;
-  std::function<void(const std::string&)> log_;
+  const Access& access_;
+  const ServedModels& models_;
+  Log log_;
+  Metrics metrics_;
   std::atomic<std::size_t> requests_ = 0;
 };
 

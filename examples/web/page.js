@@ -1,163 +1,152 @@
-// Loads a model, and answers as the user types.
-import { CacheFullError, Model } from "imfkit";
+// Answers as the user types, with whichever model is chosen.
+import { about } from "./about.js";
 import { showAnswer } from "./answer.js";
+import { backend } from "./backend.js";
+import { ui } from "./elements.js";
+import { choose, fetchList, isSample, showChoice } from "./models.js";
+import { showError, startWork } from "./work.js";
 
-/** @typedef {{ name: string, source: string | File, sample?: string }} Choice */
+/** @typedef {import("./types.js").Work} Work */
 
-const PAUSE_MILLISECONDS = 120;
+const PAUSE_MILLISECONDS = 150;
+const MOST_FILE_BYTES = 16 << 20;
 
-/**
- * @template {HTMLElement} T
- * @param {string} id
- * @param {new () => T} type
- * @returns {T}
- */
-function element(id, type) {
-  const found = document.getElementById(id);
-  if (found instanceof type) return found;
-  throw new TypeError(`the page has no ${id}`);
-}
-
-const models = element("models", HTMLSelectElement);
-const url = element("url", HTMLInputElement);
-const file = element("file", HTMLInputElement);
-const status = element("status", HTMLElement);
-const loadingRow = element("loading", HTMLElement);
-const progress = element("progress", HTMLProgressElement);
-const error = element("error", HTMLElement);
-const input = element("input", HTMLTextAreaElement);
-const output = element("output", HTMLOutputElement);
-const notes = element("notes", HTMLElement);
-
-/** @type {Choice[]} One for each option of the list. */
-const choices = [];
-/** @type {Model | undefined} */
-let model;
-let loading = new AbortController();
-let answering = new AbortController();
-
-/** @param {unknown} fault */
-function showError(fault) {
-  error.textContent = fault instanceof Error ? fault.message : String(fault);
-}
-
-async function answer() {
-  answering.abort();
-  answering = new AbortController();
-  const { signal } = answering;
-  if (!model) return;
-  output.setAttribute("aria-busy", "true");
-  await new Promise((resolve) => setTimeout(resolve, PAUSE_MILLISECONDS));
-  try {
-    signal.throwIfAborted();
-    showAnswer(output, notes, await model.answer(input.value, { signal }));
-    if (!signal.aborted) error.textContent = "";
-  } catch (fault) {
-    if (signal.aborted) return;
-    showAnswer(output, notes);
-    showError(fault);
-  }
-  output.setAttribute("aria-busy", "false");
-}
+/** @type {{ choice: import("./types.js").Choice, model: import("./types.js").OpenModel } | undefined} */
+let current;
+/** @type {AbortSignal | undefined} That of a load which is under way. */
+let loading;
+let isListStale = true;
 
 /**
- * @param {Choice} choice
- * @param {AbortSignal} signal
+ * The tab keeps the text and the key over a reload, and forgets them when it closes.
+ * @param {(storage: Storage) => void} use
  */
-async function open({ name, source }, signal) {
-  /** @param {number} fraction */
-  const onProgress = (fraction) => {
-    if (fraction > 0) progress.value = fraction;
-  };
+function withStorage(use) {
   try {
-    model = await Model.load(source, { onProgress, signal });
-    status.textContent = [`${model.id} is ready.`, ...model.warnings].join(" ");
-  } catch (fault) {
-    if (!(fault instanceof CacheFullError)) throw fault;
-    model = await Model.load(source, { onProgress, signal, cache: false });
-    status.textContent = `${name} is ready, but there is no room to keep it for next time.`;
+    use(sessionStorage);
+  } catch {
+    // Storage is forbidden or full, and the page works without it.
   }
 }
 
-/** @param {Choice} choice */
-async function load(choice) {
-  loading.abort();
-  answering.abort();
-  loading = new AbortController();
-  const { signal } = loading;
+/** @param {HTMLInputElement | HTMLTextAreaElement} field */
+function keep(field) {
+  withStorage((storage) => {
+    storage.removeItem(field.id);
+    storage.setItem(field.id, field.value);
+  });
+}
+
+/**
+ * @param {import("./types.js").Choice} choice
+ * @param {Work} work
+ */
+async function load(choice, work) {
   // A phone may have no room for two models.
-  model?.dispose();
-  model = undefined;
-  showAnswer(output, notes);
-  output.removeAttribute("aria-busy");
-  error.textContent = "";
-  status.textContent = `Loading ${choice.name}…`;
-  progress.removeAttribute("value");
-  loadingRow.hidden = false;
+  current?.model.close();
+  current = undefined;
+  showAnswer();
+  ui.about.textContent = "";
+  ui.status.textContent = `Loading ${choice.name}…`;
   // Text that the user has typed stays.
-  if (input.value === "" || choices.some(({ sample }) => sample === input.value)) input.value = choice.sample ?? "";
+  if (ui.input.value === "" || isSample(ui.input.value)) ui.input.value = choice.sample ?? "";
+  loading = work.signal;
   try {
-    await open(choice, signal);
-    answer();
-  } catch (fault) {
-    if (signal !== loading.signal) return;
-    status.textContent = "No model is loaded.";
-    models.selectedIndex = -1; // So that choosing the same one tries again.
-    if (!signal.aborted) showError(fault);
+    current = { choice, model: await backend.open(choice, work) };
+    ui.about.textContent = about(current.model);
+  } finally {
+    if (loading === work.signal) {
+      loading = undefined;
+      ui.status.textContent = current?.model.status ?? "No model is loaded.";
+    }
   }
-  if (loadingRow.contains(document.activeElement)) (model ? input : models).focus();
-  loadingRow.hidden = true;
 }
 
-/** @param {Choice} choice */
-function add(choice) {
-  choices.push(choice);
-  models.add(new Option(choice.name));
+/** @param {Work} work */
+async function update(work) {
+  if (isListStale) await fetchList();
+  work.signal.throwIfAborted();
+  isListStale = false;
+  if (ui.lock.contains(document.activeElement)) ui.input.focus();
+  ui.lock.hidden = true;
+  const { choice, notice } = showChoice();
+  ui.own.open ||= !choice;
+  if (choice && choice !== current?.choice) await load(choice, work);
+  if (notice) ui.status.textContent = notice;
+  ui.progress.removeAttribute("value");
+  await new Promise((resolve) => setTimeout(resolve, PAUSE_MILLISECONDS));
+  work.signal.throwIfAborted();
+  const answer = await current?.model.answer(ui.input.value, work);
+  work.signal.throwIfAborted();
+  showAnswer(answer);
+}
+
+function run() {
+  startWork(update, () => {
+    showAnswer();
+    isListStale = true;
+    lookForOtherModels();
+  });
+}
+
+/** The server may have been started again with other models. If it is away, the next answer says so. */
+async function lookForOtherModels() {
+  if (await fetchList().catch(() => false)) run();
+}
+
+function textChanged() {
+  keep(ui.input);
+  // A load goes on, and then answers whatever the text is.
+  if (!loading) run();
+}
+
+/** @param {File} file */
+function openFile(file) {
+  if (backend.takesZips && /\.zip$/i.test(file.name)) return openZip(file);
+  if (file.size > MOST_FILE_BYTES) return showError(`${file.name} is over 16 MiB. Give it to the command imf run.`);
+  const reader = new FileReader();
+  reader.addEventListener("loadend", () => {
+    if (typeof reader.result !== "string" || /[\0\ufffd]/.test(reader.result))
+      return showError(`${file.name} is not a text file in UTF-8. Save it as one, or paste its text.`);
+    ui.input.value = reader.result;
+    textChanged();
+  });
+  reader.readAsText(file);
 }
 
 /** @param {string | File} source */
-function loadOwn(source) {
-  const name =
-    typeof source === "string"
-      ? source
-          .replace(/[?#].*/, "")
-          .split("/")
-          .pop() || source
-      : source.name;
-  if (source instanceof File && !/\.zip$/i.test(name)) return showError(`${name} is not a zip. Choose a model's zip.`);
-  if (!choices.some((choice) => choice.source === source)) add({ name, source });
-  models.selectedIndex = choices.findIndex((choice) => choice.source === source);
-  models.dispatchEvent(new Event("change"));
+function openZip(source) {
+  choose(source);
+  run();
 }
 
-models.addEventListener("change", () => {
-  const choice = choices[models.selectedIndex];
-  if (!choice) return;
-  // The address keeps the model over a reload.
-  const query =
-    typeof choice.source === "string" ? `?${new URLSearchParams({ model: choice.source })}` : location.pathname;
-  history.replaceState(null, "", query);
-  load(choice);
+/**
+ * @param {HTMLInputElement} field
+ * @param {(file: File) => void} open
+ */
+function onFile(field, open) {
+  field.addEventListener("change", () => {
+    if (field.files?.[0]) open(field.files[0]);
+    field.value = ""; // So that the same name can be chosen again.
+  });
+}
+
+ui.input.addEventListener("input", textChanged);
+ui.open.addEventListener("click", () => ui.document.click());
+onFile(ui.document, openFile);
+onFile(ui.file, openZip);
+ui.models.addEventListener("change", () => {
+  choose();
+  run();
 });
-input.addEventListener("input", answer);
-element("cancel", HTMLButtonElement).addEventListener("click", () => loading.abort());
-element("address", HTMLFormElement).addEventListener("submit", (event) => {
+ui.address.addEventListener("submit", (event) => {
   event.preventDefault();
-  loadOwn(url.value.trim());
+  openZip(ui.url.value.trim());
 });
-file.addEventListener("change", () => {
-  if (file.files?.[0]) loadOwn(file.files[0]);
-  file.value = ""; // So that the same name can be chosen again.
-});
-element("copy", HTMLButtonElement).addEventListener("click", async () => {
-  if (output.value === "") return;
-  try {
-    await navigator.clipboard.writeText(output.value);
-    status.textContent = "The answer is copied.";
-  } catch {
-    getSelection()?.selectAllChildren(output);
-    status.textContent = "The browser refused to copy. The answer is selected, so that you can.";
-  }
+ui.lock.addEventListener("submit", (event) => {
+  event.preventDefault();
+  keep(ui.key);
+  run();
 });
 
 addEventListener("dragover", (event) => {
@@ -171,14 +160,14 @@ addEventListener("drop", (event) => {
   const dropped = event.dataTransfer?.files[0];
   if (!dropped) return;
   event.preventDefault();
-  loadOwn(dropped);
+  openFile(dropped);
 });
+addEventListener("focus", lookForOtherModels);
+addEventListener("pageshow", (event) => event.persisted && lookForOtherModels());
 
-/** @type {{ name: string, url: string, sample: string }[]} A copy of this page may have none. */
-const examples = await fetch("examples.json")
-  .then((response) => response.json())
-  .catch(() => []);
-for (const { name, url: source, sample } of examples) add({ name, source, sample });
-const first = new URLSearchParams(location.search).get("model") ?? examples[0]?.url;
-if (first) loadOwn(first);
-else element("own", HTMLDetailsElement).open = true;
+ui.where.textContent = backend.where;
+ui.own.hidden = !backend.takesZips;
+withStorage((storage) => {
+  for (const field of [ui.input, ui.key]) field.value = storage.getItem(field.id) ?? field.value;
+});
+run();

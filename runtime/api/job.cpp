@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/client_json.hpp"
 #include "api/json_options.hpp"
 #include "base/errors.hpp"
 #include "base/json.hpp"
@@ -12,10 +13,12 @@ namespace {
 
 void read_inputs(const JsonMember& input, Job& job) {
   job.is_list = input.value.is_array();
-  for (const Json& text : job.is_list ? input.value : Json::array({input.value})) {
+  const auto add = [&](const Json& text) {
     if (!text.is_string()) input.refuse("a string, or a list of strings");
     job.inputs.push_back(text);
-  }
+  };
+  if (!job.is_list) return add(input.value);
+  for (const Json& text : input.value) add(text);
 }
 
 void read_prefixes(const JsonMember& list, Job& job) {
@@ -38,6 +41,20 @@ OrderedJson ranked(const Translation& result) {
   return list;
 }
 
+OrderedJson span_json(const Translation& result, const TextSpan& span) {
+  return {{"text", result.output.substr(span.start, span.end - span.start)},
+          {"source", name_of(span.source)},
+          {"confidence", span.confidence}};
+}
+
+/// JSON values between commas. A document's spans would take many times their text as a tree.
+struct Items {
+  std::string text;
+
+  void add(std::string_view json) { text.append(text.empty() ? "" : ",").append(json); }
+  void add_value(const OrderedJson& value) { add(dump_json(value)); }
+};
+
 void add_input(TranslationStream& stream, const Job& job, std::size_t index) try {
   stream.add(job.inputs[index], {.prefix = job.prefixes.empty() ? "" : job.prefixes[index]});
 } catch (const InputError& error) {
@@ -45,11 +62,7 @@ void add_input(TranslationStream& stream, const Job& job, std::size_t index) try
   throw InputError(fmt::format("the input at index {}: {}", index, error.what()));
 }
 
-}  // namespace
-
-Job parse_job(std::string_view json, const std::string& name,
-              const std::optional<ClientLimits>& limits) {
-  Json object = parse_json_object(json, name);
+Job job_in(Json object, const std::string& name, const std::optional<ClientLimits>& limits) {
   const Json prefixes = member(object, "prefix").is_array() ? std::move(object["prefix"]) : Json();
   Job job;
   job.options = decoding_options_in(object, {"model", "input", "confidence"}, limits);
@@ -67,32 +80,69 @@ Job parse_job(std::string_view json, const std::string& name,
   return job;
 }
 
-std::string answer_job(const Model& model, TranslationStream stream, const Job& job) {
-  OrderedJson outputs = OrderedJson::array(), confidences = outputs, spans = outputs,
-              n_best = outputs;
-  OrderedJson truncated, loops;
-  for (std::size_t added = 0; outputs.size() < job.inputs.size();) {
+}  // namespace
+
+Job parse_job(std::string_view json, const std::string& name) {
+  return job_in(parse_json_object(json, name), name, std::nullopt);
+}
+
+Job parse_client_job(std::string_view json, const std::string& name, const ClientLimits& limits,
+                     const std::function<void(const Job&)>& check) {
+  constexpr std::ptrdiff_t kFirstEntries = 100;
+  std::vector<Lexicon::Entry> entries;
+  Job job = job_in(parse_client_json(json, name, limits.inputs, entries), name, limits);
+  if (std::ssize(entries) > kFirstEntries) {
+    job.options.lexicon = Lexicon({entries.begin(), entries.begin() + kFirstEntries});
+    check(job);
+  }
+  if (!entries.empty()) job.options.lexicon = Lexicon(std::move(entries));
+  return job;
+}
+
+std::string answer_job(const Model& model, TranslationStream& stream, const Job& job) {
+  Items inputs, outputs, truncated, loops, confidences, spans, n_best;
+  bool has_truncated = false, has_loops = false;
+  for (std::size_t added = 0; const std::string& input : job.inputs) {
     while (added < job.inputs.size() && !stream.is_full()) add_input(stream, job, added++);
     const Translation result = stream.next();
-    outputs.push_back(result.output);
-    truncated.push_back(result.truncated);
-    loops.push_back(result.loops);
-    confidences.push_back(result.confidence);
-    spans.push_back(spans_json(result));
-    n_best.push_back(ranked(result));
+    has_truncated |= result.truncated;
+    has_loops |= result.loops;
+    inputs.add_value(input);
+    outputs.add_value(result.output);
+    truncated.add_value(result.truncated);
+    loops.add_value(result.loops);
+    if (job.options.n_best > 1) n_best.add_value(ranked(result));
+    if (!job.has_confidence) continue;
+    confidences.add_value(result.confidence);
+    Items own;
+    for (const TextSpan& span : result.spans) own.add_value(span_json(result, span));
+    spans.add("[" + std::move(own.text) + "]");
   }
-  const auto shaped = [&](const OrderedJson& list) { return job.is_list ? list : list[0]; };
-  OrderedJson reply{{"model", job.model.value_or(model.id())},
-                    {"task", model.task()},
-                    {"source_script", model.source_script()},
-                    {"input", shaped(job.inputs)},
-                    {"output", shaped(outputs)}};
-  if (std::ranges::count(truncated, OrderedJson(true)) > 0) reply["truncated"] = shaped(truncated);
-  if (std::ranges::count(loops, OrderedJson(true)) > 0) reply["loops"] = shaped(loops);
-  if (job.has_confidence)
-    reply.update({{"confidence", shaped(confidences)}, {"spans", shaped(spans)}});
-  if (job.options.n_best > 1) reply["n_best"] = shaped(n_best);
-  return dump_json(reply);
+  std::string reply = dump_json({{"model", job.model.value_or(model.id())},
+                                 {"task", model.task()},
+                                 {"source_script", model.source_script()}});
+  reply.pop_back();
+  const auto add = [&](std::string_view key, const Items& items, bool is_wanted) {
+    if (!is_wanted) return;
+    reply.append(",\"").append(key).append(job.is_list ? "\":[" : "\":");
+    reply.append(items.text).append(job.is_list ? "]" : "");
+  };
+  add("input", inputs, true);
+  add("output", outputs, true);
+  add("truncated", truncated, has_truncated);
+  add("loops", loops, has_loops);
+  add("confidence", confidences, job.has_confidence);
+  add("spans", spans, job.has_confidence);
+  add("n_best", n_best, job.options.n_best > 1);
+  return std::move(reply) + "}";
+}
+
+OrderedJson model_json(const Model& model) {
+  return {{"id", model.id()},         {"kind", model.kind()},
+          {"task", model.task()},     {"source_script", model.source_script()},
+          {"target", model.target()}, {"precision", model.precision()},
+          {"digest", model.digest()}, {"profile", model.describe()},
+          {"passes", model.passes()}, {"instruction_set", model.instruction_set()}};
 }
 
 std::string with_json_keys(std::string_view message) {
@@ -107,11 +157,7 @@ std::string_view name_of(SpanSource source) {
 
 OrderedJson spans_json(const Translation& result) {
   OrderedJson spans = OrderedJson::array();
-  for (const auto& [start, end, source, confidence] : result.spans) {
-    spans.push_back({{"text", result.output.substr(start, end - start)},
-                     {"source", name_of(source)},
-                     {"confidence", confidence}});
-  }
+  for (const TextSpan& span : result.spans) spans.push_back(span_json(result, span));
   return spans;
 }
 

@@ -197,16 +197,8 @@ void imf_close(imf_model* model) {
 }
 
 imf_status imf_describe(imf_context* context, const imf_model* model) {
-  return in_context(context, [&](const Context&) {
-    const std::shared_ptr<const Model> open = given_model(model);
-    return dump_json({{"id", open->id()},
-                      {"kind", open->kind()},
-                      {"task", open->task()},
-                      {"source_script", open->source_script()},
-                      {"digest", open->digest()},
-                      {"passes", open->passes()},
-                      {"instruction_set", open->instruction_set()}});
-  });
+  return in_context(context,
+                    [&](const Context&) { return dump_json(model_json(*given_model(model))); });
 }
 
 imf_status imf_translate(imf_context* context, const imf_model* model, const char* text,
@@ -232,7 +224,8 @@ imf_status imf_infer(imf_context* context, const imf_model* model, const char* r
                                    excerpt(*job.model), excerpt(open->id())));
     }
     watch(job.options, own);
-    return answer_job(*open, open->stream(job.options), job);
+    TranslationStream stream = open->stream(job.options);
+    return answer_job(*open, stream, job);
   });
 }
 

@@ -29,10 +29,13 @@ async function result(act) {
   await act();
   await page.waitForSelector('#output[aria-busy="false"], #error:not(:empty)');
   return page.evaluate(() => {
-    const texts = ["output", "error", "status", "notes"].map((id) => [id, document.getElementById(id).textContent]);
+    const texts = ["output", "error", "status", "notes", "about"].map((id) => [
+      id,
+      document.getElementById(id).textContent,
+    ]);
     const output = document.getElementById("output");
     const line = document.createRange();
-    line.selectNodeContents(output);
+    line.selectNodeContents(output.firstChild ?? output);
     return {
       ...Object.fromEntries(texts),
       marked: Array.from(output.querySelectorAll("mark"), (mark) => mark.textContent),
@@ -53,18 +56,26 @@ seen.first = await result(() => page.goto(url));
 seen.arabic = await result(() => press("Tab", "ArrowDown"));
 await page.screenshot({ path: `${screenshots}/arabic.png` });
 await result(() => press("ArrowUp"));
-await press("Tab", "Tab", "Control+A");
+await press("Tab", "Tab", "Tab", "Control+A");
 seen.typed = await result(() => page.keyboard.type("мир"));
 await press("Tab", "Enter");
 await page.getByText("The answer is copied.").waitFor();
 seen.copied = await page.evaluate(() => navigator.clipboard.readText());
 seen.doubtful = await enter("мир ъьъьъьъьъьъьёёёёёё дом");
-await press("Shift+Tab", "Enter");
+await press("Shift+Tab", "Shift+Tab", "Enter");
 await page.screenshot({ path: `${screenshots}/doubtful.png`, fullPage: true });
 seen.smallTargets = await page.$$eval("button, input, select, summary", (all) =>
   all.filter((one) => one.offsetHeight > 0 && one.offsetHeight < 44).map((one) => one.outerHTML),
 );
 seen.markup = await enter(`<img src=x>${"w".repeat(200)}`);
+
+const letterOf = (digit) => String.fromCharCode(0x430 + Number.parseInt(digit, 32));
+const words = Array.from({ length: 12_000 }, (_, i) => `${i.toString(32).replace(/./g, letterOf)}ка\n`);
+await page.$eval("#input", (input, text) => Object.assign(input, { value: text }), words.join(""));
+await page.getByLabel("Text").press("Enter");
+await page.getByRole("button", { name: "Stop" }).waitFor();
+await page.waitForFunction(() => document.getElementById("progress").position > 0);
+seen.stopped = await result(() => page.getByRole("button", { name: "Stop" }).press("Enter"));
 
 await enter("abc");
 seen.absent = await loadUrl("absent.zip");

@@ -16,7 +16,11 @@ COMPILERS = {
 def blocks_of(page):
     """test_ruby.py runs the blocks of Ruby, and test_npm_package.py those of JavaScript."""
     blocks = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.S | re.M)
-    return [(kind, code) for kind, code in blocks if kind not in ("text", "yaml", "ruby", "js")]
+    return [
+        (kind, code)
+        for kind, code in blocks
+        if kind not in ("text", "json", "ini", "yaml", "ruby", "js")
+    ]
 
 
 @pytest.mark.parametrize(

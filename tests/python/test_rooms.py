@@ -85,7 +85,8 @@ def test_the_library_names_no_flags_and_each_option_that_it_names_is_one():
         ("<onnxruntime", {"onnx"}),
         ("<hwy/", {"kernels"}),
         ("<(onnx|google)/", {"package", "graph"}),
-        (r"<(sys/|(unistd|fcntl|poll|malloc|sched|pwd)\.h)", {"base", "system", "cli"}),
+        (r"<(sys/|(unistd|fcntl|poll|malloc|sched|pwd)\.h)", {"base", "system", "server", "cli"}),
+        ("<boost/", {"server"}),
     ],
 )
 def test_what_the_include_path_cannot_hide(pattern, rooms):

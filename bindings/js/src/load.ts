@@ -15,6 +15,7 @@ export interface Description {
   kind: "seq2seq" | "plane";
   task: string;
   source_script: string;
+  target: string;
   digest: string;
   passes: number;
   instruction_set: string;

@@ -75,6 +75,7 @@ export class Model {
   readonly kind: "seq2seq" | "plane";
   readonly task: string;
   readonly sourceScript: string;
+  readonly target: string;
   /** The SHA-256 of its metadata, which holds the digests of all else that shapes an answer. */
   readonly digest: string;
   /** How often a plane model runs over a text. 0 for any other. */
@@ -91,6 +92,7 @@ export class Model {
     this.kind = description.kind;
     this.task = description.task;
     this.sourceScript = description.source_script;
+    this.target = description.target;
     this.digest = description.digest;
     this.passes = description.passes;
     this.instructionSet = description.instruction_set;

@@ -198,17 +198,23 @@ nb::object run_file(const nb::kwargs& given) {
 }
 
 std::unique_ptr<server::Server> open_server(const nb::kwargs& given) {
-  const server::Options options{.models = models_of(given),
-                                .host = get<std::string>(given, "host", server::Options().host),
-                                .port = get<std::uint16_t>(given, "port", server::Options().port),
-                                .key_file = get<Path>(given, "key_file"),
-                                .key = get<std::string>(given, "key"),
-                                .load = loading_of(given)};
+  const server::Options options{
+      .models = models_of(given),
+      .host = get<std::string>(given, "host", server::Options().host),
+      .port = get<std::uint16_t>(given, "port", server::Options().port),
+      .key_file = get<Path>(given, "key_file"),
+      .key = get<std::string>(given, "key"),
+      .allow_origin = get<std::vector<std::string>>(given, "allow_origin"),
+      .access_log = get<Path>(given, "access_log"),
+      .load = loading_of(given)};
   auto opened = without_gil([&] {
-    return std::make_unique<server::Server>(options, [](const std::string& failure) {
-      const nb::gil_scoped_acquire gil;
-      logger().attr("error")("%s", text(with_keywords(failure)));
-    });
+    return std::make_unique<server::Server>(
+        options, [](server::Level level, const std::string& message) {
+          constexpr std::array kMethods{"info", "warning", "error"};
+          const nb::gil_scoped_acquire gil;
+          logger().attr(kMethods.at(static_cast<std::size_t>(level)))("%s",
+                                                                      text(with_keywords(message)));
+        });
   });
   warn(opened->warnings());
   return opened;
@@ -249,7 +255,9 @@ void bind_running(nb::module_& module) {
            [](const server::Server& self) {
              return list_of(self.models(), [](const auto& one) { return text(one.name); });
            })
-      .def("run", run_server);
+      .def("run", run_server)
+      .def("reload",
+           [](server::Server& self) { return without_gil([&] { return self.reload({}); }); });
 }
 
 }  // namespace imf::python

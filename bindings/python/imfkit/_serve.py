@@ -3,6 +3,7 @@
 import atexit
 import concurrent.futures
 import threading
+from collections.abc import Iterable
 
 from imfkit import _core
 from imfkit._arguments import Decoder, Engine, Lexicon, Paths, Progress, StrPath, paths_of
@@ -16,6 +17,7 @@ class Server:
         self.url = server.url()
         self.models = server.models()
         """The names that clients ask for."""
+        self._server: _core.Server | None = server
         self._stop = threading.Event()
         self._ended: concurrent.futures.Future[None] = concurrent.futures.Future()
         self._thread = threading.Thread(target=self._run, args=[server], daemon=True)
@@ -36,10 +38,17 @@ class Server:
         finally:
             self.close()
 
+    def reload(self) -> bool:
+        """Loads the zips that have changed. False if one failed, whose old model then serves on."""
+        if self._server is None:
+            raise ValueError("the server is closed; start another")
+        return self._server.reload()
+
     def close(self) -> None:
         """Closes the port, and finishes the requests that have begun."""
         self._stop.set()
         self._thread.join()
+        self._server = None
         atexit.unregister(self.close)
 
     def __enter__(self) -> "Server":
@@ -56,6 +65,8 @@ def serve(
     port: int = 8000,
     key: str | None = None,
     key_file: StrPath | None = None,
+    allow_origin: str | Iterable[str] | None = None,
+    access_log: StrPath | None = None,
     lexicon: Lexicon = None,
     engine: Engine = "auto",
     decoder: Decoder = "auto",
@@ -72,6 +83,10 @@ def serve(
                 port=port,
                 key=key,
                 key_file=key_file,
+                allow_origin=[allow_origin]
+                if isinstance(allow_origin, str)
+                else [*(allow_origin or ())],
+                access_log=access_log,
                 load=_core.ModelOptions(
                     engine=engine,
                     decoder=decoder,

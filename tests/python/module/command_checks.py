@@ -1,6 +1,7 @@
 """Each function against its command. test_install.py runs these where the wheel is installed."""
 
 import dataclasses
+import html
 import inspect
 import json
 import pickle
@@ -237,6 +238,8 @@ def test_serve(zips):
         with pytest.raises(urllib.error.HTTPError, match="401"):
             infer(server.url, "other")
     server.wait()
+    with pytest.raises(ValueError, match="closed"):
+        server.reload()
     with pytest.raises(urllib.error.URLError, match="refused"):
         infer(server.url, "s3cret")
     with pytest.raises(imfkit.UsageError, match="needs a key; give key_file="):
@@ -244,6 +247,33 @@ def test_serve(zips):
     script = f"import imfkit; imfkit.serve({str(zips['int8'])!r}, port=0)"
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
     assert (ended.returncode, ended.stderr) == (0, b"")
+
+
+def test_a_server_reloads_and_logs(zips, caplog):
+    path = shutil.copy(zips["fp32"], "served.zip")
+    with imfkit.serve(path, port=0, allow_origin="https://a.example", access_log="log") as server:
+        Path(path).write_bytes(b"no zip")
+        assert not server.reload() and "not reloaded" in caplog.text
+        shutil.copy(zips["int8"], path)
+        assert server.reload()
+        request = urllib.request.Request(
+            f"{server.url}/models", headers={"Origin": "https://a.example"}
+        )
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
+            assert json.load(reply)["models"][0]["precision"] == "int8"
+    assert json.loads(Path("log").read_text())["route"] == "/models"
+
+
+def test_a_report_shows_the_call_as_it_was_written(zips):
+    imfkit.eval(zips["int8"], [("мир", "secret")] * 40, cer_max=1, beam=2, report="r.html")
+    page = html.unescape(Path("r.html").read_text())
+    arguments = "test_data=<list>, report='r.html', cer_max=1, beam=2"
+    assert f"imfkit.eval(models='{zips['int8']}', {arguments})" in page and "over cer_max=1" in page
+    imfkit.parity(zips["fp32"], CHECKPOINT, PAIRS, limit=5, mismatch_max=0.5, report="r.html")
+    assert "limit=5, report=&#39;r.html&#39;, mismatch_max=0.5)" in Path("r.html").read_text()
+    with pytest.raises(imfkit.UsageError):
+        imfkit.eval(zips["int8"], PAIRS, engine="other", report="r.html")
+    assert "Not finished" in Path("r.html").read_text()
 
 
 def test_the_gate_and_eval_give_scores_alike(zips):

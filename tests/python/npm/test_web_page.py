@@ -37,6 +37,8 @@ def test_the_page_by_keyboard_on_a_phone(files, tmp_path):
         len(seen["doubtful"]["marked"]) == 1
         and "unsure of the marked word" in seen["doubtful"]["notes"]
     )
+    assert "Cyrillic and Greek text into Latin" in seen["first"]["about"]
+    assert "stopped" in seen["stopped"]["notes"]
     assert "HTTP 404" in seen["absent"]["error"] and seen["absent"]["output"] == ""
     assert "no room to keep it" in seen["noRoom"]["status"]
     assert "worker-src blob:" in seen["strictPolicy"]["error"]

@@ -1,50 +1,18 @@
 """`imf serve`: its API, who may use it, and its limits."""
 
 import contextlib
+import itertools
 import json
 import select
+import signal
 import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
 
-import oracle
 import pytest
-from serving import reply_on, request_for, serving
-from support import ENGINES, EXAMPLE, answers, export, json_lines, refusal, translate
+from serving import JOB, LONG_JOB, MODEL, reply_on, request_for, serving, wait_until
+from support import ENGINES, EXAMPLE, answers, json_lines, refusal, translate
 
 PAIRS = json_lines((EXAMPLE / "test.jsonl").read_text())
-MODEL = "cyrl-grek-latn-1.0"
-JOB = {"model": MODEL, "input": "мир"}
-# Minutes of work.
-LONG_JOB = {"model": "endless-1.0", "input": ["a"] * 1000, "max_len": 12000, "raw": True}
-
-
-@pytest.fixture(scope="module")
-def endless(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("endless")
-    model = oracle.random_model()
-    model.lm_head.weight[1] = 0
-    model.save_pretrained(folder)
-    return export(folder, folder / "zips", "--id", "endless-1.0")["fp32"]
-
-
-@pytest.fixture(scope="module")
-def server(example, endless):
-    with serving(example["fp32"], endless) as server:
-        yield server
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def is_working(server):
-    before = server.cpu_seconds()
-    time.sleep(0.3)
-    return server.cpu_seconds() - before > 0.02
 
 
 def test_the_users_api(server):
@@ -91,7 +59,7 @@ def test_decoding_options_are_those_of_run(server, example, options, flags):
         (b"", 400, "not a JSON object"),
         (b'{"model": "\xff"}', 400, "UTF-8"),
         (b'{"model": "m", "input": "\\ud800"}', 400, "UTF-8"),
-        (b"[" * 100_000, 400, "nests deeper"),
+        (b'{"input":' + b"[" * 100_000, 400, "nests deeper"),
         ({"input": "a"}, 400, '"model"'),
         (JOB | {"input": ["a", 1]}, 400, "list of strings"),
         (JOB | {"keep_leters": True}, 400, "keep_letters"),
@@ -104,6 +72,13 @@ def test_decoding_options_are_those_of_run(server, example, options, flags):
         (JOB | {"input": ["a", "й" * 2000], "normalize": "nfd", "raw": True}, 413, "index 1"),
         (JOB | {"batch_size": 2}, 400, "unknown key"),
         (JOB | {"input": ["a"] * 1001}, 413, "1000 inputs"),
+        (JOB | {"input": [{}] * 250_000}, 413, "1000 inputs"),
+        (JOB | {"input": "я " * 20_000, "lexicon": {"я": "b" * 4000}}, 400, "16 MiB"),
+        (JOB | {"lexicon": {"a": "b", "c": ["d"]}}, 400, "an object of words"),
+        (JOB | {"lexicon": {"z": "b", "c": ""}}, 400, "entry 2"),
+        (JOB | {"input": [["a"]]}, 400, "list of strings"),
+        (JOB | {"input": {"a": "b"}}, 400, "list of strings"),
+        ([JOB], 400, "not a JSON object"),
         (b" " * (3 << 20), 413, "1 MiB"),
     ],
     ids=lambda value: str(value)[:30],
@@ -111,6 +86,12 @@ def test_decoding_options_are_those_of_run(server, example, options, flags):
 def test_a_bad_job_is_refused_with_its_cause(server, body, status, cause):
     given, reply = server.call("POST", "/infer", body if type(body) is bytes else json.dumps(body))
     assert given == status and cause in reply["error"]
+
+
+def test_the_largest_job_is_taken(server):
+    lexicon = {f"{i:x}": "x" for i in range(70_000)} | {"мир": "peace", "&": "x" * 4000}
+    job = JOB | {"input": ["мир"] * 1000, "prefix": [""] * 1000, "lexicon": lexicon}
+    assert server.infer(job)[1]["output"] == ["peace"] * 1000
 
 
 def test_one_text_may_be_as_long_as_the_body(server):
@@ -165,7 +146,10 @@ def test_keys(example, tmp_path):
                 server.infer(JOB, {"X-API-Key": key, "Host": "a.example"})[0] for key in keys
             ]
             assert statuses == [200, 401, 401, 401, 401]
-            assert server.call("GET", "/health")[0] == 200
+            assert server.call("GET", "/health") == (200, {"ok": True, "models": 1})
+            assert server.call("GET", "/health", None, {"X-API-Key": "s3cret"})[1]["models"] == [
+                MODEL
+            ]
     for content in ["\n", "two\nlines"]:
         (tmp_path / "key").write_text(content)
         assert "one line" in refusal("serve", example["fp32"], "--key-file", tmp_path / "key")
@@ -176,6 +160,41 @@ def test_names_and_ports(server, example):
     assert "two models" in refusal("serve", "--port", 0, *[example["fp32"]] * 2, status=2)
     with serving(example["fp32"], example["int8"]) as both:
         assert both.call("GET", "/health")[1]["models"] == [f"{MODEL}-fp32", f"{MODEL}-int8"]
+
+
+def test_a_key_is_taken_as_it_is_in_either_header(example):
+    key = "a%2Bb+c/d="
+    with serving(example["fp32"], env={"IMF_API_KEY": key}) as server:
+        for headers, status in [
+            ({"X-API-Key": key}, 200),
+            ({"Authorization": f"Bearer {key}"}, 200),
+            ({"Authorization": f"bearer  {key}", "X-API-Key": "a proxy's"}, 200),
+            ({"X-API-Key": "a+b+c/d="}, 401),
+            ({"Authorization": f"Basic {key}"}, 401),
+            ({"Authorization": "Bearer"}, 401),
+        ]:
+            assert server.infer(JOB, headers)[0] == status, headers
+            for route in ["/models", "/metrics"]:
+                assert server.fetch("GET", route, None, headers).status == status
+        assert server.fetch("GET", "/models").headers["WWW-Authenticate"].startswith("Bearer")
+
+
+def test_a_model_answers_to_its_key_in_an_index_and_alone_to_no_name(example):
+    def answering(server, name):
+        """The model that answered, as the log names it."""
+        status, reply = server.infer({"model": name, "input": "мир"})
+        line = json.loads(server.read_until('"status"').splitlines()[-1])
+        assert status != 200 or (reply["output"], reply["model"]) == ("mir", name or line["model"])
+        return line["model"] or status
+
+    int8, fp16, fp32 = (f"{MODEL}-{precision}" for precision in ["int8", "fp16", "fp32"])
+    for precisions, expected in [
+        (["int8"], {None: MODEL, MODEL: MODEL, int8: MODEL, fp16: 404}),
+        (["int8", "fp32"], {None: 400, MODEL: fp32, int8: int8, fp32: fp32}),
+        (["int8", "fp16"], {MODEL: 404, fp16: fp16}),
+    ]:
+        with serving(*[example[one] for one in precisions], "--access-log") as server:
+            assert {name: answering(server, name) for name in expected} == expected
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -191,11 +210,11 @@ def test_a_client_that_leaves_frees_its_work(endless, engine):
     (row,) = translate(endless, ["b"], "--max-len", 300, "--engine", engine)
     with serving(endless, "--engine", engine) as server:
         with server.begin(LONG_JOB):
-            wait_until(lambda: is_working(server))
+            wait_until(server.is_working)
             other = server.begin(LONG_JOB | {"input": "b", "max_len": 300})
         with other:
             assert reply_on(other)[1]["output"] == row["output"]
-        wait_until(lambda: not is_working(server))
+        wait_until(lambda: not server.is_working())
 
 
 def test_a_full_queue_refuses_at_once(example, endless):
@@ -235,3 +254,18 @@ def test_sigterm_finishes_what_has_begun_and_no_text_is_logged(example):
             assert reply_on(begun)[1]["output"] == [pair["target"] for pair in PAIRS]
         assert server.process.wait(30) == 0
         assert server.process.stdout.read() == f"  {MODEL} (native engine)\n"
+
+
+@pytest.mark.parametrize("signals", itertools.product([signal.SIGTERM, signal.SIGINT], repeat=2))
+def test_a_second_signal_of_either_kind_kills(endless, signals):
+    def is_closed():
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", server.port)) != 0
+
+    with serving(endless) as server, server.begin(LONG_JOB):
+        wait_until(server.is_working)
+        server.process.send_signal(signals[0])
+        wait_until(is_closed)
+        assert server.process.poll() is None
+        server.process.send_signal(signals[1])
+        assert server.process.wait(30) == -signals[1]
