@@ -1,33 +1,22 @@
 """`imf serve` under many clients, against `imf run` on a file, and its memory over many requests."""
 
-import contextlib
 import json
-import os
 import random
 import re
 import select
 import socket
 import statistics
-import subprocess
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 from bench import courses
 from bench.measure import EXAMPLE, IMF, WORK, note, run, spread, target
 from bench.models import our_zip
+from bench.serving import megabytes_of, post, serving
 
 CLIENTS = 32
 # At ByT5-small's shape. A model as it was trained is far smaller, and gets more rows and rounds.
-ROWS = {"words": 512, "sentences": 96}
-
-
-def post(body: object, path: str = "/infer", headers: str = "") -> bytes:
-    data = body if isinstance(body, bytes) else json.dumps(body).encode()
-    head = (
-        f"POST {path} HTTP/1.1\r\nHost: localhost\r\n{headers}Content-Length: {len(data)}\r\n\r\n"
-    )
-    return head.encode() + data
+ROWS = {"words": 500, "sentences": 96}
 
 
 def exchange(port: int, requests: list[bytes]) -> list[tuple[int, bytes]]:
@@ -71,33 +60,24 @@ def exchange(port: int, requests: list[bytes]) -> list[tuple[int, bytes]]:
     return replies
 
 
-@contextlib.contextmanager
-def serving(model: Path, *flags: str) -> Iterator[tuple[int, int]]:
-    """Its process id and its port."""
-    command = [str(IMF), "serve", str(model), "--port", "0", *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            first_line = process.stdout.readline() if process.stdout else ""
-            yield process.pid, int(first_line.rpartition(":")[2])
-        finally:
-            process.terminate()
+def share_of_run(model: Path, texts: list[str], lists: int = 0) -> tuple[float, float]:
+    """The server's rows per second, and that as a share of `imf run`'s. Both start cold.
 
-
-def share_of_run(model: Path, texts: list[str], *flags: str) -> tuple[float, float]:
-    """The server's rows per second, and that as a share of `imf run`'s. Both start cold."""
+    The rows are sent in so many lists, or else each by itself.
+    """
     inputs = WORK / "inputs.jsonl"
     inputs.write_text("".join(json.dumps({"input": text}) + "\n" for text in texts))
-    done = run(
-        IMF, "run", model, "--input", inputs, "--raw", "--max-len", "auto", "--stats", *flags
-    )
+    done = run(IMF, "run", model, "--input", inputs, "--raw", "--max-len", "auto", "--stats")
     (run_seconds,) = re.findall(r"rows in (\S+) s", done.stderr)
     job = {"model": "small-1.0", "raw": True, "max_len": "auto"}
-    requests = [post(job | {"input": text}) for text in texts]
-    with serving(model, *flags) as (_, port):
+    size = len(texts) // lists if lists else 1
+    requests = [post(job | {"input": texts[at : at + size]}) for at in range(0, len(texts), size)]
+    with serving(model) as (_, port):
         started = time.perf_counter()
         replies = exchange(port, requests)
         seconds = time.perf_counter() - started
-    if [json.loads(body)["output"] for _, body in replies] != done.stdout.splitlines():
+    outputs = [output for _, body in replies for output in json.loads(body)["output"]]
+    if outputs != done.stdout.splitlines():
         raise RuntimeError("the server's answers differ from those of imf run")
     return len(texts) / seconds, float(run_seconds) / seconds
 
@@ -110,11 +90,13 @@ def check_speed(rounds: int) -> None:
         for size, (model, factor) in sizes.items():
             rows = random.Random(0).choices(course.pairs, k=factor * ROWS[course.workload])
             texts = [text for text, _ in rows]
-            timings = [share_of_run(model, texts) for _ in range(rounds * (3 if factor > 1 else 1))]
-            rates, shares = zip(*timings, strict=True)
-            case = f"{course.workload}, {course.name} {size}"
-            note(f"- {case}: {spread(list(rates))} rows/s, {spread(list(shares))} of imf run")
-            target(f"{case}, share of imf run's speed", statistics.median(shares), at_least=0.8)
+            for lists, sent in [(0, "a row at a time"), (4, "in 4 lists")]:
+                repeats = rounds * (3 if factor > 1 else 1)
+                timings = [share_of_run(model, texts, lists) for _ in range(repeats)]
+                rates, shares = zip(*timings, strict=True)
+                case = f"{course.workload}, {course.name} {size}, {sent}"
+                note(f"- {case}: {spread(list(rates))} rows/s, {spread(list(shares))} of imf run")
+                target(f"{case}, share of imf run's speed", statistics.median(shares), at_least=0.9)
 
 
 def mixed_requests(count: int) -> list[tuple[bytes, int]]:
@@ -132,7 +114,7 @@ def mixed_requests(count: int) -> list[tuple[bytes, int]]:
             (post(job(beam=0)), 400),
             (post(job(model=str(rng.random()))), 404),
             (post(job(), f"/{rng.random()}"), 404),
-            (post(job(input="x" * 5000)), 413),
+            (post(job(input="x" * 5000, raw=True)), 413),
             (post(job(), headers="Origin: https://example.org\r\n"), 403),
             (b"no HTTP at all\r\n\r\n", 400),
             (post(job(), headers="X-Leaves: 1\r\n")[: rng.choice([-9, None])], 0),
@@ -151,8 +133,7 @@ def check_memory() -> None:
             if tuple(status for status, _ in replies) != statuses:
                 raise RuntimeError("a request got the wrong status")
             time.sleep(0.5)
-            pages = int(Path(f"/proc/{process}/statm").read_text().split()[1])
-            megabytes.append(pages * os.sysconf("SC_PAGE_SIZE") / 1e6)
+            megabytes.append(megabytes_of(process, "VmRSS"))
     note(f"- MB after each 10,000 requests: {', '.join(f'{size:.1f}' for size in megabytes)}")
     target("memory after 100,000 more requests", megabytes[-1] / megabytes[0], at_most=1.1)
 
