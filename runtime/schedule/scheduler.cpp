@@ -218,7 +218,8 @@ class Scheduler::Loop {
   }
 
   void retire_rows() {
-    most_tokens_ = std::max(most_tokens_, tokens_held());
+    tokens_held_ = tokens_held();
+    most_tokens_ = std::max(most_tokens_, tokens_held_);
     const auto retired = std::erase_if(running_, [](const std::shared_ptr<Row>& row) {
       if (row->results.empty() && !row->error && !row->caller->has_left) return false;
       --row->caller->running;
@@ -226,8 +227,8 @@ class Scheduler::Loop {
       row->search.reset();
       return row->is_done = true;
     });
-    tokens_held_ = tokens_held();
     if (retired == 0) return;
+    tokens_held_ = tokens_held();
     for (Waiter& waiter : waiters_) {
       if (waiter.row.is_done) waiter.woken.notify_one();
     }
