@@ -12,8 +12,12 @@ Action index_command(Command& command) {
                    "imf index release --base-url https://example.org/models");
   command.add({"folder", "DIR", "The folder with the zips, at any depth", Need::required},
               options->folder);
-  command.add({"--base-url", "URL", "Where the folder will be served", Need::required},
+  command.add({"--base-url", "URL", "Where the folder will be served, with its subfolders"},
               options->base_url);
+  command.add({"--url", "TEMPLATE",
+               "In place of --base-url: each file's URL, with {file} for its name, {id} for its "
+               "model's id and {key} for its zip's key in the index"},
+              options->url);
   return [=] {
     options->progress = progress_bar();
     unwind_on_signals();

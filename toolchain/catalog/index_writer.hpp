@@ -1,16 +1,32 @@
+// Writing a folder's models.yaml.
 #pragma once
 
-#include <cstdint>
+#include <string>
+#include <string_view>
 
+#include "archive/yaml.hpp"
+#include "catalog/release_folder.hpp"
 #include "imf/registry.hpp"
 
 namespace imf {
 
-/// Release hosts cap the size of one file, so larger zips are served in parts.
-struct PartSizes {
-  std::uint64_t largest_whole = 2'000'000'000;
-  std::uint64_t part = 1'500'000'000;
+inline constexpr const char* kIndexName = "models.yaml";
+
+/// An index, with the text that it was read from.
+struct IndexFile {
+  /// An index with no models.
+  IndexFile();
+  /// A file that does not exist gives an index with no models. `name` is for errors.
+  IndexFile(const fs::path& path, const std::string& name);
+
+  Yaml& models() { return *yaml.find("models"); }
+
+  std::string text;
+  Yaml yaml;
 };
+
+/// The text of the .sha256 file that lies beside a file, as sha256sum writes it.
+std::string digest_file_text(std::string_view sha256, std::string_view name);
 
 IndexResult write_index(const IndexOptions& options, const PartSizes& sizes);
 

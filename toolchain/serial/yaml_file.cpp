@@ -129,13 +129,16 @@ Yaml parse_yaml_file(std::string_view bytes, const std::string& name) {
   return events.builder.take();
 }
 
-Yaml read_yaml_map(const fs::path& path) {
-  const std::string text = read_text_file(path, kMaxYamlBytes);
-  Yaml value = parse_yaml_file(text, path);
-  refuse_spaced_keys(value, text, path);
-  if (value.is_scalar()) refuse_pasted_faults(text, path, value.line, value.line);
-  if (!value.is_map()) refuse(path, "is not a YAML map; write it as 'key: value' lines");
+Yaml parse_yaml_map(std::string_view text, const std::string& name) {
+  Yaml value = parse_yaml_file(text, name);
+  refuse_spaced_keys(value, text, name);
+  if (value.is_scalar()) refuse_pasted_faults(text, name, value.line, value.line);
+  if (!value.is_map()) refuse(name, "is not a YAML map; write it as 'key: value' lines");
   return value;
+}
+
+Yaml read_yaml_map(const fs::path& path) {
+  return parse_yaml_map(read_text_file(path, kMaxYamlBytes), path);
 }
 
 }  // namespace imf

@@ -12,7 +12,8 @@ namespace imf {
 /// Takes the bytes as editors save them. It goes through yaml-cpp, which takes more than libyaml
 /// does, such as a dot in an anchor, and stored registries may hold that.
 Yaml parse_yaml_file(std::string_view bytes, const std::string& name);
-/// Reads such a file that holds a map.
+/// The same, for the UTF-8 text of a file that must hold a map.
+Yaml parse_yaml_map(std::string_view text, const std::string& name);
 Yaml read_yaml_map(const fs::path& path);
 
 std::string emit_yaml(const Yaml& value);

@@ -33,7 +33,8 @@ nb::object build_registry(const nb::kwargs& given) {
 nb::object index_folder(const nb::kwargs& given) {
   const IndexOptions options{.folder = need<Path>(given, "folder"),
                              .base_url = get<std::string>(given, "base_url"),
-                             .progress = progress_of(given)};
+                             .progress = progress_of(given),
+                             .url = get<std::string>(given, "url")};
   const IndexResult result = without_gil([&] { return write_index(options); });
   warn(result.warnings);
   return result_class("Index")("path"_a = result.path, "keys"_a = list_of(result.keys, text));

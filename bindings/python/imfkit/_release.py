@@ -38,10 +38,19 @@ def build(
         )
 
 
-def index(folder: StrPath, base_url: str, *, progress: Progress = None) -> Index:
-    """Writes or updates `folder/models.yaml`, for a folder that `base_url` will serve."""
+def index(
+    folder: StrPath,
+    base_url: str | None = None,
+    *,
+    url: str | None = None,
+    progress: Progress = None,
+) -> Index:
+    """Writes or updates `folder/models.yaml`, for a folder that `base_url` will serve.
+
+    `url` gives each file's URL instead, as a template with `{file}`, `{id}` and `{key}`.
+    """
     with watched(progress) as callback:
-        return _core.index(folder=folder, base_url=base_url, progress=callback)
+        return _core.index(folder=folder, base_url=base_url, url=url, progress=callback)
 
 
 def metrics(

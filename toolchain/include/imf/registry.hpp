@@ -50,8 +50,11 @@ IMF_API std::vector<BuiltModel> build(const BuildOptions& options);
 
 struct IndexOptions {
   std::filesystem::path folder{};
-  std::string base_url{};  ///< Where `folder` will be served.
+  std::string base_url{};  ///< Where `folder` will be served, with its subfolders.
   Progress progress{};
+  /// In place of `base_url`: each file's URL, with {file} for its name, {id} for its model's id and
+  /// {key} for its zip's key in the index.
+  std::string url{};
 };
 
 struct IndexResult {
