@@ -5,6 +5,7 @@
 #include "archive/model_index.hpp"
 #include "base/errors.hpp"
 #include "catalog/index_entries.hpp"
+#include "catalog/renames.hpp"
 #include "serial/yaml_io.hpp"
 #include "system/atomic_file.hpp"
 #include "system/digest.hpp"
@@ -46,15 +47,19 @@ void drop_superseded(Yaml& models, const ReleaseZip& zip, const UrlTemplate& url
   }
 }
 
-void drop_unbacked(Yaml& models, const UrlTemplate& urls, IndexResult& result) {
-  for (const Yaml& key : std::vector(models.keys)) {
-    const Yaml& entry = models[key.scalar];
-    if (is_own_entry(entry) && urls.covers(url_of(entry)) &&
-        std::ranges::count(result.keys, key.scalar) == 0) {
-      result.warnings.push_back(
-          fmt::format("the entry {} is dropped: no valid zip backs it", excerpt(key.scalar)));
-      models.erase(key.scalar);
+void drop_unbacked(IndexFile& index, const UrlTemplate& urls, IndexResult& result) {
+  for (const Yaml& key : std::vector(index.models().keys)) {
+    Yaml& entry = *index.models().find(key.scalar);
+    if (!is_own_entry(entry) || entry.has(kAliasKey) || !urls.covers(url_of(entry)) ||
+        std::ranges::count(result.keys, key.scalar) > 0)
+      continue;
+    if (is_renamed(index.yaml, key.scalar)) {
+      entry.set(kAliasKey, {});  // It becomes an alias where it stands, or else is dropped as one.
+      continue;
     }
+    result.warnings.push_back(
+        fmt::format("the entry {} is dropped: no valid zip backs it", excerpt(key.scalar)));
+    index.models().erase(key.scalar);
   }
 }
 
@@ -108,7 +113,8 @@ IndexResult write_index(const IndexOptions& options, const PartSizes& sizes) {
     warn_of_stale_vectors(zip, result.warnings);
     if (zip.keys[0] == zip.metadata.id) drop_superseded(index.models(), zip, urls, result.warnings);
   }
-  drop_unbacked(index.models(), urls, result);
+  drop_unbacked(index, urls, result);
+  write_out_renames(index.yaml, result.keys, result.warnings);
 
   const std::string text = emit_yaml_file(index.yaml, path);
   // The Python runtime refuses an index over HTTP that has no digest beside it.

@@ -1,10 +1,11 @@
 """URL templates, renames and comments in an index that imf writes."""
 
 import shutil
+import sys
 
 import pytest
 import yaml
-from support import ROOT, imf, refusal
+from support import ROOT, imf, refusal, run
 
 ID = "upper-1.0"
 GITHUB = "https://example.org/team/models/releases/download/{id}/{file}"
@@ -63,3 +64,66 @@ def test_a_wrong_address_is_wrong_usage(folder, flags, message):
 def test_two_zips_never_share_a_url(folder):
     (folder / f"upper/{ID}-int8.zip").rename(folder / f"{ID}-int4.zip")
     assert "would have the same URL as" in refusal("index", folder, "--url", GITHUB)
+
+
+def append(folder, text):
+    with (folder / "models.yaml").open("a") as file:
+        file.write(text)
+
+
+def test_a_rename_is_an_entry_that_the_python_runtime_loads(folder, tmp_path):
+    url = f"file://{folder}/upper/{{file}}"
+    indexed(folder, url)
+    append(folder, f"renames:\n  oldest-1.0: old-1.0\n  old-1.0: {ID}\n")
+    models, warnings = indexed(folder, url)
+    assert warnings == ""
+    for old in ["old-1.0", "oldest-1.0"]:
+        for suffix in ["", "-int8"]:
+            assert models[old + suffix] == models[ID + suffix] | {"alias_for": ID + suffix}
+    env = {"SECRYST_INDEX": folder / "models.yaml", "SECRYST_CACHE": tmp_path / "cache"}
+    script = "import secryst; print(secryst.Model.load('oldest-1.0').translate('bad'))"
+    assert run(sys.executable, "-c", script, env=env).stdout == "BAD\n"
+    assert indexed(folder, url) == (models, "")
+
+
+def test_an_alias_follows_its_target_and_goes_with_its_rename(folder):
+    indexed(folder)
+    append(
+        folder,
+        f"  old-1.0: {{alias_for: x, sha256: '0', note: mine}}\nrenames: {{old-1.0: {ID}}}\n",
+    )
+    (folder / f"upper/{ID}-fp32.zip").unlink()
+    models, _ = indexed(folder)
+    assert models["old-1.0"] == models[f"{ID}-fp16"] | {"alias_for": ID, "note": "mine"}
+    path = folder / "models.yaml"
+    path.write_text(path.read_text().split("renames:")[0])
+    assert set(indexed(folder)[0]) == {ID, f"{ID}-fp16", f"{ID}-int8", f"{ID}-int4"}
+
+
+def test_an_id_whose_zips_are_gone_becomes_an_alias(folder):
+    plane = shutil.copytree(ROOT / "tests/released/0.2/release/plane", folder / "plane")
+    indexed(folder)
+    shutil.rmtree(plane)
+    append(folder, f"renames: {{arab-plane-1.0: {ID}}}\n")
+    models, warnings = indexed(folder)
+    assert models["arab-plane-1.0"] == models[ID] | {"alias_for": ID} and warnings == ""
+
+
+@pytest.mark.parametrize(
+    "renames, warning",
+    [
+        ("{a-1.0: absent-1.0}", "leads to no entry"),
+        ("{a-1.0: b-1.0, b-1.0: a-1.0}", "leads to no entry"),
+        ("{a-1.0: [x]}", "leads to no entry"),
+        (f"{{{ID}: theirs-1.0}}", "still has a zip of its own"),
+        (f"{{theirs-1.0: {ID}-int8}}", "still has a zip of its own"),
+        ("[a-1.0]", "is not a map"),
+    ],
+)
+def test_a_rename_that_cannot_work_changes_no_entry(folder, renames, warning):
+    indexed(folder)
+    append(folder, "  theirs-1.0: {url: 'https://example.org/theirs.zip'}\n")
+    before, _ = indexed(folder)
+    append(folder, f"renames: {renames}\n")
+    after, warnings = indexed(folder)
+    assert after == before and warning in warnings
