@@ -82,10 +82,15 @@ IndexFile::IndexFile() : yaml(Yaml::map()) {
 
 IndexFile::IndexFile(const fs::path& path, const std::string& name) : IndexFile() {
   if (!is_file(path)) return;
-  text = text_of_file(read_file(path, kMaxYamlBytes), name);
+  const std::string text = text_of_file(read_file(path, kMaxYamlBytes), name);
   yaml = parse_yaml_map(text, name);
   require_index(yaml, name);
   if (!yaml["models"].is_map()) yaml.set("models", Yaml::map());
+  comments = comments_of(text, name);
+}
+
+std::string IndexFile::text(const std::string& name) const {
+  return with_comments(emit_yaml_file(yaml, name), comments, name);
 }
 
 std::string digest_file_text(std::string_view sha256, std::string_view name) {
@@ -116,7 +121,7 @@ IndexResult write_index(const IndexOptions& options, const PartSizes& sizes) {
   drop_unbacked(index, urls, result);
   write_out_renames(index.yaml, result.keys, result.warnings);
 
-  const std::string text = emit_yaml_file(index.yaml, path);
+  const std::string text = index.text(path);
   // The Python runtime refuses an index over HTTP that has no digest beside it.
   AtomicFile sidecar(path.string() + ".sha256");
   sidecar.write(digest_file_text(sha256(text), kIndexName));

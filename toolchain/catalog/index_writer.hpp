@@ -7,12 +7,13 @@
 #include "archive/yaml.hpp"
 #include "catalog/release_folder.hpp"
 #include "imf/registry.hpp"
+#include "serial/yaml_comments.hpp"
 
 namespace imf {
 
 inline constexpr const char* kIndexName = "models.yaml";
 
-/// An index, with the text that it was read from.
+/// An index, with the comments of the file that it was read from.
 struct IndexFile {
   /// An index with no models.
   IndexFile();
@@ -20,9 +21,10 @@ struct IndexFile {
   IndexFile(const fs::path& path, const std::string& name);
 
   Yaml& models() { return *yaml.find("models"); }
+  [[nodiscard]] std::string text(const std::string& name) const;
 
-  std::string text;
   Yaml yaml;
+  std::vector<YamlComment> comments;
 };
 
 /// The text of the .sha256 file that lies beside a file, as sha256sum writes it.

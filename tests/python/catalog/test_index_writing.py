@@ -127,3 +127,51 @@ def test_a_rename_that_cannot_work_changes_no_entry(folder, renames, warning):
     append(folder, f"renames: {renames}\n")
     after, warnings = indexed(folder)
     assert after == before and warning in warnings
+
+
+COMMENTED = """\
+# Our models.
+
+---
+version: 1  # never 2
+models:
+  # Theirs, until March.
+  theirs-1.0: &shared   # ask first
+    url: https://example.org/a#fragment
+    note: "quoted # text"  # after a quote
+    story: |
+      # inside a block
+      it's # also inside
+    scripts: [Latn, 'a # b']  # a list
+    steps:
+      # the first step
+      - name: one  # its name
+      - two
+  copy-1.0: *shared  # the same
+  # Soon gone.
+  gone-1.0: {indexed_by: imf, url: "https://example.org/team/models/releases/download/a/b"}
+# The end.
+"""
+
+
+@pytest.mark.parametrize("encoding, newline", [("utf-8", "\n"), ("utf-16", "\r\n")])
+def test_comments_stay_with_what_they_are_about(folder, encoding, newline):
+    path = folder / "models.yaml"
+    path.write_text(COMMENTED, encoding, newline=newline)
+    models, _ = indexed(folder)
+    for key in ["theirs-1.0", "copy-1.0"]:
+        assert models[key] == yaml.safe_load(COMMENTED)["models"][key]
+    text = path.read_text()
+    assert text.startswith("# Our models.\n\nversion: 1  # never 2\nmodels:\n  # Theirs, until")
+    for kept in [
+        "March.\n  theirs-1.0:  # ask first\n",
+        '    note: "quoted # text"  # after a quote\n',
+        "    scripts:  # a list\n",
+        "      # the first step\n      - name: one  # its name\n",
+        "  copy-1.0:  # the same\n",
+    ]:
+        assert text.count(kept) == 1
+    assert text.endswith("\n# Soon gone.\n# The end.\n")
+    assert text.count("# inside a block") == 2
+    indexed(folder)
+    assert path.read_text() == text
