@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "package/kind_rules.hpp"
+#include "package/markdown.hpp"
 #include "package/provenance.hpp"
 #include "package/recipe.hpp"
 
@@ -14,23 +15,9 @@ namespace {
 constexpr std::string_view kResultsHead =
     "\n## Results\n\n| Metric | Value | Protocol |\n|---|---|---|\n";
 
-/// Users' text on one line, with nothing in it that Markdown or HTML would act on.
-std::string literal(std::string_view value) {
-  std::string text;
-  for (const char c : value) {
-    if (c == '<' || c == '>' || c == '&') {
-      text += c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;";
-      continue;
-    }
-    if (std::string_view("\\`*_[]|~$").find(c) != std::string_view::npos) text += '\\';
-    text += static_cast<unsigned char>(c) < 0x20 ? ' ' : c;
-  }
-  return text.empty() ? "not stated" : text;
-}
-
 /// The value is compared as a number, since a YAML library may respell it.
 bool shows(std::string_view row, const Metric& metric) {
-  const std::size_t end = row.find(fmt::format(" | {} |", literal(metric.protocol)));
+  const std::size_t end = row.find(fmt::format(" | {} |", markdown_text(metric.protocol)));
   if (end == std::string_view::npos) return false;
   const std::size_t start = row.substr(0, end).rfind(' ') + 1;
   return Number{std::string(row.substr(start, end - start))}.value() == metric.value.value();
@@ -40,8 +27,8 @@ std::string results_section(const Metadata& metadata) {
   if (metadata.metrics.empty()) return {};
   std::string text(kResultsHead);
   for (const Metric& metric : metadata.metrics) {
-    text += fmt::format("| {} | {} | {} |\n", literal(metric.name), literal(metric.value.text),
-                        literal(metric.protocol));
+    text += fmt::format("| {} | {} | {} |\n", markdown_text(metric.name),
+                        markdown_text(metric.value.text), markdown_text(metric.protocol));
   }
   return text;
 }
@@ -49,7 +36,7 @@ std::string results_section(const Metadata& metadata) {
 }  // namespace
 
 std::string generate_readme(const Metadata& metadata) {
-  std::string text = fmt::format("# {}\n\n{}\n\n| | |\n|---|---|\n", literal(metadata.id),
+  std::string text = fmt::format("# {}\n\n{}\n\n| | |\n|---|---|\n", markdown_text(metadata.id),
                                  rules_of(*metadata.kind).description);
   for (const auto& [label, value] :
        {std::pair{"Task", metadata.task},
@@ -58,10 +45,10 @@ std::string generate_readme(const Metadata& metadata) {
         {"Precision", metadata.precision ? to_string(*metadata.precision) : ""},
         {"Licence", metadata.license},
         {"Trained from", metadata.trained_from}}) {
-    text += fmt::format("| {} | {} |\n", label, literal(value));
+    text += fmt::format("| {} | {} |\n", label, markdown_text(value));
   }
   if (const std::string recipe = describe_recipe(metadata); !recipe.empty())
-    text += fmt::format("| Weights | {} |\n", literal(recipe));
+    text += fmt::format("| Weights | {} |\n", markdown_text(recipe));
   text += fmt::format(R"(
 ## Usage
 
@@ -90,8 +77,8 @@ that was measured on the checkpoint or on that zip may not hold for this one. Th
 )",
                                     to_string(*source->precision));
   for (const Digests::Entry& entry : source->sha256.entries)
-    section +=
-        fmt::format("| {} | {} |\n", literal(entry.member), literal(entry.sha256.value_or("")));
+    section += fmt::format("| {} | {} |\n", markdown_text(entry.member),
+                           markdown_text(entry.sha256.value_or("")));
   if (readme.find(section) == std::string::npos) readme += section;
   return readme;
 }
