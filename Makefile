@@ -124,7 +124,7 @@ QUICK := test_rooms.py catalog engine export/test_export.py records checkpoint/t
 check: unit-tests $(call ready,oracle)
 	$(PYTEST) $(QUICK:%=tests/python/%) -k 'not transformers_5' $(PYTEST_ARGS)
 
-test: unit-tests tests/js/node_modules $(call ready,oracle predecessor transformers5 newest ort112 runners lint node20)
+test: unit-tests tests/js/node_modules $(call ready,oracle predecessor transformers5 newest ort112 runners publishers lint node20)
 	$(MAKE) package gem web-folder PYTHON=$(ORACLE) DIST=build/dist
 	$(PYTEST) $(PYTEST_ARGS)
 

@@ -88,6 +88,7 @@ Action conformance_command(Command& command);
 Action metrics_command(Command& command);
 Action build_command(Command& command);
 Action index_command(Command& command);
+Action publish_command(Command& command);
 Action fixture_command(Command& command);
 
 }  // namespace imf::cli

@@ -24,6 +24,7 @@ int main(int argc, char** argv) {
                                  {"metrics", metrics_command},
                                  {"build", build_command},
                                  {"index", index_command},
+                                 {"publish", publish_command},
                                  {"fixture", fixture_command}});
     clear_progress_bar();
     flush_output();

@@ -65,14 +65,30 @@ def test_only_the_wrappers_of_json_include_a_heavy_header():
 
 
 def test_the_library_names_no_flags_and_each_option_that_it_names_is_one():
-    library = "".join(path.read_text() for path in SOURCES if path.parent.name != "cli")
+    # These two files hold the flags of gh and hf.
+    others = {"github.cpp", "hub_host.cpp"}
+    library = "".join(
+        path.read_text()
+        for path in SOURCES
+        if path.parent.name != "cli" and path.name not in others
+    )
     texts = " ".join(re.findall(r'"(?:[^"\\\n]|\\.)*"', re.sub(r"(?m)(^| )//.*", "", library)))
     assert not re.findall(r"(?<![\w-])--[a-z]+", texts)
     named = set(re.findall(r"`([a-z][a-z0-9_]*)[`=]", texts))
     assert len(named) > 50
     helps = "".join(
         imf(name, "--help").stdout
-        for name in ["export", "run", "serve", "eval", "parity", "golden", "index", "fixture"]
+        for name in [
+            "export",
+            "run",
+            "serve",
+            "eval",
+            "parity",
+            "golden",
+            "index",
+            "publish",
+            "fixture",
+        ]
     )
     flags = {flag.replace("-", "_") for flag in re.findall(r"--(?:no-)?([a-z0-9-]+)", helps)}
     assert named <= flags

@@ -108,10 +108,12 @@ IndexResult write_index(const IndexOptions& options, const PartSizes& sizes) {
 
   const ReleaseFolder release = read_release_folder(options.folder, sizes, options.progress);
   if (release.zips.empty() && !is_file(path)) {
-    refuse(options.folder, "holds no zip that passes strict validation; gate them first\n  {}",
-           fmt::join(release.left_out, "\n  "));
+    refuse(options.folder, "holds no zip that passes strict validation; gate them first{}",
+           release.fault_lines());
   }
-  IndexResult result{.path = path, .keys = {}, .warnings = release.left_out};
+  IndexResult result{.path = path, .keys = {}, .warnings = {}};
+  for (const auto& [zip, reason] : release.faults)
+    result.warnings.push_back(fmt::format("{} is left out: {}", zip.string(), reason));
   result.keys = put_entries(index.models(), release.zips, urls, result.warnings);
   for (const ReleaseZip& zip : release.zips) {
     write_parts(zip, options.progress);

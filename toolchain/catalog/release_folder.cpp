@@ -75,21 +75,25 @@ void require_agreement(const ReleaseZip& zip, const ReleaseZip& other) {
 
 }  // namespace
 
+std::string ReleaseFolder::fault_lines() const {
+  std::string lines;
+  for (const auto& [path, reason] : faults)
+    lines += fmt::format("\n  {}: {}", path.string(), reason);
+  return lines;
+}
+
 ReleaseFolder read_release_folder(const fs::path& folder, const PartSizes& sizes,
                                   const Progress& progress) {
   ReleaseFolder release;
   std::map<std::string, std::map<Precision, ReleaseZip>> by_id;
   for (const fs::path& path : find_zips(folder)) {
-    const auto leave_out = [&](const std::string& reason) {
-      release.left_out.push_back(fmt::format("{} is left out: {}", path.string(), reason));
-    };
     if (!is_file(path)) {
-      leave_out("it is not a file");
+      release.faults.emplace_back(path, "it is not a file");
       continue;
     }
     const InputFile file(path);
     if (const Validation validation = validate(path, true, progress); !validation.ok()) {
-      leave_out(validation.errors[0]);
+      release.faults.emplace_back(path, validation.errors[0]);
       continue;
     }
     const ReleaseZip zip = measure_zip(file, sizes, progress);

@@ -37,8 +37,12 @@ struct ReleaseZip {
 };
 
 struct ReleaseFolder {
-  std::vector<ReleaseZip> zips;       ///< Sorted by id, and then from the most precise down.
-  std::vector<std::string> left_out;  ///< Each zip that fails strict validation, with the reason.
+  std::vector<ReleaseZip> zips;  ///< Sorted by id, and then from the most precise down.
+  /// Each zip that fails strict validation, with the reason.
+  std::vector<std::pair<fs::path, std::string>> faults;
+
+  /// One indented line for each fault.
+  [[nodiscard]] std::string fault_lines() const;
 };
 
 /// Finds the zips at any depth, and writes nothing. Throws if two zips disagree under one id.

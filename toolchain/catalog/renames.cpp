@@ -33,6 +33,7 @@ class RenameWriter {
 
   void write() {
     for (const Yaml& old : renames_.keys) {
+      if (renames_[old.scalar].is_null()) continue;  // This cancels a rename that was published.
       for (const Precision precision : kPrecisions)
         write_alias(index_key(old.scalar, precision), precision == Precision::fp32);
     }

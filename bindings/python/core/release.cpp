@@ -1,4 +1,4 @@
-// Registries, the index and the provenance of metrics.
+// Registries, the index, publishing and the provenance of metrics.
 #include "present/present.hpp"
 #include "results.hpp"
 
@@ -40,6 +40,20 @@ nb::object index_folder(const nb::kwargs& given) {
   return result_class("Index")("path"_a = result.path, "keys"_a = list_of(result.keys, text));
 }
 
+nb::object publish_folder(const nb::kwargs& given) {
+  const PublishOptions options{.folder = need<Path>(given, "folder"),
+                               .github = get<std::string>(given, "github"),
+                               .hub = get<std::string>(given, "hub"),
+                               .dry_run = get(given, "dry_run", false),
+                               .progress = progress_of(given)};
+  const PublishResult result = without_gil([&] { return publish(options); });
+  warn(result.warnings);
+  nb::dict files;
+  for (const PublishedFile& file : result.files) files[text(file.url)] = to_string(file.status);
+  return result_class("Publication")("files"_a = files,
+                                     "indexes"_a = list_of(result.indexes, text));
+}
+
 nb::object trace_metrics(const nb::kwargs& given) {
   const MetricsOptions usual;
   const MetricsOptions options{.mapping = get(given, "mapping", usual.mapping),
@@ -55,6 +69,7 @@ nb::object trace_metrics(const nb::kwargs& given) {
 void bind_release(nb::module_& module) {
   module.def("build", build_registry);
   module.def("index", index_folder);
+  module.def("publish", publish_folder);
   module.def("metrics", trace_metrics);
 }
 

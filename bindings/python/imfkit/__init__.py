@@ -17,7 +17,7 @@ from imfkit._errors import (
 from imfkit._export import export, fixture, inspect
 from imfkit._gate import parity, parity_share
 from imfkit._model import Model
-from imfkit._release import build, index, metrics
+from imfkit._release import build, index, metrics, publish
 from imfkit._results import (
     Answer,
     Build,
@@ -35,6 +35,7 @@ from imfkit._results import (
     NativeParity,
     Parity,
     PlannedZip,
+    Publication,
     Run,
     Score,
     Share,
@@ -74,6 +75,7 @@ __all__ = [
     "ModelWarning",
     "NativeParity",
     "Parity",
+    "Publication",
     "PlannedZip",
     "Run",
     "Score",
@@ -100,6 +102,7 @@ __all__ = [
     "metrics",
     "pack",
     "parity",
+    "publish",
     "parity_share",
     "run",
     "serve",

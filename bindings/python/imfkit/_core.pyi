@@ -26,6 +26,7 @@ from imfkit._results import (
     Index,
     MetricsCheck,
     Parity,
+    Publication,
     Run,
     Share,
     Validation,
@@ -150,6 +151,10 @@ def build(
 def index(
     *, folder: StrPath, base_url: str | None, url: str | None, progress: Callback | None
 ) -> Index: ...
+def publish(
+    *, folder: StrPath, github: str | None, hub: str | None, dry_run: bool,
+    progress: Callback | None,
+) -> Publication: ...  # fmt: skip
 def metrics(
     *, mapping: StrPath | None, base_url: str | None, progress: Callback | None,
 ) -> MetricsCheck: ...

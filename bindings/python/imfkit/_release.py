@@ -1,4 +1,4 @@
-"""Registries, the index and the provenance of metrics."""
+"""Registries, the index, publishing and the provenance of metrics."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ from imfkit import _core
 from imfkit._arguments import Progress, StrPath
 from imfkit._errors import UsageError
 from imfkit._progress import watched
-from imfkit._results import Build, Index, MetricsCheck
+from imfkit._results import Build, Index, MetricsCheck, Publication
 
 
 def build(
@@ -51,6 +51,24 @@ def index(
     """
     with watched(progress) as callback:
         return _core.index(folder=folder, base_url=base_url, url=url, progress=callback)
+
+
+def publish(
+    folder: StrPath,
+    *,
+    github: str | None = None,
+    hub: str | None = None,
+    dry_run: bool = False,
+    progress: Progress = None,
+) -> Publication:
+    """Uploads the folder's zips, and then an index, through the `gh` and `hf` programs.
+
+    `github` is OWNER/REPO, and `hub` is a user or an organization on the Hugging Face hub.
+    """
+    with watched(progress) as callback:
+        return _core.publish(
+            folder=folder, github=github, hub=hub, dry_run=dry_run, progress=callback
+        )
 
 
 def metrics(

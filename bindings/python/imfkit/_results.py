@@ -337,6 +337,14 @@ class Index:
 
 
 @dataclass(frozen=True)
+class Publication:
+    files: dict[str, str]
+    """Each file's URL, with "uploaded", "would-upload", "up-to-date" or "kept"."""
+    indexes: list[str]
+    """The URL of the index on each service."""
+
+
+@dataclass(frozen=True)
 class MetricsCheck(_Verdict):
     models: int
     failures: list[str]

@@ -47,7 +47,7 @@ OTHERWISE = {"precision": "precisions", "model": "models", "check": None, "stats
 
 def test_every_command_and_flag_has_a_typed_twin():
     names = re.findall(r"^  (?!imf )([a-z]+) ", command("--help"), re.M)
-    assert len(names) == 15
+    assert len(names) == 16
     for name in names:
         functions = [getattr(imfkit, name), *([imfkit.parity_share] if name == "parity" else [])]
         keywords = {key for function in functions for key in inspect.signature(function).parameters}

@@ -11,6 +11,7 @@
 #include "imf/inputs.hpp"
 #include "imf/model.hpp"
 #include "imf/options.hpp"
+#include "imf/publish.hpp"
 #include "imf/registry.hpp"
 #include "imf/report.hpp"
 #include "imf/scores.hpp"
