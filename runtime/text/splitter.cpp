@@ -5,6 +5,7 @@
 
 #include "text/diacritics.hpp"
 #include "text/model_form.hpp"
+#include "text/quoted_latin.hpp"
 #include "text/tags.hpp"
 #include "text/windows.hpp"
 #include "unicode/characters.hpp"
@@ -29,7 +30,7 @@ void Splitter::start(std::string_view text, std::string_view prefix, bool contin
   text_ = text;
   given_prefix_ = prefix_ = prefix;
   match_.reset();
-  at_ = word_end_ = words_end_ = plain_end_ = stretch_end_ = span_end_ = 0;
+  at_ = word_end_ = words_end_ = plain_end_ = stretch_end_ = span_end_ = line_end_ = 0;
   if (profile_.unit != Unit::row) markup_.start(text, continues);
 }
 
@@ -80,7 +81,14 @@ std::size_t Splitter::take_tag() {
   return at_ += tag.size();
 }
 
+/// A model that takes a tag knows several languages, and may well read Latin letters too.
+void Splitter::look_over_line() {
+  line_end_ = std::min(text_.find_first_of("\n\r", at_), text_.size());
+  copies_latin_ = prefix_.empty() && quotes_latin(text_, at_, line_end_, markup_);
+}
+
 void Splitter::find_stretch() {
+  if (profile_.scripts.empty() && profile_.unit != Unit::row && at_ >= line_end_) look_over_line();
   stretch_end_ = profile_.unit == Unit::row ? text_.size() : at_;
   for (; stretch_end_ < text_.size();
        stretch_end_ += first_character(text_.substr(stretch_end_)).bytes) {
@@ -94,7 +102,7 @@ void Splitter::find_stretch() {
 std::size_t Splitter::copied_characters_end(std::size_t at) const {
   const auto [point, bytes] = first_character(text_.substr(at));
   const Role role = profile_.role_of(point);
-  if (role == Role::letter) return at;
+  if (role == Role::letter) return copies_latin_ ? latin_word_end(text_, at) : at;
   if (role == Role::foreign) {
     return end_of_run(text_, at + bytes, [&](char32_t next) {
       const Role own = profile_.role_of(next);

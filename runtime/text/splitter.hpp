@@ -40,6 +40,7 @@ class Splitter {
 
  private:
   std::size_t take_tag();
+  void look_over_line();
   void find_stretch();
   [[nodiscard]] std::size_t copied_characters_end(std::size_t at) const;
   [[nodiscard]] std::size_t list_marker_end(std::size_t at) const;
@@ -61,6 +62,9 @@ class Splitter {
   /// lexicon's words, a stretch without copied spans, and that with the span after it.
   std::size_t at_ = 0, word_end_ = 0, words_end_ = 0, plain_end_ = 0, stretch_end_ = 0,
               span_end_ = 0;
+  /// These two are only for a model whose scripts are unknown.
+  std::size_t line_end_ = 0;
+  bool copies_latin_ = false;
 };
 
 }  // namespace imf

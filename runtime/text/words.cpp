@@ -8,8 +8,6 @@
 namespace imf {
 namespace {
 
-bool is_latin(char32_t point) { return is_letter(point) && script_of(point) == "Latn"; }
-
 /// Whether `joiner` is part of the word that it stands in.
 bool joins(char32_t before, char32_t joiner, char32_t after, const Profile& profile) {
   if (profile.in_words)
@@ -17,7 +15,8 @@ bool joins(char32_t before, char32_t joiner, char32_t after, const Profile& prof
            (joiner == U'’' && profile.straightens_apostrophes());
   if (is_one_of(joiner, U"\u200c\u200d\u05f3\u05f4")) return true;
   // An apostrophe changes how an English word sounds, but a transliterator would only copy it.
-  return is_one_of(joiner, U"'’") && (profile.is_g2p || (is_latin(before) && is_latin(after)));
+  return is_one_of(joiner, U"'’") &&
+         (profile.is_g2p || (is_latin_letter(before) && is_latin_letter(after)));
 }
 
 /// A vowel sign of the model's script may start a word, as it does in text typed by sight.
@@ -71,6 +70,8 @@ std::size_t word_end(std::string_view text, std::size_t at, const Profile& profi
   }
   return at;
 }
+
+bool is_latin_letter(char32_t point) { return is_letter(point) && script_of(point) == "Latn"; }
 
 bool is_unspaced_letter(char32_t point) {
   constexpr auto kScripts = std::to_array<std::string_view>(

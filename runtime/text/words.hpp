@@ -17,6 +17,7 @@ struct Range {
 Range next_word(std::string_view text, std::size_t at, const Profile& profile);
 /// Where the word ends that has a letter at `at`.
 std::size_t word_end(std::string_view text, std::size_t at, const Profile& profile);
+bool is_latin_letter(char32_t point);
 /// Whether its script puts no spaces between words, as Thai, Khmer and Chinese do not.
 bool is_unspaced_letter(char32_t point);
 

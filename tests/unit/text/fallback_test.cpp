@@ -47,6 +47,23 @@ TEST(Fallback, AnUnknownScriptMeansEveryLetter) {
   for (const char* word : {"мир", "word", "ភាសា", "한국"}) expect_as_raw({}, word, "answer");
 }
 
+TEST(Fallback, LatinWordsAmongThoseOfAnotherScriptAreCopied) {
+  Reading read({}, in_angles);
+  EXPECT_EQ(read("новый iPhone"), "⟨новый⟩ iPhone");
+  EXPECT_EQ(read("كتاب جديد (PDF)"), "⟨كتاب جديد (⟩PDF)");
+  EXPECT_EQ(read("我们一起去买iPhone和iPad"), "⟨我们一起去买⟩iPhone⟨和⟩iPad");
+  EXPECT_EQ(read("<a href=x title=y>Nokia</a> и мир"), "<a href=x title=y>Nokia</a> ⟨и мир⟩");
+  EXPECT_EQ(read("мир PDF\nword\rдом PDF"), "⟨мир⟩ PDF\n⟨word⟩\r⟨дом⟩ PDF");
+}
+
+TEST(Fallback, HarmsNoLatinModelOrMixedWord) {
+  expect_as_raw({}, "α helix", "ælfə hilɪks");
+  expect_as_raw({}, "the word λόγος", "ðə wɜd loʊɡɒs");
+  expect_as_raw({}, "кIант", "kant");
+  expect_as_raw({}, "<rus>: новый DVD", "novɨj dividi");
+  expect_as_raw({.scripts = {"Cyrl", "Latn"}}, "новый DVD", "novyj DVD");
+}
+
 TEST(Fallback, AWordModelGoesWordByWordOnceItsLineFails) {
   Reading read({}, first_word_twice);
   EXPECT_EQ(read("«да»"), "«xдада»");

@@ -32,7 +32,8 @@ TEST(Pieces, AWordHoldsWhatItsDataHad) {
 }
 
 TEST(Pieces, TheModelReadsPlainLetters) {
-  EXPECT_EQ(Reading({.unit = Unit::word}, in_angles)("ﻗﺎﻝ كـــتب ﬁn"), "⟨قال⟩ ⟨كتب⟩ ⟨fin⟩");
+  EXPECT_EQ(Reading({.unit = Unit::word, .scripts = {"Arab", "Latn"}}, in_angles)("ﻗﺎﻝ كـــتب ﬁn"),
+            "⟨قال⟩ ⟨كتب⟩ ⟨fin⟩");
   // With no profile, marks keep the order in which they were typed.
   EXPECT_EQ(Reading({}, in_angles)("م\u0651\u064e"), "⟨م\u0651\u064e⟩");
   EXPECT_EQ(Reading({.normal_form = Normalization::nfd}, in_angles)("é"), "⟨e\u0301⟩");
