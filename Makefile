@@ -255,7 +255,7 @@ install: build
 VERSION := $(shell cat runtime/version.txt)
 ARCHIVE := imf-$(VERSION)-$(SYSTEM)-$(MACHINE)
 package: build $(call ready,package) $(if $(filter $(ORACLE),$(PYTHON)),$(call ready,oracle))
-	rm -rf build/package build-wheel $(DIST)/imf-*
+	rm -rf build/package build-wheel $(DIST)/imf-* $(DIST)/imfkit-*.whl $(DIST)/imfkit-*.tar.gz
 	$(TOOLS)/cmake --install build --prefix build/package/$(ARCHIVE) >/dev/null
 	mkdir -p $(DIST)
 	tar -C build/package $(if $(filter linux,$(SYSTEM)),--owner=0 --group=0 --sort=name,--uid 0 --gid 0) \

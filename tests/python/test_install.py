@@ -191,7 +191,7 @@ imfkit.parity("a.zip", limit="all")
 
 
 def test_the_wheel_has_a_tag_that_auditwheel_confirms():
-    wheel = built(f"imf-*-abi3-manylinux_2_28_{platform.machine()}.whl")
+    wheel = built(f"imfkit-*-abi3-manylinux_2_28_{platform.machine()}.whl")
     said = " ".join(run(env_python("package"), "-m", "auditwheel", "show", wheel).stdout.split())
     assert (
         int(re.search(r'consistent with the following platform tag: "manylinux_2_(\d+)', said)[1])
@@ -202,7 +202,7 @@ def test_the_wheel_has_a_tag_that_auditwheel_confirms():
 
 
 def test_the_source_distribution_has_the_sources_and_no_builds():
-    with tarfile.open(built("imf-*.[0-9].tar.gz")) as archive:
+    with tarfile.open(built("imfkit-*.tar.gz")) as archive:
         names = {name.split("/", 1)[1] for name in archive.getnames()}
     tracked = run("git", "ls-files", cwd=ROOT).stdout.splitlines()
     assert set(tracked) <= names
@@ -285,7 +285,7 @@ def test_make_install_in_a_clone(tmp_path):
 @pytest.mark.parametrize("source", ["git", "sdist"])
 def test_pip_builds_it(source, tmp_path):
     run(shutil.which("python3") or sys.executable, "-m", "venv", tmp_path / "venv")
-    given = f"git+{ROOT.as_uri()}" if source == "git" else built("imf-*.[0-9].tar.gz")
+    given = f"git+{ROOT.as_uri()}" if source == "git" else built("imfkit-*.tar.gz")
     run(tmp_path / "venv/bin/pip", "install", given)
     path = exports_gates_and_runs([tmp_path / "venv/bin/imf"], ROOT / ".envs/build", tmp_path)
     script = f"import imfkit; print(imfkit.Model({str(path)!r}).translate({WORD!r}))"
