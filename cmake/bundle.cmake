@@ -10,6 +10,14 @@ else()
   include("${CMAKE_CURRENT_LIST_DIR}/bundle_linux.cmake")
 endif()
 
+set(notice [[
+imf is under the BSD-3-Clause licence, in LICENSE. Each folder here has the licence of something
+that is built into imf, or that comes with it in lib/imf.
+
+The libraries in lib/imf are conda-forge's builds, renamed and stripped, and can be replaced. Each
+conda-forge package holds the recipe that names its sources. These are the packages:
+
+]])
 file(GLOB records "${env}/conda-meta/*.json")
 foreach(record IN LISTS records)
   file(READ "${record}" text)
@@ -42,4 +50,13 @@ foreach(record IN LISTS records)
                         "remove .envs/build and run again")
   endif()
   file(COPY "${licences}/" DESTINATION "${root}/share/licenses/imf/${package}")
+  foreach(field version build license)
+    string(JSON ${field} GET "${text}" ${field})
+  endforeach()
+  string(APPEND notice "${package} ${version} (${build}): ${license}\n")
+  # GCC's package has only its exception to the GPL.
+  if(license MATCHES "^GPL-3")
+    file(COPY "${CMAKE_CURRENT_LIST_DIR}/GPL-3.0.txt" DESTINATION "${root}/share/licenses/imf/${package}")
+  endif()
 endforeach()
+file(WRITE "${root}/share/licenses/imf/NOTICE" "${notice}")

@@ -6,7 +6,8 @@ Gem::Specification.new do |spec|
   spec.version = File.read(File.expand_path("../../runtime/version.txt", __dir__)).strip
   spec.summary = "Runs byte-level T5 models for transliteration, G2P and diacritization"
   spec.authors = ["The imf authors"]
-  spec.license = "BSD-3-Clause"
+  # The first is imf's own. The others are those of the libraries inside, and all of them apply.
+  spec.licenses = ["BSD-3-Clause", "Apache-2.0", "GPL-3.0-only WITH GCC-exception-3.1", "MIT", "Unicode-3.0", "Zlib"]
   spec.platform = Gem::Platform.new([Gem::Platform.local.cpu, Gem::Platform.local.os])
   spec.files = Dir["**/*"].select { |path| File.file?(path) }
   spec.required_ruby_version = ">= 3.1"

@@ -28,6 +28,7 @@ end
 def licences
   paths = FROM_CONDA.to_h { [_1, conda_licence(_1)] }
   paths.update(FROM_SOURCE.to_h { [_1, source_licence(_1)] })
+  paths["unicode"] = "#{ROOT}/runtime/unicode/LICENSE"
   # Only on Linux is the compiler's own runtime linked in.
   paths["gcc"] = "#{BUILD_ENV}/share/licenses/gcc/." if RUBY_PLATFORM.include?("linux")
   paths

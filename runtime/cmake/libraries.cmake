@@ -32,6 +32,10 @@ function(add_c_library name headers)
   target_compile_options(imf_lib${name} PRIVATE -w)
 endfunction()
 
+# unicode/tables.hpp is made from Unicode's data.
+install(FILES ${CMAKE_CURRENT_LIST_DIR}/../unicode/LICENSE DESTINATION share/licenses/imf/unicode
+        COMPONENT runtime)
+
 # These four are headers alone, so an installed copy that is new enough serves as well.
 if(IMF_SYSTEM_LIBRARIES)
   set(need REQUIRED)

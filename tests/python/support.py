@@ -22,6 +22,8 @@ ARABIC = ROOT.parent / "shared/ara-diac"
 ENGINES = ["native", "onnx"]
 PRECISIONS = ["fp32", "fp16", "int8"]
 ALL_PRECISIONS = [*PRECISIONS, "int4"]
+# Those of imf, Highway, the other libraries of the runtime, Unicode's data and zlib.
+RUNTIME_LICENCES = {"BSD-3-Clause", "Apache-2.0", "MIT", "Unicode-3.0", "Zlib"}
 GRAPHS = ["encoder.onnx", "decoder.onnx", "decoder-kv.onnx"]
 
 

@@ -1,5 +1,6 @@
 """The archive, the wheel and an installed clone, away from the checkout."""
 
+import email
 import json
 import platform
 import re
@@ -10,7 +11,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import EXAMPLE, KHMER, ROOT, built, env_python, run
+from support import EXAMPLE, KHMER, ROOT, RUNTIME_LICENCES, built, env_python, run
 
 MODEL, WORD, ROMANIZED = (KHMER, "រោក", "rok") if KHMER.is_dir() else (EXAMPLE, "мир", "mir")
 
@@ -142,10 +143,26 @@ def test_the_archive(prefix, tmp_path):
     )
 
 
+def test_the_wheel_declares_the_licence_of_each_library_inside():
+    wheel = zipfile.Path(built("*.whl"))
+    (info,) = (path for path in wheel.iterdir() if path.name.endswith(".dist-info"))
+    metadata = email.message_from_string((info / "METADATA").read_text())
+    assert metadata["Name"] == "imfkit"
+    declared = set(metadata["License-Expression"].split(" AND "))
+    assert declared > RUNTIME_LICENCES
+    licences = wheel / "imfkit/share/licenses/imf"
+    assert (licences / "nanobind").exists() and (licences / "unicode/LICENSE").exists()
+
+    records = [json.loads(path.read_text()) for path in ROOT.glob(".envs/build/conda-meta/*.json")]
+    for library in (wheel / "imfkit/lib/imf").iterdir():
+        name = "lib/" + library.name.removeprefix("imf-")
+        (record,) = (record for record in records if name in record["files"])
+        assert set(record["license"].split(" AND ")) <= declared
+        assert list((licences / record["name"]).iterdir())
+        assert f"\n{record['name']} {record['version']} " in (licences / "NOTICE").read_text()
+
+
 def test_the_wheel_gives_the_command(venv, tmp_path):
-    assert any(
-        "licenses/imf/nanobind/" in name for name in zipfile.ZipFile(built("*.whl")).namelist()
-    )
     exports_gates_and_runs([venv / "python", "-m", "imfkit"], ROOT / ".envs/build", tmp_path)
     assert "error: " in run(venv / "imf", "validate", status=2).stderr
 

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from support import ROOT, built, run
+from support import ROOT, RUNTIME_LICENCES, built, run
 
 RUBY = ROOT / ".envs/ruby/bin"
 TESTS = ROOT / "tests/ruby"
@@ -66,7 +66,9 @@ def test_each_library_inside_has_its_licence(home):
     cmake = (ROOT / "runtime/cmake/libraries.cmake").read_text()
     conda_names = {"json": "nlohmann_json", "highway": "libhwy"}
     used = {conda_names.get(name, name) for name in re.findall(r"use_source\((\w+)-", cmake)}
-    assert folders == used | {"gcc"}
+    assert folders == used | {"gcc", "unicode"}
+    (spec,) = home.glob("specifications/imfkit-*")
+    assert all(f'"{name}"' in spec.read_text() for name in RUNTIME_LICENCES)
     assert (licences.parent / "LICENSE").read_text() == (ROOT / "LICENSE").read_text()
 
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from browser import QUIET_FLAGS, SCRIPTS, find_browser
-from support import ROOT, node_env, run
+from support import ROOT, RUNTIME_LICENCES, node_env, run
 
 
 def node(script, *flags, cwd, **env):
@@ -34,7 +34,8 @@ def test_it_is_small_and_stands_alone(project):
 
     cmake = (ROOT / "runtime/cmake/libraries.cmake").read_text()
     licensed = {path.name for path in (package / "licenses").iterdir() if any(path.iterdir())}
-    assert licensed == {*re.findall(r"use_source\((\S+-\S+)", cmake), "emscripten"}
+    assert licensed == {*re.findall(r"use_source\((\S+-\S+)", cmake), "emscripten", "unicode"}
+    assert set(manifest["license"].strip("()").split(" AND ")) > RUNTIME_LICENCES
 
 
 def test_its_types_hold_for_a_user(project):
