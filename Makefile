@@ -3,7 +3,7 @@ SHELL := /bin/bash
 .SHELLFLAGS := -eu -o pipefail -c
 .DEFAULT_GOAL := build
 .PHONY: env build demo unit-tests check test test-slow test-clone test-arm test-arm-kernels test-old-x86 libcxx lint lint-ruby format \
-  bench unicode-tables sanitized-build sanitize fuzz package gem npm web-folder web lint-js test-browsers install clean
+  bench unicode-tables sanitized-build sanitize fuzz package archive wheel gem runtime npm web-folder web lint-js test-browsers install clean
 
 PREFIX ?= /usr/local
 DIST ?= dist
@@ -125,7 +125,7 @@ check: unit-tests $(call ready,oracle)
 	$(PYTEST) $(QUICK:%=tests/python/%) -k 'not transformers_5' $(PYTEST_ARGS)
 
 test: unit-tests tests/js/node_modules $(call ready,oracle predecessor transformers5 newest ort112 runners publishers lint node20)
-	$(MAKE) package gem web-folder PYTHON=$(ORACLE) DIST=build/dist
+	$(MAKE) package web-folder PYTHON=$(ORACLE) DIST=build/dist
 	$(PYTEST) $(PYTEST_ARGS)
 
 test-slow: unit-tests $(call ready,oracle predecessor)
@@ -136,9 +136,9 @@ test-browsers: tests/js/node_modules $(call ready,oracle)
 	$(MAKE) web-folder DIST=build/dist
 	$(PYTEST) -m other_browsers $(PYTEST_ARGS)
 
-# Builds from a local git URL, in both documented ways, and from the source distribution.
-test-clone: $(call ready,oracle)
-	$(MAKE) package PYTHON=$(ORACLE) DIST=build/dist
+# Installs each package from a local git URL, and the wheel from the source distribution too.
+test-clone: $(call ready,oracle node ruby)
+	$(MAKE) wheel PYTHON=$(ORACLE) DIST=build/dist
 	$(ORACLE) -m pytest -m clone $(PYTEST_ARGS)
 
 # Only the first has the dot-product instructions.
@@ -254,25 +254,34 @@ install: build
 
 VERSION := $(shell cat runtime/version.txt)
 ARCHIVE := imf-$(VERSION)-$(SYSTEM)-$(MACHINE)
-package: build $(call ready,package) $(if $(filter $(ORACLE),$(PYTHON)),$(call ready,oracle))
-	rm -rf build/package build-wheel $(DIST)/imf-* $(DIST)/imfkit-*.whl $(DIST)/imfkit-*.tar.gz
+package: archive wheel npm gem
+	@du -h $(DIST)/*
+
+archive: build
+	rm -rf build/package $(DIST)/imf-*
 	$(TOOLS)/cmake --install build --prefix build/package/$(ARCHIVE) >/dev/null
 	mkdir -p $(DIST)
 	tar -C build/package $(if $(filter linux,$(SYSTEM)),--owner=0 --group=0 --sort=name,--uid 0 --gid 0) \
 	  -czf $(DIST)/$(ARCHIVE).tar.gz $(ARCHIVE)
+
+# It also makes the source distribution. The build before it fills the compiler's cache.
+wheel: build $(call ready,package) $(if $(filter $(ORACLE),$(PYTHON)),$(call ready,oracle))
+	rm -rf build/wheel build-wheel $(DIST)/imfkit-*.whl $(DIST)/imfkit-*.tar.gz
 	$(PACKAGER) -m build --quiet --sdist --outdir $(DIST) . >/dev/null
 	CMAKE_EXECUTABLE="$(CURDIR)/$(TOOLS)/cmake" MACOSX_DEPLOYMENT_TARGET=14.0 \
-	  $(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir build/package .
+	  $(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir build/wheel .
 ifeq ($(SYSTEM),linux)
 # The wheel has its libraries already, so this only checks what they ask of the system, and tags it.
 	PATH="$(CURDIR)/$(TOOLS):$$PATH" $(PACKAGER) -m auditwheel repair --plat manylinux_2_28_$(MACHINE) --only-plat \
-	  --wheel-dir $(DIST) build/package/*.whl
+	  --wheel-dir $(DIST) build/wheel/*.whl
 else
-	mv build/package/*.whl $(DIST)
+	mv build/wheel/*.whl $(DIST)
 endif
-	@du -h $(DIST)/*
 
-gem: build $(call ready,ruby)
+runtime: env
+	$(call cmake_build,build,,imf_runtime)
+
+gem: runtime $(call ready,ruby)
 	rm -f $(DIST)/imfkit-*.gem
 	$(RUBY)/ruby bindings/ruby/pack.rb build/lib/libimf_runtime.$(if $(filter linux,$(SYSTEM)),so,dylib) $(DIST)
 
@@ -283,6 +292,7 @@ npm: env bindings/js/node_modules $(call ready,wasm)
 	$(configure_wasm)
 	$(WITH_EMSCRIPTEN) cmake --build build-wasm --parallel $(JOBS)
 	$(TOOLS)/cmake --install build-wasm --component runtime --prefix build-wasm >/dev/null
+	rm -f $(DIST)/imfkit-*.tgz
 	$(WITH_EMSCRIPTEN) node bindings/js/pack.ts build-wasm $(DIST)
 
 # A static folder: the page, the package and the example models.

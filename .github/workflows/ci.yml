@@ -47,7 +47,7 @@ jobs:
     steps:
       - uses: actions/checkout@v7
       - uses: mamba-org/setup-micromamba@v3
-      - run: make unit-tests demo package PYTHON=.envs/package/bin/python
+      - run: make unit-tests demo archive wheel gem PYTHON=.envs/package/bin/python
       - name: Install the wheel, and test its module
         run: |
           .envs/package/bin/python -m venv "$RUNNER_TEMP/venv"
