@@ -28,9 +28,10 @@ cpSync(join(build, "imfkit"), join(folder, "imfkit"), { recursive: true });
 cpSync(join(build, "share/licenses/imf"), join(folder, "licenses"), { recursive: true });
 cpSync(own("../../LICENSE"), join(folder, "LICENSE"));
 cpSync(own("README.md"), join(folder, "README.md"));
-const { devDependencies: _, ...manifest } = JSON.parse(readFileSync(own("package.json"), "utf8"));
-const version = readFileSync(own("../../runtime/version.txt"), "utf8").trim();
-writeFileSync(join(folder, "package.json"), `${JSON.stringify({ ...manifest, version }, null, 2)}\n`);
+// The repository's manifest serves an install from git, which builds this folder and exports from it.
+const text = readFileSync(own("../../package.json"), "utf8").replaceAll("./build-wasm/package/", "./");
+const { files: _files, scripts: _scripts, ...manifest } = JSON.parse(text);
+writeFileSync(join(folder, "package.json"), `${JSON.stringify(manifest, null, 2)}\n`);
 
 mkdirSync(dist, { recursive: true });
 execFileSync("npm", ["pack", "--silent", "--pack-destination", dist, folder], { stdio: "inherit" });

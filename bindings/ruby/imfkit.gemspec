@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
-# pack.rb loads this in a folder that also has the library and the licences.
+# pack.rb loads this in a folder that also has the library and the licences. Bundler loads it where it
+# lies, and only there is an extconf.rb, which builds the library.
 Gem::Specification.new do |spec|
   spec.name = "imfkit"
   spec.version = File.read(File.expand_path("../../runtime/version.txt", __dir__)).strip
@@ -10,6 +11,7 @@ Gem::Specification.new do |spec|
   spec.licenses = ["BSD-3-Clause", "Apache-2.0", "GPL-3.0-only WITH GCC-exception-3.1", "MIT", "Unicode-3.0", "Zlib"]
   spec.platform = Gem::Platform.new([Gem::Platform.local.cpu, Gem::Platform.local.os])
   spec.files = Dir["**/*"].select { |path| File.file?(path) }
+  spec.extensions = Dir["extconf.rb"]
   spec.required_ruby_version = ">= 3.1"
 
   # Every Ruby comes with Fiddle, but from 4.0 on Bundler hides it unless a gem names it.

@@ -11,7 +11,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import EXAMPLE, KHMER, ROOT, RUNTIME_LICENCES, built, env_python, run
+from support import EXAMPLE, KHMER, ROOT, RUNTIME_LICENCES, built, env_python, node_env, run
 
 MODEL, WORD, ROMANIZED = (KHMER, "រោក", "rok") if KHMER.is_dir() else (EXAMPLE, "мир", "mir")
 
@@ -307,3 +307,25 @@ def test_pip_builds_it(source, tmp_path):
     path = exports_gates_and_runs([tmp_path / "venv/bin/imf"], ROOT / ".envs/build", tmp_path)
     script = f"import imfkit; print(imfkit.Model({str(path)!r}).translate({WORD!r}))"
     assert run(tmp_path / "venv/bin/python", "-c", script).stdout == ROMANIZED + "\n"
+
+
+@pytest.mark.clone
+def test_npm_builds_it_from_git(example, tmp_path):
+    (tmp_path / "package.json").write_text('{"private": true, "type": "module"}')
+    run("npm", "install", f"git+{ROOT.as_uri()}", cwd=tmp_path, env=node_env())
+    script = f"""
+        import {{ Model }} from "imfkit";
+        console.log(await (await Model.load("{example["int8"]}")).translate("мир"));
+    """
+    (tmp_path / "main.js").write_text(script)
+    assert run("node", "main.js", cwd=tmp_path, env=node_env()).stdout == "mir\n"
+
+
+@pytest.mark.clone
+def test_bundler_builds_it_from_git(example, tmp_path):
+    (tmp_path / "Gemfile").write_text(f'gem "imfkit", git: "{ROOT.as_uri()}"\n')
+    ruby, env = ROOT / ".envs/ruby/bin/ruby", {"GEM_HOME": tmp_path / "gems"}
+    run(ruby, ruby.with_name("bundle"), "install", cwd=tmp_path, env=env)
+    script = 'Bundler.require; puts Imfkit::Model.load(ARGV[0]).translate("мир")'
+    done = run(ruby, "-rbundler/setup", "-e", script, example["int8"], cwd=tmp_path, env=env)
+    assert done.stdout == "mir\n"
