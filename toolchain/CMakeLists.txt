@@ -1,4 +1,4 @@
-# The toolchain: it makes, proves and releases zips. Its library holds the runtime's rooms too.
+# The toolchain: it makes, proves and publishes zips. Its library holds the runtime's rooms too.
 include(dependencies.cmake)
 
 set(public_headers ${CMAKE_CURRENT_SOURCE_DIR}/include)
@@ -32,7 +32,7 @@ add_room(release USES export vectors)
 add_room(publish USES catalog hub)
 
 mark_as_glue(-O1 export graph load net package source)
-mark_as_glue(-Os catalog hub publish release report)
+mark_as_glue(-Os catalog eval hub publish release report vectors)
 foreach(name algebra calibrate quantize reference)
   target_compile_options(imf_${name} PRIVATE ${hot})
 endforeach()
