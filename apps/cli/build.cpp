@@ -45,12 +45,14 @@ Action build_command(Command& command) {
   const auto options = std::make_shared<BuildOptions>();
   const auto json = std::make_shared<bool>();
   command.describe(
-      "Export, gate and publish each model of a registry that is not up to date",
+      "Export and gate each model of a registry that is not up to date",
       "imf build registry.yaml --out release --model khm-latn\n\n"
       "Exit status: 0 done, 75 worth retrying, 1 a model will fail again, 2 wrong usage.");
   command.add({"registry", "REGISTRY", "The YAML file that lists the models", Need::required},
               options->registry);
-  command.add({"--out", "DIR", "Results go to DIR/<name>/", Need::required}, options->out);
+  command.add(
+      {"--out", "DIR", "The release folder; each model goes to DIR/<name>/", Need::required},
+      options->out);
   command.add({"--model", "NAME", "Build only this model; may be repeated"}, options->models);
   command.add_switch("--dry-run", "Say what would be built", options->dry_run);
   add_shard(command, options->shard);

@@ -143,8 +143,9 @@ std::vector<std::string> split_list(const std::string& text) {
 }
 
 int dispatch(int argc, char** argv, const std::vector<CommandEntry>& commands) {
-  CLI::App app("Turns byte-level T5 checkpoints into IMF v1 zips, proves them and runs them.",
-               "imf");
+  CLI::App app(
+      "Exports, checks, publishes and runs byte-level T5 models, such as ByT5, as IMF v1 zips.",
+      "imf");
   app.set_version_flag("--version", "imf " + version());
   app.footer(
       "Example:\n  imf export my-checkpoint --out zips --id khm-latn-1.0\n"

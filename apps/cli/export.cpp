@@ -42,7 +42,7 @@ int print_result(const ExportResult& result) {
     if (zip.published()) {
       say(fmt::format("wrote {} ({})", zip.path.string(), format_size(zip.bytes)));
     } else {
-      report("error", zip.path.string() + " is not published");
+      report("error", zip.path.string() + " is not written");
     }
   }
   if (!result.release_needs.empty()) {
@@ -96,7 +96,7 @@ Action export_command(Command& command) {
                [=](const std::string& text) { options->fields[key] = text; });
   }
   command.add_switch("--force",
-                     "Replace a gated zip of other graphs, although its evidence is lost",
+                     "Replace a gated zip that has other graphs, and lose its parity record",
                      options->force);
   add_gate(command, Need::optional, options->gate);
   add_threads(command, options->threads);

@@ -19,9 +19,10 @@ void add_checkpoint(Command& command, const std::string& name, CheckpointSource&
                "A LoRA adapter's base, a plane model's backbone, or the model whose config fits a "
                "weight file"},
               source.base);
-  command.on({"--head", "KIND",
-              "Settles an ambiguous config: tied, untied, tied-unscaled or untied-scaled"},
-             [&](const std::string& text) { source.head = parse_head(text); });
+  command.on(
+      {"--head", "KIND",
+       "The output head, if the config is ambiguous: tied, untied, tied-unscaled or untied-scaled"},
+      [&](const std::string& text) { source.head = parse_head(text); });
   command.on(
       {"--start-token", "ID", "Overrides decoder_start_token_id"}, [&](const std::string& text) {
         source.start_token = static_cast<int>(parse_number("--start-token", text, INT32_MAX));
@@ -48,7 +49,7 @@ Invocation invocation_of(const Command& command) {
 void add_gate(Command& command, Need test_data, GateOptions& gate) {
   add_test_data(command, test_data, gate.test_data, gate.limit);
   add_max_len(command, gate.max_len, "256 if all the gold fits, else auto");
-  command.add({"--report", "FILE.html", "Write the gate's report"}, gate.report);
+  command.add({"--report", "FILE.html", "Write the gate's report as a web page"}, gate.report);
   gate.invocation = invocation_of(command);
   add_scoring(command, gate.scoring);
   command.on(
@@ -62,32 +63,35 @@ void add_gate(Command& command, Need test_data, GateOptions& gate) {
 }
 
 void add_shard(Command& command, std::optional<Shard>& shard) {
-  command.on({"--shard", "I/N", "Only do and store share I of the gate, for a later plain call"},
-             [&](const std::string& text) {
-               const std::size_t slash = text.find('/');
-               if (slash == std::string::npos) throw UsageError("--shard takes I/N, as in 1/4");
-               shard = {
-                   static_cast<int>(parse_number("--shard", text.substr(0, slash), INT32_MAX)),
-                   static_cast<int>(parse_number("--shard", text.substr(slash + 1), INT32_MAX))};
-             });
+  command.on(
+      {"--shard", "I/N",
+       "Run and store only shard I of N of the gate; a later call without --shard combines them"},
+      [&](const std::string& text) {
+        const std::size_t slash = text.find('/');
+        if (slash == std::string::npos) throw UsageError("--shard takes I/N, as in 1/4");
+        shard = {static_cast<int>(parse_number("--shard", text.substr(0, slash), INT32_MAX)),
+                 static_cast<int>(parse_number("--shard", text.substr(slash + 1), INT32_MAX))};
+      });
 }
 
 void add_test_data(Command& command, Need need, DataFile& data, std::size_t& limit) {
   add_data(command,
            {"--test-data", "FILE",
-            "Inputs with their gold, in JSON, CSV, TSV or as in CMUdict, or gold alone", need},
+            "Inputs with their expected answers (the gold), in JSON, CSV, TSV or as in CMUdict, or "
+            "the gold alone",
+            need},
            data);
-  command.on_each(
-      {"--inputs", "FILE", "The inputs, line by line, for test data that is gold alone"},
-      [&data](const std::string& text) {
-        if (text.empty()) throw UsageError("--inputs is empty; give it a path");
-        data.input_paths.emplace_back(text);
-      });
+  command.on_each({"--inputs", "FILE",
+                   "The inputs, line by line, for test data that has only the expected answers"},
+                  [&data](const std::string& text) {
+                    if (text.empty()) throw UsageError("--inputs is empty; give it a path");
+                    data.input_paths.emplace_back(text);
+                  });
   command.add({"--target-column", "NAME", "The targets' column or key, by name or number"},
               data.target_column);
-  command.add(
-      {"--target-separator", "TEXT", "Parts a target into answers, of which the best counts"},
-      data.target_separator);
+  command.add({"--target-separator", "TEXT",
+               "Split each target there into several right answers; the closest counts"},
+              data.target_separator);
   command.add({"--limit", "N", "Use the first N rows only"}, limit);
 }
 
@@ -124,7 +128,7 @@ void add_data(Command& command, const Flag& files, DataFile& data, const std::st
       {"--" + lead + "encoding", "NAME",
        "The file's encoding, such as cp1251 (default: UTF-8, or as its byte order mark says)"},
       data.encoding);
-  command.add({"--" + lead + "separator", "CHAR|tab", "What a table's cells are split at"},
+  command.add({"--" + lead + "separator", "CHAR|tab", "The character between a table's cells"},
               data.separator);
   command.add_switch("--no-" + lead + "header", "Every row of a table is data", data.header);
   for (const bool quotes : {false, true}) {

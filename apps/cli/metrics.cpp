@@ -11,9 +11,11 @@ Action metrics_command(Command& command) {
   command.describe("Check that each model's metadata quotes its results page",
                    "imf metrics --mapping models/metrics-sources.yaml");
   command.add({"--mapping", "YAML",
-               "Where each metric stands (default: " + options->mapping.string() + ")"},
+               "The file that says where each metric is published (default: " +
+                   options->mapping.string() + ")"},
               options->mapping);
-  command.add({"--base-url", "URL", "Serves <repo>/<ref>/<path> (default: GitHub's raw host)"},
+  command.add({"--base-url", "URL",
+               "The host that serves <repo>/<ref>/<path> (default: GitHub's raw host)"},
               options->base_url);
   return [=] {
     options->progress = progress_bar();

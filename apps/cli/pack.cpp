@@ -16,8 +16,7 @@ Action pack_command(Command& command) {
   command.add({"--readme", "FILE", "The README (default: the source's, or a generated one)"},
               options->readme);
   add_compress(command, options->compression);
-  command.add_switch("--force", "Replace a gated zip, although its evidence is lost",
-                     options->force);
+  command.add_switch("--force", "Replace a gated zip, and lose its parity record", options->force);
   return [=] {
     options->progress = progress_bar();
     unwind_on_signals();

@@ -35,12 +35,13 @@ Action parity_command(Command& command) {
   const auto json = std::make_shared<bool>();
   const auto shard = std::make_shared<std::optional<Shard>>();
   command.describe(
-      "Prove zips against their checkpoint, and record each pass in its zip",
+      "Run the gate: check zips against their checkpoint, and record the result in each that "
+      "passes",
       "imf parity zips/*.zip --checkpoint my-checkpoint --test-data test.jsonl --report gate.html");
   command.add({"zip", "ZIP", "The zips to gate", Need::required}, *zips);
   add_checkpoint(command, "--checkpoint", options->checkpoint, Need::optional);
   command.add(
-      {"--reference", "ZIP", "An fp32 zip to hold them against, in place of the checkpoint"},
+      {"--reference", "ZIP", "An fp32 zip to compare them with, in place of the checkpoint"},
       options->reference);
   add_gate(command, Need::required, options->gate);
   command.add_switch("--check-only", "Give the verdict, and write nothing", options->check_only);

@@ -166,7 +166,7 @@ Action run_command(Command& command) {
            {"--input", "FILE", "Read a document, or the inputs in JSONL, a JSON array, CSV or TSV"},
            args->file);
   command.on(
-      {"--append-column", "NAME", "Return the file itself, with the answers in a new column"},
+      {"--append-column", "NAME", "Write the input file back, with the answers in a new column"},
       [=](const std::string& text) { args->read.append_column = text; });
   command.on(
       {"--confidence-column", "NAME", "Add a column with each answer's confidence, from 0 to 1"},

@@ -83,13 +83,15 @@ Action serve_command(Command& command) {
   command.describe("Serve models over HTTP, with a page to try them on",
                    "imf serve khm-latn-1.0-int8.zip --port 8000");
   command.add({"zip", "ZIP", "Zips, or model ids from the index", Need::required}, args->models);
-  command.add({"--host", "ADDRESS", "Any but loopback needs a key (default: 127.0.0.1)"},
+  command.add({"--host", "ADDRESS",
+               "The address to listen on; any but loopback needs a key (default: 127.0.0.1)"},
               args->host);
-  command.on({"--port", "N", "0 is any free one (default: 8000)"}, [=](const std::string& text) {
-    args->port = static_cast<int>(parse_number("--port", text, UINT16_MAX));
-  });
+  command.on({"--port", "N", "The port, or 0 for any free one (default: 8000)"},
+             [=](const std::string& text) {
+               args->port = static_cast<int>(parse_number("--port", text, UINT16_MAX));
+             });
   command.add(
-      {"--key-file", "FILE", "Holds the key that clients must send (default: $IMF_API_KEY)"},
+      {"--key-file", "FILE", "A file with the key that clients must send (default: $IMF_API_KEY)"},
       args->key_file);
   command.add({"--allow-origin", "ORIGIN", "Let pages of this origin call it; may be repeated"},
               args->allow_origin);

@@ -326,6 +326,6 @@ def test_bundler_builds_it_from_git(example, tmp_path):
     (tmp_path / "Gemfile").write_text(f'gem "imfkit", git: "{ROOT.as_uri()}"\n')
     ruby, env = ROOT / ".envs/ruby/bin/ruby", {"GEM_HOME": tmp_path / "gems"}
     run(ruby, ruby.with_name("bundle"), "install", cwd=tmp_path, env=env)
-    script = 'Bundler.require; puts Imfkit::Model.load(ARGV[0]).translate("мир")'
+    script = 'Bundler.require; puts Imfkit::Model.new(ARGV[0]).translate("мир")'
     done = run(ruby, "-rbundler/setup", "-e", script, example["int8"], cwd=tmp_path, env=env)
     assert done.stdout == "mir\n"

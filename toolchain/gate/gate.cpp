@@ -126,7 +126,7 @@ std::vector<StoredShare> store_share(const std::vector<Candidate>& candidates, c
     for (const std::size_t i : own) share.rows += trial.runs ? chunks[i].size() : 0;
     if (own.empty())
       share.warnings.push_back(
-          fmt::format("these rows make only {} shares, so this one is empty", chunks.size()));
+          fmt::format("these rows make only {} shards, so this one is empty", chunks.size()));
   }
   return shares;
 }

@@ -163,7 +163,7 @@ std::vector<std::string> release_faults(const Metadata& metadata) {
         "{0} is a guess, '{1}'{2}; let the gate's test data settle it, or give it to the export in "
         "the metadata or with `{0}`",
         key, metadata.*field,
-        field == &Metadata::source_script ? ", so words of other scripts go to the model too"
+        field == &Metadata::source_script ? ", so words of other scripts can reach the model too"
                                           : ""));
   }
   if (trim(metadata.license).empty()) {

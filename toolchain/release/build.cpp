@@ -212,8 +212,7 @@ class ModelBuild {
       }
       (zip.published() ? result_.precisions : failed).push_back(zip.precision);
       if (zip.published()) continue;
-      errors.push_back(
-          fmt::format("{} is not published: {}", label, fmt::join(zip.failures, "; ")));
+      errors.push_back(fmt::format("{} is not written: {}", label, fmt::join(zip.failures, "; ")));
       if (is_file(zip.path))
         result_.warnings.push_back(zip.path.string() + " is still that of an earlier build");
     }

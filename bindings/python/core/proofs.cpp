@@ -22,7 +22,7 @@ nb::list gate_zips(const nb::kwargs& given) {
 nb::list gate_share(const nb::kwargs& given) {
   const ParityOptions options = parity_options(given);
   const std::optional<Shard> shard = shard_of(given);
-  if (!shard) throw UsageError("give `shard` as (i, n), for share i of n");
+  if (!shard) throw UsageError("give `shard` as (i, n), for shard i of n");
   return list_of(without_gil([&] { return parity_share(options, *shard); }),
                  [](const StoredShare& share) {
                    return result_class("Share")("zip"_a = share.zip, "rows"_a = share.rows,

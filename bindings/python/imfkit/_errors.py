@@ -25,10 +25,10 @@ class IoError(Error, OSError):
 
 
 class GateError(Error):
-    """A precision failed the gate and was not published. Those that passed were."""
+    """A precision failed the gate and was not written. Those that passed were."""
 
     export: Export
-    """The zips that were published, and the figures of all."""
+    """The zips that were written, and the figures of all."""
 
 
 class ModelWarning(UserWarning):

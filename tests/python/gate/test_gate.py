@@ -318,7 +318,7 @@ def test_export_gates_as_it_goes(pristine, short_words, tmp_path):
         "--max-len",
         8,
     ]
-    assert "m-1.0-int4.zip is not published" in refusal(
+    assert "m-1.0-int4.zip is not written" in refusal(
         "export", pristine, "--out", tmp_path / "mixed", *flags
     )
     assert list(snapshot(tmp_path / "mixed")) == ["m-1.0-fp32.zip", "m-1.0-margins-fp32.json"]
