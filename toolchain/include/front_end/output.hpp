@@ -11,13 +11,13 @@
 
 namespace imf {
 
-/// An answer as a line of output. If it or its input has a line end, its line ends and backslashes
-/// are spelled as in JSON. Otherwise it stays as it is.
+/// Returns an answer as one line of output. If the answer or its input has a line end, the answer's
+/// line ends and backslashes are escaped as in JSON. Otherwise the answer is unchanged.
 IMF_API std::string on_one_line(std::string_view input, std::string_view answer);
-/// An answer as a cell of a table, which no spreadsheet will split or run.
+/// Returns an answer as a table cell, escaped so that no spreadsheet will split or run it.
 IMF_API std::string as_cell(std::string_view answer, char separator);
 
-/// A file that appears whole, or not at all.
+/// Writes a file atomically: it appears whole, or not at all.
 class IMF_API OutputWriter {
  public:
   /// "-" is standard output. Throws UsageError if `path` is one of `inputs`, under any name.

@@ -17,7 +17,7 @@ enum class Compression : std::uint8_t {
   deflate,
 };
 
-/// Takes auto, store or deflate. Throws UsageError otherwise.
+/// Parses auto, store or deflate. Throws UsageError otherwise.
 IMF_API Compression parse_compression(std::string_view name);
 
 struct Validation {
@@ -26,7 +26,7 @@ struct Validation {
   [[nodiscard]] bool ok() const { return errors.empty(); }
 };
 
-/// Lists every fault of a zip. `strict` adds what a release needs.
+/// Lists every fault of a zip. `strict` adds the checks that a release must pass.
 IMF_API Validation validate(const std::filesystem::path& zip, bool strict = false,
                             const Progress& progress = {});
 
@@ -35,12 +35,12 @@ struct ZipMember {
   std::uint64_t size = 0;
   std::uint64_t compressed_size = 0;
   std::string weights_sha256;  ///< The checkpoint that a graph came from; empty if not recorded.
-  bool edited = false;         ///< A graph that is not as imf exported it.
+  bool edited = false;         ///< Whether the graph was changed after imf exported it.
 };
 
 struct ZipInfo {
   std::string metadata_yaml;  ///< The digests are under `sha256`, a plane zip's too.
-  std::string metadata_json;  ///< The same, as a JSON object.
+  std::string metadata_json;  ///< The metadata as a JSON object.
   std::vector<ZipMember> members;
   std::vector<std::string> damage{};  ///< Each member that fails its CRC or its digest, or is gone.
 };

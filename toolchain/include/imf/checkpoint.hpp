@@ -12,7 +12,7 @@
 
 namespace imf {
 
-/// Which matrix turns the decoder's output into logits, and whether d_model^-0.5 scales them.
+/// Says which matrix turns the decoder's output into logits, and whether d_model^-0.5 scales them.
 enum class Head : std::uint8_t {
   automatic,      ///< As the config says. An ambiguous config is an error.
   tied,           ///< The embedding, scaled: the original T5.
@@ -21,15 +21,15 @@ enum class Head : std::uint8_t {
   untied_scaled,  ///< lm_head.weight, scaled.
 };
 
-/// Takes auto, tied, untied, tied-unscaled or untied-scaled. Throws UsageError otherwise.
+/// Parses auto, tied, untied, tied-unscaled or untied-scaled. Throws UsageError otherwise.
 IMF_API Head parse_head(std::string_view name);
 
 struct CheckpointSource {
   std::string location{};   ///< A folder, a file of weights, an old zip, or ORG/NAME on the hub.
   std::string revision{};   ///< A hub branch, tag or commit. Empty means main.
   std::string subfolder{};  ///< Where the model is, inside a hub repository or a folder.
-  /// A LoRA adapter's base, in place of the one it names; or the model whose config fits a file,
-  /// such as a plane model's backbone.
+  /// For a LoRA adapter, this overrides the base model that the adapter names. For a lone file of
+  /// weights, it names the model whose config fits the file, such as a plane model's backbone.
   std::string base{};
   Head head = Head::automatic;
   std::optional<int> start_token{};  ///< Overrides decoder_start_token_id.
@@ -38,8 +38,8 @@ struct CheckpointSource {
   /// tokenizer reads it. For `parity`, empty means the prefix that the zips record.
   std::string prefix{};
   bool assume_bytes = false;  ///< The model takes UTF-8 bytes, whatever its tokenizer files say.
-  /// The model is right when it is decoded greedily until id 1, whatever its generation settings
-  /// say.
+  /// Asserts that greedy decoding until id 1 is right for the model, whatever its generation
+  /// settings say.
   bool assume_greedy = false;
   bool drop_tensors = false;  ///< Leaves out the tensors of a lone file that are outside the model.
 
@@ -53,7 +53,7 @@ struct PlannedZip {
 };
 
 struct CheckpointInfo {
-  std::string kind = "seq2seq";  ///< Or plane, which has no decoder.
+  std::string kind = "seq2seq";  ///< seq2seq, or plane, which has no decoder.
   std::string family;            ///< t5, mt5 or umt5.
   std::string file_form;         ///< For example "safetensors, 3 shards".
   std::vector<std::string> dtypes;
@@ -64,12 +64,12 @@ struct CheckpointInfo {
   int start_token = 0;
   std::int64_t vocab_size = 0, d_model = 0, d_ff = 0, d_kv = 0, num_heads = 0;
   std::int64_t num_layers = 0, num_decoder_layers = 0, parameters = 0;
-  std::vector<std::string> classes{};  ///< A plane model's: the marks that each adds.
+  std::vector<std::string> classes{};  ///< For a plane model, the marks that each class adds.
   std::vector<PlannedZip> zips;
   std::vector<std::string> warnings{};
 };
 
-/// What the exporter sees, from the config and the tensor headers.
+/// Describes a checkpoint as the exporter sees it, from the config and the tensor headers.
 IMF_API CheckpointInfo inspect(const CheckpointSource& source, const Progress& progress = {});
 
 struct FixtureOptions {

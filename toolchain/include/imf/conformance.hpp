@@ -15,7 +15,7 @@ struct ConformanceOptions {
   std::filesystem::path zip{};
   DataFile inputs{};
   std::filesystem::path out{};
-  /// The zip's key in the index. Empty: its id, followed by any precision but fp32.
+  /// The zip's key in the index. If empty, it is the zip's id, followed by any precision but fp32.
   std::string id{};
   std::size_t limit = 0;  ///< Use only the first inputs. 0: all.
   int threads = 0;
@@ -24,21 +24,22 @@ struct ConformanceOptions {
 
 struct ConformanceResult {
   std::size_t vectors = 0;
-  double margin = 0;  ///< By which each token of a vector beats the next best, in both graphs.
-  // The inputs that were left out, by their reason.
+  double margin = 0;  ///< Each token beats the next best by this much, in both graphs.
+  // These count the inputs that were left out, by reason.
   std::size_t near_ties = 0;
   std::size_t runaways = 0;  ///< The output loops or never ends, or holds an id that is no byte.
   std::size_t repeats = 0;   ///< The input is empty, or came before.
-  /// A character's bytes tie, which plane runtimes settle differently.
+  /// The votes of a character's bytes tie, and plane runtimes break such ties differently.
   std::size_t tied_votes = 0;
-  std::size_t too_long = 0;  ///< Longer than a plane model's window, which not every runtime cuts.
+  /// The input exceeds a plane model's window, and not every runtime splits it.
+  std::size_t too_long = 0;
   std::vector<std::string> warnings;
   [[nodiscard]] std::size_t left_out() const {
     return near_ties + runaways + repeats + tied_votes + too_long;
   }
 };
 
-/// Throws InputError if no input gives a safe vector.
+/// Writes conformance vectors for a zip. Throws InputError if no input gives a safe vector.
 IMF_API ConformanceResult write_conformance(const ConformanceOptions& options);
 
 struct ConformanceCheckOptions {
@@ -50,7 +51,7 @@ struct ConformanceCheckOptions {
 
 struct ConformanceCheck {
   std::size_t vectors = 0;
-  std::vector<std::string> failures;  ///< One for each vector that a decoder graph does not give.
+  std::vector<std::string> failures;  ///< One for each vector that a decoder graph gets wrong.
   std::vector<std::string> warnings;
   [[nodiscard]] bool passed() const { return failures.empty(); }
 };

@@ -18,8 +18,8 @@ namespace imf {
 
 struct EvalOptions {
   std::vector<std::string> models{};  ///< Zips, or ids from the model index.
-  /// Each of its files holds one model's outputs, in the order of the test data, and is scored
-  /// after `models`. Its `input_column` is that of the outputs.
+  /// Saved outputs. Each file holds one model's outputs, in the order of the test data, and is
+  /// scored after `models`. Here `input_column` names the column of the outputs.
   DataFile predictions{};
   DataFile test_data{};
   std::size_t limit = 0;  ///< Use only the first rows. 0: all.
@@ -27,7 +27,7 @@ struct EvalOptions {
   ModelOptions load{};
   TranslateOptions translate{};    ///< Its `raw` also compares texts as they are, row by row.
   std::filesystem::path report{};  ///< Where to write the HTML report, if anywhere.
-  Progress progress{};             ///< Takes the place of those in `load` and `translate`.
+  Progress progress{};             ///< Replaces the callbacks in `load` and `translate`.
   Invocation invocation{};
 };
 
@@ -35,7 +35,7 @@ struct EvalOptions {
 struct Comparison {
   double delta = 0;                    ///< The mean of this model's minus the first model's.
   double ci95_low = 0, ci95_high = 0;  ///< From 1000 resamples.
-  double p_leq0 = 0;                   ///< The share of resamples at or below zero.
+  double p_leq0 = 0;                   ///< The fraction of resamples at or below zero.
   std::size_t n = 0;                   ///< The rows that have the score on both sides.
 };
 
@@ -43,12 +43,13 @@ struct EvalResult {
   std::string name;             ///< The model or the file, as it was given.
   std::string method{};         ///< How the model was run. It is empty for a file of predictions.
   std::size_t samples = 0;      ///< Rows with one input count as one.
-  std::size_t capped_rows = 0;  ///< Cut by the length cap, and scored as they are.
+  std::size_t capped_rows = 0;  ///< Rows that the length cap cut. They are scored as they are.
   Scores scores;
   int n_best = 1;
-  /// With `n_best` over 1: the percentage of items with a right answer among that many outputs.
+  /// The percentage of items that have a right answer among their `n_best` outputs. It is set only
+  /// if `n_best` is over 1.
   std::optional<double> top_k_accuracy{};
-  std::string baseline;  ///< The first result's name; empty in that one.
+  std::string baseline;  ///< The first result's name. It is empty in the first result.
   std::map<Score, Comparison> comparisons;
   std::vector<std::string> failures;  ///< Each limit that was missed.
   std::vector<std::string> warnings;
@@ -57,7 +58,7 @@ struct EvalResult {
 
 IMF_API std::string to_json(const EvalResult& result);
 
-/// A result for each model, and then for each file of predictions.
+/// Returns a result for each model, and then one for each file of predictions.
 IMF_API std::vector<EvalResult> evaluate(const EvalOptions& options);
 
 }  // namespace imf

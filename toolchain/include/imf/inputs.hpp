@@ -23,32 +23,33 @@ enum class DataFormat : std::uint8_t {
   dict,   ///< A word and then its phonemes, as in CMUdict.
 };
 
-/// Takes auto, lines, json, table or dict. Throws UsageError otherwise.
+/// Parses auto, lines, json, table or dict. Throws UsageError otherwise.
 IMF_API DataFormat parse_data_format(std::string_view name);
 
 struct DataFile {
-  /// They are read in order, with the same options. "-" is standard input.
+  /// The files are read in order, with the same options. "-" is standard input.
   std::vector<std::filesystem::path> paths{};
   /// The bytes to read in place of the file in `paths`, which then only names them in messages.
   std::optional<std::string> contents{};
-  /// For test data that holds targets alone: the files with their inputs, line by line.
+  /// If the test data holds only targets, these files hold the inputs, line by line.
   std::vector<std::filesystem::path> input_paths{};
 
   DataFormat format = DataFormat::automatic;
-  std::string encoding{};   ///< As iconv names it. Empty: UTF-8, or as its mark says.
-  std::string separator{};  ///< A table's: one character, or "tab". Empty: it is found.
+  std::string encoding{};   ///< An iconv name. Empty: UTF-8, or as a byte order mark says.
+  std::string separator{};  ///< For a table: one character, or "tab". Empty: detect it.
   bool header = true;       ///< False: every row of a table is data.
-  /// False: quotes in a table are text. True: they are those of CSV, even where that is in doubt.
+  /// If false, quotes in a table are plain text. If true, they are CSV quoting, even where the file
+  /// leaves that in doubt.
   std::optional<bool> quotes{};
 
-  /// A name, a path of JSON keys with dots between them, or a number from 1. Empty: the usual
-  /// names.
+  /// A column is given by a name, by a path of JSON keys with dots between them, or by a number
+  /// from 1. If it is empty, the usual names are tried.
   std::string input_column{};
   std::string target_column{};
   std::string prefix_column{};     ///< Holds each row's own prefix, such as a language tag.
-  std::string target_separator{};  ///< Parts a target into several right answers.
+  std::string target_separator{};  ///< Splits a target into several right answers.
 
-  /// `paths`, and then `input_paths`.
+  /// Returns `paths`, followed by `input_paths`.
   [[nodiscard]] std::vector<std::filesystem::path> all_paths() const {
     std::vector<std::filesystem::path> all = paths;
     all.insert(all.end(), input_paths.begin(), input_paths.end());
@@ -70,7 +71,7 @@ struct Input {
   std::size_t line = 0;
   std::string text;
   std::string prefix{};    ///< From the `prefix_column`.
-  bool continues = false;  ///< It is a line of the same file as the input before.
+  bool continues = false;  ///< Whether it is a line of the same file as the previous input.
 };
 
 /// Reads words and their answers, as test data is read. Throws InputError with the file and line.
@@ -84,21 +85,22 @@ class IMF_API InputReader {
   InputReader(const InputReader&) = delete;
   InputReader& operator=(const InputReader&) = delete;
 
-  /// Waits for the next input. Empty at the end.
+  /// Waits for the next input. Returns nothing at the end.
   std::optional<Input> next();
   /// Whether more can be read without waiting for the writer of a pipe.
   bool ready();
   /// The name of the file that is being read, as errors give it.
   [[nodiscard]] std::string name() const;
-  /// One for each of several files that has turned out to hold no rows.
+  /// Returns a warning for each of several files that has turned out to hold no rows.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
   /// Whether the file is written back, with a new column or with new lines.
   [[nodiscard]] bool writes_back() const;
-  /// If so: the file's next bytes, up to the place of the oldest input that has no answer yet, with
-  /// `answer` in that place.
+  /// For a file that is written back, returns its next bytes, up to the place of the oldest input
+  /// that has no answer yet, with `answer` in that place.
   std::string with_answer(std::string_view answer, double confidence = 1);
-  /// The bytes that are left, once `next` has found the end and every input has its answer.
+  /// Returns the remaining bytes. Call it once `next` has found the end and every input has its
+  /// answer.
   std::string rest();
 
  private:

@@ -17,7 +17,8 @@ struct BuildOptions {
   std::filesystem::path registry{};
   std::filesystem::path out{};
   std::vector<std::string> models{};  ///< Empty: all.
-  /// Only stores this share of each model's gate, for a later build to use.
+  /// If set, the build only runs and stores this shard of each model's gate, for a later build to
+  /// use.
   std::optional<Shard> shard{};
   bool dry_run = false;
   int threads = 0;
@@ -38,22 +39,22 @@ IMF_API std::string to_string(BuildStatus status);
 struct BuiltModel {
   std::string name;
   BuildStatus status = BuildStatus::built;
-  std::vector<Precision> precisions;  ///< Those that were built, or would be.
+  std::vector<Precision> precisions;  ///< The precisions that were built, or would be.
   std::string error;
   std::vector<std::string> warnings;
-  std::optional<SizeSearch> search{};  ///< If one ran in this build.
+  std::optional<SizeSearch> search{};  ///< Set if a size search ran in this build.
 };
 
-/// Exports, gates, probes and publishes each model that is not up to date. A model's failure is
-/// in its result; only a bad registry throws.
+/// Exports, gates and probes each model that is not up to date, and writes its zips. A model's
+/// failure is reported in its result; only a bad registry throws.
 IMF_API std::vector<BuiltModel> build(const BuildOptions& options);
 
 struct IndexOptions {
   std::filesystem::path folder{};
   std::string base_url{};  ///< Where `folder` will be served, with its subfolders.
   Progress progress{};
-  /// In place of `base_url`: each file's URL, with {file} for its name, {id} for its model's id and
-  /// {key} for its zip's key in the index.
+  /// A template for each file's URL, used in place of `base_url`. {file} stands for the file's
+  /// name, {id} for its model's id and {key} for its zip's key in the index.
   std::string url{};
 };
 
@@ -67,8 +68,8 @@ struct IndexResult {
 IMF_API IndexResult write_index(const IndexOptions& options);
 
 struct MetricsOptions {
-  /// Says where on its results page each model's metrics stand. Paths in it are relative to the
-  /// working directory.
+  /// The file that says where each model's metrics are on its results page. Paths in the file are
+  /// relative to the working directory.
   std::filesystem::path mapping = "models/metrics-sources.yaml";
   /// A page is read from <base_url>/<repo>/<ref>/<path>.
   std::string base_url = "https://raw.githubusercontent.com";

@@ -12,9 +12,9 @@
 
 namespace imf {
 
-/// In the order in which they are shown.
+/// The scores are listed in the order in which they are shown.
 enum class Score : std::uint8_t {
-  /// These four are those of the Tashkeela benchmark, which papers on Arabic report.
+  /// These four are the scores of the Tashkeela benchmark, which papers on Arabic report.
   tashkeela_der,
   tashkeela_der_no_endings,
   tashkeela_wer,
@@ -43,24 +43,26 @@ inline constexpr std::array kScores{Score::cer,
 IMF_API std::string to_string(Score score);
 /// Throws UsageError for an unknown name.
 IMF_API Score parse_score(std::string_view name);
-/// As messages and registries name the score's limit: cer_max, exact_match_min and so on.
+/// Returns the name of the score's limit in messages and registries: cer_max, exact_match_min and
+/// so on.
 IMF_API std::string limit_name(Score score);
 
-/// The mean of the rows' rates, or all errors over the length of all gold.
+/// A score is either the mean of the rows' rates, or all errors over the length of all gold texts.
 enum class Convention : std::uint8_t { row_mean, corpus_level };
 
 IMF_API std::string to_string(Convention convention);
-/// Takes row-mean or corpus-level. Throws UsageError otherwise.
+/// Parses row-mean or corpus-level. Throws UsageError otherwise.
 IMF_API Convention parse_convention(std::string_view name);
 
-/// What PER counts. `automatic` splits at spaces if the gold's pieces are as short as phonemes.
+/// The units that PER counts. `automatic` splits at spaces if the gold's pieces are as short as
+/// phonemes.
 enum class Phonemes : std::uint8_t { automatic, spaces, characters };
 
-/// Takes auto, spaces or characters. Throws UsageError otherwise.
+/// Parses auto, spaces or characters. Throws UsageError otherwise.
 IMF_API Phonemes parse_phonemes(std::string_view name);
 
 struct ScoreOptions {
-  Convention convention = Convention::row_mean;  ///< Of CER, WER and PER.
+  Convention convention = Convention::row_mean;  ///< Applies to CER, WER and PER.
   Phonemes phonemes = Phonemes::automatic;
   /// The worst that each score may be, in percent.
   std::map<Score, double> limits{};
@@ -71,13 +73,13 @@ struct ScoreValue {
   Convention convention = Convention::row_mean;
   std::string units;  ///< What was counted, in words.
   std::size_t rows = 0;
-  std::size_t rows_passed_over = 0;  ///< By Sadeed's rules, although their gold is Arabic.
-  /// Rows with letters, words or spaces too many or too few. `der` loses its place in them, and
-  /// Tashkeela's scores align their words.
+  std::size_t rows_passed_over = 0;  ///< Rows with Arabic gold that Sadeed's rules skip.
+  /// Counts the rows with too many or too few letters, words or spaces. `der` loses its alignment
+  /// in such rows, while Tashkeela's scores align their words.
   std::size_t rows_out_of_step = 0;
 };
 
-/// Tashkeela's and Sadeed's are there only if they could score a row.
+/// The Tashkeela and Sadeed scores are present only if they could score at least one row.
 using Scores = std::map<Score, ScoreValue>;
 
 }  // namespace imf
