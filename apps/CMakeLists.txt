@@ -1,9 +1,9 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(indicators CONFIG REQUIRED)
-# Beast and Asio are only headers.
+# Beast and Asio are header-only.
 find_path(BEAST_HEADERS boost/beast.hpp REQUIRED)
 
-# The front ends share these. They are no part of the library, and see only its public headers.
+# The front ends share these targets, which are outside the library and see only its public headers.
 add_room(present LINKS imf nlohmann_json::nlohmann_json)
 add_room(server USES present LINKS imf nlohmann_json::nlohmann_json Threads::Threads)
 target_include_directories(imf_server SYSTEM PRIVATE ${BEAST_HEADERS})

@@ -16,7 +16,8 @@ namespace imf::cli {
 namespace {
 
 // CLI11 gives meanings of its own to values such as "[a,b]", "{}", "++" and "", but users' text
-// must stay text. So those get a first character that no argument can hold, until they are parsed.
+// must stay text. So such values are prefixed with a character that no argument can hold, until
+// they are parsed.
 constexpr char kShield = '\0';
 
 std::string shielded(std::string argument) {
@@ -43,7 +44,8 @@ std::string for_shell(std::string_view argument) {
   return word + "'";
 }
 
-/// A slip in the flags must not leave an earlier pass where this run's verdict will be looked for.
+/// A mistake in the flags must not leave an earlier passing report where the user will look for
+/// this run's verdict.
 void retract_named_report(const CLI::App& app, const std::string& line) {
   for (const CLI::App* chosen : app.get_subcommands()) {
     const CLI::Option* report = chosen->get_option_no_throw("--report");
@@ -171,7 +173,7 @@ int dispatch(int argc, char** argv, const std::vector<CommandEntry>& commands) {
   } catch (const CLI::ParseError& error) {
     retract_named_report(app, line);
     const std::vector<CLI::App*> chosen = app.get_subcommands();
-    // CLI11's own words for surplus arguments would end at the first shield.
+    // CLI11's own message for surplus arguments would be cut off at the first `kShield`.
     const bool is_surplus = dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr;
     const std::string cause =
         is_surplus

@@ -23,7 +23,7 @@ enum class Need : std::uint8_t { optional, required };
 struct Flag {
   std::string name, kind, help;
   Need need = Need::optional;
-  std::string alone{};  ///< Unless this is empty, the value may be left out, and is then this.
+  std::string alone{};  ///< If set, the flag's value may be left out, and defaults to this.
 };
 
 class Command {
@@ -35,7 +35,7 @@ class Command {
 
   void describe(const std::string& summary, const std::string& example);
   void on(const Flag& flag, const std::function<void(const std::string&)>& take);
-  /// `take` gets each of the flag's values, where `on` gives only the last.
+  /// `take` is called with each of the flag's values, whereas `on` passes only the last.
   void on_each(const Flag& flag, const std::function<void(const std::string&)>& take);
   /// For a flag that may be repeated, or a positional that takes many values.
   void add(const Flag& flag, std::vector<std::string>& values);
@@ -71,7 +71,7 @@ std::uint64_t parse_number(const std::string& flag, const std::string& text, std
 double parse_percent(const std::string& flag, const std::string& text,
                      const std::string& kind = "percentage");
 
-/// The parts between commas.
+/// Splits the text at its commas.
 std::vector<std::string> split_list(const std::string& text);
 
 Action export_command(Command& command);

@@ -17,8 +17,8 @@ void add_gate(Command& command, Need test_data, GateOptions& gate);
 void add_shard(Command& command, std::optional<Shard>& shard);
 void add_test_data(Command& command, Need need, DataFile& data, std::size_t& limit);
 void add_scoring(Command& command, ScoreOptions& scoring);
-/// `files` may be repeated. The flags that say how to read them come with it, and start with
-/// `owner` if a command reads a second kind of file.
+/// `files` may be repeated. The flags that say how to read the files are added too. Their names
+/// start with `owner` if a command reads a second kind of file.
 void add_data(Command& command, const Flag& files, DataFile& data, const std::string& owner = {});
 void add_loading(Command& command, ModelOptions& load);
 Lexicon lexicon_named(const std::string& path);

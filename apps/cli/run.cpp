@@ -96,13 +96,14 @@ int run(Arguments& args) {
   using Clock = std::chrono::steady_clock;
   settle_options(args);
   std::optional<InputReader> reader;
-  // A slip in a file shows before the model loads. A pipe's first line may be long in coming.
+  // A file is opened now, so that a mistake in it shows before the model loads. A pipe is not,
+  // since its first line may take long to arrive.
   if (args.texts.empty() && args.file.paths[0] != "-") reader.emplace(args.file, args.read);
   std::vector<std::filesystem::path> inputs = args.file.all_paths();
   inputs.insert(inputs.end(), {args.model, args.translate.lexicon.file()});
   std::optional<OutputWriter> file;
   if (!args.out.empty()) {
-    catch_signals();  // Its temporary file exists before any progress.
+    catch_signals();  // The temporary file exists before any progress is reported.
     file.emplace(args.out, inputs);
   }
 

@@ -21,8 +21,8 @@ std::atomic<bool> has_hangup = false;
 
 void prepare_process() {
 #ifdef __GLIBC__
-  // Connections take turns at running the engine, and a heap for each would keep and fault in its
-  // own pages.
+  // Connections take turns at running the engine, and a malloc arena for each would keep and fault
+  // in its own pages.
   ::mallopt(M_ARENA_MAX, 1);
 #endif
   // Some systems start a program with fewer descriptors than the connections need.
@@ -32,7 +32,7 @@ void prepare_process() {
     ::setrlimit(RLIMIT_NOFILE, &limit);
   }
   std::ignore = std::signal(SIGHUP, [](int) { has_hangup = true; });
-  // Whoever reads the log may go away.
+  // The reader of the log may close its pipe.
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
 }
 
@@ -49,7 +49,7 @@ void run_and_reload(server::Server& server, bool has_terminal) {
   };
   while (running.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
     if (!has_hangup.exchange(false) || has_caught_signal()) continue;
-    // A terminal that closes sends the same signal, and nobody could then stop the server.
+    // A terminal that closes also sends SIGHUP, and nobody could then stop the server.
     if (has_terminal && ::isatty(STDERR_FILENO) == 0) std::ignore = std::raise(SIGTERM);
     try {
       server.reload(until_stopped);

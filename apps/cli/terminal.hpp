@@ -20,13 +20,13 @@ namespace imf::cli {
 Progress progress_bar();
 void clear_progress_bar();
 
-/// From now on, the first SIGINT or SIGTERM is only noted, and a second of either kills.
+/// After this call, the first SIGINT or SIGTERM is only recorded, and a second kills the process.
 void catch_signals();
 bool has_caught_signal();
 
-/// Once there is progress, SIGINT and SIGTERM make its callback throw Interrupted, so that
-/// temporary files are removed. Until then there are none, and a signal kills at once, as a second
-/// one does.
+/// Once progress has been reported, SIGINT and SIGTERM make the progress callback throw
+/// Interrupted, so that temporary files are removed. Before that there are no such files, and a
+/// signal kills the process at once, as a second signal always does.
 void unwind_on_signals();
 
 struct Interrupted : std::exception {
@@ -36,7 +36,7 @@ struct Interrupted : std::exception {
 
 using present::printable;
 
-/// A message of the library, with the options that it names as flags.
+/// Returns a library message with the options that it names spelled as flags.
 std::string with_flags(std::string_view message);
 std::vector<std::string> with_flags(std::vector<std::string> messages);
 template <typename Result>
@@ -47,7 +47,8 @@ Result with_flags(Result result) {
   return result;
 }
 
-/// Writes lines of text to standard output. Nothing in them can drive a terminal.
+/// Writes lines of text to standard output. Control characters are escaped, so that they cannot
+/// drive a terminal.
 void say(const std::string& lines);
 /// Writes a model's answer to standard output, as it is.
 void put_bytes(const std::string& bytes);
@@ -58,14 +59,14 @@ void flush_output();
 /// Writes "label: message" to standard error.
 void report(std::string_view label, std::string_view message);
 void report_error(const Error& error);
-/// Takes messages of the library.
+/// Prints warnings that come from the library.
 void warn(const std::vector<std::string>& warnings);
 
 std::string format_size(std::uint64_t bytes);
-/// Takes messages of the library about one model.
+/// Prints the library's warnings and failures for one model.
 void report_faults(const std::string& name, const std::vector<std::string>& warnings,
                    const std::vector<std::string>& failures);
-/// The gate's figures and verdict, with its faults in between.
+/// Prints the gate's figures, then its warnings and failures, and then its verdict.
 void print_parity(const ParityResult& result);
 void print_search(const SizeSearch& search);
 

@@ -70,7 +70,7 @@ void Runner::answer() {
   if (output_.reader != nullptr) {
     output_.write(output_.reader->with_answer(best.output, best.confidence));
   } else if (output_.separator != 0) {
-    // A blank line would be no row.
+    // A blank line would not be read as a row, so a blank answer is quoted.
     const bool is_blank = best.output.find_first_not_of(' ') == std::string::npos;
     output_.write(is_blank ? '"' + best.output + "\"\n"
                            : as_cell(best.output, output_.separator) + "\n");

@@ -35,7 +35,7 @@ std::string read_key(const Options& options) {
     source = "IMF_API_KEY";
   }
   std::string key = without_spaces_around(text);
-  // A header carries nothing else unharmed.
+  // An HTTP header carries only printable ASCII safely.
   if ((key.empty() && !(file.empty() && options.key.empty())) ||
       !std::ranges::all_of(key, [](char c) { return c >= ' ' && c <= '~'; }))
     throw InputError(source, "must hold the key alone, as one line of ASCII");
@@ -47,7 +47,8 @@ std::string read_key(const Options& options) {
   return key;
 }
 
-/// As a browser spells it: in lower case, with neither a path nor the scheme's own port.
+/// Returns the origin as a browser spells it: in lower case, with neither a path nor the scheme's
+/// default port.
 std::string read_origin(const std::string& given) {
   if (given == "*") return given;
   std::string origin = lower_case(given);
@@ -73,7 +74,7 @@ std::string name_in(const std::string& host) {
                                           : host.substr(0, host.find(':')));
 }
 
-/// The time taken does not tell how much of a guess was right.
+/// Compares in constant time, so that timing does not show how much of a guess was right.
 bool is_same_key(const std::string& given, const std::string& key) {
   std::size_t difference = given.size() ^ key.size();
   for (std::size_t i = 0; i < given.size(); ++i)
@@ -99,7 +100,7 @@ void Access::require_welcome_site(const Request& request) const {
     throw Refusal(
         403,
         "without a key, the server answers only as localhost; use that name, or give it a key");
-  // A browser's own verdict holds behind a proxy too, where the host may have been changed.
+  // The browser's Sec-Fetch-Site stays valid behind a proxy, which may have changed the host.
   const std::string site = request.header("Sec-Fetch-Site");
   const bool is_foreign =
       site.empty() ? !origin.empty() && origin != "http://" + host && origin != "https://" + host

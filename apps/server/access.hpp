@@ -14,13 +14,15 @@ class Access {
   /// Reads the key. Throws UsageError or InputError for a bad key, origin or host.
   explicit Access(const Options& options);
 
-  /// Refuses what a page from another site makes a browser send, unless that origin is allowed.
-  /// Without a key, that includes a site whose name was made to lead to this machine.
+  /// Refuses a request that a page from another site makes a browser send, unless that origin is
+  /// allowed. Without a key, it also refuses a site whose name was made to resolve to this machine
+  /// (DNS rebinding).
   void require_welcome_site(const Request& request) const;
-  /// What lets a page of an allowed origin read the response, or send its request at all.
+  /// Returns the headers that let a page of an allowed origin read the response, or send its
+  /// request at all.
   [[nodiscard]] Headers cors_headers(const Request& request) const;
 
-  /// Every request has it, if there is none.
+  /// Whether the request carries the key. Always true if the server has no key.
   [[nodiscard]] bool has_key(const Request& request) const;
   void require_key(const Request& request) const;
 

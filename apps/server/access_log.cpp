@@ -64,7 +64,7 @@ void AccessLog::write(const Outcome& outcome) {
   if (path_.empty()) return;
   const std::string line = log_line(outcome);
   std::unique_lock lock(mutex_);
-  // A reader that has stopped is waited for once, and then only asked.
+  // Only the first line waits for a stalled reader. Later lines poll without waiting.
   constexpr int kPatienceMilliseconds = 250;
   pollfd out{.fd = ::fileno(file_ ? file_.get() : stdout), .events = POLLOUT, .revents = 0};
   const bool is_ready = ::poll(&out, 1, lost_lines_ == 0 ? kPatienceMilliseconds : 0) != 0;
@@ -72,7 +72,7 @@ void AccessLog::write(const Outcome& outcome) {
   if (is_ready && ::write(out.fd, line.data(), line.size()) == std::ssize(line)) {
     if (lost_lines_ > 0) news = fmt::format("has lost {} lines", std::exchange(lost_lines_, 0));
   } else if (lost_lines_++ == 0 && is_ready) {
-    // A stall is told only when it is over, since the other log may have the same reader.
+    // A stall is reported only when it is over, since the error log may have the same reader.
     news = "loses lines: " + std::generic_category().message(errno);
   }
   lock.unlock();

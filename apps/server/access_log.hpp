@@ -10,7 +10,7 @@
 
 namespace imf::server {
 
-/// Safe on any number of threads.
+/// It is thread-safe.
 class AccessLog {
  public:
   /// With an empty path, it writes nothing. Throws UsageError or IoError for a bad one.
@@ -18,7 +18,8 @@ class AccessLog {
 
   /// A line that cannot be written is lost, since that must not stop the service.
   void write(const Outcome& outcome);
-  /// For a file that was moved away, as logrotate does. If that fails, the old file is kept.
+  /// Reopens the path after the file was moved away, as logrotate does. If that fails, the old file
+  /// stays in use.
   void reopen();
 
  private:

@@ -3,9 +3,9 @@
 /** @typedef {import("../../examples/web/types.js").Work} Work */
 /** @typedef {{ name: string, digest: string, task: string, source_script: string, target: string }} Served */
 
-// The limit of a body, less what surrounds the text.
+// The server's limit on a request body, less the JSON that surrounds the text.
 const MOST_BYTES = 2 ** 20 - 4096;
-// A comment, a block of code or a tag, up to its end or else to that of the text.
+// Matches a comment, a block of code or a tag, up to its end or else to the end of the text.
 const BLOCKS = /<!--.*?(?:-->|$)|<(script|style|code)\b.*?(?:<\/\1|$)|(```|~~~).*?(?:\2|$)|<[^<>]*$/gis;
 
 let key = "";

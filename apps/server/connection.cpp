@@ -25,7 +25,7 @@ using Fault = boost::system::error_code;
 constexpr std::chrono::seconds kTransferTime(kTransferSeconds);
 constexpr std::size_t kReadBytes = 16384;
 
-/// Whether the socket has this event, or has failed, by then.
+/// Waits until `until` at most, and returns whether the socket has this event or has failed.
 bool is_ready(Tcp::socket& socket, short event, Clock::time_point until) {
   for (pollfd wanted{.fd = socket.native_handle(), .events = event, .revents = 0};;) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(until - Clock::now()).count();
@@ -45,10 +45,10 @@ Refusal too_many_headers() {
                            kMaxHeaders, kMaxHeadBytes >> 20U)};
 }
 
-/// One request and its response. Each has one deadline, so that no trickle can hold a thread.
+/// One request and its response. Each has one deadline, so that a slow client cannot hold a thread.
 class Exchange final : public Request {
  public:
-  /// `input` has what was read beyond the request before.
+  /// `input` holds the bytes that were read past the end of the previous request.
   Exchange(Tcp::socket& socket, beast::flat_buffer& input) : socket_(socket), input_(input) {
     Fault ignored;
     client = socket.remote_endpoint(ignored).address().to_string();
@@ -105,7 +105,7 @@ class Exchange final : public Request {
          part.body);
   }
 
-  /// Says whether another request may follow.
+  /// Returns whether another request may follow.
   bool finish(const Response& response, bool may_stay) {
     // After an error, what follows may be the rest of a body.
     const bool stays = may_stay && !has_begun_ && response.status < 400 && parser_.is_done() &&

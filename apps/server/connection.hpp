@@ -10,11 +10,11 @@ namespace imf::server {
 
 using Tcp = boost::asio::ip::tcp;
 
-/// How often a wait looks whether the server is stopping.
+/// How often a wait checks whether the server is stopping.
 inline constexpr int kPollMilliseconds = 50;
 
 /// Answers until the client leaves or idles, a request is refused, or the server `is_stopping`.
-/// Says whether it ended with a response, after which the connection is to be drained.
+/// Returns true if it ended with a response, in which case the caller must drain the connection.
 bool serve_connection(Tcp::socket& socket, const Handler& handler,
                       const std::atomic<bool>& is_stopping);
 /// Has the handler answer with this fault, and reads no request.

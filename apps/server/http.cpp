@@ -25,7 +25,8 @@ class ConnectionThreads {
   ConnectionThreads& operator=(const ConnectionThreads&) = delete;
   ~ConnectionThreads() { is_stopping_ = true; }
 
-  /// Those over the limit only send a refusal. Beyond them, a flood waits in the system's queue.
+  /// Threads over the connection limit only send a refusal. Beyond twice the limit, connections
+  /// wait in the listen backlog.
   bool has_room() {
     threads_.remove_if([](const auto& thread) {
       return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
@@ -43,7 +44,7 @@ class ConnectionThreads {
     threads_.push_back(std::async(std::launch::async, &ConnectionThreads::serve, this,
                                   std::move(socket), std::move(place)));
   } catch (const std::system_error&) {
-    return;  // With no thread to be had, the client is hung up on.
+    return;  // No thread could be started, so the connection is closed.
   }
 
  private:
@@ -70,7 +71,7 @@ class ConnectionThreads {
   const Handler& handler_;
   std::atomic<bool> is_stopping_ = false;
   std::atomic<std::size_t> served_ = 0;
-  std::list<std::future<void>> threads_;  // Last, so that they are waited for first.
+  std::list<std::future<void>> threads_;  // Declared last, so that the threads are joined first.
 };
 
 }  // namespace
@@ -120,7 +121,7 @@ void HttpServer::run(const Handler& handler, const std::function<bool()>& should
     if (has_room && !acceptor.accept(socket, fault)) {
       threads.start(std::move(socket));
     } else {
-      // Every such fault can pass: a client that has gone, or a lack of descriptors or memory.
+      // Every such error is transient: the client has gone, or descriptors or memory ran short.
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
   }

@@ -14,7 +14,7 @@ namespace imf::server {
 
 using Headers = std::vector<std::pair<std::string, std::string>>;
 
-/// Thrown while answering, it becomes the response. Its message is for the client.
+/// An exception that becomes the response if a handler throws it. Its message is for the client.
 struct Refusal : std::runtime_error {
   Refusal(int status, const std::string& message, Headers headers = {})
       : std::runtime_error(message), status(status), headers(std::move(headers)) {}
@@ -33,25 +33,25 @@ class Request {
  public:
   virtual ~Request() = default;
 
-  /// Empty if it is absent.
+  /// Returns an empty string if the header is absent.
   [[nodiscard]] virtual std::string header(std::string_view name) const = 0;
-  /// Reads it, so a request that is refused first costs nothing. Throws Refusal.
+  /// The body is read only now, so a request that is refused earlier costs nothing. Throws Refusal.
   virtual std::string read_body() = 0;
   [[nodiscard]] virtual bool has_left() const = 0;
-  /// Begins the response, or goes on with it, by sending this one's body. The handler's own
-  /// response then adds only its body. If the client is not reading, nothing is sent.
+  /// Begins or continues a streamed response by sending the body of `part`. The response that the
+  /// handler returns then adds only its body. If the client is not reading, nothing is sent.
   virtual void send_ahead(const Response& part) = 0;
 
   std::string client;  ///< Its address.
   std::string method, path;
-  /// Why no request could be read or taken. All else may then be empty.
+  /// Why the request could not be read or accepted. If this is set, the other fields may be empty.
   std::optional<Refusal> fault;
 };
 
 /// Called on many threads at once.
 using Handler = std::function<Response(Request&)>;
 
-/// For "localhost" and numeric addresses. No name is looked up.
+/// Recognizes "localhost" and numeric addresses, without any DNS lookup.
 bool is_loopback(const std::string& host);
 
 class HttpServer {
@@ -63,8 +63,8 @@ class HttpServer {
   HttpServer& operator=(const HttpServer&) = delete;
 
   [[nodiscard]] const std::string& url() const { return url_; }
-  /// Returns once `should_stop`, and the requests that have begun are answered. It asks 20 times a
-  /// second.
+  /// Returns once `should_stop` is true and the requests that have begun are answered. It calls
+  /// `should_stop` 20 times a second.
   void run(const Handler& handler, const std::function<bool()>& should_stop);
 
  private:

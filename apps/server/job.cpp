@@ -21,7 +21,7 @@ void check_raw_sizes(const Job& job) {
     }
     try {
       check_input(job.inputs[i], job.options);
-    } catch (const InputError& error) {  // It has grown by being normalized.
+    } catch (const InputError& error) {  // Normalization has made the text longer.
       throw Refusal(413, fmt::format("{}: {}", which, with_json_keys(error.what())));
     }
   }
@@ -47,7 +47,7 @@ Job read_job(const std::string& body, const ServedModels& models) try {
 
 TranslationStream stream_for(const ServedModel& served, const Job& job) try {
   return served.model.stream(job.options);
-} catch (const UsageError& error) {  // Its file is the server's business.
+} catch (const UsageError& error) {  // The client should not see the server's file name.
   throw Refusal(400,
                 (error.file().empty() ? "" : served.name + " ") + with_json_keys(error.cause()));
 } catch (const InputError& error) {  // A lexicon may not suit the model.

@@ -84,7 +84,7 @@ std::string Metrics::text(const std::vector<ServedModel>& models) {
   Family latency("imf_request_duration_seconds", "histogram", "The time that an answer took.");
   Family tokens("imf_tokens_total", "counter", "Tokens that the model has read and written.");
   std::unique_lock lock(mutex_);
-  // A series that first appears with a count shows no rate for it.
+  // Series start at zero, since Prometheus shows no rate for the count that one first appears with.
   for (const ServedModel& served : models) requests_.try_emplace({served.name, "/infer", 200});
   for (const auto& [key, count] : requests_) {
     const auto& [model, route, status] = key;

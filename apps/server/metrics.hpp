@@ -11,7 +11,7 @@
 
 namespace imf::server {
 
-/// Safe on any number of threads.
+/// It is thread-safe.
 class Metrics {
  public:
   void count(const Outcome& outcome);
@@ -31,7 +31,7 @@ class Metrics {
   std::mutex mutex_;
   /// By model, route and status.
   std::map<std::tuple<std::string, std::string, int>, std::size_t> requests_;
-  std::map<std::string, OfModel> models_;  ///< The empty name is for requests to none.
+  std::map<std::string, OfModel> models_;  ///< The empty name is for requests without a model.
 };
 
 }  // namespace imf::server

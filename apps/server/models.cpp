@@ -13,8 +13,8 @@
 namespace imf::server {
 namespace {
 
-/// A model from the index keeps the id that it was asked for by, and a zip has the id in it. Zips
-/// that share one, such as two precisions, go by their file names.
+/// A model from the index is named by the id that it was requested with, and a zip by the id in its
+/// metadata. Zips that share an id, such as two precisions, are named by their file names.
 void give_names(std::vector<ServedModel>& models, const std::vector<std::string>& given) {
   std::vector<std::string> ids;
   ids.reserve(models.size());
@@ -31,7 +31,8 @@ void give_names(std::vector<ServedModel>& models, const std::vector<std::string>
   }
 }
 
-/// The surest first: its own, its key in an index, its zip's usual name, and its id.
+/// Returns a model's names, the most specific first: its served name, its key in an index, its
+/// zip's usual name, and its id.
 std::array<std::string, 4> spellings_of(const ServedModel& served) {
   const std::string id = served.model.id(), precision = served.model.precision();
   const std::string with_precision = id + "-" + precision;
@@ -97,7 +98,7 @@ bool ServedModels::reload(const Log& log, const Progress& progress) {
       log(Level::note, fmt::format("{}: reloaded, as {} in {} with digest {}", old.name, model.id(),
                                    model.precision(), model.digest()));
     } catch (const std::exception& error) {
-      if (progress) progress("reloading", 0, 0);  // What cancelled the load throws again here.
+      if (progress) progress("reloading", 0, 0);  // If the load was cancelled, this throws again.
       has_failed = true;
       std::unique_lock lock(mutex_);
       ++models_[i].failed_reloads;

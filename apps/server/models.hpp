@@ -13,21 +13,22 @@ namespace imf::server {
 struct ServedModel {
   std::string name;  ///< What clients ask for. A reload does not change it.
   Model model;
-  std::string stamp;  ///< That of its zip. Empty for a model from the index.
+  std::string stamp;  ///< Its zip's `file_stamp`. Empty for a model from the index.
   std::size_t reloads = 0, failed_reloads = 0;
 };
 
-/// Safe on any number of threads.
+/// It is thread-safe.
 class ServedModels {
  public:
   explicit ServedModels(const Options& options);
 
-  /// A copy, which keeps its models alive.
+  /// Returns a copy, which keeps its models alive.
   [[nodiscard]] std::vector<ServedModel> all() const;
-  /// Throws Refusal unless the name, or the lack of one, means one model.
+  /// Throws Refusal unless the name picks out exactly one model. With no name, only one may be
+  /// served.
   [[nodiscard]] ServedModel find(const std::optional<std::string>& name) const;
-  /// Loads each zip that has changed, and only then puts it in the old one's place. It says whether
-  /// all that had changed were loaded. `progress` may throw to cancel.
+  /// Loads each zip that has changed, and only then replaces the old model. Returns whether every
+  /// changed zip was loaded. `progress` may throw to cancel.
   bool reload(const Log& log, const Progress& progress);
 
  private:

@@ -23,7 +23,7 @@ struct Options {
 
 enum class Level : std::uint8_t { note, warning, error };
 
-/// Hears of failures and reloads on any thread, and never of a client's text.
+/// Called with failures and reloads, on any thread. A message never holds a client's text.
 using Log = std::function<void(Level, const std::string& message)>;
 
 }  // namespace imf::server

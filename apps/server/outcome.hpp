@@ -9,8 +9,8 @@ namespace imf::server {
 /// A request whose client left before the answer has this status, as in nginx.
 inline constexpr int kClientLeft = 499;
 
-/// What operators hear of one request. Nothing in it is spelled by the client, so it holds no text
-/// and no key. What is unknown is empty.
+/// What the log and the metrics record of one request. No field holds the client's own bytes, so
+/// none can leak a text or a key. Unknown fields are empty.
 struct Outcome {
   std::string client{}, method{}, route{}, model{};
   int status = 0;

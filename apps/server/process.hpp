@@ -12,8 +12,8 @@ std::size_t descriptor_limit();
 std::optional<std::size_t> resident_bytes();
 /// Hands freed memory back to the system, since malloc would keep it.
 void release_free_memory();
-/// It changes whenever the path leads to other bytes, even with the same size and date. Empty if
-/// there is no such file.
+/// Returns a stamp that changes whenever the path leads to other bytes, even with the same size and
+/// date. It is empty if there is no such file.
 std::string file_stamp(const std::string& path);
 
 }  // namespace imf::server

@@ -9,8 +9,8 @@
 namespace imf::server {
 namespace {
 
-// Free memory is released once a second, this many times after it was last worth it. A large
-// response, or a model that was replaced, is held a little beyond that moment.
+// After work that frees much memory, free memory is released once a second, this many times. One
+// release is not enough, since a large response or a replaced model is held a little longer.
 constexpr int kReleases = 3;
 
 }  // namespace

@@ -15,11 +15,11 @@ class Server {
 
   [[nodiscard]] std::string url() const { return http_.url(); }
   [[nodiscard]] std::vector<ServedModel> models() const { return models_.all(); }
-  /// Those of all its models.
+  /// Returns the warnings of all its models.
   [[nodiscard]] std::vector<std::string> warnings() const;
-  /// Returns once `should_stop`, and the requests that have begun are answered.
+  /// Returns once `should_stop` is true and the requests that have begun are answered.
   void run(const std::function<bool()>& should_stop);
-  /// Opens the access log again, and is otherwise as in `ServedModels`. It may be called during
+  /// Reopens the access log, and then acts as `ServedModels::reload`. It may be called during
   /// `run`, on another thread.
   bool reload(const Progress& progress);
 

@@ -24,7 +24,7 @@ constexpr auto kRoutes =
 constexpr auto kMethods =
     std::to_array<std::string_view>({"GET", "HEAD", "POST", "OPTIONS", "PUT", "PATCH", "DELETE"});
 
-/// One of the places for requests, for as long as it lives.
+/// Holds one of the kMaxRequests slots for as long as it lives.
 class Place {
  public:
   explicit Place(std::atomic<std::size_t>& taken) : taken_(taken) {
@@ -145,8 +145,8 @@ Response Service::infer(Request& request, Outcome& outcome) {
   const Place place(requests_);
 
   std::optional<TranslationStream> stream;
-  // Some clients close their half as soon as they have sent, and wait. A short job still reaches
-  // them.
+  // Some clients half-close the connection as soon as they have sent, and then wait. The first
+  // check is delayed, so that a short job still reaches them.
   job.options.progress = [&, next = Time::now() + 200ms](auto&&...) mutable {
     outcome.tokens = stream->tokens();
     if (Time::now() < next) return;

@@ -10,11 +10,11 @@ namespace imf::server {
 
 class Service {
  public:
-  /// The first two must outlive it.
+  /// `access` and `models` must outlive the service.
   Service(const Access& access, const ServedModels& models, Log log)
       : access_(access), models_(models), log_(std::move(log)) {}
 
-  /// Safe on any number of threads. A refusal or a failure is a response too.
+  /// It is thread-safe. A refusal or a failure is returned as a response too.
   Response answer(Request& request, Outcome& outcome);
 
  private:
