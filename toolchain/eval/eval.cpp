@@ -33,7 +33,8 @@ void check_eval_options(const EvalOptions& options) {
   require_no_overwrite({options.report}, inputs);
 }
 
-/// Models of both kinds may be compared, and each then takes the options that it has a use for.
+/// Returns the options for each model. Models of both kinds may be compared, and each then gets
+/// only the options that apply to it.
 std::vector<EvalOptions> options_by_model(const EvalOptions& options) {
   std::vector<EvalOptions> all(options.models.size(), options);
   if (all.size() < 2) return all;
@@ -50,7 +51,7 @@ std::vector<EvalOptions> options_by_model(const EvalOptions& options) {
   return all;
 }
 
-/// The engine, the profile, and the options that shape the answers.
+/// Describes the engine, the profile, and the options that affect the answers.
 std::string method_of(const Model& model, const TranslateOptions& options) {
   std::string method = fmt::format("{} engine; {}", model.engine(), model.describe(options));
   const auto add = [&](std::string_view name, const auto& value) {
@@ -138,7 +139,8 @@ void join_variants(TestData& data, std::vector<Outputs>& saved, const EvalOption
   }
 }
 
-/// A zip that names no script has only guessed its task, so there the gold's marks decide.
+/// A zip that names no script has only guessed its task, so for such a zip the marks in the gold
+/// decide.
 void give_inputs_to_gold(TestData& data, const EvalOptions& options) {
   bool are_diacritizers = true;
   for (const std::string& model : options.models) {
@@ -180,7 +182,7 @@ std::vector<EvalResult> score_all(const EvalOptions& options) {
                 options.progress);
   data.counts_each_row = options.translate.raw;
   if (data.is_gold_alone && !options.models.empty()) give_inputs_to_gold(data, options);
-  // Files come first, so that a slip in one shows before the long work.
+  // Files are read first, so that a mistake in one shows before the long work.
   const std::vector<fs::path>& paths = options.predictions.paths;
   std::vector<Outputs> saved;
   saved.reserve(paths.size());

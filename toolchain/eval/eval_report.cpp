@@ -71,11 +71,11 @@ std::string score_table(const Evaluations& all, int n_best) {
          "95 % interval by a paired bootstrap.</p>\n";
 }
 
-/// By what the gold has, and what the output has in its place.
+/// Counts, keyed by what the gold has and what the output has in its place.
 using Confusions = std::map<std::pair<std::string, std::string>, std::size_t>;
 
 void count_confusions(const std::string& gold, const std::string& output, Confusions& counts) {
-  // A longer stretch is a lost place or a loop, and says nothing of single letters.
+  // A longer stretch is a misalignment or a loop, and says nothing about single letters.
   constexpr std::size_t kLongestConfusion = 3;
   for (const auto& [shared, wanted, written] : align(gold, output)) {
     if (std::max(wanted.size(), written.size()) > kLongestConfusion) continue;
@@ -87,7 +87,7 @@ void count_confusions(const std::string& gold, const std::string& output, Confus
   }
 }
 
-/// With its code points, since marks and spaces are hard to tell apart.
+/// Shows the text with its code points, since marks and spaces are hard to tell apart.
 std::string spelled_out(const std::string& text) {
   return fmt::format("<bdi>{} <small dir=\"ltr\">{}</small></bdi>", escape_html(text),
                      text.empty() ? "nothing" : codes_of(text));

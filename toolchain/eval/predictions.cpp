@@ -14,7 +14,7 @@
 namespace imf {
 namespace {
 
-/// The readers name the options of test data, and these files have their own.
+/// The readers' messages name the options of test data, but prediction files have their own.
 std::string with_own_options(std::string_view message) {
   return spell_options(message, [](const NamedOption& option) {
     const std::string name = option.name.ends_with("_column") ? "column" : option.name;
@@ -41,12 +41,12 @@ std::vector<Record> read_rows(const DataFile& file, const EvalOptions& options) 
   throw UsageError(error.file(), with_own_options(error.cause()));
 }
 
-/// One saved row for each of the test data's.
+/// Returns one saved row for each row of the test data.
 std::vector<Record> rows_in_step(std::vector<Record> saved, const fs::path& path,
                                  const TestData& data, bool is_limited) {
   const std::vector<std::size_t> firsts = data.first_variants();
   const std::size_t items = std::set(firsts.begin(), firsts.end()).size();
-  // An editor leaves blank lines at the end. Any that a row needs is an empty output.
+  // An editor leaves blank lines at the end. A blank line that a row needs is an empty output.
   const auto is_blank = [](const Record& row) {
     return trim(row.input).empty() && row.targets.empty();
   };
@@ -76,8 +76,9 @@ std::vector<Record> rows_in_step(std::vector<Record> saved, const fs::path& path
   return saved;
 }
 
-/// Rows may have the inputs that they answer. A field that holds none of the test data's could be
-/// an id, or the outputs themselves, so there the user must have named the column.
+/// Saved rows may include the inputs that they answer. A field that holds none of the test data's
+/// inputs could be an id, or the outputs themselves, so in that case the user must have named the
+/// column.
 void require_same_order(const std::vector<Record>& saved, const DataFile& file,
                         const TestData& data) {
   const fs::path& path = file.paths[0];
@@ -105,7 +106,8 @@ void require_same_order(const std::vector<Record>& saved, const DataFile& file,
   }
 }
 
-/// The length of `input` at the start of `text`, or of a number that may stand there. 0: neither.
+/// Returns the length of `input` at the start of `text`, or of a number that may stand there.
+/// Returns 0 if neither is there.
 std::size_t lead_length(std::string_view text, std::string_view input, bool may_be_number) {
   if (text.starts_with(input) &&
       text.substr(input.size(), 1).find_first_not_of("\t ,;|") == text.npos)
@@ -114,8 +116,8 @@ std::size_t lead_length(std::string_view text, std::string_view input, bool may_
   return may_be_number && is_digits(cell) ? cell.size() : 0;
 }
 
-/// Decoders print each input before its output, or a row's number before its ranked outputs. That
-/// shows where every line starts so, and the gold does not.
+/// Some decoders print each input before its output, or a row's number before its ranked outputs.
+/// Such a lead is dropped if every line starts with one and the gold does not.
 void drop_leads(std::vector<Record>& saved, const TestData& data, bool is_ranked) {
   std::vector<std::size_t> leads;
   std::size_t longer = 0, unlike_gold = 0;
@@ -130,13 +132,13 @@ void drop_leads(std::vector<Record>& saved, const TestData& data, bool is_ranked
   for (std::size_t i = 0; i < saved.size(); ++i) saved[i].input.erase(0, leads[i] + 1);
 }
 
-/// A bracket alone also starts a plain answer, such as one in IPA.
+/// A bracket is not enough, since a plain answer, such as one in IPA, may also start with one.
 bool starts_as_json(std::string_view line) {
   return line.starts_with("{\"") || line.starts_with("[\"");
 }
 
-/// The outputs on a line of `run` with `n_best`, in either of its forms, in a JSON array, or just
-/// with tabs between them. The row gets any input that the line names.
+/// Parses the ranked outputs on one line: either form that `run` writes with `n_best`, a JSON
+/// array, or outputs between tabs. The row gets any input that the line names.
 std::vector<std::string> ranked_outputs(Record& row, const fs::path& path) {
   std::vector<std::string> outputs;
   if (starts_as_json(row.input)) {

@@ -9,7 +9,7 @@
 
 namespace imf {
 
-/// Edit distances take the square of this.
+/// The time for an edit distance grows with the square of this limit.
 inline constexpr std::size_t kMaxScoredBytes = 1 << 16;
 
 struct Outputs {
@@ -22,8 +22,8 @@ struct Outputs {
   std::vector<std::vector<std::string>> runners_up{};
 };
 
-/// `path` is one of the options' predictions. It has one for each row, or for each
-/// distinct input, which is then repeated for the rows.
+/// `path` is one of the options' predictions. The file has an output for each row, or one for each
+/// distinct input, which is then repeated for the rows with that input.
 Outputs read_predictions(const fs::path& path, const TestData& data, const EvalOptions& options);
 
 }  // namespace imf

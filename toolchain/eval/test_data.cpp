@@ -36,7 +36,7 @@ const DataFile& checked_data(const GateOptions& options) {
   return options.test_data;
 }
 
-/// Line by line, from the files of inputs beside gold alone.
+/// Reads the inputs for gold-only data from their own files, line by line.
 void add_parallel_inputs(TestData& data, const DataFile& gold, std::size_t limit,
                          const Progress& progress) {
   if (!data.is_gold_alone)
@@ -245,7 +245,7 @@ std::string TestData::digest() const {
   Digest digest;
   for (const Record& row : rows) {
     digest.add_field(row.input);
-    // No text holds this byte, and one target digests as it does alone.
+    // No text holds this byte, and a single target is digested without any separator.
     digest.add_field(fmt::to_string(fmt::join(row.targets, "\xff")));
   }
   return digest.hex();

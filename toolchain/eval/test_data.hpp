@@ -21,36 +21,38 @@ struct RowSizes {
 struct TestData {
   std::string name;  ///< Of all its files.
   std::vector<Record> rows;
-  /// Each with the index of its first row.
+  /// Each file's name, with the index of its first row.
   std::vector<std::pair<std::string, std::size_t>> files;
   ScoreRules rules;
   RowSizes most;
   bool is_gold_alone = false;    ///< No file gave inputs.
-  bool counts_each_row = false;  ///< Rows with one input are no variants of each other.
-  std::size_t seen_rows = 0;     ///< That `leave_out` has taken away.
+  bool counts_each_row = false;  ///< Rows with the same input are scored separately.
+  std::size_t seen_rows = 0;     ///< Rows that `leave_out` has removed.
 
-  /// The first `limit` rows, or all for 0.
+  /// Reads the first `limit` rows, or all rows if it is 0.
   TestData(const DataFile& file, std::size_t limit, RowSizes most, ScoreRules rules,
            const Progress& progress);
   /// Checks the gate's options too.
   explicit TestData(const GateOptions& options, const Progress& progress = {});
 
-  /// Gives gold alone its inputs, which are the gold without marks. Throws if it has too few marks
-  /// for that, counting only those of abjads unless the model is known to be a diacritizer.
+  /// Makes the inputs for data that has only gold texts, by stripping their marks. Throws if the
+  /// gold has too few marks. Only the marks of abjads count, unless the model is known to be a
+  /// diacritizer.
   void strip_marks_for_inputs(bool is_for_diacritizer);
-  /// For each row, the first with the same input.
+  /// Returns, for each row, the index of the first row with the same input.
   [[nodiscard]] std::vector<std::size_t> first_variants() const;
-  /// Leaves only those first rows, each with the answers of all that have its input.
+  /// Keeps only the rows in `firsts`, each with the answers of all rows that have its input.
   void join_variants(const std::vector<std::size_t>& firsts);
   /// Takes away the rows that calibration saw. Throws if that leaves too few for the gate.
   void leave_out(const SeenRows& seen);
 
   /// `row` is one of `rows`.
   [[nodiscard]] const std::string& file_of(const Record& row) const;
-  /// `outputs` has one for each row.
+  /// `outputs` has one output for each row.
   [[nodiscard]] ScoreSheet score(const std::vector<std::string>& outputs,
                                  const Progress& progress) const;
-  /// The same, with the rows of one input as one item. Empty if each row is an item already.
+  /// As `score`, but rows with the same input count as one item. Returns nothing if each row is
+  /// already an item.
   [[nodiscard]] std::optional<ScoreSheet> score_items(const std::vector<std::string>& outputs,
                                                       const Progress& progress) const;
   [[nodiscard]] bool has_several_answers() const;
@@ -58,7 +60,8 @@ struct TestData {
   /// Repeated and empty inputs prove nothing more.
   [[nodiscard]] std::size_t distinct_inputs() const;
   [[nodiscard]] std::size_t rows_over_cap(int max_len) const;
-  /// Rows of similar length. An empty input gives empty output in every runtime, so it is in none.
+  /// Groups the rows into chunks of similar length. An empty input gives empty output in every
+  /// runtime, so it is in no chunk.
   [[nodiscard]] std::vector<Chunk> chunks(int max_len) const;
 
  private:
@@ -72,7 +75,7 @@ bool is_over_cap(const Record& row, int max_len);
 /// A diacritizer's input for this gold. Unless it is `of_any_script`, only abjads lose their marks.
 std::string without_marks(std::string_view gold, bool of_any_script);
 
-/// Of one value for each row, those of the rows that `join_variants` leaves.
+/// Takes one value for each row, and returns the values of the rows that `join_variants` keeps.
 template <class Value>
 std::vector<Value> of_first_variants(std::vector<Value> values,
                                      const std::vector<std::size_t>& firsts) {

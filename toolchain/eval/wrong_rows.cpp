@@ -77,7 +77,8 @@ std::string rows_behind_limits(const ScoredOutputs& scored, const ScoreOptions& 
   std::string html;
   for (const auto& [score, limit] : options.limits) {
     if (missed_limit(scores, score, limit).empty()) continue;
-    // A row that a score passes over has no errors in it, and is then what went wrong.
+    // A row that a score skips has no errors by that score. If most are skipped, CER ranks the
+    // rows.
     const bool has_rows = scores.contains(score) && !is_mostly_passed_over(scores.at(score));
     html += worst_rows(scored, has_rows ? score : Score::cer,
                        " for " + message_html(limit_option(score, limit), invocation));

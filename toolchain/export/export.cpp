@@ -30,7 +30,7 @@
 namespace imf {
 namespace {
 
-/// `packages` keeps them open.
+/// `packages` keeps the candidates' zips open.
 std::vector<Candidate> candidates_among(const std::vector<Staged>& staged,
                                         std::deque<Package>& packages) {
   std::vector<Candidate> candidates;
@@ -40,7 +40,7 @@ std::vector<Candidate> candidates_among(const std::vector<Staged>& staged,
   return candidates;
 }
 
-/// Unasked, only a zip that would have no metric gets one.
+/// Unless the options name scores, a zip gets a new metric only if it would otherwise have none.
 std::vector<Score> scores_to_publish(const ExportMetadata& metadata, const GateRun& run,
                                      double cer_reference) {
   if (!run.options.metrics.empty()) return run.options.metrics;
@@ -90,7 +90,8 @@ void gate_zips(std::vector<Staged>& staged, const GateRun& run, const ExportInpu
          "`test_data`, or replace it and lose its evidence with `force=true`");
 }
 
-/// Calibration takes long, so a zip that it could not match is refused first.
+/// Calibration takes long, so this first refuses to replace a gated zip that was calibrated on
+/// another sample.
 void require_replaceable(const ExportInputs& inputs, const ExportOptions& options) {
   if (!inputs.sample || inputs.test_data || options.force) return;
   for (const Precision precision : options.precisions) {
@@ -102,7 +103,7 @@ void require_replaceable(const ExportInputs& inputs, const ExportOptions& option
   }
 }
 
-/// For an export without a gate of its own.
+/// In an export without a gate, keeps the parity record of each replaced zip with the same graphs.
 void keep_evidence(std::vector<Staged>& staged, const ExportInputs& inputs,
                    const ExportOptions& options) {
   for (Staged& one : staged) {
@@ -162,7 +163,7 @@ std::vector<std::string> warnings_for(const WeightSource& weights, const ExportI
   return warnings;
 }
 
-/// One that would do nothing without a gate; empty if none is given.
+/// Returns the name of an option that would do nothing without a gate, or "" if none is given.
 std::string first_gate_option(const GateOptions& gate) {
   if (!gate.scoring.limits.empty()) return limit_name(gate.scoring.limits.begin()->first);
   if (gate.mismatch_max) return "mismatch_max";
@@ -289,7 +290,7 @@ std::vector<StoredShare> store_export_share(const WeightSource& weights, const E
   if (!inputs.test_data) return {};
   require_exportable(weights, options);
   const Survey survey = survey_weights(weights, options.threads, options.progress);
-  // Every export has the same graphs, so these need not travel to a shared disk.
+  // Every export gives the same graphs, so a shard stages its own copy off the shared disk.
   const std::vector<Staged> staged =
       stage_zips(weights, survey, inputs, options, temporary_folder()).zips;
   weights.require_unchanged();

@@ -1,4 +1,4 @@
-// The export pipeline: write, gate, check, publish.
+// The export pipeline: stage the zips, gate and check them, and move them to their final names.
 #pragma once
 
 #include <functional>
@@ -13,7 +13,7 @@
 
 namespace imf {
 
-/// The small inputs of an export. They are read first, so that a slip in one shows at once.
+/// The small inputs of an export. They are read first, so that a mistake in one shows at once.
 struct ExportInputs {
   std::unique_ptr<const OldZip> old_zip;  ///< Null unless the source is one.
   ExportMetadata metadata;
@@ -24,22 +24,22 @@ struct ExportInputs {
   explicit ExportInputs(const ExportOptions& options);
 };
 
-/// Settles what depends on how precise the weights are: the default precisions, and for a rounded
-/// zip, the record of it and the loss of its metrics.
+/// Settles what depends on how precise the weights are: the default precisions and, if the source
+/// is a rounded zip, recording that fact and dropping its metrics.
 void fit_to_source(const WeightSource& weights, ExportInputs& inputs, ExportOptions& options);
 
 bool takes_any_past_shape(const WeightSource& weights, const ExportOptions& options);
 
 std::vector<fs::path> files_read(const WeightSource& weights, const ExportOptions& options);
 
-/// Sees a finished zip under its temporary name, and returns reasons not to publish it.
+/// Called with a finished zip under its temporary name. Returns any reasons not to keep the zip.
 using LastCheck = std::function<std::vector<std::string>(const fs::path& zip)>;
 
 ExportResult export_weights(const WeightSource& weights, const ExportInputs& inputs,
                             const ExportOptions& options, const LastCheck& last_check = {});
 
-/// Does one share of the gate that `export_weights` will run, if there is one, and publishes
-/// nothing.
+/// Runs and stores one shard of the gate that `export_weights` will run, if there is a gate. It
+/// leaves no zip behind.
 std::vector<StoredShare> store_export_share(const WeightSource& weights, const ExportInputs& inputs,
                                             const ExportOptions& options, Shard shard);
 

@@ -39,7 +39,7 @@ std::string default_id(const std::string& name) {
   return (id.empty() ? "model-" : id) + "1.0";
 }
 
-/// One that its owner has renamed is taken for the kind's own.
+/// A metric that its owner has renamed is taken to be the kind's gated score.
 Score score_named(const std::string& name, const ModelKind& kind) {
   const auto* found =
       std::ranges::find(kScores, name, [](Score score) { return to_string(score); });
@@ -54,7 +54,7 @@ Yaml overlaid(Yaml below, const Yaml& above) {
 
 using Fallbacks = std::vector<std::pair<std::string, std::string>>;
 
-/// Every key of the kind, as the options give it, or else by default.
+/// Returns every key of the kind, as the options give it, or else by default.
 Yaml keys_of_options(const ModelKind& kind, const Fallbacks& fallbacks,
                      const ExportOptions& options) {
   Yaml yaml = Yaml::map();
@@ -79,7 +79,8 @@ Yaml keys_of_options(const ModelKind& kind, const Fallbacks& fallbacks,
   return yaml;
 }
 
-/// A key that says how to run the other kind's zips, and would mislead in one of this kind.
+/// Whether the key says how to run the other kind's zips, and so would mislead in a zip of this
+/// kind.
 bool is_of_other_kind(const ModelKind& kind, std::string_view key) {
   return kind.key(key) == nullptr && seq2seq_kind().key(key) != nullptr;
 }
@@ -88,7 +89,8 @@ void add_given_keys(const Yaml& given, const ExportOptions& options, const Model
                     Yaml& yaml) {
   for (std::size_t i = 0; i < given.keys.size(); ++i) {
     const std::string& key = given.keys[i].scalar;
-    // These describe the graphs, so what the file says of an earlier export does not carry over.
+    // These keys describe the graphs, so what the file says of an earlier export does not carry
+    // over.
     const bool is_derived = key == "opset" || key == "precision" || key == "parity" ||
                             key == kDigestsKey || key == kind.digests_key || key == kExportKey;
     const bool is_overridden =

@@ -12,9 +12,9 @@ namespace imf {
 
 struct ExportMetadata {
   std::string origin;                    ///< Its files, for messages.
-  Metadata shared;                       ///< By all precisions. It has no digests yet.
-  std::vector<std::string> guess_notes;  ///< On the keys that are taken from the checkpoint's name.
-  std::vector<Score> dropped_scores;     ///< Those that imf measured on an earlier zip.
+  Metadata shared;                       ///< Common to all precisions. It has no digests yet.
+  std::vector<std::string> guess_notes;  ///< Notes on keys guessed from the checkpoint's name.
+  std::vector<Score> dropped_scores;     ///< Scores that imf measured on an earlier zip.
 
   /// `old` may be null. The options' file overrides its keys.
   ExportMetadata(const ExportOptions& options, const OldZip* old, bool is_rounded = false);

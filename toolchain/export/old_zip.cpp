@@ -11,9 +11,9 @@ namespace imf {
 Yaml OldZip::given_keys(bool is_rounded) const {
   Yaml keys = tidied_metadata(metadata().as_read);
   if (is_rounded) keys.erase("metrics");
-  // It said plain only for want of the other graph.
+  // The zip said "plain" only because it had no KV graph.
   if (package_.zip().find(kKvDecoderMember) == nullptr) keys.erase("decoder");
-  // Earlier releases did not record their guesses, but an undetermined script was one.
+  // Older zips do not record their guesses, but an undetermined script is always a guess.
   for (const auto& [key, field] : kGuessedKeys) {
     if (metadata().is_guess(key) || metadata().*field == "Zyyy") keys.erase(key);
   }

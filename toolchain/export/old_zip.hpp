@@ -14,10 +14,10 @@ class OldZip {
 
   [[nodiscard]] std::string name() const { return package_.zip().name(); }
   [[nodiscard]] const Metadata& metadata() const { return package_.metadata(); }
-  /// Its metadata as the user could have written it for the new zips. Those of a rounded zip round
-  /// its weights again, or compute otherwise, so its metrics are not theirs.
+  /// Returns the zip's metadata as the user could have written it for the new zips. Zips made from
+  /// a rounded zip round its weights again, or compute differently, so they do not get its metrics.
   [[nodiscard]] Yaml given_keys(bool is_rounded) const;
-  /// Empty if it has none, or the one that imf generates, which names its precision.
+  /// Returns "" if the zip has no README, or has the generated one, which names its precision.
   [[nodiscard]] std::string own_readme() const;
 
  private:

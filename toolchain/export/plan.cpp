@@ -16,7 +16,7 @@ namespace {
 
 using graph::GraphStream;
 
-/// Each with its member's name.
+/// Each graph's stream, with the name of its zip member.
 using Streams = std::vector<std::pair<const char*, std::shared_ptr<GraphStream>>>;
 
 Streams build_graphs(const WeightSource& weights, const Survey& survey,
@@ -79,7 +79,7 @@ void refuse_oversized(const WeightSource& weights, const std::vector<Precision>&
   for (const TensorSpec& spec : weights.layout().tensors)
     (spec.name.starts_with("encoder.") ? in_encoder : in_decoder) += spec.count();
   for (const Precision precision : precisions) {
-    // Its weights alone are too large, so the graphs are built only to say by how much.
+    // The weights alone are too large, so the graphs are built only to say by how much.
     if (std::max(in_encoder, in_decoder) * traits_of(precision).bits / 8 > kMaxGraphBytes)
       build_within_limit(weights, blank_survey(weights.layout()), {precision});
   }
@@ -90,7 +90,7 @@ std::vector<NewMember> graph_members(const WeightSource& weights, const Survey& 
   std::vector<NewMember> members;
   for (const auto& [member, stream] : build_within_limit(weights, survey, options)) {
     stream->check();
-    // Each tensor is a piece, and with steps each has a grid of its own.
+    // Each tensor is one piece. With `steps`, each has its own quantization grid.
     members.push_back({.name = member,
                        .size = stream->size(),
                        .next = [stream] { return stream->next(); },

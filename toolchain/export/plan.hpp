@@ -16,16 +16,16 @@ struct GraphOptions {
   Rounding rounding{};
 };
 
-/// Whether the past that the TypeScript runtime feeds in a browser has another shape than the
-/// model's.
+/// Whether the empty past (KV cache) that the TypeScript runtime feeds in a browser differs in
+/// shape from the model's.
 bool needs_any_past_shape(const WeightSource& weights);
 
 /// Throws, before any weight is read, for a model that is plainly too large for a precision.
 void refuse_oversized(const WeightSource& weights, const std::vector<Precision>& precisions);
 
-/// The graphs as zip members, each passed by ONNX's checker, and then any list of classes. Throws
-/// if one would pass 2 GiB, naming the precisions that fit. The weights and the survey must outlive
-/// them.
+/// Returns the graphs as zip members, each checked by ONNX's checker, followed by any list of
+/// classes. Throws if a graph would exceed 2 GiB, naming the precisions that fit. The weights and
+/// the survey must outlive the members.
 std::vector<NewMember> graph_members(const WeightSource& weights, const Survey& survey,
                                      const GraphOptions& options);
 

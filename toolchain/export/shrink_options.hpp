@@ -14,7 +14,8 @@ inline bool changes_size(const ShrinkOptions& shrink) {
   return shrink.bits || shrink.neurons || shrink.smallest;
 }
 
-/// Throws UsageError for one that is out of range, lacks another, or would do nothing.
+/// Throws UsageError for an option that is out of range, lacks another that it needs, or would do
+/// nothing.
 void check_shrink_options(const ExportOptions& options);
 
 std::vector<std::string> shrink_warnings(const ExportOptions& options, const ExportResult& result);

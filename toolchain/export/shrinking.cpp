@@ -42,7 +42,7 @@ class Shrinker {
 
   [[nodiscard]] bool can_search() const { return judge_.has_value(); }
 
-  /// It lasts until the next one with other neurons.
+  /// The result is valid until a variant with another number of neurons is made.
   Variant variant(Precision precision, std::optional<double> bits, double neurons,
                   const Progress& progress) {
     Variant made{precision, &weights_, &survey_, added_tokens_of(weights_)};
@@ -86,8 +86,8 @@ class Shrinker {
   }
 
  private:
-  /// A zip that is written and loaded as any is, and then removed. Its cache is in floats, so that
-  /// only the weights decide what calibration sees.
+  /// A zip that is written and loaded like any other, and then removed. Its KV cache is in floats,
+  /// so that only the weights decide what calibration sees.
   struct Tried {
     std::shared_ptr<const Engine> engine;
     std::uint64_t bytes = 0;

@@ -10,7 +10,7 @@ struct StagedZips {
   std::optional<SizeSearch> search;
 };
 
-/// One for each precision of the options. What calibration holds in memory is freed on return.
+/// Stages one zip for each precision in the options. Calibration's memory is freed on return.
 StagedZips stage_zips(const WeightSource& weights, const Survey& survey, const ExportInputs& inputs,
                       const ExportOptions& options, const fs::path& folder);
 

@@ -7,8 +7,8 @@
 
 namespace imf {
 
-// It bisects the bits of the whole model. Then it trades neurons for bits, for as long as that
-// gives a smaller zip.
+// The search first bisects the bits of the whole model. Then it trades neurons for bits, for as
+// long as that gives a smaller zip.
 std::vector<SizeCandidate> search_sizes(double max_rise, const CountWeights& count_weights,
                                         const TryCandidate& try_candidate) {
   // Bits are counted in quarters. Above 7, the grid is as fine as it can be.

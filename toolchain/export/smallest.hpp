@@ -14,7 +14,8 @@ using CountWeights = std::function<double(double neurons)>;
 
 inline constexpr double kFewestSearchedNeurons = 25;
 
-/// All that it tried. The smallest whose rise is within `max_rise` is chosen, if there is one.
+/// Returns every candidate that it tried. The smallest whose rise is within `max_rise` is marked as
+/// chosen, if there is one.
 std::vector<SizeCandidate> search_sizes(double max_rise, const CountWeights& count_weights,
                                         const TryCandidate& try_candidate);
 

@@ -12,13 +12,15 @@
 namespace imf {
 namespace {
 
-// In several scripts, and longer than the usual largest distance, so that every bucket is used.
+// The text is in several scripts, and is longer than the usual largest distance, so that every
+// position bucket is used.
 constexpr std::string_view kProbeText =
     "Every byte, 0 to 9: Москва, Αθήνα, القاهرة, יְרוּשָׁלַיִם, ភ្នំពេញ, กรุงเทพฯ; ˈθɹuː!";
 constexpr std::size_t kProbeSteps = 4;
 constexpr const char* kCheckStage = "comparing with the old graphs";
 
-/// Of the whole text in one call, and then of its first tokens through the pasts.
+/// Returns the logits of the whole text in one call, and then those of its first tokens, fed step
+/// by step through the KV cache.
 std::vector<float> decoder_logits(const OnnxEngines& engines, Meter& meter) {
   const Tokens text = tokenize(kProbeText), fed = shift_right(text);
   const Sequences sequences = engines.chosen->encode({&text, 1}, meter);
@@ -33,7 +35,7 @@ std::vector<float> decoder_logits(const OnnxEngines& engines, Meter& meter) {
   return logits;
 }
 
-/// Of the text with every plane id in turn, from MASK down.
+/// Returns the logits of the text, fed every plane id in turn, from MASK down.
 std::vector<float> class_logits(const Engine& engine, std::int64_t classes, Meter& meter) {
   const Tokens text = tokenize(kProbeText);
   Tokens planes(text.size() - 1);
@@ -58,7 +60,7 @@ OnnxEngines engines_of_export(const WeightSource& weights, const fs::path& fresh
   return {reference, reference};
 }
 
-/// As a share of the largest new logit.
+/// The gap is a fraction of the largest new logit.
 double largest_gap(const std::vector<float>& fresh, const std::vector<float>& old,
                    double old_scale) {
   if (fresh.size() != old.size()) return INFINITY;

@@ -46,7 +46,8 @@ std::vector<Staged> write_zips(const std::vector<Variant>& variants, const Expor
     zip.path = options.out / zip_name(metadata);
     staged.push_back({zip, std::move(metadata), AtomicFile(folder / zip.path.filename())});
   }
-  // By default all go at once, even on fewer cores: while one computes, another feeds the disk.
+  // By default all zips are written at once, even on fewer cores: while one computes, another feeds
+  // the disk.
   const int threads = options.threads > 0 ? options.threads : static_cast<int>(staged.size());
   Meter meter(options.progress, "writing zips", total);
   parallel_for(staged.size(), threads, meter, [&](std::size_t i) {

@@ -9,11 +9,11 @@
 
 namespace imf {
 
-/// Text that transformers reads as one id, and every runtime as bytes. The reference would be fed
-/// the same wrong bytes as the zip, and so agree with it.
+/// Reports text that transformers reads as one id, and every runtime as bytes. The reference would
+/// be fed the same wrong bytes as the zip, and so agree with it.
 std::vector<std::string> added_token_failures(const TestData& data, const WeightSource& weights);
 
-/// Empty unless the cap would cut a gold text.
+/// Returns a failure if the cap would cut a gold text, and otherwise "".
 std::string cap_failure(const GateRun& run);
 
 /// Why the data seems not to be meant for the model; empty if it does. Such data still shows that a

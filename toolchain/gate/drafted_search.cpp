@@ -8,7 +8,7 @@
 namespace imf {
 namespace {
 
-/// Makes each open row's `fed` go on as the drafter would have it, up to its end or its cap.
+/// Extends each open row's `fed` with the drafter's tokens, up to the end token or the cap.
 void extend_drafts(const Engine& drafter, const Sequences& sequences, std::vector<std::size_t> open,
                    std::span<const OutputRules> rules, std::vector<Tokens>& fed, Meter& meter) {
   for (const std::size_t row : open)

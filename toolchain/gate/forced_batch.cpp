@@ -21,7 +21,8 @@ void require_sound(const Logits& logits, const std::string& zip, std::size_t voc
     refuse(zip, "gave NaN or infinite logits; re-export the model");
 }
 
-// A call's memory grows with the square of its tokens, and only a cache lets a text be cut up.
+// A call's memory grows with the square of its tokens, and only a KV cache lets a text be fed in
+// pieces.
 Feeding in_bulk(const Engine& engine) {
   return engine.traits().has_cache ? Feeding{SIZE_MAX, {512}} : Feeding{2048, {2048}};
 }

@@ -13,7 +13,7 @@
 namespace imf {
 namespace {
 
-/// Adds the failures of a further way to run a zip, but for those that the zip has already.
+/// Adds the failures of another way to run a zip, except those that the zip has already.
 void add_failures(Way way, const std::vector<std::string>& failures,
                   std::vector<std::string>& messages) {
   const std::string how =
@@ -34,8 +34,8 @@ NativeParity native_figures(const ParityResult& of_native) {
           .scores = of_native.scores};
 }
 
-/// Chunks are the same however they are shared out, and so is every bit of their findings. Each
-/// goes to the share that has the least text so far.
+/// The chunks do not depend on the number of shards, and neither does any bit of their findings.
+/// Each chunk goes to the shard that has the least text so far.
 std::vector<std::size_t> chunks_of(Shard shard, const std::vector<Chunk>& chunks) {
   std::vector<std::size_t> loads(shard.count), own;
   for (std::size_t i = 0; i < chunks.size(); ++i) {

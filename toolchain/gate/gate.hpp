@@ -1,4 +1,4 @@
-// Running the gate on a set of zips, which share one pass of the reference.
+// Running the gate on a set of zips, which share one run of the reference.
 #pragma once
 
 #include <vector>
@@ -30,9 +30,9 @@ struct GateRun {
 /// Changes no zip. Writes the HTML report if the options ask for one.
 std::vector<ParityResult> run_gate(const std::vector<Candidate>& candidates, const GateRun& run);
 
-/// Throws UsageError unless it is one of its `count` shares.
+/// Throws UsageError unless `index` is from 1 to `count`, and `count` is at most 10,000.
 void check_shard(Shard shard);
-/// Stores the findings on one share of the rows, for `run_gate` to use.
+/// Stores the findings on one shard of the rows, for `run_gate` to use.
 std::vector<StoredShare> store_share(const std::vector<Candidate>& candidates, const GateRun& run,
                                      Shard shard);
 

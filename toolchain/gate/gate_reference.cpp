@@ -46,7 +46,7 @@ GateReference reference_of(const Package& package, std::optional<int> passes,
            "has lost some of its neurons, so agreeing with it proves nothing of the model; give "
            "`checkpoint` what it was exported from");
   }
-  // Stored shares name these digests, and may be all that is read of the zip.
+  // Stored shards name these digests, and if they cover every row, the graphs are never loaded.
   package.verify_graphs(progress, "checking the reference");
   const GraphRecord record = read_encoder_record(package, progress);
   const ModelKind& kind = *package.metadata().kind;

@@ -1,4 +1,5 @@
-// What zips are held against: a checkpoint's weights on the plain T5, or the graphs of an fp32 zip.
+// What zips are compared with: a checkpoint's weights on the plain T5, or the graphs of an fp32
+// zip.
 #pragma once
 
 #include <functional>
@@ -20,14 +21,15 @@ struct GateReference {
   std::string prefix;
   const WeightSource* weights = nullptr;   ///< Null if a zip's graphs run.
   std::optional<Digests> graphs{};         ///< A zip's, whether they run or give the weights.
-  std::optional<RoundedSource> rounded{};  ///< If that zip has lost precision, or its source had.
+  std::optional<RoundedSource> rounded{};  ///< Set if the zip, or its source, has lost precision.
   std::function<std::shared_ptr<const Engine>(int threads, const Progress&)> load;
   const ModelKind* kind = &seq2seq_kind();
   Classes classes{};  ///< These two are a plane model's.
   int passes = 0;
 };
 
-// What these two are given must outlive the result. `passes` are those of the zips to gate.
+// The arguments of these two functions must outlive the result. `passes` is the number of passes of
+// the zips to gate.
 GateReference reference_of(const WeightSource& weights, const Survey& survey,
                            std::optional<int> passes);
 GateReference reference_of(const Package& package, std::optional<int> passes,

@@ -33,8 +33,8 @@ std::vector<Logits> decode_in_runs(const Engine& engine, std::span<const Feed> f
   return logits;
 }
 
-/// What follows the longest end of `output` in one of the texts. The longer that end, the more of
-/// it.
+/// Finds the longest suffix of `output` in one of the texts, and returns the tokens that follow it
+/// there. A longer match gives more draft tokens.
 std::span<const int> guess_after(std::span<const int> output,
                                  std::initializer_list<std::span<const int>> texts) {
   constexpr std::ptrdiff_t kLeastMatch = 4, kLongestMatch = 32, kReach = 256;
@@ -59,7 +59,7 @@ std::span<const int> first_of(std::span<const int> tokens, std::size_t most) {
   return tokens.first(std::min(tokens.size(), most));
 }
 
-/// All that is left of a draft which has been right so far, and else a guess.
+/// Returns the rest of the draft if it has been right so far, and otherwise a guess.
 std::span<const int> rest_of(std::span<const int> draft, std::span<const int> output) {
   return std::ranges::equal(output, first_of(draft, output.size()))
              ? draft.subspan(output.size())
@@ -70,7 +70,8 @@ std::span<const int> rest_of(std::span<const int> draft, std::span<const int> ou
 
 std::vector<GreedyRow> greedy_rows(const Engine& engine, const Chunk& chunk,
                                    std::span<const Output> drafts, int max_len, Meter& meter) {
-  // A pass of fewer tokens waits for the weights, so even a doubtful guess is worth its place.
+  // A forward pass with fewer tokens than this is bound by reading the weights, so even doubtful
+  // draft tokens are worth adding.
   constexpr std::size_t kIdleTokens = 12;
   const Sequences sequences = encode_in_runs(engine, inputs_of(chunk), meter);
   std::vector<GreedyRow> rows(chunk.size());

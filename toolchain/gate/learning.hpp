@@ -1,4 +1,4 @@
-// What a model's test data shows of how it is to be read.
+// Learning a model's text profile, task and scripts from its test data.
 #pragma once
 
 #include <span>
@@ -14,9 +14,9 @@ struct TextPair {
 };
 
 struct LearnedText {
-  /// Best first. A second one also lets the data's rarest signs into words.
+  /// The best profile is first. A second one also lets the data's rarest signs into words.
   std::vector<Profile> profiles;
-  /// As the metadata has them. Each is empty if the data does not show it.
+  /// These are spelled as in the metadata. Each is empty if the data does not show it.
   std::string task, source_script, target;
 };
 

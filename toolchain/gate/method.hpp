@@ -9,7 +9,7 @@
 namespace imf {
 
 struct GateMethod {
-  /// Each holds a loaded model. `meter` counts the rows of a zip, and nothing of the reference.
+  /// Each callback holds a loaded model. `meter` counts a zip's rows, but not the reference's.
   /// `drafts` are another trial's outputs, or empty. They only save time.
   using AskZip = std::function<std::vector<Answer>(const Chunk&, std::span<const Output> drafts,
                                                    Meter& meter)>;
@@ -21,12 +21,12 @@ struct GateMethod {
   Finding (*compare)(const Answer& answer, const GreedyRow& row, const GateRun& run);
 };
 
-/// With as many threads as `Model` would give it.
+/// Loads the zip with as many threads as `Model` would give it.
 std::shared_ptr<const Engine> load_natively(const Package& package, const GateRun& run);
 
-/// With the gold text fed, and greedily.
+/// Compares under teacher forcing, and under greedy decoding.
 GateMethod seq2seq_method();
-/// On each pass that both sides were fed alike.
+/// Compares each pass in which both sides were fed the same classes.
 GateMethod plane_method();
 
 }  // namespace imf

@@ -54,7 +54,7 @@ CheckpointSource with_recorded_prefix(const ParityOptions& options,
     try {
       prefixes.insert(read_encoder_record(package, options.progress).prefix);
     } catch (const InputError&) {
-      continue;  // The gate fails a damaged zip alone.
+      continue;  // The gate will fail the damaged zip, and still judge the others.
     }
   }
   if (prefixes.size() > 1)
@@ -63,7 +63,7 @@ CheckpointSource with_recorded_prefix(const ParityOptions& options,
   return source;
 }
 
-/// The reference is run as often as the zips are.
+/// Returns the zips' common number of passes, since the reference must run as many as they do.
 std::optional<int> shared_passes(const std::deque<Package>& packages) {
   std::set<int> counts;
   for (const Package& package : packages) {

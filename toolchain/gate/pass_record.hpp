@@ -1,4 +1,4 @@
-// What a pass of the gate adds to a zip's metadata.
+// What a zip's metadata gains when the zip passes the gate.
 #pragma once
 
 #include <vector>
@@ -9,7 +9,8 @@ namespace imf {
 
 Metadata with_parity(Metadata metadata, const ParityResult& result, const GateReference& reference);
 
-/// These scores, in place of all that imf measured earlier. Any that the result lacks is left out.
+/// Puts these scores in place of all that imf measured earlier. A score that the result lacks is
+/// left out.
 Metadata with_scores(Metadata metadata, const ParityResult& result,
                      const std::vector<Score>& scores, const GateRun& run);
 

@@ -151,7 +151,7 @@ std::string rows_of(const Verdict& verdict, const std::string& name, const GateR
   return html;
 }
 
-/// Where another way fails as the declared one does, its rows would only say the same again.
+/// If another way fails just as the declared one does, listing its rows would only repeat them.
 bool fails_by_itself(const Verdict& further, const Verdict& zip) {
   const auto without_figures = [](std::string failure) {
     std::erase_if(failure, [](char c) { return c >= '0' && c <= '9'; });

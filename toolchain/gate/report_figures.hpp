@@ -1,4 +1,4 @@
-// The gate's figures, as a table in which each that misses its limit is marked.
+// The gate's figures, as a table that marks each figure that misses its limit.
 #pragma once
 
 #include "gate/gate.hpp"

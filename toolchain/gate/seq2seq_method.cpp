@@ -25,7 +25,8 @@ GateMethod::AskZip load_decoding_zip(const Package& package, Way way, const Gate
   GatedGraphs graphs{.chosen = engines.chosen, .plain = engines.plain, .drafter = nullptr};
   if (!graphs.chosen->traits().has_cache && native_obstacle(package).empty())
     graphs.drafter = load_natively(package, run);
-  // Integers round their activations, so feeding them in bulk would settle near ties otherwise.
+  // Quantized graphs round their activations, so feeding them in bulk would settle near ties
+  // differently.
   const bool takes_drafts = !traits_of(*package.metadata().precision).is_quantized;
   return [graphs, takes_drafts, vocab_size, &run](const Chunk& chunk,
                                                   std::span<const Output> drafts, Meter& meter) {

@@ -44,7 +44,7 @@ void store(const fs::path& path, const std::vector<T>& records) {
   write_file(path, sha256(out.view()) += out.view());
 }
 
-/// Empty if the file is absent or damaged, and the work is then simply done again.
+/// Returns nothing if the file is absent or damaged, and the work is then simply done again.
 template <typename T>
 std::optional<std::vector<T>> load(const fs::path& path) {
   if (!is_file(path)) return std::nullopt;

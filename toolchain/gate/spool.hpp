@@ -14,14 +14,14 @@
 
 namespace imf {
 
-/// Raise it with any change to what a chunk's files hold.
+/// Raise this number with any change to what a chunk's files hold.
 inline constexpr int kSpoolRevision = 3;
 
 /// What a gate may do with the hidden folder beside a zip.
 enum class SpoolUse : std::uint8_t {
-  own,    ///< It waits to be alone there, and tidies up.
-  share,  ///< It adds to it, beside other shares.
-  read,   ///< It only takes findings from it, and works in a scratch folder.
+  own,    ///< It waits for exclusive use of the folder, and cleans up.
+  share,  ///< It adds to the folder, alongside other shards.
+  read,   ///< It only reads findings there, and works in a scratch folder.
 };
 
 class Spool {
@@ -30,7 +30,7 @@ class Spool {
   Spool(const fs::path& zip, const std::string& key, SpoolUse use, Meter& waiting);
 
   [[nodiscard]] bool has_other_findings() const { return has_other_findings_; }
-  /// Whether the chunk's answers or findings are there, and whole.
+  /// Whether the chunk's answers or findings are stored and undamaged.
   [[nodiscard]] bool has(std::size_t chunk) const;
   [[nodiscard]] std::vector<Answer> answers(std::size_t chunk) const;
   [[nodiscard]] std::optional<std::vector<Finding>> findings(std::size_t chunk) const;
@@ -38,14 +38,14 @@ class Spool {
   void save(std::size_t chunk, const std::vector<Answer>& answers) const;
   /// Replaces the chunk's answers.
   void save(std::size_t chunk, const std::vector<Finding>& findings) const;
-  /// For when a verdict is reached. Findings of other keys may be hours of work that a mistyped
-  /// option missed, so only a pass removes those too.
+  /// Removes this key's files once a verdict is reached. Findings under other keys may be hours of
+  /// work that a mistyped option failed to match, so they are removed only if the zip has passed.
   void remove(bool has_passed) const;
 
  private:
   [[nodiscard]] std::string file_name(std::size_t chunk, std::string_view kind) const;
 
-  fs::path beside_zip_, folder_;  ///< The second is written to.
+  fs::path beside_zip_, folder_;  ///< Only `folder_` is written to.
   std::string key_;
   std::optional<FileLock> lock_;
   std::optional<ScratchFolder> scratch_;

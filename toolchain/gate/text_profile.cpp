@@ -30,7 +30,8 @@ class ProfileTrial {
   }
 
  private:
-  /// Then the profile changes nothing, and the row need not be decoded.
+  /// If the input reaches the model whole, the profile changes nothing, and the row need not be
+  /// decoded.
   static bool goes_whole(std::string_view input, const Profile& profile) {
     Splitter splitter(profile, nullptr);
     splitter.start(input, {}, false);

@@ -5,13 +5,13 @@
 
 namespace imf {
 
-/// The metadata with the profile's keys that its author has not given, and with any task or script
-/// that was only a guess settled. The zip is run, to see that the profile does no harm. Data that
-/// is in doubt changes nothing. `result` gets any warning.
+/// Returns the metadata with the profile keys that its author has not given, and with any guessed
+/// task or script settled. The zip is run to check that the profile does no harm. Doubtful test
+/// data changes nothing. Any warning is added to `result`.
 Metadata with_text_profile(const Package& package, Metadata metadata, const GateRun& run,
                            ParityResult& result);
 
-/// Makes the profile these learned keys, with the author's over them.
+/// Sets the text profile to the learned keys, overridden by the author's.
 void put_learned_text(Metadata& metadata, Yaml learned, const Yaml& authors);
 
 }  // namespace imf

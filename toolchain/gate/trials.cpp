@@ -96,7 +96,8 @@ std::vector<Output> outputs_of(const std::vector<Row>& rows) {
   return outputs;
 }
 
-/// A trial's outputs for a chunk, wherever it has got to. There are none if it does not run.
+/// Returns a trial's stored outputs for a chunk, from its findings or else its answers. There are
+/// none if the trial does not run.
 std::vector<Output> stored_outputs(const Trial* trial, std::size_t chunk) {
   if (trial == nullptr || !trial->runs) return {};
   const std::optional<std::vector<Finding>> findings = trial->spool->findings(chunk);
@@ -125,7 +126,7 @@ class Passes {
     } catch (const InputError& error) {
       disqualify(trial, error);
     }
-    trim_heap();  // Only one model is in memory at a time, if malloc lets go of the last.
+    trim_heap();  // This keeps only one model in memory at a time.
   }
 
   void ask_reference(std::vector<Trial>& trials) const {
@@ -186,8 +187,8 @@ class Passes {
       open_rows += chunks_[i].size();
     }
     if (open.empty()) {
-      // What is stored is for the graphs that the metadata names, and loading would have proved
-      // them.
+      // The stored results are for the graphs that the metadata names. Nothing is loaded here, so
+      // the graphs' digests must be verified separately.
       if (trial.way == Way::as_declared) package.verify_graphs(run_.progress, "loading");
       return;
     }
@@ -236,7 +237,7 @@ std::vector<Trial> run_trials(const std::vector<Candidate>& candidates, const Ga
     trial.result.failures = unfit;
     trial.runs = unfit.empty();
   }
-  // A zip's native trial is its last, but runs first, to give the others their drafts.
+  // A zip's native trial is listed last, but runs first, to give the others their drafts.
   for (auto first = trials.begin(); first != trials.end() && unfit.empty();) {
     const auto end = std::find_if(first, trials.end(), [&](const Trial& trial) {
       return trial.candidate != first->candidate;

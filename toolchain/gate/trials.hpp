@@ -1,4 +1,4 @@
-// The gate's two passes over some of the chunks, for every zip, with the findings left on disk.
+// Running every zip, and then the reference, on some of the chunks. The findings are left on disk.
 #pragma once
 
 #include <optional>

@@ -182,7 +182,7 @@ void Tally::apply_limits() {
   }
   const GatedFigures gated(result);
   // The format defines this limit on ONNX Runtime. One near tie that starts a loop moves a mean
-  // over rows by points, so on a second engine it would fail sound zips by chance.
+  // over rows by whole points, so on a second engine the limit would fail sound zips by chance.
   if (const double limit = rules_of(*kind_).delta_limit(result.precision);
       way_ != Way::native && gated.delta > limit) {
     result.failures.push_back(fmt::format("{} limit: {} is {:.4f}, over the {} limit of {}",

@@ -10,7 +10,7 @@
 
 namespace imf {
 
-/// At most this share of positions may flip at or above the 10th-percentile margin.
+/// At most this fraction of positions may flip at or above the 10th-percentile margin.
 inline constexpr double kConfidentFlipLimit = 0.01;
 /// fp32 differs from the reference by rounding alone, so this catches weights that are only a
 /// little wrong, even in a zip that records no digest.
@@ -22,23 +22,24 @@ struct RankedRow {
   std::string reference{}, output{};
 };
 
-/// On one way to run a zip.
+/// The verdict on one way to run a zip.
 struct Verdict {
   ParityResult result;
   Way way = Way::as_declared;
   std::vector<float> margins{};          ///< Of every gold position, sorted.
   std::vector<float> flipped_margins{};  ///< Of those that flipped.
-  /// The few that are worst: by their edit distance from the reference, and with the gold text fed
-  /// by their flips and by their mean KL divergence.
+  /// The few worst rows: by edit distance from the reference, and, under teacher forcing, by flips
+  /// and by mean KL divergence.
   std::vector<RankedRow> most_differing{}, most_flipped{}, most_divergent{};
   std::vector<std::string> outputs{};  ///< By row, if a quality limit is missed.
-  std::vector<Verdict> further{};  ///< Those on its other ways, whose failures `result` has too.
+  /// The verdicts on the zip's other ways to run. `result` has their failures too.
+  std::vector<Verdict> further{};
 };
 
 /// Whether more rows differ from the reference than the options allow.
 bool misses_mismatch_limit(const ParityResult& result, const GateOptions& options);
 
-/// With at least one decimal.
+/// Formats the limit with at least one decimal.
 std::string limit_text(double limit);
 
 /// The score whose difference is limited, on both sides.

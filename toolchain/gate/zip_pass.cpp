@@ -14,7 +14,7 @@ namespace {
 
 using RowIndices = std::vector<std::size_t>;
 
-/// Whether each token of the output, and its end, leads by that margin.
+/// Whether each token of the output, and its end, leads by at least `least_margin`.
 bool surely_chooses(const Logits& logits, const Output& output, float least_margin) {
   for (std::size_t at = 0; at < logits.size(); ++at) {
     const int token = at < output.tokens.size() ? output.tokens[at] : kEndToken;
@@ -23,7 +23,7 @@ bool surely_chooses(const Logits& logits, const Output& output, float least_marg
   return true;
 }
 
-/// Over the positions that both have.
+/// Compares only the positions that both have.
 float largest_gap(const Logits& start, const Logits& whole) {
   float gap = 0;
   for (std::size_t at = 0; at < std::min(start.values.size(), whole.values.size()); ++at)
@@ -31,10 +31,11 @@ float largest_gap(const Logits& start, const Logits& whole) {
   return gap;
 }
 
-/// As many rows of a chunk as the graphs take at once. Each is encoded once, for all its passes.
+/// As many rows of a chunk as the graphs take at once. Each row is encoded once, for all its
+/// decoder calls.
 class GraphBatch {
  public:
-  /// `first` is where they begin in their chunk.
+  /// `first` is the index of the first row in its chunk.
   GraphBatch(const GatedGraphs& graphs, std::span<const Record* const> rows, std::size_t first,
              int max_len, std::size_t vocab_size, Meter& meter)
       : graphs_(graphs),
@@ -42,7 +43,7 @@ class GraphBatch {
         inputs_(inputs_of(rows)),
         forced_(graphs.chosen->encode(inputs_, meter), vocab_size, meter),
         answers_(rows.size()) {
-    // Every so many rows also go through decoder.onnx, and step by step through the pasts.
+    // One row in this many also goes through decoder.onnx, and step by step through the KV cache.
     constexpr std::size_t kSampleStride = 8;
     for (std::size_t row = 0; row < rows.size(); ++row) {
       gold_.push_back(shift_right(tokenize(rows[row]->targets[0])));
@@ -88,9 +89,10 @@ class GraphBatch {
     for (const std::size_t row : all_) answers_[row].greedy = std::move(rows[row].greedy);
   }
 
-  /// Takes each draft that one pass confirms, and returns the other rows. Its margins must be well
-  /// above the most that steps through the pasts move a logit: in the sample's first steps, and
-  /// along the longest draft. A graph whose steps go wrong there confirms none.
+  /// Accepts each draft that one forward pass confirms, and returns the other rows. A draft's
+  /// margins must be well above the most that stepping through the KV cache moves a logit, as
+  /// measured in the sample's first steps and along the longest draft. A graph whose steps go wrong
+  /// there confirms no draft.
   RowIndices confirm(std::span<const Output> drafts, const std::vector<Logits>& stepped) {
     constexpr float kSafety = 8, kLeastMargin = 1e-4F, kMostMargin = 0.1F;
     const Engine& engine = *graphs_.chosen;
@@ -99,7 +101,7 @@ class GraphBatch {
     const auto length_of = [&](std::size_t row) { return fed[row].size(); };
     RowIndices unlike_gold = all_;
     std::erase_if(unlike_gold, [&](std::size_t row) { return fed[row] == gold_[row]; });
-    // Rows of like lengths share a call, and pad little.
+    // Rows of similar lengths share a call, so that they need little padding.
     std::ranges::stable_sort(unlike_gold, {}, length_of);
     std::vector<Logits> of_drafts = in_bulk_;
     for (auto row = unlike_gold.begin();

@@ -1,5 +1,5 @@
-// The gate's first pass: what a zip says about a chunk. `vocab_size` is the reference's, or 0 if
-// that is not known yet, and `meter` counts rows.
+// The gate's first phase: what a zip says about a chunk. `vocab_size` is the reference's, or 0 if
+// it is not known yet, and `meter` counts rows.
 #pragma once
 
 #include "engine/engine.hpp"
@@ -15,7 +15,7 @@ std::vector<Answer> answer_natively(const Engine& engine, const Chunk& chunk, in
 struct GatedGraphs {
   std::shared_ptr<const Engine> chosen;
   std::shared_ptr<const Engine> plain;    ///< decoder.onnx, on the sequences that `chosen` encodes.
-  std::shared_ptr<const Engine> drafter;  ///< It may be there to speed up one without a cache.
+  std::shared_ptr<const Engine> drafter;  ///< Optional; speeds up a graph without a KV cache.
 };
 
 /// `drafts` may be empty, and change no answer. They are only for graphs in floats.

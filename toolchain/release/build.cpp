@@ -141,9 +141,10 @@ class ModelBuild {
       digest.add_field(probe.input);
       digest.add_field(probe.output ? "=" + *probe.output : "");
     }
-    // Such zips have gained a text profile or a record of their tags since the first builds.
+    // Zips with a text profile or added tokens add a field, so that builds that lack those are
+    // redone.
     if (inputs_.test_data || !added_tokens_of(*weights_).empty()) digest.add_field("text 1");
-    // Only those that are given, so that a registry without them is not built again.
+    // Only the options that are set are digested, so that a registry without them is not rebuilt.
     const GateOptions& gate = options_.gate;
     for (const auto& [score, limit] : gate.scoring.limits)
       digest.add_field(fmt::format("{} {}", limit_name(score), limit));
@@ -193,7 +194,7 @@ class ModelBuild {
     return failures;
   }
 
-  /// Exports `result_.precisions`, and moves those that fail out of it.
+  /// Exports `result_.precisions`, and moves the precisions that fail out of that list.
   std::vector<Precision> export_stale() {
     ExportOptions options = options_;
     options.precisions = std::exchange(result_.precisions, {});
@@ -241,8 +242,8 @@ class ModelBuild {
     }
   }
 
-  /// A zip of a precision that is no longer listed would keep the id leading to its old weights. It
-  /// may be their last copy, so it is renamed and not removed.
+  /// A zip of a precision that is no longer listed would make the id still resolve to its old
+  /// weights. The zip may be their last copy, so it is renamed and not removed.
   void set_aside_superseded(const BuildState& state) {
     for (const Precision precision : kPrecisions) {
       const fs::path zip = options_.out / files_of({precision})[0];

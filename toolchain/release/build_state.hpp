@@ -24,7 +24,7 @@ class BuildState {
                                                   const std::string& inputs, int threads,
                                                   const Progress& progress) const;
   [[nodiscard]] bool has_made(const std::string& file) const { return entries_.contains(file); }
-  /// As it was recorded; empty if it was not.
+  /// Returns the recorded digest, or "" if there is none.
   [[nodiscard]] std::string sha256_of(const std::string& file) const;
   /// Notes that `inputs` give no such file, so that nobody tries again.
   void record_absence(const std::string& file, const std::string& inputs);

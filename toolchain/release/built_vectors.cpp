@@ -15,7 +15,8 @@
 namespace imf {
 namespace {
 
-/// A zip of this build that lacks only a licence or a metric counts too: its build has said so.
+/// A zip of this build that lacks only a licence or a metric counts too, since the build has
+/// already warned of that.
 bool is_for_the_index(const fs::path& zip, bool is_current) {
   try {
     const Metadata metadata = Package(zip).metadata();

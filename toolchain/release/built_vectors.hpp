@@ -19,8 +19,8 @@ class BuiltVectors {
                BuildState& state);
 
   [[nodiscard]] bool are_current() const { return stale_.empty() && orphans_.empty(); }
-  /// Writes those that are stale, removes those whose zip is no longer fit for an index, and
-  /// returns warnings.
+  /// Writes the stale files, removes those whose zip is no longer fit for an index, and returns
+  /// warnings.
   std::vector<std::string> update();
 
  private:
@@ -29,7 +29,7 @@ class BuiltVectors {
     std::vector<std::string> keys;
   };
 
-  /// Only if a build wrote them.
+  /// Drops the key's vectors, but only if a build wrote them.
   void drop(const std::string& key);
 
   const ExportOptions& options_;

@@ -107,7 +107,7 @@ class RegistryReader {
     return list;
   }
 
-  /// The keys that hold a model to its maintainer's standards.
+  /// The keys that set the maintainer's quality limits for a model.
   [[nodiscard]] Readers quality_readers(GateOptions& gate) const {
     using V = const Yaml&;
     Readers readers{

@@ -100,7 +100,8 @@ double ResultsSection::value(const std::string& row,
   }
   for (std::size_t i = first; i < last; ++i) {
     if (const std::optional<double> number = number_in(cells[i])) return *number;
-    if (cells[i].find('%') != std::string::npos) break;  // The value's place, with no value in it.
+    // This is the value's cell, but it holds no number.
+    if (cells[i].find('%') != std::string::npos) break;
   }
   refuse(name_, "the row '{}' has no number{}; correct the page", excerpt(row),
          column ? " under " + excerpt(*column) : "");

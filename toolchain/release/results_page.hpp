@@ -15,8 +15,8 @@ class ResultsSection {
   /// Throws InputError if there is no such heading, or no table under it. `name` is for errors.
   ResultsSection(std::string name, std::string_view markdown, const std::string& anchor);
 
-  /// From the first row whose label holds `row`, in any letter case. Without a column, it is the
-  /// row's first number. Throws InputError if there is none.
+  /// Returns the value in the first row whose label holds `row`, in any letter case. Without a
+  /// column, that is the row's first number. Throws InputError if there is none.
   [[nodiscard]] double value(const std::string& row,
                              const std::optional<std::string>& column) const;
 
