@@ -15,11 +15,11 @@ using native::kProductRows;
 using native::kStrip;
 using native::padded;
 
-/// So many terms of each sum are packed at a time.
+/// This many terms of each sum are packed at a time.
 constexpr std::size_t kMostTerms = 512;
 
-/// Writes `scale` times `from`, or times its transpose, as `rows` rows of `kWidth`. What it lacks
-/// of that is zeros.
+/// Writes `scale` times `from`, or times its transpose, as `rows` rows of `kWidth`. Anything beyond
+/// `from` is filled with zeros.
 template <std::size_t kWidth>
 void pack(const DenseView& from, bool transposes, float scale, std::size_t rows, float* out) {
   const std::size_t height = transposes ? from.columns : from.rows;
@@ -46,8 +46,8 @@ DenseView panel_of(const DenseView& matrix, std::size_t panel) {
   return matrix.columns_between(panel * kPanel, std::min(matrix.columns, (panel + 1) * kPanel));
 }
 
-/// One panel's part of a band of U. `corner` is the band's first panel, on the diagonal, and
-/// `floors` are given for that one alone.
+/// Factors one panel's part of a band of U. `corner` is the band's first panel, on the diagonal,
+/// and `floors` are given only for that panel.
 void factor_panel(const DenseView& corner, const DenseView& panel, const float* floors) {
   for (std::size_t row = 0; row < panel.rows; ++row) {
     for (std::size_t above = 0; above < row; ++above)

@@ -10,7 +10,7 @@
 
 namespace imf {
 
-/// One side of a product.
+/// One operand of a matmul.
 struct Factor {
   DenseView view;
   bool is_transposed = false;
@@ -24,7 +24,7 @@ inline Factor transposed(const DenseView& view) { return {view, true}; }
 /// Error feedback among outputs stays within groups of this many.
 inline constexpr std::size_t kOutputGroup = 256;
 
-/// For one caller at a time.
+/// Only one thread may call it at a time.
 class Algebra {
  public:
   explicit Algebra(int threads) : threads_(threads) {}
@@ -41,14 +41,15 @@ class Algebra {
   /// square's last panel become U^-T B. No pivot falls below `least_share` of its diagonal entry.
   void factor(const DenseView& matrix, float least_share);
 
-  /// Gets the wishes for one group of outputs, of each input up to `input`, and overwrites those of
-  /// `input` with the values that will be stored. It runs on any thread, and must not allocate.
+  /// Called with the desired values (`wishes`) for one group of outputs, for each input up to
+  /// `input`. It overwrites the row of `input` with the values that will be stored. It runs on any
+  /// thread, and must not allocate.
   using Choose =
       std::function<void(std::size_t input, std::size_t first_output, const DenseView& wishes)>;
 
   /// Error feedback, as in GPTQ. It replaces `weights`, which is [inputs, outputs], one input at a
-  /// time from the last. Each wish makes up for the errors so far, as well as it can for inputs
-  /// whose second moments have the Cholesky factor `upper`.
+  /// time from the last. Each desired value makes up for the errors so far, as well as it can for
+  /// inputs whose second moments have the Cholesky factor `upper`.
   void feed_back(const DenseView& upper, const DenseView& weights, const Choose& choose);
 
  private:
@@ -56,7 +57,8 @@ class Algebra {
   native::Buffer left_, right_;
 };
 
-/// From a Cholesky factor: an error in j moves the wish of each earlier i by [j][i] times as much.
+/// Computes the feedback coefficients from a Cholesky factor: an error in j moves the desired value
+/// of each earlier i by [j][i] times as much.
 Dense feedback_shares(const DenseView& upper);
 
 }  // namespace imf

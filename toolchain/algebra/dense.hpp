@@ -25,7 +25,8 @@ struct DenseView {
   }
 };
 
-/// It starts as zeros. Each row goes on to a whole panel, and that padding may be written.
+/// A matrix that starts as zeros. Each row is padded to a whole panel, and the padding may be
+/// written.
 class Dense : public DenseView {
  public:
   Dense() = default;
@@ -46,14 +47,14 @@ class Dense : public DenseView {
   std::vector<Line> memory_;
 };
 
-/// Of one panel's width.
+/// Adds `factor` times `from` to `to`, over one panel's width.
 inline void add_multiple(float* __restrict to, const float* __restrict from, float factor) {
   for (std::size_t i = 0; i < kPanel; ++i) to[i] += factor * from[i];
 }
 
 void copy_into(const DenseView& from, const DenseView& to);
 void add_into(const DenseView& from, const DenseView& to);
-/// The order of its sum is fixed, and lets it be vectorized.
+/// The order of the sum is fixed, and allows vectorization.
 float dot(const float* one, const float* other, std::size_t count);
 Dense transpose_of(const DenseView& matrix);
 /// Copies the upper triangle to the lower.

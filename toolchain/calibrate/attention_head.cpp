@@ -8,7 +8,7 @@
 namespace imf {
 namespace {
 
-/// Tiny shares become zeros, since their products would be denormal, and so very slow.
+/// Tiny probabilities become zeros, since their products would be denormal, and so very slow.
 void softmax(std::span<float> scores) {
   constexpr float kNegligible = -16;
   const float best = std::ranges::max(scores);

@@ -8,7 +8,7 @@
 
 namespace imf {
 
-/// The tokens of one sequence, among the rows of a pass.
+/// The tokens of one sequence, as a range of the rows of a forward pass.
 struct TokenRange {
   std::size_t first = 0, end = 0;
 };
@@ -18,19 +18,19 @@ struct AttentionPlan {
   std::span<const float> bias{};              ///< As `position_table` gives it, or empty.
 };
 
-/// Of all heads and sequences.
+/// The projections of all heads and sequences.
 struct Projections {
   DenseView q, k, v;
 };
 
-/// No two write to the same place, so all can run at once.
+/// No two heads write to the same place, so all can run at once.
 class AttentionHead {
  public:
   /// `index` counts the heads of each sequence in turn.
   AttentionHead(const Config& config, const AttentionPlan& plan, std::size_t index);
 
   void forward(const Projections& x, const DenseView& out);
-  /// Adds to `gradients`, from those at the output.
+  /// Adds to `gradients`, given the gradients at the output.
   void backward(const Projections& x, const DenseView& of_out, const Projections& gradients) const;
 
  private:

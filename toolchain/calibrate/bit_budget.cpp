@@ -11,7 +11,8 @@
 namespace imf {
 namespace {
 
-/// The bound on pairs allows no finer grid. A coarser one saves little, since each code has a bit.
+/// The bound on pairs of weights allows no finer grid. A coarser grid saves little, since each
+/// Huffman code takes at least one bit.
 constexpr double kFinestStep = 1.0 / 32, kCoarsestStep = 1.75;
 
 /// Rotated weights are close to normal, and a Huffman code is close to their entropy. A table's two
@@ -71,7 +72,7 @@ Steps steps_for(double bits, const Layout& layout, const Sensitivities& sensitiv
     shares.push_back({stored, weights, sensitivities.at(stored.spec.name) / weights});
     all_harm += sensitivities.at(stored.spec.name);
   }
-  // What hardly matters to the sample may matter to other text, so no harm is taken to be tiny.
+  // Weights that hardly matter to the sample may matter to other text, so the harm has a floor.
   const double mean_harm = std::max(all_harm / all_weights, 1e-30), least_harm = mean_harm / 16;
   const auto step_of = [&](const Share& share, double level) {
     const double harm = share.harm > 0 ? std::max(share.harm, least_harm) : mean_harm;

@@ -6,19 +6,20 @@
 
 namespace imf {
 
-/// By the names of `stored_weights`, as `BalancedMatrix::sensitivity` gives them. 0: it is not
-/// known.
+/// The values of `BalancedMatrix::sensitivity`, keyed by the names in `stored_weights`. 0 means
+/// unknown.
 using Sensitivities = std::map<std::string, double>;
 
-/// Without moments, they are those that trained models usually have.
+/// Without moments, it returns the sensitivities that trained models usually have.
 Sensitivities sensitivities_of(const WeightSource& weights, const Survey& survey,
                                const Rounding& rounding, const Progress& progress);
 
-/// Of the matrices and tables, in all graphs. `decoders` is the number of decoder graphs.
+/// Counts the weights of the matrices and tables in all graphs. `decoders` is the number of decoder
+/// graphs.
 double stored_weight_count(const Layout& layout, int decoders);
 
-/// The steps with the least divergence among those whose download takes `bits` for each stored
-/// weight, on average.
+/// Returns the quantization steps with the least divergence, among those whose download takes
+/// `bits` for each stored weight on average.
 Steps steps_for(double bits, const Layout& layout, const Sensitivities& sensitivities,
                 int decoders);
 

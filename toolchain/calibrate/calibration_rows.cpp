@@ -10,11 +10,13 @@ namespace imf {
 namespace {
 
 constexpr std::size_t kCopiedEvery = 6, kReplacedEvery = 5;
-/// A model is so unsure of made-up text that this would else outweigh the sample.
+/// The weight of a made-up row. A model is so unsure of made-up text that it would otherwise
+/// outweigh the sample.
 constexpr float kMadeUpWeight = 0.25F;
 
-/// Of ASCII, and of the texts' own blocks of Unicode.
-/// The commonest blocks come first. Within one the order is scattered, since not all may be used.
+/// Returns the characters that the texts rarely have, from ASCII and from the texts' own Unicode
+/// blocks. The commonest blocks come first. Within a block the order is scattered, since not all of
+/// its characters may be used.
 std::u32string rare_characters(std::span<const std::string> texts) {
   constexpr char32_t kBlock = 128;
   constexpr std::size_t kRareBelow = 4, kMostBlocks = 4;
@@ -77,7 +79,8 @@ std::vector<ForcedRow> calibration_rows(const Engine& engine, const PlaneSetting
       std::span(rows).subspan(texts.size() * plane.rows_for_text());
   for (ForcedRow& row : made_up) row.weight = kMadeUpWeight;
   if (plane.passes == 0) strew_bytes(made_up);
-  // Tokens are weighed against the others of their pass, so the two kinds are mixed.
+  // Tokens are weighed against the others in their forward pass, so real and made-up rows are
+  // mixed.
   std::ranges::stable_sort(
       rows, {}, [](const ForcedRow& row) { return fingerprint_of(detokenize(row.input)); });
   return rows;

@@ -41,8 +41,9 @@ void merge_at_most(std::size_t most, Set& into, Set more) {
 
 }  // namespace
 
-// The sample has no flags of its own. So if those of the test data do not fit it, it is read with
-// none, and lastly as test data would be, which settles a table that might else be lines.
+// The sample has no layout flags of its own. If the test data's flags do not fit it, it is read
+// with none. The last try reads it as test data, which settles a table that could otherwise be
+// taken for lines.
 Draw Draw::from(const DataFile& file, const DataFile& test_file, const DrawRules& rules,
                 const Progress& progress) {
   const DataFile alike = laid_out_like(test_file, file);
@@ -96,7 +97,7 @@ void Draw::add_text(const std::string& text, bool is_gold) {
   };
   const std::string whole = bare(text);
   const SeenRows origins{fingerprint_of(text), fingerprint_of(whole)};
-  // Gold is cut with its marks on, and they about double it.
+  // Gold text is split with its marks on, and the marks about double its length.
   for (const Window& piece :
        split_windows(is_gold ? text : whole, rules_.window * (is_gold ? 2 : 1))) {
     Row row{.input = is_gold ? bare(piece.text) : std::string(piece.text), .origins = origins};

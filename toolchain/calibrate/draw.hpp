@@ -17,8 +17,8 @@ struct DrawRules {
   bool strips_marks = false, of_any_script = false;  ///< As `without_marks` does.
 };
 
-/// It keeps the rows with the lowest fingerprints. That is a fair draw, on which neither the order
-/// of the rows nor their repeats have any bearing.
+/// Keeps the rows with the lowest fingerprints. That is a fair draw, which depends on neither the
+/// order of the rows nor their repeats.
 class Draw {
  public:
   struct Row {
@@ -27,7 +27,7 @@ class Draw {
     SeenRows origins{};  ///< The rows of the file that it came from, in each of their forms.
   };
 
-  /// What `file` leaves unsaid of its layout is taken from `test_file`, as far as that fits.
+  /// Layout options that `file` does not set are taken from `test_file`, as far as they fit.
   static Draw from(const DataFile& file, const DataFile& test_file, const DrawRules& rules,
                    const Progress& progress);
 

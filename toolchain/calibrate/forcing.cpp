@@ -10,7 +10,7 @@
 namespace imf {
 namespace {
 
-/// This many tokens in a pass keep the kernels busy, and more only take memory.
+/// This many tokens in a forward pass keep the kernels busy, and more only take memory.
 constexpr std::size_t kPassTokens = 1024;
 /// Rows with this much input are decoded together, so that each step repays reading the weights.
 constexpr std::size_t kBatchBytes = 16384;
@@ -21,7 +21,7 @@ std::vector<ForcedRow> decode_tokens(const Engine& engine, std::span<const std::
   std::vector<OutputRules> rules;
   for (const std::string& text : texts) {
     rows.push_back({tokenize(text), {kPadToken}});
-    // The start of an output serves as well as all of it. A loop would outweigh the other rows.
+    // The start of an output is as useful as all of it, and a loop would outweigh the other rows.
     rules.push_back({.cap = 16 + 3 * static_cast<int>(text.size()), .loops = LoopWatch(text)});
   }
   for (auto row = rows.begin(); const Hypothesis& output : greedy_search(
@@ -32,7 +32,7 @@ std::vector<ForcedRow> decode_tokens(const Engine& engine, std::span<const std::
 
 std::vector<ForcedRow> decode_planes(const Engine& engine, const PlaneSettings& plane,
                                      std::span<const std::string> texts, Meter& meter) {
-  // The last pass is fed by the one before it, so it need not run.
+  // Only the last pass's input is needed, which the pass before it gives, so the last does not run.
   const int passes = plane.passes - 1;
   std::vector<PlaneTrace> traces;
   if (passes > 0)

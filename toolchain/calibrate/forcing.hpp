@@ -15,10 +15,10 @@ namespace imf {
 struct ForcedRow {
   Tokens input;
   Tokens fed;        ///< The decoder's tokens, or the plane ids of one pass of a plane model.
-  float weight = 1;  ///< Of its gradients, in calibration.
+  float weight = 1;  ///< Scales the row's gradients in calibration.
 };
 
-/// What decoding needs besides an engine. Both are empty but for a plane model.
+/// What decoding needs besides an engine. Both fields are empty except for a plane model.
 struct PlaneSettings {
   Classes classes;
   int passes = 0;

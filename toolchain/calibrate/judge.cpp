@@ -13,11 +13,12 @@ namespace imf {
 namespace {
 
 constexpr int kUndecided = -1;
-/// A gold that leads or trails by about this much counts as part of an error. Whole errors would
-/// come and go by chance at near ties, by more than the rise that is to be measured.
+/// A gold token that leads or trails by about this much counts as part of an error. Whole errors
+/// would come and go by chance at near ties, by more than the rise that is to be measured.
 constexpr double kTieWidth = 0.25;
 
-/// The class of each letter, at its first byte. Empty unless the gold is the input with marks.
+/// Returns the class of each letter, at its first byte. The result is empty unless the gold is the
+/// input with marks.
 Tokens gold_classes(std::string_view input, std::string_view target, const PlaneSettings& plane,
                     const MarkTable& marks) {
   const std::vector<MarkedCharacter> characters = marks.split(target, MarksOff::diacritics);
@@ -60,8 +61,8 @@ Judge::Judge(const std::string& name, std::span<const Record> pairs, const Engin
     positions_ +=
         static_cast<double>(std::ssize(one.gold) - std::ranges::count(one.gold, kUndecided));
   }
-  // A target may itself have run away, or belong to another input. No row counts for much more
-  // than a usual hard one.
+  // A target may itself have run away, or belong to another input. So no row counts for much more
+  // than a typical hard row.
   constexpr double kLeastCap = 3;
   std::ranges::sort(by_row);
   most_in_row_ = by_row.empty() ? 0 : std::max(kLeastCap, 2 * by_row[by_row.size() * 9 / 10]);
@@ -81,7 +82,7 @@ Judge::Loss Judge::loss_of(const Engine& engine, const Progress& progress) const
     for (std::size_t at = 0; at < passes[0].size(); ++at, ++positions)
       divergence += divergence_at(cases_[index].expected[at], passes[0][at]);
   });
-  // A search would else pick whichever candidate was luckiest on these few rows.
+  // A search would otherwise pick whichever candidate was luckiest on these few rows.
   errors = std::max(errors, expected);
   return {.error_rate = 100 * errors / positions_,
           .rise = 100 * (errors - errors_) / std::max(errors_, kFewestErrors),

@@ -6,11 +6,12 @@
 
 namespace imf {
 
-/// It counts the positions at which a model misses the gold, when it is fed the gold before them.
-/// A slip then counts once, however far the row would have run away after it.
+/// Counts the positions at which a model misses the gold under teacher forcing. A mistake then
+/// counts once, however far free decoding would have strayed after it.
 class Judge {
  public:
-  /// A model that makes fewer is taken to make this many, since a rise from nothing has no measure.
+  /// A model with fewer errors is taken to make this many, since a rise from zero cannot be
+  /// measured.
   static constexpr double kFewestErrors = 10;
 
   struct Loss {
@@ -24,7 +25,7 @@ class Judge {
   Judge(const std::string& name, std::span<const Record> pairs, const Engine& checkpoint,
         PlaneSettings plane, const Progress& progress);
 
-  /// These two are the checkpoint's. The second is in percent.
+  /// These are the checkpoint's errors, and its error rate in percent.
   [[nodiscard]] double errors() const { return errors_; }
   [[nodiscard]] double error_rate() const { return 100 * errors_ / positions_; }
   [[nodiscard]] Loss loss_of(const Engine& engine, const Progress& progress) const;
@@ -33,11 +34,12 @@ class Judge {
   struct Case {
     std::string input;
     Tokens gold;        ///< For each position, or -1 where nothing is decided.
-    Logits expected{};  ///< These two are the checkpoint's. The logits are of its first pass.
+    Logits expected{};  ///< The checkpoint's first-pass logits. `errors` is its count too.
     double errors = 0;
 
     [[nodiscard]] double errors_in(std::span<const Logits> passes) const;
-    /// The further errors to expect from other choices, by the checkpoint's own probabilities.
+    /// Returns the extra errors to expect from choices that differ from the checkpoint's, by the
+    /// checkpoint's own probabilities.
     [[nodiscard]] double regret_in(const Logits& logits) const;
   };
 

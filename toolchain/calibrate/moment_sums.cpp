@@ -6,7 +6,8 @@
 namespace imf {
 namespace {
 
-/// Moments are not relied on unless they are worth at least so many of their strongest token.
+/// Moments are reliable only if their total effect is at least this many times that of their
+/// strongest token.
 constexpr double kFewestTokens = 4;
 
 void scale(const DenseView& matrix, double factor) {
@@ -19,8 +20,8 @@ double square_of_row(const DenseView& matrix, std::size_t row) {
   return dot(matrix[row], matrix[row], matrix.columns);
 }
 
-/// Makes each token count by the length of its gradient, and all of them together as before. The
-/// square would be more exact, but would leave too few tokens that count.
+/// Weights each token by the length of its gradient, and keeps the total weight as it was. The
+/// squared length would be more exact, but would leave too few tokens that count.
 Dense by_importance(const DenseView& x, const DenseView& gradients) {
   std::vector<double> lengths;
   double mean = 0;
@@ -54,7 +55,7 @@ void MomentSums::add(const DenseView& x, const DenseView& gradients, Algebra& al
     effect_ += own;
     largest_effect_ = std::max(largest_effect_, own);
   }
-  // An error in an embedding meets its gradients as one in a matrix meets its inputs.
+  // An embedding's error is weighted by its gradients, as a matrix's error is by its inputs.
   if (is_embedding) return add_squares(*inputs_, gradients, algebra);
   if (inputs_) add_squares(*inputs_, by_importance(x, gradients), algebra);
   for (std::size_t first = 0; outputs_ && first < outputs_->rows; first += kOutputGroup) {
@@ -67,7 +68,7 @@ ProductMoments MomentSums::finish() {
   for (std::size_t first = 0; outputs_ && first < outputs_->rows; first += kOutputGroup)
     mirror(group_at(first));
   if (inputs_) mirror(*inputs_);
-  // The head has no moments of its outputs, so those of its inputs take on their size.
+  // The head has no output moments, so their scale is folded into its input moments.
   if (inputs_ && role_ != WeightRole::embedding)
     scale(*inputs_, (role_ == WeightRole::head ? gradient_squares_ : 1) / tokens_);
   return {.inputs = inputs_,

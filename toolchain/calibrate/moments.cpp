@@ -11,7 +11,7 @@
 namespace imf {
 namespace {
 
-/// More would take memory, and hardly be faster.
+/// More tokens on the tape would take more memory, and hardly be faster.
 constexpr std::size_t kTapedTokens = 1024;
 
 /// Gives the logits random gradients whose second moments are the Fisher information, which is the
@@ -36,7 +36,7 @@ void seed_gradients(Activations& logits, std::span<const ForcedRow> rows, std::m
   }
 }
 
-/// For each product that reads the inputs of an earlier one, that one's name.
+/// Maps each matmul that has the same inputs as an earlier one to the name of the earlier one.
 std::map<std::string, std::string> shared_inputs(const Layout& layout) {
   std::map<std::string, std::string> owners;
   for (const StackLayout* stack : {&layout.encoder, &layout.decoder}) {
@@ -101,7 +101,8 @@ Moments measure_moments(const WeightSource& weights, std::span<const ForcedRow> 
   std::vector<double> effects;
   effects.reserve(sums.size());
   for (auto& [name, own] : sums) effects.push_back(own.effect() * model.mean_square(name));
-  // In the trained models that were measured, no product falls below a hundredth of the median.
+  // In the trained models that were measured, no matmul's effect falls below a hundredth of the
+  // median.
   constexpr double kIdleShare = 1e-5;
   std::vector<double> sorted = effects;
   std::ranges::sort(sorted);

@@ -1,4 +1,4 @@
-// Measuring the moments of every product, by passing a sample forwards and backwards.
+// Measuring the moments of every matmul, by passing a sample forwards and backwards.
 #pragma once
 
 #include "calibrate/forcing.hpp"

@@ -10,7 +10,8 @@ namespace {
 constexpr float kOwnDamping = 0.01F, kSharedDamping = 0.01F;
 constexpr std::size_t kRounds = 32;
 
-/// [H^-1 | W], with W from a panel on. Dropping a neuron is one step of elimination on it.
+/// Returns [H^-1 | W], where W starts at a panel boundary. Dropping a neuron is one step of
+/// elimination on this table.
 Dense surgeon_table(const Dense& moments, const Dense& down, Algebra& algebra) {
   const std::size_t size = moments.rows, second = native::padded(size);
   std::vector<std::size_t> all(size);

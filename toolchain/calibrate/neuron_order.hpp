@@ -7,13 +7,13 @@
 
 namespace imf {
 
-/// The moments of these neurons, in this order.
+/// Returns the moments of these neurons, in this order.
 Dense moments_among(const DenseView& moments, std::span<const std::size_t> neurons);
-/// The same, each made a little larger. So a neuron that the
-/// sample shows to be redundant is still not taken to be free.
+/// As `moments_among`, but with the diagonal made a little larger, so that dropping a neuron that
+/// is redundant in the sample still has a cost.
 Dense damped_moments(const Dense& moments, std::span<const std::size_t> neurons);
 
-/// All neurons, of which the last `count` are in the order in which to drop them, from the end.
+/// Returns all neurons. The last `count` are sorted so that the very last is the first to drop.
 /// `down` is [neurons, outputs].
 std::vector<std::size_t> order_neurons(const Dense& moments, const Dense& down, std::size_t count,
                                        Algebra& algebra);

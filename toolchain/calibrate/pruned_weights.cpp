@@ -23,7 +23,7 @@ Dense read_down(const WeightSource& weights, const TensorSpec& spec) {
   return transpose_of(Dense(weights.read(spec), spec.columns()));
 }
 
-/// The weights in terms in which a plain length is the effect on the model's outputs.
+/// Transforms the weights so that Euclidean length measures the effect on the model's outputs.
 Dense by_effect(const Dense& down, const Dense& of_outputs, Algebra& algebra) {
   Dense weighed(down.rows, down.columns);
   for (std::size_t first = 0; first < down.columns; first += kOutputGroup) {
@@ -40,7 +40,8 @@ Dense by_effect(const Dense& down, const Dense& of_outputs, Algebra& algebra) {
   return weighed;
 }
 
-/// The neurons that stay form new groups. Of two from different old ones, nothing is known.
+/// The neurons that stay form new groups. The moment of two neurons from different old groups is
+/// unknown, and stays 0.
 Dense regrouped(const Dense& groups, std::span<const std::size_t> neurons) {
   Dense chosen(neurons.size(), kOutputGroup);
   for (std::size_t row = 0; row < neurons.size(); ++row) {
@@ -112,7 +113,7 @@ PrunedWeights::PrunedWeights(const WeightSource& whole, std::string digest, Mome
   Meter meter(progress, "refitting the neurons", layers.size());
   for (const auto& [norm, activated, up, down] : layers) {
     std::vector<std::size_t> order = orders.at(down.name);
-    // Then the result does not depend on how far the order was worked out.
+    // Sorting makes the result independent of how much of the order was computed.
     std::sort(order.begin(), order.begin() + kept);
     std::shared_ptr<const Dense>& own = moments_.at(down.name).inputs;
     refitted_[down.name] = refit(read_down(whole, down), *own, order, kept, algebra);

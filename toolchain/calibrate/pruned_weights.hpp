@@ -1,4 +1,5 @@
-// A model with fewer feed-forward neurons. Every layer keeps as many, so it is still a plain T5.
+// A model with fewer feed-forward neurons. Every layer keeps the same number, so the model is still
+// a plain T5.
 #pragma once
 
 #include <map>
@@ -9,10 +10,11 @@
 
 namespace imf {
 
-/// How many neurons that share is, in whole blocks of the rotation.
+/// Returns the number of neurons for this percentage, in whole blocks of the rotation.
 std::int64_t neurons_kept(const Config& config, double percent);
 
-/// By the name of each `wo`: its neurons, of which any first `fewest` or more are the best to keep.
+/// The neurons of each `wo`, by its name. For any n from `fewest` up, the first n are the best to
+/// keep.
 using NeuronOrders = std::map<std::string, std::vector<std::size_t>>;
 
 NeuronOrders order_all_neurons(const WeightSource& weights, const Moments& moments,
@@ -27,13 +29,13 @@ class PrunedWeights final : public WeightSource {
                 const NeuronOrders& orders, std::int64_t kept, int threads,
                 const Progress& progress);
 
-  /// Those of the whole model, without the dropped neurons.
+  /// Returns the whole model's moments, without the dropped neurons.
   [[nodiscard]] const Moments& moments() const { return moments_; }
 
   [[nodiscard]] const Config& config() const override { return config_; }
   [[nodiscard]] const Layout& layout() const override { return layout_; }
   [[nodiscard]] std::vector<float> read(const TensorSpec& spec) const override;
-  /// The gate holds its zips against the whole model.
+  /// The gate compares a pruned model's zips with the whole model.
   [[nodiscard]] std::string inherited_digest() const override { return digest_; }
 
   [[nodiscard]] const std::string& name() const override { return whole_.name(); }

@@ -11,11 +11,11 @@
 namespace imf {
 namespace {
 
-// All in bytes of input.
+// These limits are all in bytes of input.
 constexpr std::size_t kLeastSample = 5000;
 /// More would take longer, and hardly round better.
 constexpr std::size_t kMostCalibrated = 64'000, kMostSetAside = 32'000;
-/// It bounds the tape's memory.
+/// This limit bounds the tape's memory.
 constexpr std::size_t kLongestText = 384;
 
 /// The model should see pieces like those that it is tested on, even if the sample is running text.

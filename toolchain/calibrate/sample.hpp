@@ -9,13 +9,13 @@
 
 namespace imf {
 
-/// Its two lists share no row. Neither the file's order nor its repeats change them.
+/// The two lists share no row. Neither the file's order nor its repeats change them.
 struct Sample {
   std::string name;
   std::vector<std::string> texts;  ///< For the moments.
   std::vector<Record> set_aside;   ///< Pairs, for judging the candidates of a search.
   SeenRows seen;
-  Recipe recipe;  ///< With what it says of the sample.
+  Recipe recipe;  ///< Its fields that describe the sample are filled in.
 
   /// Throws if it is too small, or is in another script than the test data, which may be null.
   Sample(const ShrinkOptions& options, const DataFile& test_file, const TestData* test_data,

@@ -1,4 +1,4 @@
-// Whether a sample is written as the text that the model is for.
+// Checking that a sample is in the scripts that the model is for.
 #pragma once
 
 #include <span>
@@ -9,7 +9,7 @@
 namespace imf {
 
 /// Throws if the sample is nearly without a script that is common in the test data. Without test
-/// data, it must have one of the metadata's source scripts.
+/// data, the sample must have one of the metadata's source scripts.
 void require_scripts(const std::string& name, std::span<const std::string> texts,
                      const TestData* test_data, const Metadata& metadata);
 

@@ -13,9 +13,9 @@ enum class WeightRole : std::uint8_t { embedding, head, attention, feed_forward 
 /// A matrix or a table, as a zip stores it.
 struct StoredWeights {
   MatrixSpec spec;
-  std::vector<TensorSpec> parts;  ///< Those whose rows it stacks.
+  std::vector<TensorSpec> parts;  ///< The tensors whose rows it stacks.
   WeightRole role = WeightRole::attention;
-  bool is_in_decoder = false;  ///< So each decoder graph has a copy.
+  bool is_in_decoder = false;  ///< If so, each decoder graph has a copy.
 
   [[nodiscard]] bool is_table() const {
     return role == WeightRole::embedding || role == WeightRole::head;

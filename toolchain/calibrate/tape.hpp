@@ -26,16 +26,16 @@ struct Columns {
   std::size_t first = 0;
 };
 
-/// What it is given must outlive it. `meter` counts nothing, but can cancel.
+/// The arguments must outlive the tape. `meter` counts nothing, but can cancel.
 class Tape {
  public:
-  /// Sees a product's inputs, and the gradients at its outputs.
+  /// Called with a matmul's inputs, and the gradients at its outputs.
   using Watcher = std::function<void(const DenseView& inputs, const DenseView& gradients)>;
 
   Tape(const Config& config, Algebra& algebra, int threads, Meter& meter)
       : config_(config), algebra_(algebra), threads_(threads), meter_(meter) {}
 
-  /// `watcher` sees their gradients.
+  /// `watcher` is called with the gradients of `values`.
   Activations& input(Dense values, Watcher watcher);
   Activations& rms_norm(Activations& x, std::span<const float> gains);
   /// x W^T, plus any `residual`.
@@ -46,7 +46,7 @@ class Tape {
   Activations& attend(const Columns& q, const Columns& k, const Columns& v,
                       const AttentionPlan& plan);
 
-  /// From the gradients of the last result. It frees each result in turn.
+  /// Backpropagates from the gradients of the last result, and frees each result in turn.
   void backward();
 
  private:

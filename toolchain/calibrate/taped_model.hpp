@@ -1,4 +1,4 @@
-// A checkpoint in fp32, whose passes go on a tape.
+// A checkpoint in fp32, whose forward passes are recorded on a tape.
 #pragma once
 
 #include <map>
@@ -11,14 +11,15 @@ namespace imf {
 
 class TapedModel {
  public:
-  /// Gives the watcher of a product or an embedding, by its name in `Moments`.
+  /// Returns the watcher of a matmul or an embedding, by its name in `Moments`.
   using WatcherOf = std::function<Tape::Watcher(const std::string& name)>;
 
   TapedModel(const WeightSource& weights, WatcherOf watcher_of, const Progress& progress);
 
-  /// The logits of all rows in turn. They last as long as the tape, and until the next call.
+  /// Returns the logits of all rows in turn. They are valid while the tape lives, until the next
+  /// call.
   Activations& logits(Tape& tape, std::span<const ForcedRow> rows);
-  /// Of the weights of a product or an embedding.
+  /// Returns the mean square of the weights of a matmul or an embedding.
   [[nodiscard]] double mean_square(const std::string& name) const;
 
  private:

@@ -20,8 +20,8 @@ bool have_same_values(const StoredTensor& a, const StoredTensor& b) {
   return bytes_of(a.read()) == bytes_of(b.read());
 }
 
-/// Gives each stack its own table, or else the shared one, which it returns. transformers saves
-/// that under any name of its tied group, the head's included.
+/// Gives each stack its own embedding, or else the shared one, and returns the shared one.
+/// transformers may save it under any name in its tied group, including the head's.
 StoredTensor settle_embeddings(StoredTensors& stored, const Layout& layout,
                                const std::string& where) {
   std::optional<StoredTensor> shared;

@@ -22,7 +22,7 @@ class Checkpoint final : public WeightSource {
   [[nodiscard]] const std::string& name() const override { return name_; }
   [[nodiscard]] const Config& config() const override { return config_; }
   [[nodiscard]] const Layout& layout() const override { return layout_; }
-  /// With any adapter merged.
+  /// Returns the tensor with any adapter merged.
   [[nodiscard]] std::vector<float> read(const TensorSpec& spec) const override;
 
   [[nodiscard]] Storage storage(const TensorSpec& spec) const override;
@@ -32,11 +32,11 @@ class Checkpoint final : public WeightSource {
 
   [[nodiscard]] const std::vector<std::string>& warnings() const override { return warnings_; }
   [[nodiscard]] std::optional<Token> first_added_token(std::string_view text) const override;
-  /// Those that ByT5 itself lacks, and that the model has an embedding for.
+  /// Returns the added tokens that ByT5 itself lacks, and that the model has an embedding for.
   [[nodiscard]] std::vector<AddedToken> added_tokens() const;
 
  private:
-  /// Those of the tokenizer, and those of generation.
+  /// Applies the tokenizer's settings and the generation settings.
   void use_text_settings(Folder& folder, const Json& config, const CheckpointSource& source);
   /// The weights are those of `lone_file` if there is one, and else the folder's.
   void open_model(Folder& folder, const CheckpointSource& source, const fs::path& lone_file = {});

@@ -20,7 +20,7 @@ struct HeadClaim {
 
 /// Applies transformers' defaults, and refuses anything but a byte-level T5. `name` is for errors.
 Config parse_config(const Json& json, const std::string& name);
-/// The same, where only the encoder is wanted.
+/// As `parse_config`, for a model of which only the encoder is used.
 Config parse_backbone_config(const Json& json, const std::string& name);
 HeadClaim parse_head_claim(const Json& json, const std::string& name);
 /// decoder_start_token_id, if it is given.

@@ -53,9 +53,9 @@ float bell_curve(std::mt19937_64& random) {
   return static_cast<float>(static_cast<int>(sum) - 131070) / 37837;
 }
 
-/// Norm weights and position tables are far from constant, so that skipping one shows. Each layer
-/// adds only a little, and the start token next to nothing: the input then decides the first token
-/// and sways later ones, while int8's noise seldom does.
+/// Norm weights and position tables are far from constant, so that skipping one changes the output.
+/// Each layer adds only a little, and the start token next to nothing. The input then decides the
+/// first token and sways later ones, while int8's noise seldom does.
 std::vector<float> random_values(const TensorSpec& spec, const Config& config,
                                  std::mt19937_64& random) {
   const bool is_norm = spec.shape.size() == 1;

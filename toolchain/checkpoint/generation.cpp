@@ -13,10 +13,10 @@ namespace {
 
 constexpr const char* kGenerationFile = "generation_config.json";
 
-// In these two, each setting has the value at which it does nothing.
+// These two tables give each setting with the value at which it does nothing.
 
-/// An end token that is forced at the cap changes no output that ends, and the least length counts
-/// the start token.
+/// An end token that is forced at the cap changes no output that ends by itself. The minimum length
+/// counts the start token.
 const Json& token_settings() {
   static const Json settings{{"bad_words_ids", nullptr},
                              {"begin_suppress_tokens", nullptr},
@@ -34,7 +34,7 @@ const Json& token_settings() {
   return settings;
 }
 
-/// Those that only tune sampling are left out, since do_sample stands for them.
+/// Settings that only tune sampling are left out, since do_sample stands for them.
 const Json& search_settings() {
   static const Json settings{{"diversity_penalty", 0},
                              {"do_sample", false},
@@ -53,7 +53,7 @@ const Json& search_settings() {
   return settings;
 }
 
-/// Those that do something, with their values. Empty if there is none.
+/// Lists the settings that have an effect, with their values. The list is empty if none has.
 std::string settings_in_force(const Json& settings, const Json& generation, const Json& config) {
   std::vector<std::string> found;
   for (const auto& [key, neutral] : settings.items()) {
@@ -74,7 +74,8 @@ int settle_start_token(Folder& folder, const Json& config, const std::string& co
   if (!path) return trained.value_or(0);
   const Json generation = read_json_object(*path);
   const std::optional<int> generating = parse_start_token(generation, *path);
-  // One that was merely derived from the config goes stale when the config is edited.
+  // A generation config that was merely derived from the config goes stale when the config is
+  // edited.
   const bool is_derived = member(generation, "_from_model_config") == true;
   if (trained && generating && trained != generating && !is_derived) {
     refuse(config_name,

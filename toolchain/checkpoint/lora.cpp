@@ -18,8 +18,9 @@ constexpr std::string_view kFix = "merge it with PEFT's merge_and_unload and exp
 constexpr double kMaxLoraRank = 4096;
 constexpr std::size_t kMaxPatternBytes = 512;
 
-/// A setting for one module: from the entries of `patterns` that match it, or else the general one.
-/// PEFT takes the first match but saves its keys sorted, which is also the order here.
+/// Returns a setting for one module, from the entries of `patterns` that match it, or else the
+/// general setting. PEFT takes the first match but saves its keys sorted, which is also the order
+/// here.
 double setting_for(const std::string& module, const Json& config, const char* general,
                    const char* patterns, const std::string& name) {
   std::optional<Json> matched;
@@ -51,7 +52,7 @@ std::optional<StoredTensor> take(StoredTensors& tensors, std::initializer_list<s
 
 std::string module_of(const TensorSpec& spec) { return spec.name.substr(0, spec.name.rfind('.')); }
 
-/// The options that the merge applies, that the saved tensors speak for, or that only shape
+/// Whether the merge applies the option, the saved tensors already reflect it, or it only affects
 /// training.
 bool is_understood(const std::string& option) {
   static const std::set<std::string> options{"alpha_pattern",
@@ -109,7 +110,8 @@ void require_plain_lora(const Json& config, const std::string& name) {
     refuse(name, "was initialised with '{}', which changes the base weights; {}", excerpt(init),
            kFix);
   }
-  // New variants keep coming, and each shows only as one more option.
+  // PEFT keeps adding variants, and each shows only as one more option, so unknown ones are
+  // refused.
   for (const auto& [key, value] : config.items()) {
     const bool unset = value.is_string() ? value.get<std::string>().empty() : value.empty();
     if (unset || value == false || is_understood(key)) continue;

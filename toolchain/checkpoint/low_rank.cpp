@@ -15,9 +15,9 @@ void add_multiple(std::span<float> sums, float factor, const float* values) {
 
 }  // namespace
 
-// The order of each sum is that of Eigen's AVX2 product, which merged the weights of release 0.1.
-// Where its tiles of 24 and 16 columns end, it sums the even and the odd terms apart, but for those
-// beyond a multiple of 8.
+// The order of each sum is that of Eigen's AVX2 matmul, so that the digests in existing zips stay
+// valid. In the columns left over after its tiles of 24 and 16, Eigen sums the even and the odd
+// terms separately, except for the terms beyond a multiple of 8.
 void add_low_rank(std::vector<float>& weight, std::size_t rank, float scale,
                   const std::vector<float>& left, const std::vector<float>& right) {
   const std::size_t rows = left.size() / rank, columns = right.size() / rank;

@@ -44,7 +44,7 @@ std::optional<fs::path> find_plane_file(const CheckpointSource& source) {
   try {
     saved = read_weight_file(file);
   } catch (const InputError&) {
-    if (!source.base.empty()) throw;  // Without one, it need not be a file of weights at all.
+    if (!source.base.empty()) throw;  // Without a base, the file need not hold weights at all.
   }
   bool has_classifier = saved.classes.has_value();
   for (const auto& [stored_name, tensor] : saved.tensors) {
@@ -103,7 +103,7 @@ std::string PlaneCheckpoint::settle_classes(std::optional<Classes> saved) {
       refuse(name_, "its 'classes' is no list of strings; save each class's marks there");
     check_classes(classes_ = std::move(*saved), name_);
   } else {
-    // A mid-run save is in a folder of its own, inside that of its run.
+    // A mid-run save is in a folder of its own, inside the run's folder.
     const fs::path folder = absolute_path(name_).lexically_normal().parent_path();
     file = folder.parent_path() / "inventory.json";
     if (!is_file(file)) {

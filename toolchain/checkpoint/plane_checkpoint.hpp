@@ -12,7 +12,7 @@
 
 namespace imf {
 
-/// The file, if the source is a plane model's or the folder that holds it.
+/// Returns the plane model's file, if the source is such a file or a folder that holds one.
 std::optional<fs::path> find_plane_file(const CheckpointSource& source);
 
 class PlaneCheckpoint final : public WeightSource {
@@ -35,14 +35,14 @@ class PlaneCheckpoint final : public WeightSource {
   void require_unchanged() const override { watched_.require_unchanged(name_); }
 
   [[nodiscard]] const std::vector<std::string>& warnings() const override { return warnings_; }
-  /// It has one class for each byte, and so was trained on nothing else.
+  /// A plane model predicts one class for each byte, so it was trained without added tokens.
   [[nodiscard]] std::optional<Token> first_added_token(std::string_view /*text*/) const override {
     return std::nullopt;
   }
 
  private:
   void read_backbone(const CheckpointSource& source, const Progress& progress);
-  /// Returns the name of the file that has them.
+  /// Returns the name of the file that holds the classes.
   std::string settle_classes(std::optional<Classes> saved);
   void take_modules(const StoredTensors& stored, bool drop_tensors);
   void check_tensors(const std::string& classes_file) const;

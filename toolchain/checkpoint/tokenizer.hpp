@@ -11,7 +11,7 @@ namespace imf {
 
 class Tokenizer : public AddedTokens {
  public:
-  /// The one that has no files: <pad>, </s>, <unk> and 125 sentinels.
+  /// Makes the default tokenizer, which has no files: <pad>, </s>, <unk> and 125 sentinels.
   Tokenizer();
   /// Reads the folder's tokenizer files.
   explicit Tokenizer(Folder& folder);

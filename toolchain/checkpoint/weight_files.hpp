@@ -16,14 +16,14 @@ struct WeightFiles {
   std::optional<Classes> classes{};
 };
 
-/// Without those that torch.compile, DataParallel and PEFT put before a tensor's name.
+/// Strips the prefixes that torch.compile, DataParallel and PEFT put before a tensor's name.
 std::string without_prefixes(std::string name);
 
-/// One file, with its tensors' names as they are.
+/// Reads one file, and leaves its tensors' names as they are.
 WeightFiles read_weight_file(const fs::path& path);
 bool has_model_weights(Folder& folder);
 WeightFiles read_model_weights(Folder& folder);
-/// A file that a trainer saved, with no folder around it.
+/// Reads a file that a trainer saved, with no folder around it.
 WeightFiles read_lone_weights(const fs::path& path, bool drop_tensors);
 /// Throws if one of these tensors, which lie outside the model, may be a layer that its answers
 /// need. The gate could not tell, since its reference would lack that layer too.

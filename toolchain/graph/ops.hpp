@@ -1,8 +1,8 @@
 // Opset 14 operators as free functions, so that a layer reads as its equation.
 //
 // Nodes and constants are numbered as they are made, and compilers differ in the order in which
-// they evaluate a call's arguments. So only one argument may make any, unless they stand between
-// braces.
+// they evaluate a call's arguments. So only one argument may make nodes or constants, unless the
+// arguments stand between braces.
 #pragma once
 
 #include <algorithm>
@@ -81,7 +81,8 @@ inline Value concat(const std::vector<Value>& parts, std::int64_t axis) {
   }
   return concat(groups, axis);
 }
-/// Into `parts` of `size` each. Without the sizes, WebGPU takes a dynamic axis for an empty one.
+/// Splits into `parts` parts of `size` each. Without the sizes, WebGPU takes a dynamic axis for an
+/// empty one.
 inline std::vector<Value> split(const Value& x, std::int64_t parts, std::int64_t size,
                                 std::int64_t axis) {
   if (parts == 1) return {x};

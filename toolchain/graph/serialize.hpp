@@ -13,11 +13,11 @@ class GraphStream {
  public:
   explicit GraphStream(Graph graph);
 
-  /// Known before any weight is read.
+  /// The size is known before any weight is read.
   [[nodiscard]] std::uint64_t size() const { return size_; }
   /// Runs ONNX's checker and shape inference on everything but the weights' values.
   void check() const;
-  /// The next piece, valid until the next call. Empty at the end.
+  /// Returns the next piece, which is valid until the next call. The piece is empty at the end.
   std::string_view next();
 
  private:

@@ -227,7 +227,8 @@ class T5 {
     };
     const std::int64_t first = std::ranges::max(
         std::views::iota(std::int64_t{0}, config_.d_model - width + 1), {}, weight_from);
-    // Not constants, which are shared: the graph's size must not depend on the weights' values.
+    // These are weights because equal constants are shared, and the graph's size must not depend on
+    // the weights' values.
     const std::vector<Value> bounds = graph_.weights(
         {{{"padding_test.start", Type::i64, {1}}, {"padding_test.end", Type::i64, {1}}},
          [=] { return std::vector{Blob(Ints{first, first + width})}; }});

@@ -7,8 +7,8 @@
 
 namespace imf::graph {
 
-/// `member` is its name in a zip. With `any_past_shape`, an empty past may have any heads and d_kv.
-/// It reads no weights.
+/// `member` is the graph's name in a zip. With `any_past_shape`, an empty past (KV cache) may have
+/// any heads and d_kv. No weights are read.
 Graph build_graph(std::string_view member, QuantizedModel& model, bool any_past_shape);
 
 }  // namespace imf::graph

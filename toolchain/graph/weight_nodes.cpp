@@ -88,8 +88,9 @@ Value WeightNodes::multiply_int8(const Value& x, const StoredMatrix& matrix) {
   const Value sums = each_head(rows.values, weights, [](const Value& part, const Value& weight) {
     return op("MatMulInteger", {part, weight, activation_zero(part)});
   });
-  // ONNX Runtime fuses the cast and the scaling into the product only if the scale is itself a
-  // product at run time. The rows' scales stay out of it, or a lone row would round differently.
+  // ONNX Runtime fuses the cast and the scaling into the matmul only if the scale is itself a
+  // product at run time. The rows' scales stay out of the fusion, or a lone row would round
+  // differently.
   const Value fusable = matrix.spec.heads > 0 ? scales : unfoldable_one() * scales;
   return cast(sums, Type::f32) * fusable * rows.largest;
 }

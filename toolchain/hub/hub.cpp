@@ -125,7 +125,7 @@ class HubFolder : public Folder {
   }
 
   /// As in the Python client, a cached copy serves while the hub is out of reach, refuses, or is
-  /// hidden behind a portal.
+  /// hidden behind a captive portal.
   template <typename Work>
   void or_use_cache(const Work& work) {
     Meter meter(progress_, "asking the hub", 0);
@@ -145,7 +145,8 @@ class HubFolder : public Folder {
   void record(const std::string& file, const Response& response) {
     if (response.status == 404) {
       absent_.insert(file);
-      // Every client trusts a marker for good, so only the hub's own word makes one.
+      // Every client trusts an absence marker forever, so one is written only if the hub itself
+      // says so.
       if (response.header("x-error-code") != "EntryNotFound") return;
       // The marker only saves a request, so a read-only cache may go without.
       std::error_code ignored;

@@ -20,7 +20,7 @@ bool is_on(std::initializer_list<const char*> variables) {
   return flag == "1" || flag == "true" || flag == "yes" || flag == "on";
 }
 
-/// With ~ and $NAME expanded, since a Dockerfile or an .env file leaves them as they are.
+/// Expands ~ and $NAME, since a Dockerfile or an .env file leaves them as they are.
 fs::path path_setting(std::initializer_list<const char*> variables, const fs::path& fallback) {
   std::string rest = setting(variables, fallback);
   if (rest.starts_with('~')) {

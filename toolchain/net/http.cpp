@@ -20,7 +20,7 @@ namespace {
 
 constexpr long kMaxRedirects = 10;
 constexpr int kLongestWaitSeconds = 30;
-constexpr int kLongestRateLimitSeconds = 600;  // The hub's windows last 300.
+constexpr int kLongestRateLimitSeconds = 600;  // The hub's rate-limit windows last 300 s.
 
 // A bundled libcurl looks for certificates where it was built, so name the system's.
 std::string certificate_bundle() {
@@ -82,7 +82,7 @@ class Transfer {
     curl_easy_setopt(curl_.get(), option, value);
   }
 
-  /// `sink` gets the body of a successful response only.
+  /// `sink` is called with the body of a successful response only.
   CURLcode perform(Sink sink) {
     sink_ = std::move(sink);
     const CURLcode result = curl_easy_perform(curl_.get());
@@ -154,7 +154,8 @@ std::string_view fix_for(CURLcode code) {
   }
 }
 
-/// From `RateLimit: "api";r=0;t=55` when no requests remain, or else from Retry-After.
+/// Reads the wait from `RateLimit: "api";r=0;t=55` when no requests remain, or else from
+/// Retry-After.
 std::optional<int> seconds_to_wait(const Response& response) {
   static const Pattern exhausted(R"(;\s*r\s*=\s*0\s*;\s*t\s*=\s*(\d{1,6}))");
   const std::string limit = response.header("ratelimit").substr(0, 1000);

@@ -25,7 +25,7 @@ struct Response {
   [[nodiscard]] std::string header(const std::string& name) const;
 };
 
-// Each of these retries what may pass (a cut connection, a time-out, 429, 5xx) and then throws
+// Each of these retries transient failures (a cut connection, a time-out, 429, 5xx) and then throws
 // IoError. Any other status is returned for the caller to explain.
 
 /// Follows redirects only within the host, since a redirect's own headers may be the answer.

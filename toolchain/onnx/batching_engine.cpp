@@ -39,8 +39,8 @@ Rows first_rows(std::size_t count) {
   return rows;
 }
 
-/// These rows of a tensor, in that order. Pasts, [rows, heads, positions, d_kv], are also cut to
-/// `positions`.
+/// Copies these rows of a tensor, in that order. Pasts, [rows, heads, positions, d_kv], are also
+/// cut to `positions`.
 Tensor select_rows(const Tensor& tensor, const Rows& rows,
                    std::optional<std::size_t> positions = {}) {
   Shape shape = shape_of(tensor);
@@ -59,7 +59,7 @@ Tensor select_rows(const Tensor& tensor, const Rows& rows,
   return selected;
 }
 
-// Dropping rows copies the source and the cache, so a few that have ended ride along.
+// Dropping rows copies the source and the KV cache, so a few finished rows stay in the batch.
 bool serves_as_it_is(const Batch& batch, Rows rows) {
   std::ranges::sort(rows);
   return 16 * rows.size() > 15 * batch.origins.size() &&
@@ -107,7 +107,8 @@ std::size_t BatchingEngine::batch_limit(std::size_t source_length,
                                         std::size_t output_length) const {
   if (!traits_.can_batch) return 1;
   const std::size_t width = encoder_->d_model();
-  // A step holds the old and the new cache. The plain decoder holds activations and scores instead.
+  // A decoder step holds both the old and the new KV cache. The plain decoder holds activations and
+  // scores instead.
   const std::size_t per_token = traits_.has_cache
                                     ? 2 * decoder_.cache_floats_per_token()
                                     : 12 * width + 32 * (source_length + output_length);

@@ -9,7 +9,8 @@
 namespace imf {
 namespace {
 
-// Enough rows for matrix products to run at full speed, and few enough to pad little.
+// This many tokens are enough for matmuls to run at full speed, and few enough to need little
+// padding.
 constexpr std::size_t kEncoderTokens = 768;
 
 std::size_t longest(std::span<const Tokens> rows) {

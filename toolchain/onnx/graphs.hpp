@@ -16,7 +16,7 @@ class EncoderGraph {
 
   [[nodiscard]] const Session& session() const { return session_; }
   [[nodiscard]] std::int64_t d_model() const { return session_.outputs().at(0).shape.at(2); }
-  /// [rows, longest, d_model]. Several rows need a graph that masks its padding.
+  /// Returns [rows, longest, d_model]. Several rows need a graph that masks its padding.
   [[nodiscard]] Tensor run(std::span<const Tokens> rows, Meter& meter) const;
 
  private:
@@ -25,7 +25,7 @@ class EncoderGraph {
   Session session_;
 };
 
-/// Either decoder graph. The plain one is a decoder with no pasts.
+/// Either decoder graph. The plain one is a decoder with no pasts (KV cache).
 class DecoderGraph {
  public:
   explicit DecoderGraph(Session session);
@@ -37,7 +37,7 @@ class DecoderGraph {
 
   [[nodiscard]] const Session& session() const { return session_; }
   [[nodiscard]] bool has_cache() const { return !past_inputs_.empty(); }
-  /// The floats that the cache gains with each token of a row.
+  /// The number of floats that the KV cache gains with each token of a row.
   [[nodiscard]] std::int64_t cache_floats_per_token() const;
 
   /// Shorter rows of `ids` are padded at the end. Empty `pasts` start from position 0.

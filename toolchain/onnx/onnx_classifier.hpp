@@ -12,7 +12,7 @@ class OnnxClassifier final : public Classifier {
   explicit OnnxClassifier(Session session);
 
   [[nodiscard]] const EngineTraits& traits() const override { return traits_; }
-  /// As the graph declares it, or else as a run shows.
+  /// Returns the count that the graph declares, or else the one that a run shows.
   [[nodiscard]] std::size_t class_count() const;
 
  private:

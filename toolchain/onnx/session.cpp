@@ -130,7 +130,7 @@ std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs, Scratch scra
       options.AddConfigEntry("memory.enable_memory_arena_shrinkage", "cpu:0");
     }
     const ForkDelay delay;
-    // Such runs take turns, so that their memory never adds up.
+    // Runs that give their memory back take turns, so that their memory never adds up.
     static std::mutex large_run;
     std::unique_lock turn(large_run, std::defer_lock);
     if (scratch == Scratch::give_back) turn.lock();
@@ -144,7 +144,8 @@ std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs, Scratch scra
   results.reserve(fetched.size());
   for (OrtValue* value : fetched) {
     results.emplace_back(new Ort::Value(value), [](const Ort::Value* result) {
-      const ForkDelay delay;  // It goes back to the session's arena, which has a lock.
+      // The tensor's memory goes back to the session's arena, which has a lock.
+      const ForkDelay delay;
       delete result;
     });
   }

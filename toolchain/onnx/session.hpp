@@ -29,7 +29,8 @@ std::pair<Tensor, T*> new_tensor(const Shape& shape);
 /// Weights that a graph takes as inputs, by their names.
 using LentWeights = std::map<std::string, Tensor>;
 
-/// An input on the caller's memory, which `owner` keeps alive. `type` is as ONNX numbers it.
+/// Makes an input tensor on the caller's memory, which `owner` keeps alive. `type` is an ONNX
+/// element type.
 Tensor borrowed_tensor(std::string_view bytes, int type, const Shape& shape,
                        std::shared_ptr<const void> owner);
 
@@ -43,12 +44,13 @@ class Session {
 
   /// What becomes of a run's working memory. Keeping it saves the next run its page faults.
   enum class Scratch : std::uint8_t { keep, give_back };
-  /// Attention within long rows takes hundreds of megabytes, which no other graph could use again.
+  /// Attention over long rows takes hundreds of megabytes, which no other graph could reuse, so
+  /// that memory is given back.
   static Scratch scratch_for(std::size_t longest_row) {
     return longest_row > 2000 ? Scratch::give_back : Scratch::keep;
   }
 
-  /// `name` is for errors. `lent` are fed on every run, and are not among `inputs()`.
+  /// `name` is for errors. The `lent` weights are fed on every run, and are not among `inputs()`.
   Session(std::string name, const std::string& graph, int threads, LentWeights lent = {});
 
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -63,7 +65,8 @@ class Session {
                                         Scratch scratch = Scratch::keep) const;
 
  private:
-  /// A forked child has the session but not its threads, and would wait for them for ever.
+  /// Releases the session only in the process that made it. A forked child has the session but not
+  /// its threads, and would wait for them forever.
   struct Releaser {
     long owner;
     void operator()(Ort::Session* session) const;

@@ -27,7 +27,7 @@ std::string examine(const ZipReader& zip, const ZipEntry& entry, const Metadata&
 ZipInfo info(const fs::path& path, const Progress& progress) {
   const ZipReader zip(path);
   const Metadata metadata = read_zip_metadata(zip);
-  // To those who print this, `members` is the list that follows it.
+  // `info` prints its own `members` list after this, so the digests go under another key.
   const Yaml yaml = to_yaml(with_digests_key(metadata, kDigestsKey));
   ZipInfo result{
       .metadata_yaml = emit_yaml(yaml), .metadata_json = yaml_to_json(yaml), .members = {}};

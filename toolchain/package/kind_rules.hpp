@@ -13,18 +13,18 @@ namespace imf {
 
 struct KindRules {
   std::string_view description;  ///< For a README.
-  std::string_view usage;        ///< The same. {0} is the zip's name.
-  bool needs_readme = true;      ///< To be valid. A release always does.
+  std::string_view usage;        ///< For a README too. {0} is the zip's name.
+  bool needs_readme = true;      ///< To be valid. A release always needs one.
   int newest_opset = 0;
   bool is_named_in_index = false;
 
   Score gated_score = Score::cer;
-  /// How far that may rise above the reference's, in points. Empty: it may differ from it either
-  /// way, by the precision's limit.
+  /// How far the gated score may rise above the reference's, in points. If empty, the score may
+  /// differ in either direction by the precision's limit.
   std::optional<double> rise_limit{};
-  std::size_t window = 0;  ///< The gate cuts longer text at white space. 0: it takes it whole.
+  std::size_t window = 0;  ///< The gate splits longer text at white space. 0: it never splits.
 
-  /// As the parity record names its figure, such as "cer_delta".
+  /// Returns the name of the difference in the parity record, such as "cer_delta".
   [[nodiscard]] std::string delta_name() const;
   [[nodiscard]] double delta_limit(Precision precision) const;
 };

@@ -7,8 +7,8 @@
 
 namespace imf {
 
-/// Shows `visit` each large initializer, and returns the ONNX file without them. The digest is
-/// checked at the end, and its fault is thrown in place of any InputError before it.
+/// Calls `visit` with each large initializer, and returns the ONNX file without them. The digest is
+/// checked at the end, and a mismatch is thrown in place of any earlier InputError.
 std::string stream_large_initializers(const Package& package, const ZipEntry& graph, Meter& meter,
                                       const InitializerVisitor& visit);
 

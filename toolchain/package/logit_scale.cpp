@@ -22,7 +22,7 @@ std::vector<float> widened(const std::string& raw) {
   return {stored.begin(), stored.end()};
 }
 
-/// Integers come without their scales. Empty for other types.
+/// Returns integers without their scales, and nothing for an unsupported type.
 std::vector<float> values_of(const TensorProto& tensor) {
   if (tensor.float_data_size() > 0) return {tensor.float_data().begin(), tensor.float_data().end()};
   switch (tensor.data_type()) {

@@ -1,5 +1,5 @@
 // Some exporters multiply every model's logits by d_model^-0.5, which is right only for a head that
-// is tied to the embedding. Greedy text hides that, but beams and scores do not.
+// is tied to the embedding. Greedy decoding hides the error, but beam search and scores do not.
 #pragma once
 
 #include <optional>

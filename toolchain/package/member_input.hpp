@@ -13,7 +13,7 @@ namespace imf {
 
 class MemberInput : public google::protobuf::io::CopyingInputStream {
  public:
-  /// `tap` sees every byte on its way.
+  /// `tap` is called with all the bytes that are read.
   MemberInput(MemberStream stream, Sink tap) : stream_(std::move(stream)), tap_(std::move(tap)) {}
 
   int Read(void* buffer, int size) override {

@@ -114,7 +114,7 @@ Yaml tidied_metadata(Yaml metadata) {
        {"format", "id", "task", "source_script", "target", "tokenizer", "decoder", "precision",
         "license", "trained_from"},
        {"kind", "opset", kPassesKey, "metrics", "parity", kDigestsKey, kTextKey});
-  // What `imf info` prints after the metadata describes that one zip.
+  // `imf info` prints these keys after the metadata, and they describe only the zip that it read.
   if (metadata.find("members") != nullptr && metadata.find("weights_sha256") != nullptr) {
     metadata.erase("members");
     metadata.erase("weights_sha256");
@@ -126,7 +126,7 @@ Yaml tidied_metadata(Yaml metadata) {
 }
 
 std::vector<std::string> metadata_faults(const Metadata& parsed) {
-  // Faults are in how it is written, and are reported by line.
+  // The checks run on the YAML as it is written, so that faults can be reported by line.
   const Yaml metadata = to_yaml(parsed);
   std::vector<std::string> faults;
   Checker check(faults);

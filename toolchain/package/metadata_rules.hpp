@@ -18,9 +18,9 @@ bool is_model_id(std::string_view text);
 Yaml tidied_metadata(Yaml metadata);
 Yaml read_metadata_file(const fs::path& path);
 
-/// Every fault but those of the digests.
+/// Lists every fault except those of the digests.
 std::vector<std::string> metadata_faults(const Metadata& metadata);
-/// What strict validation asks on top.
+/// Lists the further faults that only strict validation reports.
 std::vector<std::string> release_faults(const Metadata& metadata);
 
 }  // namespace imf

@@ -13,7 +13,7 @@ namespace imf {
 struct GraphReview {
   std::string sha256;
   GraphRecord record;
-  std::optional<Precision> precision;  ///< Its coarsest. Empty if it has no matrices.
+  std::optional<Precision> precision;  ///< The coarsest in the graph. Empty without matrices.
   std::int64_t class_count = 0;        ///< As its output declares it, if it does.
   std::vector<std::string> faults;
 };

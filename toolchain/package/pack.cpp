@@ -11,8 +11,8 @@
 namespace imf {
 namespace {
 
-/// Throws if a record is for other graphs, and warns of those that do not say. `given` is the
-/// user's metadata, and `source` that of the zip with the graphs.
+/// Throws if a parity record or a metric was measured on other graphs, and warns of those that name
+/// no graphs. `given` is the user's metadata, and `source` that of the zip with the graphs.
 std::vector<std::string> check_evidence(const fs::path& file, const Metadata& given,
                                         const Metadata& source, const Metadata& written) {
   if (const std::vector<std::string> faults = stale_evidence(written); !faults.empty())
@@ -46,7 +46,7 @@ void remove_stale_margins(const fs::path& out, const Metadata& written) {
   } catch (const InputError&) {
     return;
   }
-  // A report that is named for another zip may belong to that one.
+  // A report that is named after another zip may belong to that zip.
   if (out.filename() == zip_name(replaced) && !have_same_graphs(replaced, written))
     remove_file(margins_path(out, replaced));
 }

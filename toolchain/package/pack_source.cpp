@@ -13,7 +13,7 @@
 namespace imf {
 namespace {
 
-/// Folder entries, and what macOS adds to a zip.
+/// Whether the name is a folder entry, or a file that macOS adds to a zip.
 bool is_litter(const std::string& name) {
   const std::string last = fs::path(name).filename();
   return last.empty() || name.starts_with("__MACOSX/") || last.starts_with("._") ||
@@ -67,7 +67,7 @@ PackSource::PackSource(const fs::path& path, const ModelKind& kind) : kind_(kind
   std::ranges::move(data_, std::back_inserter(graphs));
 }
 
-// Every runtime reads the kind's own name.
+// Every runtime looks for the graph under the kind's standard name.
 void PackSource::name_graphs(const fs::path& path) {
   const GraphContract& first = kind_.graphs[0];
   if (!first.has_any_name) return;

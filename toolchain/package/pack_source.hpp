@@ -10,16 +10,16 @@
 
 namespace imf {
 
-/// It must outlive the writing of its members.
+/// The source must outlive the writing of its members.
 class PackSource {
  public:
   PackSource(const fs::path& path, const ModelKind& kind);
 
-  std::vector<NewMember> graphs;  ///< Then the kind's data members.
+  std::vector<NewMember> graphs;  ///< The graphs, followed by the kind's data members.
   std::vector<NewMember> others;  ///< A zip's further members, or a folder's licence files.
   std::string readme;
   Metadata metadata;            ///< A zip's own, if it can be read.
-  std::vector<fs::path> files;  ///< Those of a folder that are taken.
+  std::vector<fs::path> files;  ///< The files that are taken from a folder.
 
  private:
   void read_zip(const ZipReader& zip);

@@ -28,8 +28,8 @@ NewMember readme_member(const AtomicFile& file, const std::string& readme) {
   return member_of_text(kReadmeMember, readme);
 }
 
-/// A reader of a stream learns first what the zip is, and can stop before the one graph that the
-/// native engine does not run.
+/// Orders the members so that a reader of a stream gets the metadata first, and can stop before the
+/// KV graph, which the native engine does not run.
 void write_in_stream_order(AtomicFile& file, std::vector<NewMember> members, Meter& meter) {
   std::ranges::stable_sort(members, {}, [](const NewMember& member) {
     return member.name == kMetadataMember ? 0 : member.name == kKvDecoderMember ? 2 : 1;

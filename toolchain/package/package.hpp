@@ -15,12 +15,12 @@ inline constexpr std::size_t kMaxReadmeBytes = 4 << 20;
 /// A fault for each digest whose member is absent.
 std::vector<std::string> absent_member_faults(const ZipReader& zip, const Metadata& metadata);
 bool needs_digest(const ZipEntry& entry, const Metadata& metadata);
-/// From a zip that has classes.json, whose digest it checks.
+/// Reads classes.json, which the zip must have, and checks its digest.
 Classes read_classes(const ZipReader& zip, const Metadata& metadata);
 /// The error without the zip's name, for a caller that knows it.
 std::string cause_of(const InputError& error, const fs::path& zip);
 
-/// An archive in a file, with what only the toolchain does to one.
+/// An archive in a file, with the operations that only the toolchain needs.
 class Package : public Archive {
  public:
   explicit Package(const fs::path& path);
@@ -32,7 +32,7 @@ class Package : public Archive {
 
   [[nodiscard]] std::string read_graph(const ZipEntry& entry, Meter& meter) const;
   void verify_graph(const ZipEntry& entry, Meter& meter) const;
-  /// Verifies every graph, as a stage of this name.
+  /// Verifies every graph, and reports progress under the name `stage`.
   void verify_graphs(const Progress& progress, const std::string& stage) const;
 
   /// Writes the zip with other metadata, and another README unless that is empty. `file` may be the
@@ -42,7 +42,7 @@ class Package : public Archive {
 };
 
 struct NewPackage {
-  std::vector<NewMember> graphs;  ///< And any other member that needs a digest.
+  std::vector<NewMember> graphs;  ///< The graphs, and any other member that needs a digest.
   Metadata metadata;
   std::string readme;
   Compression compression = Compression::automatic;

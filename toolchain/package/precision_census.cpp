@@ -35,7 +35,8 @@ void PrecisionCensus::add(const onnx::NodeProto& node) {
 
 std::optional<Precision> PrecisionCensus::precision() const {
   if (floats_ + bytes_ == 0) return std::nullopt;
-  // Without integer operators, a few bytes are a mask, and many are weights that a Cast widens.
+  // Without integer operators, a few 8-bit elements are a mask, and many are weights that a Cast
+  // widens.
   return bytes_ > floats_ ? std::max(coarsest_, Precision::int8) : coarsest_;
 }
 

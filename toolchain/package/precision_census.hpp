@@ -16,7 +16,7 @@ class PrecisionCensus {
  public:
   void add(const onnx::TensorProto& tensor);
   void add(const onnx::NodeProto& node);
-  /// The coarsest one in use. Empty if there were no matrices.
+  /// Returns the coarsest precision in use, or nothing if there were no matrices.
   [[nodiscard]] std::optional<Precision> precision() const;
 
  private:

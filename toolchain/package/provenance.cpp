@@ -18,7 +18,7 @@ bool describes(const Digests& digests, const Metadata& metadata) {
   });
 }
 
-/// A record that claims something of the graphs.
+/// A parity record or a metric, which claims something about the graphs.
 struct Evidence {
   std::string name;  ///< For messages.
   std::optional<Digests> measured;

@@ -1,4 +1,4 @@
-// Which graphs the records in metadata.yaml vouch for.
+// Which graphs the parity record and the metrics in metadata.yaml were measured on.
 #pragma once
 
 #include <string>
@@ -18,9 +18,10 @@ bool have_same_graphs(const Metadata& metadata, const Metadata& other);
 /// A text that differs whenever runtimes would run other graphs.
 std::string identity_of_graphs(const Metadata& metadata);
 bool is_own_metric(const Metric& metric);
-/// A fault for each record that names other graphs than `sha256` does, or other passes.
+/// Returns a fault for each record that names different graphs from `sha256`, or a different number
+/// of passes.
 std::vector<std::string> stale_evidence(const Metadata& metadata);
-/// The parity record and imf's own metrics, as far as they name no graphs.
+/// Lists the parity record and imf's own metrics, where they do not name their graphs.
 std::vector<std::string> unbound_evidence(const Metadata& metadata);
 
 /// The metadata of the zip at this path, if it has a parity record that holds for its graphs.

@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::size_t kMostSeenBytes = 1 << 20;
 
-/// With no more digits than it needs, and with no exponent, which YAML 1.1 would take for text.
+/// Writes the number with no more digits than it needs, and with no exponent, which YAML 1.1 would
+/// take for text.
 Yaml as_given(double value) {
   Yaml number = Yaml::decimal(value);
   number.scalar.erase(number.scalar.find_last_not_of('0') + 1);

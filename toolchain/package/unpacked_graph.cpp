@@ -64,7 +64,7 @@ std::uint64_t spill(const Initializer& tensor, UnpackedGraph& graph) {
   return std::exchange(graph.file_size, graph.file_size + tensor.bytes);
 }
 
-/// Returns the ONNX file without them.
+/// Returns the ONNX file without its large tensors.
 std::string locate_large_tensors(const Package& package, const ZipEntry& entry, Meter& meter,
                                  UnpackedGraph& graph) {
   const InputFile& zip = package.zip().file();

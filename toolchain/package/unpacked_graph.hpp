@@ -1,5 +1,5 @@
-// One graph of a zip: its nodes in memory, and its weights in a file. That is the zip itself,
-// unless they must be inflated.
+// One graph of a zip: its nodes in memory, and its weights in a file. The file is the zip itself,
+// unless the weights must be inflated.
 #pragma once
 
 #include <map>
@@ -17,7 +17,7 @@ struct GraphNode {
   std::vector<std::string> inputs, outputs;  ///< At least one of each.
   std::int64_t axis = 1;  ///< The attribute, by default that of DequantizeLinear.
 
-  /// Empty if it has none at that place.
+  /// Returns "" if the node has no input at that position.
   [[nodiscard]] std::string input(std::size_t place) const {
     return place < inputs.size() ? inputs[place] : "";
   }
@@ -28,7 +28,7 @@ struct UnpackedTensor {
   ElementType type = ElementType::f32;  ///< Never `other`.
   std::vector<std::int64_t> shape;
   std::uint64_t offset = 0, bytes = 0;  ///< In the graph's file.
-  std::vector<float> small_values{};    ///< In place of that, for one that `onnx` holds too.
+  std::vector<float> small_values{};    ///< Used instead, for a tensor that `onnx` holds too.
 
   [[nodiscard]] bool has_integers() const {
     return type == ElementType::i8 || type == ElementType::u8;
@@ -47,12 +47,12 @@ struct UnpackedGraph {
 
   /// The coarsest among its tensors.
   [[nodiscard]] Precision precision() const;
-  /// From the `first` element on, unscaled. Safe on any number of threads.
+  /// Reads unscaled values, from the `first` element on. Safe on any number of threads.
   void read(const UnpackedTensor& tensor, std::size_t first, std::span<float> out) const;
 };
 
-/// Those of the zip's kind, in its order, with the KV graph only if runtimes use it. Checks their
-/// digests.
+/// Unpacks the graphs of the zip's kind, in the kind's order, and checks their digests. The KV
+/// graph is included only if runtimes use it.
 std::vector<UnpackedGraph> unpack_graphs(const Package& package, int threads,
                                          const Progress& progress);
 

@@ -59,7 +59,7 @@ class Unrounder {
     attribute.set_i(value);
   }
 
-  /// Returns its output.
+  /// Adds a node, and returns the name of its output.
   std::string add(const char* op, std::initializer_list<std::string> inputs,
                   const std::string& output = "") {
     onnx::NodeProto& node = *graph_.add_node();
@@ -78,20 +78,20 @@ class Unrounder {
     if (type != Type::FLOAT16) stored_integers_.insert(widened_[stored]);
   }
 
-  /// That input of the node, less the zero point at the other place.
+  /// Returns the node's input at index `value`, minus its input at index `zero_point`.
   std::string centred(const onnx::NodeProto& node, int value, int zero_point) {
     const bool has_zero_point = zero_point < node.input_size() && !node.input(zero_point).empty();
     if (!has_zero_point || !stored_integers_.contains(node.input(value))) return node.input(value);
     return add("Sub", {node.input(value), node.input(zero_point)});
   }
 
-  /// The same, times the scale that follows it among the node's inputs.
+  /// As `centred`, times the scale that follows the value among the node's inputs.
   std::string dequantized(const onnx::NodeProto& node, int value) {
     if (!stored_integers_.contains(node.input(value))) return node.input(value);
     return add("Mul", {centred(node, value, value + 2), node.input(value + 1)});
   }
 
-  /// Broadcasting pairs a list of scales with the columns, so one for each row needs a new shape.
+  /// Broadcasting pairs a list of scales with the columns, so per-row scales need a new shape.
   void turn_row_scales(onnx::NodeProto& node) {
     const bool is_by_row = std::ranges::any_of(
         node.attribute(), [](const auto& one) { return one.name() == "axis" && one.i() == 0; });

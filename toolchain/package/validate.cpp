@@ -91,7 +91,7 @@ GraphReview review_member(const ZipReader& zip, const ZipEntry& entry,
   return review;
 }
 
-/// Holds the metadata against what the graphs show together.
+/// Compares the metadata with what the graphs show together.
 void check_claims(const Metadata& metadata, const std::vector<ZipEntry>& entries,
                   const std::vector<GraphReview>& reviews, Validation& result) {
   std::set<std::string> checkpoints;

@@ -27,12 +27,12 @@ struct VectorFile {
   std::optional<int> passes;  ///< A plane model's.
   std::vector<TestVector> vectors;
 
-  /// A graph that it was made with and that this zip lacks, or `k_passes` if that differs; else
-  /// empty.
+  /// Returns the name of a graph that the vectors were made with and this zip lacks, or `k_passes`
+  /// if that differs, and otherwise "".
   [[nodiscard]] std::string other_graph(const Metadata& metadata) const;
 };
 
-/// For a key of the index.
+/// Returns the name of the vectors file for a key of the index.
 std::string vectors_name(const std::string& key);
 
 /// `name` is for errors.

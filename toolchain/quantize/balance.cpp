@@ -10,7 +10,8 @@ using Factors = std::vector<float>;
 
 constexpr double kWidestRatio = 1 << 12;
 
-/// Turns squared wishes into factors with a median of 1. The bounds keep dead channels finite.
+/// Turns the squares of the desired factors into factors with a median of 1. The bounds keep dead
+/// channels finite.
 Factors factors_from_squares(std::vector<double> squares) {
   for (double& square : squares) square = std::isnan(square) ? 0 : square;
   std::vector<double> live = squares;
@@ -44,7 +45,7 @@ class Balancer {
       share({*dense.up, dense.activated}, dense.down);
     } else {
       level_inputs(dense.norm, {dense.activated});
-      // Of the activations, only ReLU lets a factor through.
+      // Of the activations, only ReLU commutes with a scale factor.
       if (config_.activation == Activation::relu) share({dense.activated}, dense.down);
     }
   }
@@ -66,7 +67,7 @@ class Balancer {
     return factors_from_squares(squares);
   }
 
-  /// The norm's weight takes on the size of each column that reads it.
+  /// Moves the size of each of the readers' columns into the norm's weight.
   void level_inputs(const TensorSpec& norm, const std::vector<TensorSpec>& readers) {
     const Factors sizes = column_sizes(readers);
     balance[norm.name].column_factors = sizes;
@@ -97,7 +98,7 @@ class Balancer {
     const Factors factors = even_split({cross.q}, survey_[cross.k].row_norms);
     balance[cross.q.name].row_factors = factors;
     balance[cross.k.name].row_factors = inverse(factors);
-    // The encoder's output is fixed by the format, so its norm cannot take these.
+    // The encoder's output is fixed by the format, so its norm cannot absorb these factors.
     for (const TensorSpec& reader : {cross.k, cross.v}) {
       balance[reader.name].input_factors = column_sizes({reader});
       balance[reader.name].column_factors = inverse(balance[reader.name].input_factors);

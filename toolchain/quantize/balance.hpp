@@ -14,7 +14,8 @@ namespace imf {
 struct Rescaling {
   std::vector<float> row_factors;
   std::vector<float> column_factors;
-  /// Where no earlier weight can make up for `column_factors`, the graph multiplies by these.
+  /// The graph multiplies its inputs by these where no earlier weight can make up for
+  /// `column_factors`.
   std::vector<float> input_factors;
 
   /// `values` is [rows, columns].

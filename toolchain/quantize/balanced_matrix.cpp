@@ -16,9 +16,9 @@ double root_mean_square(std::span<const float> values) {
   return std::sqrt(sum / static_cast<double>(values.size()));
 }
 
-/// Each row's own step, given the matrix's. Rows that do more harm get finer ones. They go only
-/// half of the way to equal harm, since all share one Huffman code, which suits rows that are
-/// alike.
+/// Returns each row's quantization step, given the matrix's. Rows that do more harm get finer
+/// steps. The steps go only halfway to equal harm, since all rows share one Huffman code, which
+/// suits rows that are alike.
 std::vector<float> row_steps(std::span<const float> rows, std::size_t columns, float step,
                              const Feedback* feedback) {
   if (step == 0) return {};

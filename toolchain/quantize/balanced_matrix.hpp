@@ -15,15 +15,15 @@ struct BalancedMatrix {
   MatrixSpec spec;
   float largest = 0;
   std::function<std::vector<float>()> load;  ///< [heads, outputs, inputs]
-  Rescaling rescaling{};                     ///< That `load` has applied.
-  /// Those of the inputs cover every head's own in turn, or else those that all heads share.
+  Rescaling rescaling{};                     ///< The rescaling that `load` has applied.
+  /// The input moments hold each head's own in turn, or else one set that all heads share.
   ProductMoments moments{};
   std::shared_ptr<Algebra> algebra{};  ///< Needed with moments.
   float step = 0;                      ///< As `Steps` has it, or 0.
 
-  /// As `stored_matrix` lists it.
+  /// Returns the tensors in the order in which `stored_matrix` lists them.
   [[nodiscard]] std::vector<Blob> in_form(MatrixForm form) const;
-  /// Its rows, on the grid if it has a step.
+  /// Returns the rows, rounded to the grid if there is a `step`.
   [[nodiscard]] std::vector<float> as_table() const;
   /// The divergence that a step of 1 would cause, up to a factor that all matrices share. It grows
   /// with the step's square. Without reliable moments it is 0.

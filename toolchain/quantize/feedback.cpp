@@ -9,8 +9,9 @@
 namespace imf {
 namespace {
 
-/// Every direction counts for at least this share of the mean. Errors go where the sample has
-/// little, and this bounds how far, since other text may have more there.
+/// Every direction counts for at least this fraction of the mean. Feedback pushes errors into
+/// directions that the sample hardly uses, and this bounds how far, since other text may use them
+/// more.
 constexpr float kInputDamping = 0.01F;
 constexpr float kOutputDamping = 0.03F;
 
@@ -18,8 +19,8 @@ float factor_at(const Feedback::Side& side, std::size_t index) {
   return side.factors.empty() ? 1 : side.factors[index];
 }
 
-/// Divides by the mean, damps and factors. What the sample never excited is left with the identity,
-/// which is nearest rounding.
+/// Divides by the mean, damps and factors. Moments that the sample never excited become the
+/// identity, which gives round-to-nearest.
 void factor_damped(const DenseView& square, double mean, float damping, Algebra& algebra) {
   const float inverse = std::isnormal(static_cast<float>(mean)) ? static_cast<float>(1 / mean) : 0;
   for (std::size_t row = 0; row < square.rows; ++row) {

@@ -26,7 +26,8 @@ class Feedback {
   [[nodiscard]] double harm_of(std::size_t output) const { return harms_[output]; }
 
   /// `rows` is [outputs, inputs]. round(input, output, wish, wishes) stores one weight, and returns
-  /// its value. `wishes` is that output's column, with a value for each earlier input.
+  /// the stored value. `wish` is the desired value after feedback, and `wishes` is that output's
+  /// column, with a value for each earlier input.
   template <typename Round>
   void apply(std::span<const float> rows, const Round& round) const {
     const auto choose = [&](std::size_t input, std::size_t first, const DenseView& wishes) {

@@ -1,5 +1,5 @@
 // A model's weights in the form that one precision stores them: balanced, rotated and rounded. All
-// graphs of a zip take their weights from one of these, and compute none.
+// graphs of a zip take their weights from one QuantizedModel, and compute none themselves.
 #pragma once
 
 #include <map>
@@ -19,7 +19,7 @@ struct StoredMatrix {
   std::optional<WeightGroup> input_scale{};
 };
 
-/// It reads no weight until a group is produced, and the groups of one model are produced on one
+/// No weight is read until a group is produced, and the groups of one model are produced on one
 /// thread. The weights and the survey must outlive those groups.
 class QuantizedModel {
  public:
@@ -33,17 +33,17 @@ class QuantizedModel {
   /// A norm's weight or a bias, times `factor`, in fp32.
   [[nodiscard]] WeightGroup vector(const TensorSpec& spec, float factor = 1) const;
   [[nodiscard]] WeightGroup position_bias(const TensorSpec& spec, bool is_causal) const;
-  /// These two stay in floats.
+  /// The embedding and the head stay in floats.
   [[nodiscard]] WeightGroup embedding(const TensorSpec& spec) const;
   StoredMatrix head(const TensorSpec& spec);
 
   StoredMatrix linear(const TensorSpec& spec);
   StoredMatrix feed_forward(const TensorSpec& spec);
   StoredMatrix qkv(const AttentionLayout& attention);
-  // With W_h the [d_kv, d_model] rows of head h:
-  /// For x_h W_h, from d_kv to d_model.
+  // Returns the matrix for x_h W_h, from d_kv to d_model, where W_h is the [d_kv, d_model] rows of
+  // head h.
   StoredMatrix expand_heads(const TensorSpec& spec);
-  /// For x_h W_h^T, from d_model to d_kv.
+  /// Returns the matrix for x_h W_h^T, from d_model to d_kv.
   StoredMatrix project_heads(const TensorSpec& spec);
 
   /// The rows of these tensors, as one matrix that is not yet rounded.

@@ -93,7 +93,8 @@ Int8Rows int8_rows(std::span<const float> rows, std::size_t columns, std::span<c
   return result;
 }
 
-/// Keeps the scales. Feedback moves weights, so here the bound on pairs has to be enforced.
+/// Rounds again with error feedback, and keeps the scales. Feedback moves weights, so here the
+/// bound on pairs has to be enforced.
 void round_again(Int8Rows& rounded, std::span<const float> rows, std::size_t columns,
                  const Feedback& feedback) {
   const std::size_t outputs = rounded.scales.size();
@@ -134,7 +135,7 @@ Int4Blocks int4_blocks(std::span<const float> rows, std::size_t columns) {
   return result;
 }
 
-/// A block gets its scale as its turn comes, since feedback has moved its weights by then.
+/// A block gets its scale only when it is reached, since feedback has moved its weights by then.
 Int4Blocks int4_blocks(std::span<const float> rows, std::size_t columns, const Feedback& feedback) {
   const std::size_t in_row = native::divide_up(columns, kInt4Block);
   const std::size_t count = rows.size() / columns * in_row;
@@ -186,7 +187,7 @@ void coarsen(std::vector<float>& rows, std::size_t columns, std::span<const floa
   const auto round = [&](std::size_t column, std::size_t row, float wish,
                          const DenseView& /*wishes*/) {
     const float unit = with_few_bits(std::max(steps[row], kSmallestScale), 0);
-    // Adding zero turns -0 into 0, which is one symbol fewer.
+    // Adding zero turns -0 into 0, which leaves one symbol fewer to compress.
     return rows[row * columns + column] = std::nearbyint(wish / unit) * unit + 0.0F;
   };
   if (feedback != nullptr) return feedback->apply(rows, round);

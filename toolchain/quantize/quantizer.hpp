@@ -18,10 +18,9 @@ struct Int8Rows {
   std::vector<float> scales;  ///< One per row.
 };
 
-/// Scales each row so that no pair of neighbours sums past 127 in magnitude. Without VNNI, x86
-/// adds two u8 x s8 products in 16 bits, and larger pairs would saturate.
-/// With `steps`, one for each row, the grid is about that coarse. `feedback` may be null, here and
-/// below.
+/// Scales each row so that no pair of neighbours sums past 127 in magnitude. Without VNNI, x86 adds
+/// two u8 x s8 products in 16 bits, and larger pairs would saturate. With `steps`, one for each
+/// row, the grid is about that coarse. `feedback` may be null, here and in the functions below.
 Int8Rows quantize_int8(std::span<const float> rows, std::size_t columns,
                        std::span<const float> steps = {}, const Feedback* feedback = nullptr);
 
@@ -34,8 +33,8 @@ struct Int4Rows {
 Int4Rows quantize_int4(std::span<const float> rows, std::size_t columns,
                        const Feedback* feedback = nullptr);
 
-/// For a table that stays in floats. Each row goes to multiples of a power of two, so that the low
-/// bits are zeros, which the zip compresses.
+/// Coarsens a table that stays in floats. Each row is rounded to multiples of a power of two, so
+/// that the low bits are zeros, which the zip compresses.
 void coarsen(std::vector<float>& rows, std::size_t columns, std::span<const float> steps,
              const Feedback* feedback);
 

@@ -17,10 +17,10 @@ struct TensorStats {
 };
 
 struct Survey {
-  /// Identifies the model by its fp32 values and the settings that shape its logits, so every
-  /// file form of one model has the same digest. docs/format.md defines it.
+  /// Identifies the model by its fp32 values and the settings that shape its logits, so every file
+  /// form of one model has the same digest. docs/reference/format.md defines it.
   std::string digest;
-  std::string computed_digest{};  ///< The same, unless that one is inherited.
+  std::string computed_digest{};  ///< Equals `digest`, unless that is inherited.
   std::map<std::string, TensorStats> tensors;
 
   const TensorStats& operator[](const TensorSpec& spec) const { return tensors.at(spec.name); }

@@ -23,7 +23,8 @@ bool starts_as_formula(std::string_view text) {
                              [&](const char* sign) { return trim(text).starts_with(sign); });
 }
 
-/// A suffix such as "-ov" names no cell and calls no function, and nor does a negative number.
+/// Puts a ' before a text that would run as a formula. A suffix such as "-ov" needs none, since it
+/// names no cell and calls no function, and nor does a negative number.
 std::string guarded(std::string_view text) {
   const auto is_of_word = [](char32_t point) {
     return is_letter(point) || is_combining_mark(point) || is_one_of(point, U"- '’");
@@ -53,8 +54,8 @@ std::string on_one_line(std::string_view input, std::string_view answer) {
 }
 
 std::string as_cell(std::string_view answer, char separator) {
-  // A spreadsheet splits CSV at its locale's separator, whatever the file's is. Many readers of TSV
-  // know no quotes, so there they are kept to the least.
+  // A spreadsheet splits CSV at its locale's separator, whatever the file's is. Many TSV readers do
+  // not understand quotes, so TSV is quoted as little as possible.
   const std::string special = separator + std::string(separator == '\t' ? "\r\n" : "\t\r\n\",;");
   std::string text = guarded(answer);
   if (!text.starts_with('"') && text.find_first_of(special) == std::string::npos) return text;

@@ -6,8 +6,9 @@
 
 namespace imf {
 
-/// Quotes a text if it needs that, and keeps a spreadsheet from running it as a formula. Without
-/// quotes, what would break the row is spelled as `\t` or `\n`, or else refused.
+/// Returns a function that quotes a text where needed, and keeps a spreadsheet from running it as a
+/// formula. In a dialect without quotes, what would break the row is escaped as `\t` or `\n`, or
+/// else refused.
 Sheet::Speller cell_speller(Dialect dialect, const std::string& file);
 
 bool has_line_end(std::string_view text);

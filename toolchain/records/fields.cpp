@@ -26,7 +26,7 @@ Field make_field(std::string role, const std::string& chosen, Keys usual, std::s
 }  // namespace
 
 std::string folded(std::string_view key) {
-  // A first line of megabytes is tried as a header too, and is nobody's name for a column.
+  // A first line that is megabytes long is tried as a header too, but cannot be a column's name.
   constexpr std::size_t kLongestName = 4096;
   return key.size() > kLongestName ? std::string(trim(key)) : to_lower(trim(key));
 }
@@ -118,7 +118,8 @@ std::vector<Rival> Fields::rivals(const Keys& keys) const {
     if (!taken || field->is_numbered || (field == &target && !with_targets)) continue;
     const std::optional<std::size_t> paired =
         partner->is_numbered ? partner->position : partner->find(keys);
-    // Data sets also use these two for where a row is from, and for what the model should write.
+    // Data sets also use "source" for where a row is from, and "text" for what the model should
+    // write.
     const std::string name = folded(keys[*taken]);
     const bool is_vague =
         field->chosen.empty() && (name == "source" || (name == "text" && !paired));

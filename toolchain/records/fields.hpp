@@ -11,13 +11,13 @@ namespace imf {
 
 using Keys = std::vector<std::string>;
 
-/// A key as names are compared: in any letter case, and with any spaces around it.
+/// Returns the form in which keys are compared, which ignores letter case and surrounding spaces.
 std::string folded(std::string_view key);
 /// "'a', 'b'", cut short if there are many.
 std::string quoted_list(const Keys& keys);
-/// Ids, counts and dates have none, and so are neither inputs nor targets.
+/// Ids, counts and dates have no letter, and so are neither inputs nor targets.
 bool has_letter(std::string_view text);
-/// Whether data sets use this name for what is said about a row, such as its language.
+/// Whether data sets use this name for a row's metadata, such as its language.
 bool names_an_aside(std::string_view key);
 
 struct Field {
@@ -27,12 +27,13 @@ struct Field {
   std::size_t position = 0;  ///< Among fields without names.
   bool is_numbered = false;
 
-  /// Where among `keys` it is. Of keys that fold alike, the one spelled as chosen comes first.
+  /// Returns the field's index among `keys`. Of keys that fold alike, the one that is spelled as in
+  /// `chosen` wins.
   [[nodiscard]] std::optional<std::size_t> find(const Keys& keys) const;
   [[nodiscard]] bool is_named() const { return !chosen.empty() && !is_numbered; }
   /// The option that chooses it, as messages name it.
   [[nodiscard]] std::string option() const { return fmt::format("`{}_column`", role); }
-  /// Words for an error that says it is not among `keys`.
+  /// Returns the words for an error that says that the field is not among `keys`.
   [[nodiscard]] std::string wanted(const Keys& keys) const;
 };
 
@@ -41,7 +42,7 @@ struct Rival {
   const Field* field;
   std::size_t taken, other;
 
-  /// Throws, unless the other's text is no text to answer, or the same.
+  /// Throws, unless the other key's text has no letter, or equals the taken key's.
   void settle(const Keys& keys, const std::vector<std::string>& texts, const std::string& file,
               std::size_t line) const;
 };
@@ -51,9 +52,11 @@ struct Fields {
   bool with_targets = false;
   /// A file whose only field of text has a usual name, or none, holds targets alone.
   bool may_lack_inputs = false;
-  /// `input` is then a model's output. `target` is the input that it answers, which rows may lack.
+  /// If set, `input` is a model's output, and `target` is the input that it answers, which rows may
+  /// lack.
   bool are_predictions = false;
-  /// Any word may be an entry, so a header must name both fields. A JSON object maps words too.
+  /// In a lexicon any word may be an entry, so a header must name both fields. A JSON object may
+  /// also map words to answers.
   bool are_lexicon = false;
   std::optional<Field> prefix{};
 

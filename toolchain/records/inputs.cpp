@@ -1,4 +1,4 @@
-// The public face of this room.
+// The public interface to the readers in this folder.
 #include "imf/inputs.hpp"
 
 #include "records/records.hpp"

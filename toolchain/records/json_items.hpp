@@ -17,7 +17,7 @@ struct JsonItems {
   std::string_view indent, colon = ": ";
 };
 
-/// Of an object or an array. Any other value has none.
+/// Returns the items of an object or an array. Any other value has none.
 JsonItems items_of(std::string_view value);
 /// The text of a JSON string.
 std::string string_of(std::string_view value);

@@ -206,7 +206,7 @@ class JsonRecords : public RecordReader {
     std::vector<std::string_view> answers = items_of(value).values;
     if (!value.starts_with('[') || answers.empty()) answers = {value};
     if (answers.size() > 1 && layout.target_separator.empty()) {
-      // It could as well be one answer, in phonemes.
+      // A list could equally be one answer, split into phonemes.
       refuse(name(),
              "line {}: the target is a list; join it into one text, or give any "
              "`target_separator` if each item is a right answer",

@@ -59,7 +59,7 @@ bool JsonValues::next_line() {
 char JsonValues::peek_symbol() {
   do {
     column_ = std::min(line_.find_first_not_of(" \t", column_), line_.size());
-    // Markdown's fence is left around what was copied from a chat.
+    // Text that was copied from a chat may still have a Markdown fence around it.
     if (line_.starts_with("```")) column_ = line_.size();
     if (column_ < line_.size()) return line_[column_];
   } while (next_line());

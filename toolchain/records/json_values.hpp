@@ -17,8 +17,8 @@ struct JsonValue {
 
 class JsonValues {
  public:
-  /// ["a", "b"] on a line is a pair in JSONL, but without `expects_pairs` it is two values when it
-  /// is the whole of another file.
+  /// ["a", "b"] on a line is a pair in JSONL. If it is the whole of a file that is not JSONL, it is
+  /// two values, unless `expects_pairs` is set.
   JsonValues(LineReader& lines, bool expects_pairs, bool is_jsonl);
 
   std::optional<JsonValue> next();

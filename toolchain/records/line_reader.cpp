@@ -23,7 +23,7 @@ void LineReader::read_more() {
   const std::string more = input_ ? input_->read() : std::string(std::exchange(memory_, {}));
   ended_ = more.empty();
   bytes_ += more;
-  // A pipe may deliver a part of the mark.
+  // A pipe may deliver only part of the byte order mark.
   if (!started_ && !ended_ && bytes_.size() < 4 && !more.ends_with('\n')) return;
   if (!std::exchange(started_, true)) {
     refuse_foreign_content(bytes_, name_);

@@ -16,25 +16,26 @@ inline constexpr std::size_t kMaxRecordBytes = 64 << 20;
 class LineReader {
  public:
   struct Line {
-    /// What lies between it and the line before: a line end, and the byte order mark that starts a
-    /// file or a joined one.
+    /// What lies between this line and the one before: a line end, and any byte order mark that
+    /// starts a file or a concatenated file.
     std::string lead;
     std::string text;
   };
 
-  /// `path` is one of the file's, and `file` outlives it. `progress` can cancel a wait for a pipe.
+  /// `path` is one of the paths in `file`, which must outlive the reader. `progress` can cancel a
+  /// wait for a pipe.
   LineReader(const fs::path& path, const DataFile& file, Progress progress);
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  /// As iconv names it. It is settled once there has been a line.
+  /// Returns the encoding's iconv name, which is settled once a line has been read.
   [[nodiscard]] const std::string& encoding() const { return encoding_; }
   /// The number of the line that `next` last returned.
   [[nodiscard]] std::size_t number() const { return number_; }
   [[nodiscard]] const std::string& lead() const { return lead_; }
-  /// Where that line ends, in the file's text as UTF-8.
+  /// The offset at which that line ends, in the file's text as UTF-8.
   [[nodiscard]] std::size_t end_offset() const { return end_offset_; }
 
-  /// These throw for a line that is not text.
+  /// `next` and `peek` throw for a line that is not text.
   std::optional<std::string> next();
   /// A line that `next` has yet to return; null past the end.
   const std::string* peek(std::size_t ahead = 0);

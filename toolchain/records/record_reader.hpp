@@ -46,7 +46,7 @@ class RecordReader : protected RecordSource {
   [[nodiscard]] const std::string& name() const { return lines.name(); }
 };
 
-/// Whether its lines hold a word, and then what can only be its phonemes.
+/// Whether each line holds a word, followed by what can only be its phonemes.
 bool looks_like_dictionary(LineReader& lines);
 
 /// For a file of lines, or a pronouncing dictionary.

@@ -20,9 +20,9 @@ class Records {
   /// Whether `next` would return without waiting.
   bool ready() { return reader_->ready(); }
 
-  /// Of the file that the last record came from.
+  /// Returns the name of the file that the last record came from.
   [[nodiscard]] const std::string& name() const { return lines_->name(); }
-  /// Those of several files that have turned out to hold no rows.
+  /// When there are several files, lists those that have turned out to hold no rows.
   [[nodiscard]] const Keys& empty_files() const { return empty_files_; }
   [[nodiscard]] bool has_sheet() const { return sheet_.has_value(); }
   /// Throws UsageError unless the file is written back.

@@ -59,7 +59,7 @@ std::string Sheet::encoded(std::string text, std::size_t line, bool at_end) {
 }
 
 std::string Sheet::fill(std::string_view answer, double confidence) {
-  // Of the text around the answers, only the name is not from the file.
+  // Of the text around the answers, only the new column's name is not from the file.
   std::string bytes = encoded(text_before_gap(), 0, false);
   if (insertions_.empty()) throw UsageError("every input has its answer; read another first");
   const Insertion gap = std::move(insertions_.front());

@@ -21,7 +21,7 @@ unsigned traits_of(std::string_view cell) {
   return (traits & kLatin) != 0 ? kLatin : traits;
 }
 
-/// Those that most of a column's cells with letters have, from the row `first` on.
+/// Returns the traits that most of a column's cells with letters have, from the row `first` on.
 unsigned usual_traits(const TableLayout& table, std::size_t column, std::size_t first) {
   unsigned usual = table.rows.size() > first + 1 ? kNoLetters : 0;
   for (const unsigned trait : {kLatin, kOtherScript, kVowelMarks}) {
@@ -36,7 +36,7 @@ unsigned usual_traits(const TableLayout& table, std::size_t column, std::size_t 
   return usual;
 }
 
-/// It holds a word that people name columns with, or a cell unlike those below it.
+/// Whether the first row holds a common column name, or a cell unlike those below it.
 bool may_be_header(const TableLayout& table) {
   constexpr std::string_view kTitles =
       " id en word words name names sentence original native latin roman romanized romanization "
@@ -71,7 +71,7 @@ void require_no_doubt(const RecordSource& source, const TableLayout& table) {
   if (!source.layout.header) return;
   if (table.width > 1 && first.cells.size() == 1)
     doubt("a title", "put a blank line after a title, or give `header=false` for a row");
-  // In a lexicon, a header is a harmless entry, unless it turns the columns round.
+  // In a lexicon, a header is a harmless entry, unless it swaps the columns.
   const bool is_turned =
       source.fields.input.find(first.cells) == 1 && usual_traits(table, 1, 1) > kLatin;
   if (source.fields.are_lexicon ? is_turned : may_be_header(table)) {
@@ -81,7 +81,8 @@ void require_no_doubt(const RecordSource& source, const TableLayout& table) {
   }
 }
 
-/// Such as a language's code in every row, or ids such as "utt_7".
+/// Whether the column holds codes, such as the same language code in every row, or ids like
+/// "utt_7".
 bool holds_codes(const TableLayout& table, std::size_t column) {
   const auto is_code = [&](const TableRow& row) {
     const std::string cell = row.lacks(column) ? " " : row.cells[column];

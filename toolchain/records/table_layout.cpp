@@ -14,14 +14,15 @@ constexpr std::size_t kSampleLines = 100, kSampleBytes = 1 << 20;
 /// The first rows that are not blank, as one separator splits them.
 struct Reading : TableLayout {
   std::vector<std::size_t> aheads;  ///< The number of lines before each row.
-  std::size_t agreeing = 0;         ///< How many have the commonest width of two or more.
+  std::size_t agreeing = 0;         ///< The rows that have the commonest width of two or more.
   std::size_t header = 0;           ///< Its index, if there is one.
 
   [[nodiscard]] bool follows_blank(std::size_t row) const {
     return row > 0 && aheads[row] > aheads[row - 1] + rows[row - 1].line_count;
   }
   [[nodiscard]] bool is_comment(std::size_t row) const { return rows[row].cells[0][0] == '#'; }
-  /// Text seldom holds a tab, but it may well hold a comma and a usual name.
+  /// A tab outranks a header, since prose seldom holds a tab, but may well hold a comma and a usual
+  /// column name.
   [[nodiscard]] auto rank() const {
     return std::tuple(agreeing, dialect.separator == '\t', has_header);
   }
@@ -35,7 +36,7 @@ bool are_titles_above(const Reading& reading, std::size_t row, bool is_named) {
     if (!reading.is_comment(above) && cells.size() - std::ranges::count(cells, "") >= columns)
       ++as_full;
   }
-  // In a list of words, a usual name may be just one of them.
+  // In a list of words, a usual column name may be just another word.
   const int signs = (as_full == 1 ? 1 : 0) + (reading.follows_blank(row) ? 1 : 0);
   return as_full == 0 || (columns == 1 && signs >= (is_named ? 1 : 2));
 }
@@ -81,7 +82,7 @@ Reading read_sample(const RecordSource& source, char separator, bool is_split,
   return reading;
 }
 
-/// Otherwise some cells of one column just happen to hold the separator.
+/// Whether the rows form a table, and not one column whose cells happen to hold the separator.
 bool makes_table(const Reading& reading) {
   if (reading.has_header && reading.rows[reading.header].width() > 1 &&
       (reading.header == 0 ||
@@ -90,7 +91,7 @@ bool makes_table(const Reading& reading) {
   return reading.agreeing > 0 && 2 * reading.agreeing >= reading.rows.size();
 }
 
-/// The likeliest first.
+/// Returns the possible separators, the likeliest first.
 std::string separators_of(const RecordSource& source) {
   std::string separators = source.extension == ".csv" ? ",\t;|" : "\t,;|";
   if (source.extension == ".tsv" && source.fields.are_predictions) separators.resize(1);

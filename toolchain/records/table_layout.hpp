@@ -12,7 +12,7 @@ struct TableLayout {
   std::size_t title_lines = 0;  ///< Before the header, or before the first row if there is none.
   bool has_header = false;
   bool is_padded = false;      ///< A space follows each separator.
-  bool has_names = false;      ///< The header 0,1, which pandas gives unnamed columns, has none.
+  bool has_names = false;      ///< False for the header 0,1, which pandas gives unnamed columns.
   std::vector<TableRow> rows;  ///< The first few that are not blank, from the header on.
 };
 
@@ -22,12 +22,13 @@ struct TableColumns {
   std::vector<Rival> rivals{};
 };
 
-/// Throws where another layout would do as well. It consumes only a "sep=" line.
+/// Throws if another layout would fit equally well. It consumes only a "sep=" line.
 TableLayout find_table_layout(const RecordSource& source);
-/// Throws where other columns would do as well. The result refers to `source`'s fields.
+/// Throws if other columns would fit equally well. The result refers to `source`'s fields.
 TableColumns find_table_columns(const RecordSource& source, const TableLayout& table);
 
-/// For a file whose name says nothing. A live pipe is judged by its first line.
+/// Chooses the format of a file whose name does not show it. A live pipe is judged by its first
+/// line.
 DataFormat lines_or_table(const RecordSource& source);
 
 }  // namespace imf

@@ -59,7 +59,8 @@ class TableRecords : public RecordReader {
     for (std::size_t line = 0; line < row_.line_count; ++line) lines.next();
   }
 
-  /// Joined files do. In a list of words, only a byte order mark tells the header from a word.
+  /// Concatenated files repeat their header. In a list of words, only a byte order mark tells the
+  /// header from a word.
   bool repeats_header() {
     if (header_.size() == 1 && !lines.lead().ends_with(kByteOrderMark)) return false;
     if (std::ranges::equal(row_.cells, header_, {}, folded, folded)) return true;
@@ -114,7 +115,8 @@ class TableRecords : public RecordReader {
            line_, excerpt(text));
   }
 
-  /// Fills a short row up, and gives the new cell's offset. Surplus separators stay behind it.
+  /// Pads a short row, and returns the new cell's offset. Surplus separators stay after the new
+  /// cell.
   std::size_t start_cell() {
     const std::size_t surplus = row_.width() - std::min(row_.width(), table_.width);
     const std::size_t offset = lines.end_offset() - surplus;

@@ -17,7 +17,7 @@ struct Cursor {
   std::size_t line = 0, column = 0;
 };
 
-/// In TSV they are text, and they may be the separator itself.
+/// Skips spaces, except in TSV, where they are text, and where a space is the separator itself.
 std::size_t after_spaces(const std::string& line, std::size_t at, char separator) {
   if (separator == '\t' || separator == ' ') return at;
   return std::min(line.find_first_not_of(' ', at), line.size());
@@ -81,7 +81,8 @@ TableRow split_row(LineReader& lines, std::size_t ahead, Dialect dialect) {
 
 /// Two stray quotes make one cell of all the rows between them.
 bool could_be_rows(LineReader& lines, std::size_t ahead, const TableRow& row, char separator) {
-  // A cell of prose has spaces after its commas, and one column of CSV has no separator to tell by.
+  // A cell of prose has spaces after its commas, and one column of CSV has no separator that would
+  // show its rows.
   if (separator != '\t' && row.width() == 1) return false;
   if (std::ranges::count(row.quoted, true) > 1) return false;
   for (std::size_t line = ahead; line < ahead + row.line_count; ++line) {

@@ -28,14 +28,14 @@ struct GraphTensor {
 
   [[nodiscard]] std::int64_t count() const;
   [[nodiscard]] bool lacks_scale() const { return stored->has_integers() && !scaling; }
-  /// Of a matrix.
+  /// The tensor must be a matrix.
   [[nodiscard]] GraphTensor transposed() const;
   [[nodiscard]] std::vector<float> read() const;
 };
 
 class GraphContents {
  public:
-  /// The graph must outlive it, and any tensor that it gives.
+  /// The graph must outlive this object, and any tensor that it returns.
   explicit GraphContents(const UnpackedGraph& graph);
 
   [[nodiscard]] const GraphRecord& record() const { return graph_.record; }
@@ -48,12 +48,14 @@ class GraphContents {
   /// The first node that reads more of a node's output than its shape. `node` may be null.
   [[nodiscard]] const GraphNode* consumer(const GraphNode* node) const;
 
-  /// The constant behind a value, through those and any Transpose or Expand.
+  /// Returns the constant behind a value, looking through the nodes that `producer` skips and any
+  /// Transpose or Expand.
   [[nodiscard]] std::optional<GraphTensor> tensor(const std::string& value) const;
-  /// Integers with the scale and the zero point that these values hold. The latter may be empty.
+  /// Attaches to the integers the scale and the zero point that the named values hold. `zero_point`
+  /// may be empty.
   [[nodiscard]] GraphTensor scaled(GraphTensor integers, const std::string& scale,
                                    const std::string& zero_point, bool is_by_row) const;
-  /// The same, as a DequantizeLinear gives them.
+  /// As above, with the scale and the zero point of a DequantizeLinear node.
   [[nodiscard]] GraphTensor scaled(GraphTensor integers, const GraphNode& dequantize) const;
   /// The constant behind a value, if it is one number of any type.
   [[nodiscard]] std::optional<double> number(const std::string& value) const;

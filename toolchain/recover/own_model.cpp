@@ -26,8 +26,8 @@ GraphTensors tensors_in(const GraphPair& graphs) {
   return tensors;
 }
 
-/// [buckets, heads]. A bucket that no distance falls in gets zeros. Empty if these buckets cannot
-/// give the table.
+/// Returns [buckets, heads], with zeros for a bucket that no distance falls in. The result is empty
+/// if these buckets cannot give the table.
 std::vector<float> by_bucket(const Config& config, const std::vector<float>& table,
                              bool is_causal) {
   std::vector<float> places(config.num_buckets * config.num_heads), values(places.size());
@@ -58,8 +58,8 @@ bool read_position_tables(const GraphPair& graphs, const GraphTensors& tensors,
   return true;
 }
 
-/// Release 0.1 recorded no config. Its scale stays in the norm, and its buckets are yet to be
-/// found.
+/// Handles graphs of imf 0.1, which record no config. The scale stays in the norm, and the buckets
+/// are yet to be found.
 Config unrecorded_config(const GraphPair& graphs, const GraphTensors& tensors) {
   Config config = config_of_graphs(graphs, tensors);
   config.max_distance = std::exchange(config.num_buckets, kFewestBuckets) / 2;
@@ -110,7 +110,7 @@ void read_stacked(const GraphPair& graphs, const GraphTensors& tensors,
   }
 }
 
-/// Values that give exactly these again when they are scaled.
+/// Returns values that give exactly `values` again when they are multiplied by `scale`.
 std::vector<float> unscaled(std::vector<float> values, float scale) {
   for (float& value : values) {
     const float guess = value / scale;

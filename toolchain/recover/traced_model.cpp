@@ -21,7 +21,7 @@ std::string scale_after(const GraphContents& graph, const GraphNode& product) {
   return scales == nullptr ? "" : scales->inputs.back();
 }
 
-/// As PyTorch has it.
+/// Returns a matmul's weights in PyTorch's layout.
 std::optional<GraphTensor> matrix_of(const GraphContents& graph, const GraphNode& product) {
   const bool is_static = product.op == "QLinearMatMul";
   std::optional<GraphTensor> matrix = graph.tensor(product.input(is_static ? 3 : 1));

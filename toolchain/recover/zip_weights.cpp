@@ -41,7 +41,8 @@ bool differ_by_rounding(const std::vector<float>& one, const std::vector<float>&
   return gap <= largest / 63;
 }
 
-/// The two decoders of a zip are quantized apart, and often only one of them keeps an fp32 head.
+/// The two decoders of a zip are quantized separately, and often only one of them keeps an fp32
+/// head.
 void require_decoders_agree(const std::string& zip, const std::vector<UnpackedGraph>& graphs) {
   const GraphContents encoder(graphs[0]);
   const GraphModel plain = read_traced_model({encoder, GraphContents(graphs[1])});
@@ -96,8 +97,8 @@ ZipWeights::ZipWeights(const CheckpointSource& source, int threads, const Progre
   } else {
     settle_head(source.head, recorded.empty());
   }
-  // Our graphs lack the position buckets that no distance falls in, so the digest cannot be made
-  // again. Release 0.1 left no record by which an edit would show, and is taken at its word.
+  // Our graphs lack the position buckets that no distance falls in, so the digest cannot be
+  // recomputed. A zip of imf 0.1 has no record that would show an edit, so its digest is trusted.
   const bool is_as_exported =
       std::ranges::all_of(std::array{kEncoderMember, kPlainDecoderMember}, [&](const char* member) {
         return metadata.exported && metadata.exported->sha256[member] == metadata.sha256[member];
@@ -117,7 +118,8 @@ void ZipWeights::read_model(bool is_plane) {
   }
   if (is_rounded && graphs_.size() > 2) {
     require_decoders_agree(name_, graphs_);
-    graphs_.erase(graphs_.begin() + 1);  // The KV graph is the one whose answers people know.
+    // Keep the KV graph, whose answers are the ones that users have seen.
+    graphs_.erase(graphs_.begin() + 1);
   }
   const GraphPair graphs{GraphContents(graphs_[0]), GraphContents(graphs_[is_plane ? 0 : 1]),
                          is_plane};

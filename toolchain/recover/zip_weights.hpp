@@ -17,16 +17,16 @@ class ZipWeights final : public WeightSource {
  public:
   ZipWeights(const CheckpointSource& source, int threads, const Progress& progress);
 
-  /// Those that must give the logits of these weights.
+  /// Returns the graphs that must give the logits of these weights.
   [[nodiscard]] const std::vector<UnpackedGraph>& graphs() const { return graphs_; }
   [[nodiscard]] const Digests& graph_digests() const { return graph_digests_; }
-  /// As the graphs show it, whatever the metadata says.
+  /// Returns the precision that the graphs show, whatever the metadata says.
   [[nodiscard]] Precision precision() const { return precision_; }
   /// The zip that rounded these weights: this one, or the one that it was exported from.
   [[nodiscard]] const std::optional<RoundedSource>& rounded_source() const {
     return rounded_source_;
   }
-  /// What turns the logits of those graphs into this model's.
+  /// The factor that turns the logits of `graphs()` into this model's.
   [[nodiscard]] double logit_factor() const { return model_.config.output_scale() / graph_scale_; }
 
   [[nodiscard]] const std::string& name() const override { return name_; }

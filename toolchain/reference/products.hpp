@@ -1,5 +1,5 @@
-// The reference's matrix products, where its time goes. Eigen picks its instructions as it is
-// compiled, so they are compiled twice.
+// The reference's matmuls, which take most of its time. Eigen picks its instructions at compile
+// time, so the matmuls are compiled twice.
 #pragma once
 
 #include <cstddef>

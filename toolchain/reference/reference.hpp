@@ -1,5 +1,6 @@
-// A plain fp32 T5 on Eigen. It shares no maths with the graph builder, so it can catch its bugs:
-// rows are never padded, keys and values are projected, and each bias is computed where it is used.
+// A plain fp32 T5 on Eigen. It shares no maths with the graph builder, so it can catch the
+// builder's bugs: rows are never padded, keys and values are projected, and each bias is computed
+// where it is used.
 #pragma once
 
 #include <memory>

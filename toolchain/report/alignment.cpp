@@ -8,7 +8,8 @@
 namespace imf {
 namespace {
 
-// The table of common subsequences is quadratic, so whatever follows this many differs whole.
+// The table of common subsequences is quadratic, so everything after this many graphemes counts as
+// one difference.
 constexpr std::size_t kMostAligned = 4000;
 
 Graphemes graphemes_of(std::string_view text) {

@@ -7,7 +7,7 @@
 
 namespace imf {
 
-/// What is never cut: a letter with its accents.
+/// A grapheme is a letter with its accents, and is never split.
 using Graphemes = std::vector<std::string>;
 
 /// What both texts have, followed by what each has alone.

@@ -7,7 +7,8 @@
 
 namespace imf {
 
-/// Text that stays text. Control characters, and those that reorder text, are shown by their code.
+/// Escapes text, so that it cannot act as markup. Control characters, and those that reorder text,
+/// are shown by their code.
 std::string escape_html(std::string_view text);
 /// As in "U+0065 U+0301".
 std::string codes_of(std::string_view text);

@@ -116,7 +116,7 @@ std::string figure_cell(std::string_view figure, Tone tone) {
 
 std::string figure_table(std::string_view title, const Cells& names,
                          const std::vector<Cells>& rows) {
-  // It may be wider than a phone, and the keyboard must then be able to scroll it.
+  // The table may be wider than a phone, and the keyboard must then be able to scroll it.
   std::string html = fmt::format(
       "<h2>{0}</h2>\n<div class=\"figures\" tabindex=\"0\" role=\"region\" aria-label=\"{0}\">"
       "<table><thead><tr><th></th>",

@@ -20,7 +20,7 @@ enum class Tone : std::uint8_t { pass, fail, plain };
 /// `verdict` is its title and its heading. It is plain text that needs no escaping.
 std::string report_page(Tone tone, std::string_view verdict, std::string_view body);
 
-/// A file's name, which is plain text, kept apart from the direction of what surrounds it.
+/// Escapes a file's name, which is plain text, and isolates it from the surrounding text direction.
 std::string name_html(std::string_view name);
 /// A message of the library, with its options as the user would write them.
 std::string message_html(std::string_view message, const Invocation& invocation);
@@ -46,7 +46,7 @@ using Facts = std::vector<std::pair<std::string, std::string>>;
 std::string how_it_was_run(const Invocation& invocation, const Facts& facts);
 
 using Cells = std::vector<std::string>;
-/// A figure that is held to a limit says so in words too, and not by its colour alone.
+/// A figure that has a limit shows whether it passed in words too, and not by its colour alone.
 std::string figure_cell(std::string_view figure, Tone tone = Tone::plain);
 /// Each row is a label, and then a `figure_cell` for each of `names`.
 std::string figure_table(std::string_view title, const Cells& names,

@@ -46,7 +46,7 @@ void with_report_of_failure(const fs::path& path, const Invocation& invocation,
   try {
     work();
   } catch (const Error& error) {
-    // Wrong usage has run nothing, and so starts no new report.
+    // A usage error means that nothing ran, so it creates no new report.
     const bool has_run = dynamic_cast<const UsageError*>(&error) == nullptr;
     try {
       if (is_report(path) || (has_run && !is_file(path)))

@@ -9,7 +9,7 @@
 
 namespace imf {
 
-/// Empty for an empty path. It is opened first, so that a bad path shows before the long work.
+/// Returns nothing for an empty path. Call it first, so that a bad path shows before the long work.
 std::optional<AtomicFile> open_report(const fs::path& path);
 
 /// Runs the work that is to write the report at `path`, which may be empty. Until then an earlier

@@ -7,8 +7,8 @@
 
 namespace imf {
 
-/// Resamples at least one difference. The draws are those of Python's `random.Random(42)`, so the
-/// interval is the one that the Python tool publishes.
+/// Bootstraps the mean of one or more differences. The draws are those of Python's
+/// `random.Random(42)`, so the interval is the one that the Python tool reports.
 Comparison bootstrap_mean(std::span<const double> differences, Meter& meter);
 
 }  // namespace imf

@@ -9,7 +9,7 @@ namespace imf {
 struct ErrorCount {
   std::size_t errors = 0, length = 0;  ///< The length is the gold's.
 
-  /// For an empty gold: 1 if there are errors.
+  /// For an empty gold, the rate is 1 if there are any errors.
   [[nodiscard]] double rate() const;
   ErrorCount& operator+=(const ErrorCount& other);
 };

@@ -11,9 +11,9 @@ namespace imf {
 
 /// Throws UsageError for a limit that is no percentage.
 void check_limits(const ScoreOptions& options);
-/// As a message names it, with its value.
+/// Returns the limit as a message names it, with its value.
 std::string limit_option(Score score, double limit);
-/// Then the score rests on too few rows to meet any limit.
+/// Whether the score skipped so many rows that it cannot meet any limit.
 bool is_mostly_passed_over(const ScoreValue& value);
 /// Why the scores miss this limit. Empty if they meet it.
 std::string missed_limit(const Scores& scores, Score score, double limit);

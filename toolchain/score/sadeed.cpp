@@ -75,7 +75,7 @@ std::vector<Letter> letters_of(std::u32string_view word) {
   return letters;
 }
 
-/// Where the two letters of the article are, spelled al or, after a preposition, ll. They come
+/// Finds the two letters of the article, which is spelled al or, after a preposition, ll. They come
 /// after any particles, and before at least two more letters.
 std::optional<std::size_t> find_article(std::span<const Letter> word, char32_t first) {
   const auto is_particle = [&](const Letter& letter) {

@@ -8,15 +8,15 @@
 
 namespace imf {
 
-/// Both are over the same letters, the words' last ones included.
+/// Both counts are over the same letters, including the last letter of each word.
 struct SadeedErrors {
   ErrorCount all, without_endings;
 };
 
 bool has_arabic_letter(std::u32string_view text);
 
-/// Empty for a row that the benchmark passes over: its words or its letters are not the gold's, or
-/// none is left to score.
+/// Returns nothing for a row that the benchmark skips, because its words or letters are not the
+/// gold's, or no letter is left to score.
 std::optional<SadeedErrors> sadeed_errors(std::u32string_view output, std::u32string_view gold);
 
 }  // namespace imf

@@ -21,7 +21,8 @@ Convention convention_of(Score score, Convention asked) {
              : Convention::corpus_level;
 }
 
-/// Decided for the whole set: a lone phoneme has no space, and a phrase among words has one.
+/// This is decided for the whole set, since a lone phoneme has no space, and a phrase among words
+/// has one.
 bool has_spaced_phonemes(std::span<const Golds> golds) {
   // "AH0", "tʃʰ" and "aɪ" have two letters, not counting modifiers. Most words have more.
   const auto is_full_letter = [](char32_t point) {

@@ -32,18 +32,18 @@ struct ScoreRules {
 
 class ScoreSheet {
  public:
-  /// Each score takes the answer on which it is best.
+  /// Each score uses the right answer on which the output does best.
   ScoreSheet(std::span<const std::string> outputs, std::span<const Golds> golds, ScoreRules rules,
              Meter& meter);
 
-  /// The score in percent, unrounded. It must have a row.
+  /// Returns the score in percent, unrounded. The score must cover at least one row.
   [[nodiscard]] double total(Score score, Convention convention) const;
   [[nodiscard]] Scores totals(Convention convention) const;
-  /// Empty if the score passes over that row. For exact match, the "error" is a match.
+  /// Returns nothing if the score skips that row. For exact match, the "error" is a match.
   [[nodiscard]] const std::optional<ErrorCount>& at(Score score, std::size_t row) const {
     return rows_[row].counts.at(static_cast<std::size_t>(score));
   }
-  /// Against another model's outputs for the same rows.
+  /// `baseline` holds another model's outputs for the same rows.
   [[nodiscard]] std::map<Score, Comparison> compare_with(const ScoreSheet& baseline,
                                                          Meter& meter) const;
 

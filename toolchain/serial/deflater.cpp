@@ -166,7 +166,8 @@ struct Codes {
 Codes codes_for(Bytes block, const std::vector<Match>& matches) {
   std::vector<std::uint32_t> literals(kLiteralSymbols), distances(kDistanceSymbols);
   std::uint64_t bits = 0;
-  // Neighbours count in tables of their own, so that equal ones do not wait for each other.
+  // Neighbouring bytes are counted in separate tables, so that increments for equal bytes do not
+  // wait for each other.
   std::array<std::array<std::uint32_t, 256>, 4> tables{};
   walk(
       block, matches,
@@ -220,7 +221,7 @@ void write_header(BitWriter& writer, const Codes& codes, bool is_last) {
   }
 }
 
-// It takes a copy of the writer, which then stays in registers.
+// The writer is passed by value, so that it stays in registers.
 BitWriter write_symbols(BitWriter writer, Bytes block, const std::vector<Match>& matches,
                         const Codes& codes) {
   const Bits* const literals = codes.literals.data();

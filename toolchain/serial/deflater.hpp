@@ -18,7 +18,7 @@ class Deflater {
 
   /// The next piece, valid until the next call. Empty at the end.
   std::string_view next();
-  /// Of all that it has taken.
+  /// Returns the CRC of all the input so far.
   [[nodiscard]] std::uint32_t crc() const { return crc_; }
 
  private:

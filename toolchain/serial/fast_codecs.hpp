@@ -4,7 +4,7 @@
 
 namespace imf {
 
-/// Through ISA-L, whose assembly inflates weights about 1.4 times as fast as zlib, and OpenSSL.
+/// These use OpenSSL, and ISA-L, whose assembly inflates weights about 1.4 times as fast as zlib.
 const Codecs& fast_codecs();
 
 }  // namespace imf

@@ -66,7 +66,7 @@ std::vector<YamlComment> comments_of(std::string_view text, const std::string& n
   if (marked.starts.empty()) return {};
   walk_yaml(parse_yaml_file(marked.text, name), "",
             [&](const std::string&, const Yaml& node) { marked.cross_out_marks_in(node.scalar); });
-  std::map<std::size_t, std::string> places;  // The outermost one that starts on each line.
+  std::map<std::size_t, std::string> places;  // The outermost path that starts on each line.
   walk_yaml(parse_yaml_file(text, name), "",
             [&](const std::string& path, const Yaml& node) { places.emplace(node.line, path); });
 

@@ -51,7 +51,7 @@ void refuse_pasted_faults(std::string_view text, const std::string& name, std::s
   }
 }
 
-/// Such a space can also leave the YAML valid, with a key that nobody reads.
+/// A no-break space can also leave the YAML valid, with a key that nobody reads.
 void refuse_spaced_keys(const Yaml& value, std::string_view text, const std::string& name) {
   for (const Yaml& key : value.keys) {
     if (key.scalar.starts_with(kNoBreakSpace) || key.scalar.ends_with(kNoBreakSpace) ||
@@ -113,7 +113,7 @@ Yaml parse_yaml_file(std::string_view bytes, const std::string& name) {
   std::istringstream stream(text);
   YamlEvents events(name);
   try {
-    // At a stray comma, it would give empty documents for ever.
+    // At a stray comma, yaml-cpp would give empty documents for ever.
     constexpr int kMostDocuments = 64;
     YAML::Parser parser(stream);
     for (int count = 0; parser.HandleNextDocument(events);) {

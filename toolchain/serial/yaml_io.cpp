@@ -14,7 +14,8 @@
 namespace imf {
 namespace {
 
-// yaml-cpp writes these as they are, and YAML 1.1 readers reject them or take them as line ends.
+// yaml-cpp writes these characters unescaped, and YAML 1.1 readers reject them or take them as line
+// ends.
 bool needs_escapes(std::string_view text) {
   return std::ranges::any_of(code_points(text), [](char32_t c) {
     return c == 0x7f || c == 0x85 || c == 0x2028 || c == 0x2029;
@@ -24,7 +25,7 @@ bool needs_escapes(std::string_view text) {
 /// yaml-cpp would write U+FFFD for these.
 bool is_noncharacter(char32_t c) { return (c & 0xfffeU) == 0xfffe || (c >= 0xfdd0 && c <= 0xfdef); }
 
-/// Scalars that are spelled here, by the word that stands in for each.
+/// The scalars that we spell ourselves, keyed by the word that stands in for each.
 using StandIns = std::map<std::string, std::string>;
 
 void emit(YAML::Emitter& out, const Yaml& value, StandIns& stand_ins) {

@@ -28,10 +28,11 @@ struct NewMember {
 /// Members are read in order, each only after the one before has ended. `meter` counts their bytes.
 void write_zip(AtomicFile& file, std::vector<NewMember> members, Meter& meter);
 
-/// For a zip that `write_zip` has just made. The member is stored, and `text` has its length.
+/// Overwrites the first member of a zip that `write_zip` has just made. That member must be
+/// uncompressed, and as long as `text`.
 void overwrite_first_member(AtomicFile& file, std::string_view text);
 
-/// It is not compressed again. `zip` must outlive the result.
+/// The member is not compressed again. `zip` must outlive the result.
 NewMember copied_member(const ZipReader& zip, const ZipEntry& entry);
 NewMember member_of_text(std::string name, const std::string& text);
 /// Opens the member when its turn comes. `zip` must outlive the result.

@@ -11,10 +11,11 @@ namespace imf {
 
 void require_checkpoint_name(const CheckpointSource& source);
 
-/// Whether it names an IMF zip. With a base, a file is one of weights, whatever its name.
+/// Whether the source names an IMF zip. With a base, any file is taken for weights, whatever its
+/// name.
 bool names_zip(const CheckpointSource& source);
 
-/// Of a source that is no zip, from the tensors' names alone.
+/// Tells the kind of a source that is not a zip, from its tensors' names alone.
 const ModelKind& kind_of(const CheckpointSource& source);
 const ModelKind& kind_of(const WeightSource& weights);
 
@@ -22,7 +23,7 @@ const ModelKind& kind_of(const WeightSource& weights);
 std::unique_ptr<const WeightSource> open_weights(const CheckpointSource& source, int threads,
                                                  const Progress& progress);
 
-/// Those of a checkpoint's tokenizer that ByT5 itself lacks.
+/// Returns the added tokens of a checkpoint's tokenizer that ByT5 itself lacks.
 std::vector<AddedToken> added_tokens_of(const WeightSource& weights);
 
 }  // namespace imf

@@ -13,7 +13,7 @@ struct evp_md_ctx_st;
 
 namespace imf {
 
-/// OpenSSL's, which is faster than `Sha256` on a CPU without instructions for it.
+/// OpenSSL's digests, which are faster than `Sha256` on a CPU without SHA instructions.
 class Digest final : public Hash {
  public:
   enum class Kind : std::uint8_t { sha256, sha1 };

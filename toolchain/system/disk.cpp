@@ -24,7 +24,7 @@ void sync_file(const Descriptor& file, const std::string& name) {
 
 void start_writeback(int /*fd*/, std::uint64_t /*offset*/, std::uint64_t /*length*/) {}
 
-// Here fsync leaves the data in the drive's cache, but it is all that some file systems have.
+// On macOS, fsync leaves the data in the drive's cache, but it is all that some file systems have.
 void sync_file(const Descriptor& file, const std::string& name) {
   if (::fcntl(file.get(), F_FULLFSYNC) != 0 && ::fsync(file.get()) != 0)
     fail_system(name, "write it", errno);

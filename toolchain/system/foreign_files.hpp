@@ -8,7 +8,7 @@
 
 namespace imf {
 
-/// Throws InputError, with the way to convert, if a file starts as one of those does.
+/// Throws InputError, saying how to convert the file, if it starts like one of those formats.
 void refuse_foreign_content(std::string_view start, const std::string& name);
 /// Throws UsageError for a name under which other programs would take text for a damaged file.
 void refuse_foreign_name(const fs::path& path);

@@ -2,8 +2,8 @@
 
 namespace imf {
 
-/// While one lives, a `fork` on another thread waits. It is for calls into a library that takes
-/// locks, which a child would find held for ever. They must not nest.
+/// While a ForkDelay lives, a `fork` on another thread waits. It guards calls into a library that
+/// takes locks, which a child would find held forever. ForkDelays must not nest.
 class ForkDelay {
  public:
   ForkDelay();

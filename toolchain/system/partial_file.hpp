@@ -8,7 +8,7 @@
 
 namespace imf {
 
-/// A file that is written at its end, and kept if the writer stops, so that another can go on.
+/// A file that is only appended to, and is kept if the writer stops, so that another can resume.
 class PartialFile {
  public:
   explicit PartialFile(const fs::path& path);

@@ -15,7 +15,7 @@ fs::path real_path(const fs::path& path);
 /// $XDG_CACHE_HOME, or ~/.cache.
 fs::path user_cache_folder();
 
-/// Sorted.
+/// The entries are sorted.
 std::vector<fs::path> list_folder(const fs::path& folder);
 void make_folder(const fs::path& path);
 /// A file that is absent already is no error.

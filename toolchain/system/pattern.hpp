@@ -14,8 +14,8 @@ class Pattern {
   /// Throws InputError for an expression that cannot be read.
   explicit Pattern(const std::string& expression);
 
-  /// Whether it matches all of `text`. It never backtracks, so no user's pattern can run for ever.
-  /// Throws InputError for one that would have to, such as a back reference.
+  /// Whether the pattern matches all of `text`. It never backtracks, so no user's pattern can run
+  /// forever. Throws InputError for a pattern that needs backtracking, such as a back reference.
   [[nodiscard]] bool matches(std::string_view text) const;
   /// The first match in `text`, followed by its groups. Empty if there is none.
   [[nodiscard]] std::vector<std::string_view> search(std::string_view text) const;

@@ -32,7 +32,7 @@ int wait_for_program(pid_t child, const std::string& name, Meter& meter) {
       throw;
     }
   }
-  meter.tick();  // Ctrl-C ends the program too, and must not pass for its failure.
+  meter.tick();  // Ctrl-C ends the program too, and must not be reported as its failure.
   return status;
 }
 

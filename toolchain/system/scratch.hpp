@@ -10,7 +10,7 @@ namespace imf {
 /// $TMPDIR, or /tmp.
 fs::path temporary_folder();
 
-/// A new folder in there, which is removed with all that it holds.
+/// A new folder in the temporary folder, which is removed with all that it holds.
 class ScratchFolder {
  public:
   ScratchFolder();
@@ -21,7 +21,7 @@ class ScratchFolder {
   std::shared_ptr<const fs::path> path_;
 };
 
-/// A new file in there that has no name, so that not even a kill leaves it.
+/// Opens a file without a name in the temporary folder, so that not even a kill leaves it behind.
 Descriptor scratch_file();
 
 }  // namespace imf

@@ -29,7 +29,7 @@ std::optional<Identity> identify(const fs::path& path, int dash) {
   return Identity{status.st_dev, status.st_ino, status.st_mode};
 }
 
-/// Standard output or error, if the path leads to where it goes; else -1.
+/// Returns standard output or error if the path leads to the same file, and otherwise -1.
 int standard_descriptor(const fs::path& path) {
   const std::optional<Identity> named = identify(path, STDOUT_FILENO);
   for (const int fd : {STDOUT_FILENO, STDERR_FILENO}) {
@@ -38,7 +38,7 @@ int standard_descriptor(const fs::path& path) {
   return -1;
 }
 
-// Neither here nor in writing does it block, so that a wait for the reader can be cancelled.
+// Neither opening nor writing blocks, so that a wait for the reader can be cancelled.
 Descriptor open_stream(const fs::path& path, const Tick& tick) {
   if (const int fd = standard_descriptor(path); fd >= 0) return Descriptor(::dup(fd));
   while (true) {

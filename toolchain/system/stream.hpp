@@ -20,7 +20,7 @@ class InputStream {
   [[nodiscard]] const std::string& name() const { return name_; }
   /// Whether `read` would return without waiting.
   [[nodiscard]] bool is_ready() const;
-  /// Returns once it would.
+  /// Waits until `is_ready`.
   void wait(const Tick& tick) const;
   /// The next bytes. Empty at the end.
   std::string read();

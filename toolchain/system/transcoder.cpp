@@ -67,7 +67,7 @@ bool Converter::convert_run(std::string& bytes, std::string& out, bool at_end) {
   int error = E2BIG;
   while (error == E2BIG) error = step(&in);
   bytes.erase(0, bytes.size() - left);
-  // An encoding with a state may owe a last letter, or a shift back.
+  // A stateful encoding may still have a last letter or a shift sequence to write.
   if (at_end && error == 0) error = step(nullptr);
   return error == 0 || (error == EINVAL && !at_end);
 }

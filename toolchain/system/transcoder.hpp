@@ -18,10 +18,10 @@ class Converter {
   /// Throws UsageError for an encoding that iconv does not know.
   Converter(const std::string& from, const std::string& to);
 
-  /// Moves what it can of `bytes` to `out`, and leaves an unfinished character. Returns false at
-  /// one that is not valid, or that the other encoding lacks.
+  /// Converts what it can of `bytes` into `out`, and leaves any unfinished character in `bytes`.
+  /// Returns false at a character that is invalid, or that the target encoding lacks.
   bool convert(std::string& bytes, std::string& out, bool at_end);
-  /// The same, but such a character ends the text with a line that is not UTF-8, so that
+  /// As `convert`, but such a character ends the text with a line that is not UTF-8, so that
   /// `require_text` reports it in its place.
   std::string decode(std::string& bytes, bool at_end);
 
@@ -41,7 +41,7 @@ std::string encoding_of(std::string_view start, const std::string& given, const 
 void require_text(std::string_view line, const std::string& name, std::size_t line_number,
                   std::string_view encoding, std::string_view fix);
 
-/// A whole file's text, with "\n" line ends and no mark. `name` is for errors.
+/// A whole file's text, with "\n" line ends and no byte order mark. `name` is for errors.
 std::string text_of_file(std::string_view bytes, const std::string& name);
 std::string read_text_file(const fs::path& path, std::size_t limit);
 

@@ -19,11 +19,11 @@ struct StoredTensor {
   std::string dtype;  ///< By its safetensors name: F32, F16, BF16, I8, ...
   std::vector<std::int64_t> shape;
   std::vector<std::int64_t> strides;  ///< In elements.
-  /// Reads from the tensor's first element on. Safe on any thread.
+  /// Reads from the tensor's first element on. It is thread-safe.
   std::function<void(std::span<char>)> read_bytes;
 
-  /// The elements from the first to the last, which is more than their count if there are gaps.
-  /// Throws on overflow.
+  /// Returns the span from the first element to the last, which is more than their count if there
+  /// are gaps. Throws on overflow.
   [[nodiscard]] std::uint64_t extent() const;
   /// Throws unless this is a float tensor of the given shape.
   void require(const std::vector<std::int64_t>& expected_shape) const;

@@ -176,7 +176,7 @@ std::uint64_t first_byte(const View& view, std::uint64_t storage_bytes) {
 
 void read_member(const ZipReader& zip, const ZipEntry& entry, std::uint64_t start,
                  std::span<char> out) {
-  // Only a read of the whole can check a CRC, and torch.save can be told to write none.
+  // Only a read of the whole member can check a CRC, and torch.save can be told to write none.
   if (const std::optional<std::uint64_t> offset = zip.stored_offset(entry);
       offset && (start > 0 || entry.crc == 0))
     return zip.file().read(*offset + start, out);

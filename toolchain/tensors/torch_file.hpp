@@ -9,10 +9,11 @@
 namespace imf {
 
 struct TorchFile {
-  /// Those of several modules that are saved side by side, `encoder` among them, have their
-  /// module's key and a dot before their names.
+  /// If several modules are saved side by side, `encoder` among them, each tensor's name starts
+  /// with its module's key and a dot.
   StoredTensors tensors;
-  std::optional<Classes> classes{};  ///< What is under that key. None, if it is no list of strings.
+  /// The list under the key "classes", if there is one. It is empty unless it holds only strings.
+  std::optional<Classes> classes{};
 };
 
 /// Reads what torch.save wrote, as a zip or in the form from before PyTorch 1.6.

@@ -7,7 +7,7 @@
 
 namespace imf {
 
-/// So many at a time fill a cache line of each row of the result.
+/// This many rows at a time fill a cache line of each row of the result.
 inline constexpr std::size_t kTransposedRows = 16;
 
 /// Writes a few rows as columns of a matrix whose rows are `stride` apart.

@@ -11,7 +11,7 @@
 
 namespace imf {
 
-/// Opening one checks every name, type and shape. All of it is then safe on any thread.
+/// Opening a source checks every name, type and shape. All its methods are then thread-safe.
 class WeightSource {
  public:
   /// How the files hold a tensor. Several tensors of the layout may share one.
@@ -41,12 +41,12 @@ class WeightSource {
   [[nodiscard]] virtual Storage storage(const TensorSpec& spec) const = 0;
   /// For example "safetensors, 3 shards".
   [[nodiscard]] virtual const std::string& file_form() const = 0;
-  /// Every file that has a say in the result.
+  /// Lists every file that affects the result.
   [[nodiscard]] virtual const std::vector<fs::path>& files() const = 0;
-  /// Throws if one was written to since it was opened, as by training that still runs.
+  /// Throws if a file was written to since it was opened, as by training that is still running.
   virtual void require_unchanged() const = 0;
 
-  /// How IMF runtimes may give other text than the model's owner sees.
+  /// Warnings of how IMF runtimes may give different text from what the model's owner sees.
   [[nodiscard]] virtual const std::vector<std::string>& warnings() const = 0;
   /// The first part of `text` that the model was not trained to read as bytes.
   [[nodiscard]] virtual std::optional<Token> first_added_token(std::string_view text) const = 0;

@@ -15,7 +15,7 @@
 namespace imf {
 namespace {
 
-/// The steps that the runtimes' conformance tests allow.
+/// The number of decoder steps that the runtimes' conformance tests allow.
 constexpr int kConformanceSteps = 512;
 
 struct Step {
@@ -60,7 +60,7 @@ Agreement agreement_of(const std::vector<Step>& steps) {
   return agreement;
 }
 
-/// Feeds the plain graph those steps' tokens, `stride` at a time.
+/// Feeds the plain graph the tokens of `steps`, `stride` at a time, and compares its choices.
 void hold_against_plain(const Engine& plain, Sequence& fresh, const std::vector<Step>& steps,
                         std::size_t stride, Agreement& agreement, Meter& meter) {
   for (std::size_t first = 0; first < steps.size(); first += stride) {
@@ -91,7 +91,7 @@ class BothDecoders final : public Witness {
   [[nodiscard]] std::string graph() const override {
     return has_kv() ? kKvDecoderMember : kPlainDecoderMember;
   }
-  /// With decoder.onnx, a step at a time, as the publishing script's checker does.
+  /// Decodes with decoder.onnx, one step at a time, as the publishing script's checker does.
   [[nodiscard]] std::optional<Testimony> second_opinion(const std::string& text) const override;
 
  private:

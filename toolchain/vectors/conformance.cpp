@@ -28,10 +28,11 @@ std::unique_ptr<const Witness> witness_of(const Package& package, int threads,
   return package.metadata().kind->pick(decoders_witness, plane_witness)(package, threads, progress);
 }
 
-/// The lead that makes an output safe on other CPUs and runtimes too, by what these show.
+/// Returns the lead that makes an output safe on other CPUs and runtimes too, judging by
+/// `agreements`.
 float safe_lead(const std::vector<Agreement>& agreements, const Metadata& metadata) {
-  // Another engine differs about as much as the witness's two ways do. The floors are for when a
-  // few rows, or a single way, show too little of that.
+  // Another engine differs about as much as the witness's two ways of running the zip do. The
+  // floors are for when a few rows, or a single way, show too little of that.
   constexpr float kHeadroom = 1.5F, kFloatFloor = 1e-3F, kQuantizedFloor = 0.1F;
   const bool is_quantized = traits_of(metadata.precision.value_or(Precision::int8)).is_quantized;
   float lead = is_quantized ? kQuantizedFloor : kFloatFloor;
@@ -169,7 +170,8 @@ ConformanceCheck check_conformance(const ConformanceCheckOptions& options) {
   for (std::size_t i = 0; i < texts.size(); ++i) {
     const std::string& expected = file.vectors[i].out;
     Testimony given{witness->graph(), detokenize(agreements[i].output.tokens)};
-    // Stepping through the plain graph takes the square of the length, so only doubt is worth it.
+    // Stepping through the plain graph takes time quadratic in the length, so only doubtful rows
+    // get it.
     if (given.output == expected && agreements[i].least_lead < least_safe)
       given = witness->second_opinion(texts[i]).value_or(given);
     if (given.output == expected) continue;

@@ -14,11 +14,11 @@ struct ChosenVectors {
   ConformanceResult result;
 };
 
-/// No text is over the limit of an input.
+/// No text may be over the size limit of an input.
 ChosenVectors choose_vectors(const Package& package, const std::vector<std::string>& texts,
                              int threads, const Progress& progress);
 
-/// For when no vector was chosen.
+/// Explains why no vector was chosen.
 std::string why_no_vectors(const ConformanceResult& result);
 
 }  // namespace imf

@@ -43,7 +43,8 @@ std::vector<Translation> translate_as_runtimes(const Model& model,
 }
 
 std::string golden_row(const std::string& input, const Hypothesis& output) {
-  // That tool does not skip ids 0 and 2, as runtimes do, but wraps them round to invalid bytes.
+  // The Python tool does not skip ids 0 and 2, as runtimes do, but wraps them round to invalid
+  // bytes.
   Tokens wrapped = output.tokens;
   for (int& token : wrapped) token += token < kFirstByteToken ? 256 : 0;
   return fmt::format("{{\"input\": {}, \"tokens\": [{}], \"output\": {}}}\n", dump_json(input),

@@ -7,10 +7,11 @@
 
 namespace imf {
 
-/// Raise it with any change to a golden file's bytes. That makes `imf build` write them again.
+/// Raise this number with any change to a golden file's bytes. That makes `imf build` write them
+/// again.
 inline constexpr int kGoldenRevision = 2;
 
-/// They give the model blank text too, and cut no windows.
+/// Translates as the other runtimes do: they give the model blank text too, and cut no windows.
 std::vector<Translation> translate_as_runtimes(const Model& model,
                                                const std::vector<std::string>& texts,
                                                TranslateOptions options);
