@@ -31,7 +31,7 @@ class ClientReader final : public Json::json_sax_t {
   }
 
   bool key(string_t& key) override {
-    // Beyond this many, one that is unknown has been kept.
+    // With this many keys, an unknown key has already been kept, so the rest can be dropped.
     constexpr std::size_t kMostKeys = 100;
     if (is_in_lexicon()) lexicon_.push_back({.word = key, .answer = {}});
     if (depth_ != 1) return true;
@@ -71,7 +71,7 @@ class ClientReader final : public Json::json_sax_t {
     if (depth_ == 1) {
       *member_ = Json(std::forward<Value>(value));
     } else if (is_in_lexicon()) {
-      *member_ = false;  // It is then refused, as any lexicon that is no object of strings.
+      *member_ = false;  // It is then refused, like any lexicon that is not an object of strings.
     } else if (depth_ == 2 && member_->is_array()) {
       if (member_->size() == most_items_)
         throw OversizedJob(
@@ -85,7 +85,7 @@ class ClientReader final : public Json::json_sax_t {
   std::size_t most_items_;
   std::vector<Lexicon::Entry>& lexicon_;
   Json ignored_;
-  Json* member_ = &ignored_;  ///< That of the root's last key.
+  Json* member_ = &ignored_;  ///< The value of the root object's latest key.
   bool is_lexicon_ = false;
   int depth_ = 0;
 };

@@ -1,4 +1,4 @@
-// A client's JSON, read into no more than a job can use. A whole tree of 1 MiB takes 0.1 s.
+// Parses a client's JSON, keeping only what a job can use. A full tree of 1 MiB takes 0.1 s.
 #pragma once
 
 #include <string>
@@ -10,8 +10,8 @@
 
 namespace imf {
 
-/// Each object in it is empty, and so is each list in a list. The members of the object "lexicon"
-/// go to `lexicon`. Throws UsageError, or OversizedJob for a list of over `most_items`.
+/// Nested objects, and lists inside lists, come back empty. The members of the object "lexicon" go
+/// to `lexicon`. Throws UsageError, or OversizedJob for a list of over `most_items`.
 Json parse_client_json(std::string_view json, const std::string& name, std::size_t most_items,
                        std::vector<Lexicon::Entry>& lexicon);
 

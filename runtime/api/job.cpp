@@ -47,7 +47,7 @@ OrderedJson span_json(const Translation& result, const TextSpan& span) {
           {"confidence", span.confidence}};
 }
 
-/// JSON values between commas. A document's spans would take many times their text as a tree.
+/// Comma-separated JSON values. As a tree, a document's spans would take many times their text.
 struct Items {
   std::string text;
 

@@ -10,7 +10,7 @@
 
 namespace imf {
 
-/// Throws UsageError for anything else. `name` says what the JSON is.
+/// Throws UsageError unless the JSON is an object. `name` identifies the JSON in errors.
 Json parse_json_object(std::string_view json, const std::string& name);
 
 /// Each getter throws UsageError for a value of another type.

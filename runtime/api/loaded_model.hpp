@@ -9,7 +9,7 @@
 
 namespace imf {
 
-/// It is called last, so that any other fault is found before the weights are read.
+/// The loader is called last, so that any other fault is found before the weights are read.
 using EngineLoader = std::function<std::shared_ptr<const Engine>()>;
 
 /// How many threads an engine gets, for the `threads` of `ModelOptions`.
@@ -19,7 +19,7 @@ int engine_threads(int requested);
 /// it is malformed.
 Profile profile_of(const Manifest& manifest, const Metadata& metadata);
 
-/// The engine, behind the decoding of the zip's kind.
+/// Loads the engine, and wraps it in the decoding that suits the zip's kind.
 Scheduler make_scheduler(const Manifest& manifest, const EngineLoader& load_engine,
                          bool share_batches = false);
 

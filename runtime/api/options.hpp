@@ -11,12 +11,12 @@ namespace imf {
 
 /// Throws UsageError.
 void check_options(const TranslateOptions& options);
-/// Whether the user chose a number. With `auto`, they ask that no output be cut.
+/// Whether the user chose a number. With `auto`, the user asks that no output be cut.
 bool is_own_cap(int max_len);
-/// Throws UsageError for one that means nothing to this kind. `name` is the model's.
+/// Throws UsageError for an option that does not apply to this kind. `name` is the model's name.
 void refuse_foreign_options(const ModelKind& kind, const TranslateOptions& options,
                             const std::string& name);
-/// With the defaults in place of those.
+/// Resets the options that do not apply to this kind to their defaults.
 TranslateOptions without_foreign_options(const ModelKind& kind, TranslateOptions options);
 
 /// The text as it is to be split. Throws InputError as `check_input` does.

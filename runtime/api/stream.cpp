@@ -7,7 +7,7 @@ namespace {
 
 SearchOptions search_options(const TranslateOptions& options) {
   const bool is_usual_raw_cap = options.raw && options.max_len == kDefaultMaxLen;
-  // With its letters kept an output has no cap, but the memory budget needs a length.
+  // With `keep_letters` an output has no cap, but the memory budget needs a length.
   return {.max_len = options.keep_letters ? kAutoMaxLen
                      : is_usual_raw_cap   ? kRawMaxLen
                                           : options.max_len,

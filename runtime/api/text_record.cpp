@@ -23,7 +23,7 @@ std::optional<Choice> choice_in(const Yaml& value, std::initializer_list<Choice>
   return found == choices.end() ? std::nullopt : std::optional(*found);
 }
 
-/// Gives what the value must be, or nothing for an unknown key.
+/// Reads one key. Returns the rule that its value must meet, or nothing for an unknown key.
 std::optional<std::string> read_text_key(const std::string& key, const Yaml& value,
                                          TextRecord& record) {
   const auto rule = [](const auto& field, std::string_view wanted) {

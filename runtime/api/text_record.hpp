@@ -20,16 +20,17 @@ struct TextRecord {
   std::optional<std::size_t> longest;
   std::optional<std::u32string> in_words, at_word_ends;
 
-  /// Each of these gives its line and the fix.
+  /// Each fault gives its line and the fix.
   std::vector<std::string> faults;
-  /// The same for keys that this release does not know. A later one may have written them.
+  /// Like `faults`, for keys that this release does not know. A later release may have written
+  /// them.
   std::vector<std::string> unknown_keys;
 };
 
 TextRecord read_text_record(const Yaml& yaml);
-/// The keys that say more than their absence would.
+/// Leaves out the keys whose values are empty, since an absent key means the same.
 Yaml to_yaml(const Profile& profile);
-/// The profile without the values that are still as they were learned.
+/// Returns the author's own keys: the profile without the learned values that are unchanged.
 Yaml authors_text_keys(const Yaml& text, const Yaml& learned);
 
 }  // namespace imf

@@ -19,14 +19,14 @@ class Archive : public Manifest {
   [[nodiscard]] const Codecs& codecs() const { return codecs_; }
   /// Every member that is a graph, whether or not runtimes run it.
   [[nodiscard]] std::vector<ZipEntry> graphs() const;
-  /// A member of its kind, under whichever name it is stored. Null if it is absent.
+  /// Finds one of the kind's members, under whichever name it is stored. Null if it is absent.
   [[nodiscard]] const ZipEntry* member(const std::string& name) const;
   [[nodiscard]] const ZipEntry& encoder() const {
     return *member(metadata().kind->graphs[0].member);
   }
 
-  /// Lets `walk` read as much of a graph as it likes. The digest is checked at the end, and its
-  /// fault is thrown in place of any InputError of `walk`.
+  /// Lets `walk` read as much of a graph as it likes. The digest is checked at the end, and a
+  /// mismatch is thrown in place of any InputError from `walk`.
   void walk_graph(const ZipEntry& graph, Meter& meter,
                   const std::function<void(GraphInput&)>& walk) const;
 

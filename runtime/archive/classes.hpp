@@ -12,9 +12,9 @@ using Classes = std::vector<std::string>;
 inline constexpr std::size_t kMostClasses = 1 << 14;
 inline constexpr std::size_t kMaxClassesBytes = 8 << 20;
 
-/// Throws unless they are within the limits, and UTF-8. `name` is for errors.
+/// Throws unless the classes are UTF-8 and within the limits. `name` is for errors.
 void check_classes(const Classes& classes, const std::string& name);
-/// From a JSON array of strings, which it checks.
+/// Parses and checks a JSON array of strings.
 Classes parse_classes(std::string_view json, const std::string& name);
 std::string classes_json(const Classes& classes);
 

@@ -1,4 +1,4 @@
-// Inflating and checksums, which take most of a load's time. A caller may bring faster ones.
+// Inflating and checksums, which take most of a load's time. A caller may supply faster codecs.
 #pragma once
 
 #include <cstdint>
@@ -22,8 +22,7 @@ struct Codecs {
   std::unique_ptr<Hash> (*sha256)();
 };
 
-/// These go through zlib, as the format's other runtimes do, and so are the ones to check a zip
-/// with.
+/// These codecs use zlib, as the format's other runtimes do, so use them to validate a zip.
 const Codecs& portable_codecs();
 
 }  // namespace imf

@@ -11,7 +11,7 @@ GraphInput::GraphInput(MemberStream member, const Codecs& codecs, Meter& meter)
       model_(*this, 0, member_.left()) {}
 
 void GraphInput::inflate_into(std::string& piece) {
-  // A small piece stays in the cache, but only a large one is worth starting a thread for.
+  // A small piece stays in the CPU cache, but only a large piece is worth starting a thread for.
   piece.resize(std::min<std::uint64_t>(reads_ahead_ ? 1 << 21 : 1 << 17, member_.left()));
   member_.read(piece);
 }
@@ -94,7 +94,7 @@ ProtoField ProtoMessage::read_field() {
 }
 
 std::optional<ProtoField> ProtoMessage::next() {
-  // ONNX has no groups, so all that lies in one is unknown.
+  // ONNX has no protobuf groups, so every field inside a group is unknown.
   for (std::int64_t depth = 0; size() > 0;) {
     const ProtoField field = read_field();
     depth += field.type == ProtoField::Type::group_start ? 1 : 0;

@@ -1,5 +1,4 @@
-// A graph as it streams out of its zip: its digest, and a walk over protobuf's framing that holds
-// nothing.
+// Streams a graph out of its zip, hashes it, and walks its protobuf fields without keeping them.
 #pragma once
 
 #include <exception>
@@ -13,7 +12,7 @@
 
 namespace imf {
 
-/// The member is sound as a part of its zip, but is no ONNX graph.
+/// The zip member is intact, but is not an ONNX graph.
 class NotOnnx : public InputError {
  public:
   explicit NotOnnx(const std::string& member)
@@ -36,16 +35,16 @@ class ProtoMessage {
   ProtoMessage(GraphInput& input, std::uint64_t start, std::uint64_t end)
       : input_(&input), next_(start), end_(end) {}
 
-  /// Passes over whatever was left unread of the field before. Empty at the end.
+  /// Skips the unread rest of the previous field, and returns the next field. Empty at the end.
   std::optional<ProtoField> next();
 
-  /// Of the first byte that is left, in the member.
+  /// The offset in the member of the first unread byte.
   [[nodiscard]] std::uint64_t offset() const { return next_; }
   [[nodiscard]] std::uint64_t size() const { return end_ - next_; }
   void read(std::span<char> out);
-  /// All that is left, which must not pass `limit`.
+  /// Reads all that is left, which must not exceed `limit`.
   std::string text(std::size_t limit);
-  /// Throws NotOnnx otherwise.
+  /// Throws NotOnnx unless `holds` is true.
   void require(bool holds) const;
 
  private:
@@ -61,8 +60,8 @@ struct ProtoField {
 
   std::uint32_t number = 0;
   Type type = Type::varint;
-  std::uint64_t value = 0;  ///< A varint's.
-  ProtoMessage body;        ///< The bytes of any other.
+  std::uint64_t value = 0;  ///< The value of a varint field.
+  ProtoMessage body;        ///< The bytes of any other field.
 
   // To protobuf, a known number with another type is an unknown field.
   [[nodiscard]] bool is_varint(std::uint32_t wanted) const {
@@ -84,7 +83,8 @@ class GraphInput {
   [[nodiscard]] const std::string& name() const { return member_.name(); }
   /// The fields of the ModelProto.
   ProtoMessage& model() { return model_; }
-  /// From now on another thread inflates each piece, while this one hashes and uses the one before.
+  /// From now on, another thread inflates the next piece while this thread hashes and uses the
+  /// last.
   void read_ahead() { reads_ahead_ = true; }
   /// Reads what is left, and returns the member's SHA-256. If reading has thrown, so does this.
   std::string finish();

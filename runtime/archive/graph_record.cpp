@@ -42,7 +42,7 @@ GraphRecord read_graph_record(GraphInput& input, std::optional<ProtoMessage>* gr
 }
 
 GraphRecord read_graph_record(const Archive& archive, const ZipEntry& entry, Meter& meter) {
-  // Its bytes are not the caller's to count.
+  // These bytes must not count toward the caller's progress.
   Meter uncounted([&](std::string_view, std::uint64_t, std::uint64_t) { meter.tick(); }, "", 0);
   GraphInput input(archive.zip().open(entry, archive.codecs()), archive.codecs(), uncounted);
   return read_graph_record(input);

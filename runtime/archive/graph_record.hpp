@@ -19,10 +19,10 @@ struct GraphRecord {
   void add(const std::string& key, const std::string& value);
 };
 
-/// Finds the record before or after the weights, which it passes over without holding them. If the
-/// record comes first, as imf writes it, `graph` is left at the graph that follows.
+/// Finds the record before or after the weights, which are skipped and not kept. If the record
+/// comes first, as imf writes it, `graph` is left at the graph that follows.
 GraphRecord read_graph_record(GraphInput& input, std::optional<ProtoMessage>* graph = nullptr);
-/// It checks no digest, since it may read only the member's start. `meter` can cancel.
+/// This overload checks no digest, since it may read only the member's start. `meter` can cancel.
 GraphRecord read_graph_record(const Archive& archive, const ZipEntry& entry, Meter& meter);
 GraphRecord read_encoder_record(const Archive& archive, const Progress& progress);
 

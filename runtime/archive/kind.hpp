@@ -37,26 +37,27 @@ struct MetadataKey {
 struct ModelKind {
   std::string_view name;
 
-  /// Those that runtimes run. The first holds the encoder.
+  /// The graphs that runtimes run. The first holds the encoder.
   std::vector<GraphContract> graphs;
-  std::vector<const char*> data_members{};  ///< What else they read, and verify.
+  std::vector<const char*> data_members{};  ///< Other members that runtimes read and verify.
 
   std::vector<MetadataKey> keys;  ///< In the order in which an export writes them.
   const char* digests_key = "";
 
-  /// Those of other kinds, by the names that messages give them. Decoding options have a table.
+  /// The options that only other kinds take, as messages name them. Decoding options are listed in
+  /// their own table.
   std::vector<std::string_view> foreign_options;
 
   /// Null for any other member.
   [[nodiscard]] const GraphContract* graph(std::string_view member) const;
   /// The graphs and the data members.
   [[nodiscard]] std::vector<const char*> members() const;
-  /// If so, it has passes too.
+  /// A kind that has classes also has a count of forward passes.
   [[nodiscard]] bool has_classes() const { return !data_members.empty(); }
   /// Null for a key that this kind does not have.
   [[nodiscard]] const MetadataKey* key(std::string_view key_name) const;
   [[nodiscard]] bool takes(std::string_view option) const;
-  /// Takes options, with whether each is given. Throws UsageError for one that is foreign.
+  /// Takes each option with whether it was given. Throws UsageError for a given foreign option.
   void refuse_foreign(const std::string& file,
                       std::initializer_list<std::pair<std::string_view, bool>> options) const;
 
@@ -69,7 +70,7 @@ struct ModelKind {
 const ModelKind& seq2seq_kind();
 /// An encoder that gives each byte of the input one of a few classes, each a cluster of marks.
 const ModelKind& plane_kind();
-/// As `Model::kind` gives it.
+/// Finds a kind by the name that `Model::kind` returns.
 const ModelKind& kind_named(std::string_view name);
 
 template <typename T>

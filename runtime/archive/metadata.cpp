@@ -78,7 +78,7 @@ Yaml scalar_of(const std::string& text, bool is_quoted) {
   return {.kind = is_quoted ? Yaml::Kind::quoted : Yaml::Kind::plain, .scalar = text};
 }
 
-/// Settles what decides the other keys.
+/// Reads the kind first, since it decides what the other keys are.
 void settle_kind(const Yaml& yaml, Metadata& metadata) {
   // IMF v1 keeps unknown keys, so one of its zips may have a `kind` of any value.
   const bool is_plane =
@@ -172,7 +172,7 @@ struct Codec {
     return yaml;
   }
 
-  // A parity record of the wrong form is still a claim, which must be refused and not passed over.
+  // A malformed parity record is still a claim, so it must be refused and not ignored.
   template <typename T>
   static void read(const Yaml& yaml, std::optional<T>& value) {
     const bool needs_map = std::same_as<T, Digests> || std::same_as<T, ExportRecord>;

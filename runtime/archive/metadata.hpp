@@ -17,7 +17,7 @@ inline constexpr const char* kExportKey = "imf_export";
 /// In a parity record, a metric or a margins file: the digests of the graphs that were measured.
 inline constexpr const char* kMeasuredKey = "graphs_sha256";
 
-/// A number as its owner spelled it.
+/// A number as the zip's author spelled it.
 struct Number {
   std::string text;
   bool is_quoted = false;
@@ -51,7 +51,7 @@ struct Metric {
   Number value;
   std::string protocol, source;
   std::optional<Digests> measured{};
-  Number passes{};  ///< That a plane model was measured with.
+  Number passes{};  ///< How many forward passes a plane model was measured with.
   Yaml as_read{};
   bool operator==(const Metric&) const = default;
 };
@@ -60,7 +60,8 @@ struct ParityRecord {
   Number samples, cer_delta, der_delta, passes;
   std::optional<Digests> measured;
   std::optional<Digests> reference;  ///< The graphs of a zip that stood in for the checkpoint.
-  /// What the weights of that zip had been rounded to. Empty if they had not.
+  /// The precision that the weights of that zip had been rounded to. Empty if they were not
+  /// rounded.
   std::optional<Precision> reference_precision;
   Yaml as_read;
   bool operator==(const ParityRecord&) const = default;
@@ -78,7 +79,7 @@ struct RoundedSource {
 struct ExportRecord {
   std::optional<std::string> prefix;
   std::vector<AddedToken> added_tokens;
-  std::vector<std::string> guessed;  ///< Those of kGuessedKeys that nobody gave.
+  std::vector<std::string> guessed;  ///< The keys of kGuessedKeys that the user did not give.
   std::optional<RoundedSource> rounded_source;
   Yaml recipe;  ///< How it was calibrated and shrunk, as package/recipe.hpp reads it.
   Digests sha256;
@@ -104,11 +105,11 @@ struct Metadata {
 
   /// The zip's name for a member of its kind. Any other name is returned as it is.
   [[nodiscard]] std::string stored_name(const std::string& member) const;
-  /// Of that member.
+  /// The digest that the metadata records for one of the kind's members.
   [[nodiscard]] std::optional<std::string> digest_of(const std::string& member) const {
     return sha256[stored_name(member)];
   }
-  /// It makes one if there is none.
+  /// Creates the record if there is none.
   ExportRecord& export_record() { return exported ? *exported : exported.emplace(); }
   [[nodiscard]] std::vector<AddedToken> added_tokens() const {
     return exported ? exported->added_tokens : std::vector<AddedToken>();
@@ -118,7 +119,7 @@ struct Metadata {
   }
   /// Whether the export guessed this key, and it still has that value.
   [[nodiscard]] bool is_guess(std::string_view key) const;
-  /// Empty if its kind has no passes, or `passes` is out of range.
+  /// Empty if the model's kind has no pass count, or `passes` is out of range.
   [[nodiscard]] std::optional<int> pass_count() const;
 };
 
@@ -134,12 +135,12 @@ inline constexpr std::array<std::pair<const char*, std::string Metadata::*>, 3> 
      {"source_script", &Metadata::source_script},
      {"target", &Metadata::target}}};
 
-/// Whether it is taken for IMF v1 only because it says nothing else.
+/// Whether the metadata counts as IMF v1 only because it names no other kind.
 bool lacks_kind(const Metadata& metadata);
 inline constexpr const char* kKindHint =
     "a plane model needs 'kind: plane', in place of the keys of IMF v1";
 
-/// Whether the export's record gives this member another digest than it has.
+/// Whether this member's digest differs from the one in the export's record.
 bool was_edited(const Metadata& metadata, const std::string& member);
 
 /// `<id>-<precision>.zip`.

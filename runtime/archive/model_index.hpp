@@ -24,7 +24,7 @@ struct Download {
   std::uint64_t size = 0;  ///< 0 when unknown.
 };
 
-/// Of an entry, or of one of its parts. `where` is for errors.
+/// Parses the fields of an entry, or of one of its parts. `where` is for errors.
 Download parse_download(const Yaml& fields, const std::string& where);
 
 struct IndexEntry {

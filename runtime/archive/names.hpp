@@ -19,7 +19,7 @@ inline constexpr const char* kReadmeMember = "README.md";
 
 inline constexpr const char* kDigestsKey = "sha256";
 inline constexpr const char* kTextKey = "imf_text";
-/// A copy of the values that were learned from test data, which tells them from the author's.
+/// This key holds a copy of the values learned from test data, to tell them from the author's.
 inline constexpr const char* kLearnedKey = "imf_text_learned";
 inline constexpr const char* kPassesKey = "k_passes";
 inline constexpr int kMostPasses = 64;

@@ -41,7 +41,7 @@ struct Yaml {
 
   /// A map's value; null when the key is absent or this is not a map.
   const Yaml& operator[](std::string_view key) const;
-  /// Even if its value is null.
+  /// Whether the map has this key, even with a null value.
   [[nodiscard]] bool has(std::string_view key) const;
   Yaml* find(std::string_view key);
   void set(std::string_view key, Yaml value);
@@ -50,7 +50,7 @@ struct Yaml {
   bool operator==(const Yaml& other) const;
 };
 
-/// Reads it as libyaml does, and expands anchors. `name` is for errors.
+/// Parses the bytes as libyaml does, and expands anchors. `name` is for errors.
 Yaml parse_yaml(std::string_view bytes, const std::string& name);
 
 }  // namespace imf

@@ -57,7 +57,7 @@ void YamlBuilder::close() {
   place(std::move(value), anchor);
 }
 
-/// Until now, its keys and its values have taken turns among its items.
+/// Separates a map's keys from its values, which until now alternate in `items`.
 void YamlBuilder::pair_up(Yaml& map) const {
   constexpr std::size_t kMaxKeys = 10'000;  // Maps are searched in order.
   std::vector<Yaml> in_turns = std::exchange(map.items, {}), merged;

@@ -1,4 +1,4 @@
-// A parser's events as one Yaml tree, within limits. Aliases could make that huge, or endless.
+// Builds a Yaml tree from a parser's events, within limits. Aliases could make it huge or endless.
 #pragma once
 
 #include <map>
@@ -9,7 +9,7 @@
 
 namespace imf {
 
-/// Each call throws InputError, with the line, for what passes a limit or is ambiguous.
+/// Each call throws InputError, with the line, for input that exceeds a limit or is ambiguous.
 class YamlBuilder {
  public:
   /// `name` is for errors.

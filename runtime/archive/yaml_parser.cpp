@@ -1,4 +1,4 @@
-// A zip's YAML, through libyaml, which Ruby's runtime reads it with too.
+// Parses a zip's YAML with libyaml, which the Ruby runtime also uses.
 #include <yaml.h>
 
 #include <algorithm>

@@ -32,15 +32,15 @@ class ZipFields {
 /// A local header has this many bytes before its name. Its last four give the lengths of the name
 /// and of the extra fields.
 inline constexpr std::size_t kLocalHeaderBytes = 30;
-/// The length of a whole local header, from those first bytes. Throws if they start none.
+/// Returns a whole local header's length from those first bytes. Throws if they start no header.
 std::size_t local_header_length(ZipFields start, const std::string& member);
 
 struct ZipHeader {
   ZipEntry entry;
-  bool has_sizes = true;  ///< A local header may leave them to a record after the member.
+  bool has_sizes = true;  ///< A local header may leave the sizes to a record after the member.
 };
 
-/// Takes one header, whose signature has been taken.
+/// Reads one header, whose signature has already been read.
 ZipHeader read_zip_header(ZipFields& fields, bool is_central);
 
 /// `cause` says what is missing.

@@ -19,7 +19,7 @@ MemberStream::MemberStream(const std::string& zip, const ZipEntry& entry, ByteSo
   if (!entry.portable)
     refuse(name_,
            "is encrypted, or neither stored nor deflated; unzip it, and zip it again with deflate");
-  // Deflate can gain no more than this, so a small file cannot make a reader reserve much.
+  // Deflate cannot exceed this ratio, so a small file cannot make a reader reserve much memory.
   constexpr std::uint64_t kBestRatio = 1032;
   if (entry.size / (entry.deflated ? kBestRatio : 1) > entry.compressed_size)
     refuse_damaged(name_, "shorter than its header says");
@@ -69,7 +69,7 @@ void ZipMembers::add(ZipEntry entry) {
   constexpr std::size_t kMaxEntries = 65535;
   if (entries_.size() == kMaxEntries)
     refuse(name_, "has more than the limit of {} members", kMaxEntries);
-  // Readers disagree on which of two namesakes counts, so a check of one would prove nothing.
+  // Readers disagree on which of two members with one name counts, so checking one proves nothing.
   if (!by_name_.emplace(entry.name, entries_.size()).second)
     refuse(name_, "holds two members named {}; pack it again", excerpt(entry.name));
   entries_.push_back(std::move(entry));

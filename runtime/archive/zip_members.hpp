@@ -18,19 +18,19 @@ struct ZipEntry {
   std::uint32_t crc = 0;
   bool deflated = false;
   bool portable = true;             ///< Stored or deflated, and not encrypted.
-  std::uint64_t header_offset = 0;  ///< Only the directory at the zip's end has it.
+  std::uint64_t header_offset = 0;  ///< Only the central directory records this.
 };
 
 /// Reads one member from its start. It checks the size and the CRC on reaching the end.
 class MemberStream {
  public:
-  /// `stored` gives the member's bytes as the zip has them. `zip` names that, for errors.
+  /// `stored` gives the member's bytes as the zip has them. `zip` is the zip's name, for errors.
   MemberStream(const std::string& zip, const ZipEntry& entry, ByteSource stored,
                const Codecs& codecs);
 
   /// Fills `out` as far as the member reaches, and returns the count.
   std::size_t read(std::span<char> out);
-  /// What is left, which must not pass `limit`.
+  /// Reads what is left, which must not exceed `limit`.
   std::string read_all(std::size_t limit);
   [[nodiscard]] std::uint64_t left() const { return left_; }
   /// The zip's name, and the member's.

@@ -26,7 +26,7 @@ class ZipReader final : public ZipMembers {
   void stream(const ZipEntry& entry, const Sink& sink,
               const Codecs& codecs = portable_codecs()) const;
   [[nodiscard]] std::string read(const ZipEntry& entry, std::size_t limit) const override;
-  /// Where a member starts in the zip, if it lies there as it is.
+  /// Where a member's bytes start in the zip, if the member is stored uncompressed.
   [[nodiscard]] std::optional<std::uint64_t> stored_offset(const ZipEntry& entry) const;
   [[nodiscard]] std::uint64_t directory_offset() const { return directory_offset_; }
 
@@ -38,7 +38,7 @@ class ZipReader final : public ZipMembers {
   [[nodiscard]] std::uint64_t start_of(const ZipEntry& entry) const;
 
   std::optional<InputFile> file_;
-  std::string_view bytes_;  ///< Without a file.
+  std::string_view bytes_;  ///< The zip's bytes, when there is no file.
   std::uint64_t size_, directory_offset_ = 0;
 };
 

@@ -8,16 +8,16 @@
 
 namespace imf {
 
-/// Its entries are those that it has reached, and it can `read` only those that it kept.
+/// The stream lists only the entries reached so far, and can `read` only the members that it kept.
 class ZipStream final : public ZipMembers {
  public:
   /// `name` is for errors.
   ZipStream(std::string name, ByteSource source);
 
-  /// Passes over what is left of a member, and reaches the next. Empty after the last. With
-  /// `may_end`, the zip may stop right after this member, without its list of members.
+  /// Skips the rest of the current member, and returns the next. Empty after the last. With
+  /// `may_end`, the zip may stop right after this member, without its central directory.
   std::optional<ZipEntry> next(bool may_end = false);
-  /// These two take the member that it has reached.
+  /// These two consume the current member.
   MemberStream open();
   void keep(std::size_t limit);
 

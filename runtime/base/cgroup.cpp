@@ -12,7 +12,7 @@
 namespace imf {
 namespace {
 
-// Streams would read these too, but bring 300 kB of locales into the runtime.
+// iostreams could parse these files too, but would add 300 kB of locales to the runtime.
 std::vector<std::string> split_at(std::string_view text, char separator) {
   std::vector<std::string> parts;
   for (std::size_t start = 0; start < text.size(); start += parts.back().size() + 1)

@@ -40,7 +40,7 @@ bool has_arm_dot_product() {
 
 bool has_sha256() {
 #ifdef __x86_64__
-  // Asking takes microseconds in a virtual machine.
+  // The result is cached, since CPUID takes microseconds in a virtual machine.
   static const bool has_it = [] {
     unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
     return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) != 0 && (ebx & bit_SHA) != 0;

@@ -1,12 +1,11 @@
-// What this CPU can do beyond the least that its architecture promises, which is all that the
-// build assumes.
+// Detects CPU features beyond the architecture's baseline, which is all that the build assumes.
 #pragma once
 
 namespace imf {
 
-/// With FMA, F16C and both BMIs, which came in the same years.
+/// Also requires FMA, F16C, BMI1 and BMI2, which arrived in the same years.
 bool has_avx2();
-/// The five parts that it has had since Skylake.
+/// Requires the five subsets of AVX-512 that CPUs have had since Skylake.
 bool has_avx512();
 /// Arm's `sdot`, which multiplies bytes in fours.
 bool has_arm_dot_product();
@@ -20,8 +19,8 @@ template <typename Work>
 }
 #endif
 
-/// Runs a loop over weights, compiled once more for AVX2 if the CPU has that. Both give the same
-/// bits. Whatever `work` calls in its own file is compiled along with it.
+/// Runs a loop over weights, using a second copy compiled for AVX2 if the CPU has AVX2. Both copies
+/// give the same bits. Whatever `work` calls in its own file is compiled along with it.
 template <typename Work>
 auto vectorized(const Work& work) {
 #ifdef __x86_64__

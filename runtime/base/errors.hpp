@@ -27,7 +27,7 @@ std::string excerpt(std::string_view text, std::size_t longest = 160);
 std::size_t index_of_choice(std::string_view what, std::string_view name,
                             const std::vector<std::string_view>& names);
 
-/// The value of a named choice. Throws likewise.
+/// Returns the value of a named choice. Throws as `index_of_choice` does.
 template <typename T>
 T choose(std::string_view what, std::string_view name,
          std::initializer_list<std::pair<std::string_view, T>> choices) {

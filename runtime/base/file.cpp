@@ -15,7 +15,7 @@
 namespace imf {
 namespace {
 
-// macOS refuses 2 GiB.
+// macOS refuses a read or a write of 2 GiB.
 constexpr std::size_t kMostBytesInACall = 1 << 30;
 
 }  // namespace

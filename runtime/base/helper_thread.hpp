@@ -9,8 +9,8 @@
 
 namespace imf {
 
-/// Its work must neither throw nor allocate, since a host's worker has no C++ runtime of its own.
-/// It may start late, or never if it is destroyed first.
+/// The work must neither throw nor allocate, since a host's worker has no C++ runtime of its own.
+/// The thread may start late, or never if this object is destroyed first.
 class HelperThread {
  public:
   explicit HelperThread(std::function<void()> work);

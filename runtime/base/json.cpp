@@ -7,7 +7,7 @@
 namespace imf {
 namespace {
 
-// A pass of its own, so that deep nesting is refused before anything is built.
+// This is a separate scan, so that deep nesting is refused before anything is built.
 bool is_too_deep(std::string_view text) {
   int depth = 0;
   bool in_string = false;

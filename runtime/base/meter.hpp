@@ -18,13 +18,13 @@ class Meter {
   /// Counts work done. Throws what the callback throws, or Cancelled on other threads after that.
   void advance(std::uint64_t amount);
   void set(std::uint64_t done, std::uint64_t total);
-  /// Makes this thread the owner, in place of the one that made it. No other may be using it.
+  /// Makes this thread the owner, in place of the creator. No other thread may be using the meter.
   void adopt();
   /// For work that turns out to grow.
   void forget_total() { total_ = 0; }
   /// Lets the callback run, and the work be cancelled, without counting anything.
   void tick() { advance(0); }
-  /// The same, for the waits of files and pipes.
+  /// Returns `tick` as a callback, for waits on files and pipes.
   [[nodiscard]] std::function<void()> ticker() {
     return [this] { tick(); };
   }
@@ -53,7 +53,7 @@ class Meter {
   std::atomic<bool> cancelled_ = false;
   const void* owner_ = nullptr;
   std::int64_t last_report_ = 0;                   // In milliseconds.
-  std::atomic<std::int64_t> reporting_since_ = 0;  // The same, and 0 outside the callback.
+  std::atomic<std::int64_t> reporting_since_ = 0;  // In milliseconds; 0 outside the callback.
   bool reported_end_ = false;
 };
 

@@ -43,7 +43,8 @@ void parallel_for(std::size_t count, int threads, Meter& meter,
     try {
       work();
     } catch (const Meter::Cancelled&) {
-      // It can overtake the error that caused it, so it is thrown only if none comes.
+      // A cancellation can overtake the error that caused it, so it is thrown only if no other
+      // error comes.
       next = count;
       meter.cancel();
     } catch (...) {

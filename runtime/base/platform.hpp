@@ -16,7 +16,7 @@ inline constexpr bool kHasVirtualMemory = true;
 int usable_cpus();
 /// Hands freed memory back to the system, since malloc would keep it.
 void trim_heap();
-/// Asks for huge pages, where the system has them. `start` is aligned to one.
+/// Asks for huge pages, where the system has them. `start` is aligned to a huge page.
 void prefer_huge_pages(void* start, std::size_t bytes);
 
 }  // namespace imf

@@ -6,7 +6,7 @@
 
 namespace imf {
 
-// Only the performance cores count, since a pass waits for its slowest thread.
+// Only the performance cores count, since a forward pass waits for its slowest thread.
 int usable_cpus() {
   for (const char* name : {"hw.perflevel0.logicalcpu", "hw.logicalcpu"}) {
     int count = 0;

@@ -6,7 +6,7 @@
 
 namespace imf {
 
-// Only the host knows, and it passes a number of threads.
+// Only the host knows the CPU count, and it passes a number of threads.
 int usable_cpus() { return INT_MAX; }
 
 // WebAssembly's memory never shrinks.

@@ -1,4 +1,4 @@
-// Cuts rows into runs, which bound the memory of a pass.
+// Cuts rows into runs, which bound the memory of a forward pass.
 #pragma once
 
 #include <cstddef>

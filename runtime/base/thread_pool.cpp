@@ -16,7 +16,7 @@ namespace imf {
 
 constexpr std::size_t kCacheLinePair = 128;
 
-/// The tasks that are left of one thread's share. Its owner takes the first, and others the last.
+/// One thread's remaining tasks. The owner takes from the front, and others steal from the back.
 class alignas(kCacheLinePair) TaskRange {
  public:
   void set(std::uint64_t first, std::uint64_t end) {
@@ -39,8 +39,8 @@ class alignas(kCacheLinePair) TaskRange {
 
 namespace {
 
-/// Most waits are far shorter than a sleep and a waking would be. Yielding gives the CPU to any
-/// thread that has real work, which may be the one that is waited for.
+/// Most waits are far shorter than sleeping and waking would take. Yielding gives the CPU to any
+/// thread that has real work, which may be the thread that this one waits for.
 void await_change(const std::atomic<std::uint32_t>& value, std::uint32_t old) {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::microseconds kSpin(3), kYield(300);
@@ -63,7 +63,7 @@ struct ThreadPool::State {
     wake_all(jobs_begun);
   }
 
-  // A job cannot end while a task of it is held, so `closure` and `call` are that task's.
+  // A job cannot end while a thread holds one of its tasks, so `closure` and `call` are that job's.
   void work(std::size_t thread) {
     std::size_t done = 0;
     for (std::size_t turn = 0; turn < ranges.size(); ++turn) {
@@ -118,7 +118,7 @@ void ThreadPool::run(std::size_t count, const void* closure, Call call) {
   state.closure = closure;
   state.call = call;
   state.tasks_left = count;
-  // The caller starts first, so it gets the odd task.
+  // The caller starts first, so it gets the extra task of an uneven split.
   const auto start_of = [&](std::size_t thread) {
     return (count * thread + threads - 1) / threads;
   };

@@ -20,7 +20,7 @@ class ThreadPool {
 
   /// Calls task(index, thread) for each index below `count`. A thread takes neighbouring indices in
   /// order, and is numbered below `size()`. Tasks must not throw or allocate. While the workers are
-  /// on another caller's job, this caller does all of its own.
+  /// busy with another caller's job, this caller runs all of its own tasks itself.
   template <typename Task>
   void run(std::size_t count, const Task& task) {
     run(count, &task, [](const void* closure, std::size_t index, std::size_t thread) {

@@ -8,7 +8,7 @@ namespace imf {
 
 imf_status Context::run(const std::function<std::string()>& work) noexcept {
   if (is_busy_.exchange(true)) return IMF_USAGE_ERROR;
-  // The last result is kept until the end, since it may be this call's text.
+  // The previous result is kept until the call ends, since it may be this call's input.
   std::string result;
   imf_status status = IMF_OK;
   error_.clear();
@@ -26,7 +26,7 @@ imf_status Context::run(const std::function<std::string()>& work) noexcept {
   } catch (const IoError& error) {
     status = fail(IMF_IO_ERROR, error);
   } catch (const std::bad_alloc&) {
-    error_ = "out of memory";  // So short a string takes none.
+    error_ = "out of memory";  // A string this short needs no allocation.
     status = IMF_IO_ERROR;
   } catch (const std::exception& error) {
     status = fail(IMF_INTERNAL_ERROR, error);
@@ -41,7 +41,7 @@ imf_status Context::run(const std::function<std::string()>& work) noexcept {
 
 imf_status Context::fail(imf_status status, const std::exception& error) noexcept {
   try {
-    // A file's name stays as it is, whatever it holds.
+    // Only the cause has its option names rewritten, since a file's name may hold backticks.
     const auto* own = dynamic_cast<const Error*>(&error);
     const std::string file = own != nullptr && !own->file().empty() ? own->file() + ": " : "";
     error_ = repair_utf8(file + (own != nullptr ? with_json_keys(own->cause()) : error.what()));

@@ -1,4 +1,4 @@
-// One call at a time through the C interface, where no exception may pass.
+// Runs one call of the C interface at a time, and lets no exception escape.
 #pragma once
 
 #include <atomic>
@@ -12,16 +12,16 @@ namespace imf {
 
 class Context {
  public:
-  /// Keeps what `work` returns, or else why it threw.
+  /// Runs `work`, and keeps its result or its error.
   imf_status run(const std::function<std::string()>& work) noexcept;
   [[nodiscard]] bool is_busy() const { return is_busy_; }
   [[nodiscard]] const std::string& result() const { return result_; }
   [[nodiscard]] const std::string& error() const { return error_; }
 
   void cancel() { is_cancelled_ = true; }
-  /// Throws if it has been cancelled.
+  /// Throws if the context has been cancelled.
   void check() const;
-  /// For the library's options. They call the user's, and throw to cancel.
+  /// These adapt the user's callbacks for the library's options, and throw to cancel.
   [[nodiscard]] Progress progress() const;
   [[nodiscard]] TokenCallback token_callback() const;
   [[nodiscard]] MarginCallback margin_callback() const;

@@ -15,7 +15,7 @@ struct HandleTable {
   std::uintptr_t last = 0;
 };
 
-// It is never destroyed, since other threads may still be at work when the process exits.
+// The table is never destroyed, since other threads may still be running when the process exits.
 HandleTable& handle_table() {
   static auto* const table = new HandleTable;
   return *table;
@@ -44,7 +44,7 @@ Handled find_handle(const void* handle) {
 }
 
 void remove_handle(const void* handle) {
-  // Freeing a model takes a while, so this holds it until the mutex is free.
+  // Freeing a model takes a while, so `held` keeps it alive until the mutex is released.
   const Handled held = find_handle(handle);
   HandleTable& table = handle_table();
   const std::scoped_lock lock(table.mutex);

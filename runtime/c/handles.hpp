@@ -1,5 +1,5 @@
-// What the C interface's handles stand for. A handle is a number that is never used again, so a
-// stale or a wrong one is an error and not a crash.
+// Maps the C interface's handles to objects. A handle is a number that is never reused, so a stale
+// or wrong handle gives an error and not a crash.
 #pragma once
 
 #include <memory>
@@ -18,7 +18,7 @@ void* add_handle(Handled object);
 Handled find_handle(const void* handle);
 void remove_handle(const void* handle);
 
-/// Null unless the handle stands for one of that type.
+/// Null unless the handle stands for an object of type T.
 template <typename T>
 std::shared_ptr<T> find_handle(const void* handle) {
   const Handled found = find_handle(handle);

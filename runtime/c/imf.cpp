@@ -43,7 +43,7 @@ Json given_options(const char* json) {
   return json != nullptr ? parse_json_object(json, "the options") : Json::object();
 }
 
-/// `load` takes the model's options and the engine's.
+/// `load` is called with the model's options and the engine's options.
 template <typename Load>
 imf_status open_with(imf_context* handle, const char* json, imf_model** model, const Load& load,
                      std::initializer_list<std::string_view> own_keys = {}) {
@@ -66,7 +66,7 @@ Model model_in(std::unique_ptr<const ZipReader> zip, const ModelOptions& options
   return make_model(archive, options, [&] { return load_native_engine(archive, native); });
 }
 
-/// `digest` is that of the whole stream, or empty.
+/// `digest` is the expected SHA-256 of the whole stream, or empty.
 StreamedModel verified_stream(const std::string& name, const ByteSource& source,
                               const std::string& digest, const NativeOptions& native) {
   if (digest.empty()) return stream_native_engine(name, source, native);

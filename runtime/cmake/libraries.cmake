@@ -22,7 +22,7 @@ function(add_headers target folder)
   target_include_directories(${target} INTERFACE ${folder})
 endfunction()
 
-# The files and the folder of the headers are in `source`.
+# The source files and the `headers` folder are relative to `source`.
 function(add_c_library name headers)
   list(TRANSFORM ARGN PREPEND ${source}/)
   add_library(imf_lib${name} STATIC ${ARGN})
@@ -36,7 +36,7 @@ endfunction()
 install(FILES ${CMAKE_CURRENT_LIST_DIR}/../unicode/LICENSE DESTINATION share/licenses/imf/unicode
         COMPONENT runtime)
 
-# These four are headers alone, so an installed copy that is new enough serves as well.
+# These four are header-only, so an installed copy that is new enough works too.
 if(IMF_SYSTEM_LIBRARIES)
   set(need REQUIRED)
 else()
@@ -51,8 +51,8 @@ if(NOT fmt_FOUND)
     DEBIAN f/fmtlib/fmtlib_10.1.1+ds1
     REPACKED 7000f214d2628f04174822f8048c573f1608194408d7931121595a03f1c18a17)
   add_headers(fmt::fmt-header-only ${source}/include)
-  # From Clang 20 on, this release cannot check its own format strings at compile time. The
-  # separator is its way to leave out locales.
+  # From Clang 20 on, this fmt release cannot check its own format strings at compile time. Defining
+  # the separator is how fmt leaves out locales.
   target_compile_definitions(fmt::fmt-header-only INTERFACE FMT_HEADER_ONLY FMT_CONSTEVAL=
                              "FMT_STATIC_THOUSANDS_SEPARATOR=','")
 endif()
@@ -78,7 +78,7 @@ endif()
 find_package(hwy 1.2 CONFIG ${need})
 if(hwy_FOUND)
   add_headers(c::hwy $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
-  # An older one has a part of its assertions in its library.
+  # Highway before 1.4 has part of its assertion code in its compiled library.
   target_link_libraries(c::hwy INTERFACE $<$<VERSION_LESS:${hwy_VERSION},1.4>:hwy::hwy>)
 else()
   use_source(highway-1.2.0 LICENSE
@@ -96,7 +96,7 @@ if(IMF_SYSTEM_LIBRARIES)
   return()
 endif()
 
-# It has Unicode 15.1, as unicode/tables.hpp does.
+# This release has Unicode 15.1, as unicode/tables.hpp does.
 use_source(utf8proc-2.9.0 LICENSE.md
   URL https://github.com/JuliaStrings/utf8proc/archive/refs/tags/v2.9.0.tar.gz
   SHA256 18c1626e9fc5a2e192311e36b3010bfc698078f692888940f1fa150547abb0c1
@@ -118,6 +118,6 @@ use_source(zlib-1.3.1 LICENSE
   DEBIAN z/zlib/zlib_1.3.dfsg+really1.3.1
   REPACKED 60dd315c07f616887caa029408308a018ace66e3d142726a97db164b3b8f69fb)
 add_c_library(z . adler32.c crc32.c inffast.c inflate.c inftrees.c zutil.c)
-# The prefix keeps it apart from the zlib that libzip and curl load.
+# The prefix keeps this copy apart from the zlib that libzip and curl load.
 target_compile_definitions(imf_libz PUBLIC Z_PREFIX)
 target_compile_options(imf_libz PRIVATE ${hot})

@@ -13,17 +13,17 @@ set_target_properties(imf_runtime PROPERTIES EXPORT_NAME runtime SOVERSION ${abi
 if(APPLE)
   target_link_options(imf_runtime PRIVATE "LINKER:-dead_strip,-exported_symbol,_imf_*")
 else()
-  # It stays loaded, since its threads and its fork handlers may outlive a dlclose.
+  # The library stays loaded, since its threads and its fork handlers may outlive a dlclose.
   target_link_options(imf_runtime PRIVATE "LINKER:--gc-sections,--as-needed,-z,nodelete"
                       "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map")
   if(NOT IMF_SANITIZE)
     target_link_options(imf_runtime PRIVATE LINKER:--no-undefined)
   endif()
 endif()
-# Our own compiler is newer than many systems' libstdc++ and libgcc_s, so what is used is copied in.
+# Our compiler is newer than many systems' libstdc++ and libgcc_s, so both are linked statically.
 if(IMF_ENV AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_link_options(imf_runtime PRIVATE -static-libstdc++ -static-libgcc $<$<CONFIG:Release>:-s>)
-  # That compiler also adds a path to its own libraries, of which none is needed.
+  # That compiler also adds an rpath to its own libraries, none of which is needed.
   set_target_properties(imf_runtime PROPERTIES SKIP_BUILD_RPATH ON)
   add_custom_command(TARGET imf_runtime POST_BUILD
                      COMMAND ${IMF_ENV}/bin/patchelf --remove-rpath $<TARGET_FILE:imf_runtime>)

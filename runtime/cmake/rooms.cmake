@@ -1,5 +1,6 @@
-# Each folder is a library. No folder above it is on an include path: a room reaches headers through
-# links in the build folder, and only those of the rooms that it uses, or that they use.
+# Each folder is a library, called a room. No folder above it is on an include path: a room reaches
+# headers through links in the build folder, and only the headers of the rooms that it uses,
+# directly or indirectly.
 file(REMOVE_RECURSE ${CMAKE_BINARY_DIR}/rooms)
 
 # USES names rooms. LINKS names libraries, which the room keeps to itself. `rooms` lists the targets.

@@ -9,7 +9,8 @@ void Cache::open(std::size_t first, std::size_t end) {
   owners_.resize(count);
   pages_.resize(count);
   for (std::size_t page = first / kPagePositions; page < count; ++page) {
-    // Unlike reading the count, making a copy and dropping it waits for another thread's last use.
+    // A copy is made and dropped because that synchronizes with another thread's last use of the
+    // page. Only reading the count would not.
     if (std::shared_ptr(owners_[page]).use_count() == 2) continue;
     auto fresh = std::make_shared<const Buffer>(page_bytes());
     if (page * kPagePositions < first)

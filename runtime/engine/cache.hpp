@@ -1,4 +1,4 @@
-// The KV cache: keys and values, in pages that forks share until one of them writes.
+// The KV cache: keys and values, in pages that forked sequences share by copy-on-write.
 #pragma once
 
 #include <memory>
@@ -10,7 +10,7 @@ namespace imf::native {
 
 class Cache {
  public:
-  /// A page holds `kPagePositions` positions of each of `heads` heads, those of all layers.
+  /// A page holds `kPagePositions` positions for each head. `heads` counts the heads of all layers.
   Cache(std::size_t heads, HeadLayout layout) : heads_(heads), layout_(layout) {}
 
   /// Makes these positions writable, and drops any pages after them.

@@ -5,7 +5,7 @@
 namespace imf {
 namespace {
 
-// Beyond this, products get no faster, and only the activations grow.
+// Beyond this, matmuls get no faster, and only the activations grow.
 constexpr std::size_t kMostBytesInPass = 2048;
 
 struct HeldText final : Sequence {
@@ -29,7 +29,7 @@ Sequences Classifier::encode(std::span<const Tokens> rows, Meter& /*meter*/) con
   Sequences sequences;
   for (const Tokens& row : rows) {
     auto text = std::make_unique<HeldText>();
-    text->ids.assign(row.begin(), row.end() - 1);  // It takes no end token.
+    text->ids.assign(row.begin(), row.end() - 1);  // A classifier takes no end token.
     sequences.push_back(std::move(text));
   }
   return sequences;

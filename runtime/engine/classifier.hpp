@@ -8,11 +8,11 @@ namespace imf {
 /// An id and a plane id for each byte of a text.
 struct PlaneRow {
   std::span<const int> ids, planes;
-  std::span<const std::uint8_t> is_unread{};  ///< As in a feed.
+  std::span<const std::uint8_t> is_unread{};  ///< As in `Feed::is_unread`.
 };
 
-/// A sequence only holds its text. A feed has a plane id for each of its bytes, and gets that many
-/// rows of class logits. Each pass starts afresh, so a sequence's length stays 0.
+/// A sequence only holds its text. A feed has a plane id for each of the text's bytes, and gets
+/// that many rows of class logits. Each forward pass starts afresh, so a sequence's length stays 0.
 class Classifier : public Engine {
  public:
   [[nodiscard]] std::size_t batch_limit(std::size_t source_length,

@@ -7,7 +7,7 @@
 namespace imf {
 
 std::size_t sequences_in_budget(std::size_t floats_each) {
-  // WebAssembly is busy with a few rows, so more would only take memory.
+  // A few rows already saturate WebAssembly, so more would only take memory.
   constexpr std::size_t kBudgetBytes = kHasVirtualMemory ? 1 << 30 : 64 << 20;
   constexpr std::size_t kMostSequences = 256;
   return std::clamp<std::size_t>(kBudgetBytes / (sizeof(float) * floats_each), 1, kMostSequences);

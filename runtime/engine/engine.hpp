@@ -12,17 +12,18 @@
 
 namespace imf {
 
-/// One encoded input, and the tokens that the decoder has been fed for it. It belongs to one thread
-/// at a time, and must not outlive its engine. Dropping it frees its share of the cache.
+/// One encoded input, and the tokens that the decoder has been fed for it. A sequence belongs to
+/// one thread at a time, and must not outlive its engine. Destroying it frees its part of the KV
+/// cache.
 class Sequence {
  public:
   virtual ~Sequence() = default;
 
   /// How many tokens it has been fed.
   [[nodiscard]] virtual std::size_t length() const = 0;
-  /// A copy that goes its own way, and shares the encoded input. For beams.
+  /// Returns an independent copy that shares the encoded input, for beam search.
   [[nodiscard]] virtual std::unique_ptr<Sequence> fork() const = 0;
-  /// Forgets all but the first `length` tokens, which it must have. For speculative decoding.
+  /// Keeps only the first `length` tokens, for speculative decoding. It must have that many.
   virtual void rewind(std::size_t length) = 0;
 };
 
@@ -32,7 +33,7 @@ using Sequences = std::vector<std::unique_ptr<Sequence>>;
 struct Feed {
   Sequence* sequence = nullptr;
   Tokens tokens;
-  /// For each token, whether nobody will read its logits, which may then be zeros. Empty: none is.
+  /// Marks the tokens whose logits will not be read, and so may be zeros. If empty, all are read.
   std::span<const std::uint8_t> is_unread{};
 };
 
@@ -49,23 +50,23 @@ struct Logits {
 
 struct EngineTraits {
   std::string name;  ///< For errors.
-  /// Without one, each pass computes a sequence from its first token again.
+  /// Without a KV cache, each decoder step computes a sequence from its first token again.
   bool has_cache = true;
-  /// Whether rows can share a pass without changing each other.
+  /// Whether rows can share a forward pass without changing each other's results.
   bool can_batch = true;
-  /// What turns its logits into the checkpoint's. Empty if nothing shows it.
+  /// The factor that turns this engine's logits into the checkpoint's. Empty if it is unknown.
   std::optional<float> logit_correction = 1;
-  std::string instruction_set{};  ///< Empty if it is not ours to choose.
-  /// What one more token adds to a pass, as a share of a pass with one. Only a ragged engine has
-  /// it: one whose passes take any mix of sequences with no padding, give each token the same bits
-  /// in any mix, and change no sequence if they throw.
+  std::string instruction_set{};  ///< Empty if imf does not choose the kernels.
+  /// What one more token adds to a decoder step, as a fraction of a step with one token. Only a
+  /// ragged engine has this value. Such an engine takes any mix of sequences with no padding, gives
+  /// each token the same bits in any mix, and changes no sequence if a step throws.
   std::optional<double> token_cost{};
-  /// Whether its decoder is too large for the CPU's caches, so that a pass is worth much guessing.
+  /// Whether the decoder is too large for the CPU's caches, so that costlier drafting pays off.
   bool waits_for_memory = false;
   std::size_t weight_bytes = 0, cache_bytes_per_token = 0;
 };
 
-/// Safe on any number of threads. `meter` counts nothing here, but can cancel.
+/// An engine is thread-safe. `meter` counts nothing here, but can cancel.
 class Engine {
  public:
   virtual ~Engine() = default;
@@ -77,8 +78,8 @@ class Engine {
 
   /// A sequence for each row, with nothing fed. Each row ends with the end token.
   [[nodiscard]] virtual Sequences encode(std::span<const Tokens> rows, Meter& meter) const = 0;
-  /// One pass. The sequences may come from any calls of `encode`, have any lengths and take any
-  /// numbers of tokens, but each is named once.
+  /// Runs one decoder step. The sequences may come from any calls of `encode`, have any lengths and
+  /// take any numbers of tokens, but each may appear only once.
   [[nodiscard]] virtual std::vector<Logits> decode(std::span<const Feed> feeds,
                                                    Meter& meter) const = 0;
 };

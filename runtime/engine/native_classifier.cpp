@@ -14,7 +14,8 @@ NativeClassifier::NativeClassifier(std::string name, Weights weights, const Kern
 
 std::vector<Logits> NativeClassifier::classify(std::span<const PlaneRow> rows, Meter& meter) const
     try {
-  // Every pass is as large as an encoder's, so giving a window's memory back would gain nothing.
+  // Every forward pass is as large as an encoder's, so freeing a window's memory would gain
+  // nothing.
   constexpr std::size_t kMostRowsKept = 2048;
   const Config& config = runner_.weights().config;
   Tokens ids, planes;
@@ -22,7 +23,7 @@ std::vector<Logits> NativeClassifier::classify(std::span<const PlaneRow> rows, M
   std::vector<Span> spans;
   std::vector<Logits> logits(rows.size());
   std::vector<std::size_t> wanted;
-  std::vector<float*> destinations;  // Of the wanted rows.
+  std::vector<float*> destinations;  // Where each wanted row's logits go.
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const PlaneRow& row = rows[i];
     const std::size_t length = row.ids.size(), classes = config.num_classes;

@@ -29,19 +29,19 @@ const Kernels& chosen_kernels(const NativeOptions& options) {
 struct LoadedGraph {
   GraphRecord record;
   std::optional<Weights> weights{};
-  /// It counts only for a zip that is ours and sound, which the metadata may not show until later.
+  /// This error counts only for an intact zip that imf wrote, which the metadata may show later.
   std::exception_ptr fault{};
 };
 using LoadedGraphs = std::map<std::string, LoadedGraph>;  // By member.
 
-/// A classifier may be stored under any name, so the caller says whether this one can be it.
+/// A classifier may be stored under any name, so the caller says whether this member may be one.
 LoadedGraph load_graph(GraphInput& input, GraphRecord record,
                        const std::optional<ProtoMessage>& graph, const std::string& member,
                        bool may_classify, const Kernels& kernels) {
   LoadedGraph loaded{.record = std::move(record)};
   const std::optional<KnownModel> model = known_model(loaded.record);
   if (!model || !graph) return loaded;
-  // The other decoder folds cross-attention, and so stores it in pieces.
+  // The KV decoder is skipped, since it folds cross-attention and so stores it in pieces.
   const bool classifies = model->config.num_classes > 0;
   const bool is_decoder = !classifies && member == kPlainDecoderMember;
   if (classifies ? !may_classify : !is_decoder && member != kEncoderMember) return loaded;
@@ -80,7 +80,7 @@ Weights take_weights(const Manifest& manifest, LoadedGraphs& graphs, const std::
   return std::move(*graph.weights);
 }
 
-/// Spares a stream the rest of a download that could only end in the same refusal.
+/// Refuses another exporter's zip early, which spares a stream the rest of the download.
 void refuse_foreign(const ZipMembers& zip) {
   const Metadata metadata = read_zip_metadata(zip);
   if (metadata.exported || (metadata.format != kFormatName && !metadata.kind->has_classes()))

@@ -15,7 +15,8 @@ std::string native_obstacle(const Archive& archive);
 
 struct NativeOptions {
   int threads = 1;
-  const native::Kernels* kernels = nullptr;  ///< Null: the fastest, or $IMF_INSTRUCTION_SET.
+  /// Null selects $IMF_INSTRUCTION_SET, or else the fastest kernels.
+  const native::Kernels* kernels = nullptr;
   Progress progress{};
   /// Other runtimes run decoder-kv.onnx, which is a fifth of a zip. This engine never does.
   bool verifies_kv_graph = true;
@@ -32,8 +33,9 @@ struct StreamedModel {
   std::shared_ptr<const Engine> engine;
 };
 
-/// The same for a zip that is read once, from its start. No copy of it is kept. Unless the KV
-/// graph is to be verified, a zip that starts with its metadata may end where that graph begins.
+/// Like `load_native_engine`, for a zip that is read once, from its start. No copy of the zip is
+/// kept. Unless the KV graph is to be verified, a zip that starts with its metadata may end where
+/// that graph begins.
 StreamedModel stream_native_engine(const std::string& name, ByteSource source,
                                    const NativeOptions& options);
 

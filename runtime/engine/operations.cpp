@@ -33,8 +33,8 @@ void Operations::each_row(const Rows& x, const Task& task) {
         });
 }
 
-/// Calls task(panel, first row, rows, thread). A panel's tasks are neighbours, so that its weights
-/// come from memory once.
+/// Calls task(panel, first row, rows, thread). A panel's tasks are consecutive, so that its weights
+/// are read from memory once.
 template <typename Task>
 void Operations::each_panel(const Operand& x, const Matrix& matrix, const Task& task) {
   constexpr std::size_t kBytesPerCycle = 16, kWholeTiles = 12;

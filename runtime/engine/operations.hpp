@@ -1,4 +1,4 @@
-// The kernels on whole sets of rows, shared out among the threads.
+// Runs the kernels on whole sets of rows, divided among the threads.
 #pragma once
 
 #include <optional>
@@ -24,7 +24,7 @@ struct Rows {
   /// One more cache line keeps a column's values out of each other's cache sets.
   [[nodiscard]] std::size_t stride() const { return padded(width) + kCacheLine / sizeof(float); }
   float* operator[](std::size_t row) const { return values + row * stride(); }
-  /// From a column on, which the kernels do not take as a row.
+  /// A view that starts at this column. The kernels cannot take it as whole, padded rows.
   [[nodiscard]] Rows from_column(std::size_t column) const {
     Rows view = *this;
     view.values += column;
@@ -38,7 +38,7 @@ struct Rows {
   }
 };
 
-/// The rows of a pass that belong to one sequence, and the keys and values that they attend to.
+/// One sequence's rows in a forward pass, and the keys and values that they attend to.
 struct Span {
   std::size_t first_row = 0, rows = 0;
   std::size_t first_position = 0;
@@ -56,11 +56,11 @@ struct Heads {
 
 /// What `prepare` does to each row first.
 struct Scaling {
-  std::span<const float> gains{};  ///< Empty for nothing at all.
-  std::optional<float> epsilon{};  ///< With it, they are the gains of an RMS norm.
+  std::span<const float> gains{};  ///< If empty, the rows are not scaled.
+  std::optional<float> epsilon{};  ///< If set, `gains` are those of an RMS norm.
 };
 
-/// Memory that a pass works in, and that the next can use again.
+/// Scratch memory for a forward pass, which the next one can reuse.
 struct Workspace {
   Buffer stream, projected, context, hidden, operand;
   std::vector<Buffer> of_thread;
@@ -74,7 +74,7 @@ class Operations {
   void normalize(const Rows& x, std::span<const float> gains, float epsilon);
   /// The result lasts until the next call.
   Operand prepare(const Rows& x, const Scaling& scaling, const Matrix& matrix);
-  /// The same, for rows that are not needed again.
+  /// Like `prepare`, but may overwrite the rows.
   Operand prepare_in_place(const Rows& x, const Matrix& matrix);
 
   void multiply(const Operand& x, const Matrix& matrix, const Rows& out);

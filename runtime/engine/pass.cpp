@@ -103,8 +103,8 @@ void Pass::add_context(const Rows& queries, std::span<const Span> spans, const H
 }
 
 void Pass::feed_forward(const FeedForwardWeights& layer, const Rows& x) {
-  // The hidden rows are the widest. This many stay in the cache, and still repay reading the
-  // weights.
+  // The hidden rows are the widest. This many rows stay in the CPU cache, and are still enough to
+  // amortize reading the weights.
   constexpr std::size_t kMostRows = 4 * kProductRows;
   const std::size_t together = divide_up(x.count, divide_up(x.count, kMostRows));
   for (std::size_t first = 0; first < x.count; first += together) {

@@ -7,23 +7,24 @@
 
 namespace imf::native {
 
-/// The encoder's layers use it in turn, so it is small, and can stay in floats.
+/// The encoder's layers reuse this cache in turn, so it is small, and can stay in floats.
 inline Cache encoder_cache(const Config& config) {
   return {static_cast<std::size_t>(config.num_heads),
           {.d_kv = static_cast<std::size_t>(config.d_kv), .is_compact = false}};
 }
 
-/// Rows that it returns last until the workspace is used again.
+/// One forward pass. The rows that it returns are valid until the workspace is used again.
 class Pass {
  public:
   Pass(const Weights& weights, Operations operations, Workspace& workspace)
       : weights_(weights), config_(weights.config), ops_(operations), workspace_(workspace) {}
 
-  /// The encoder's output. `tokens` has those of each span in turn, and a cache needs one layer.
+  /// Returns the encoder's output. `tokens` has each span's tokens in turn. Each span's cache needs
+  /// room for only one layer.
   Rows encode(const Tokens& tokens, std::span<const Span> spans);
   /// Fills each span's cache with the keys and values that the decoder's layers read in `encoded`.
   void project_source(const Rows& encoded, std::span<const Span> sources);
-  /// The logits. Both lists have the same rows.
+  /// Returns the logits. `own` and `sources` cover the same rows.
   Rows decode(const Tokens& tokens, std::span<const Span> own, std::span<const Span> sources);
   /// A classifier's logits for the `wanted` rows, of which there is at least one, in rising order.
   Rows classify(const Tokens& tokens, const Tokens& planes, std::span<const Span> spans,
@@ -31,7 +32,8 @@ class Pass {
 
  private:
   Rows embed(const StackWeights& stack, const Tokens& tokens);
-  /// In place. The decoder is the stack with sources. With `wanted`, only those rows are returned.
+  /// Runs a stack in place. Only the decoder has `sources`. If `wanted` is given, only those rows
+  /// are returned.
   Rows stack(const StackWeights& stack, Rows x, std::span<const Span> own,
              std::span<const Span> sources, std::span<const std::size_t> wanted = {});
   void self_attention(const SelfAttentionWeights& layer, const Rows& x, std::span<const Span> spans,

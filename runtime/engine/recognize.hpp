@@ -19,8 +19,9 @@ struct KnownModel {
 /// What one graph says of itself. Empty if this release would not have written it.
 std::optional<KnownModel> known_model(const GraphRecord& record);
 
-/// Why the zip is not known; empty if it is. That holds once the graphs' digests have been
-/// verified. `record_of` takes a member's name, and gives nothing if the zip lacks it.
+/// Says why the native engine does not recognize the zip; empty if it does. The answer holds once
+/// the graphs' digests have been verified. `record_of` takes a member's name, and returns nothing
+/// if the zip lacks that member.
 std::string obstacle_in(
     const Metadata& metadata,
     const std::function<std::optional<GraphRecord>(const std::string& member)>& record_of);

@@ -1,4 +1,4 @@
-// What a native engine holds: its weights, its threads, and the memory of its passes.
+// What a native engine holds: its weights, its threads, and the memory of its forward passes.
 #pragma once
 
 #include <atomic>

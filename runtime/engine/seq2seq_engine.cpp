@@ -28,7 +28,7 @@ struct NativeSequence final : Sequence {
   std::size_t fed = 0;
 };
 
-/// A pass waits for its weights to arrive, and meanwhile some tokens are multiplied for nothing.
+/// A decoder step waits for its weights to come from memory, so a few more tokens are nearly free.
 EngineTraits traits_of(std::string name, const Weights& weights, const Kernels& kernels) {
   constexpr double kCacheBytes = 8 << 20, kCachedBytesPerCycle = 24, kBytesPerCycle = 6;
   double bytes = 0, cycles = 0;
@@ -124,7 +124,7 @@ class Seq2seqEngine final : public Engine {
 
  private:
   [[nodiscard]] const Config& config() const { return runner_.weights().config; }
-  /// Every step reads all of it, so it is compact wherever the weights are rounded anyway.
+  /// Every step reads the whole KV cache, so it is compact wherever the weights are rounded anyway.
   [[nodiscard]] Cache decoder_cache() const {
     return {static_cast<std::size_t>(config().num_decoder_layers * config().num_heads),
             {.d_kv = static_cast<std::size_t>(config().d_kv),

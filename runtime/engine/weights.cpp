@@ -13,7 +13,7 @@ namespace {
 
 template <typename T>
 std::vector<T> read_all(const Initializer& tensor) {
-  // It grows as the bytes come, since a stream may have far fewer than it claims.
+  // The vector grows as bytes arrive, since a stream may have far fewer than it claims.
   constexpr std::size_t kPiece = 1 << 20;
   std::vector<T> values;
   for (const std::size_t count = tensor.bytes / sizeof(T); values.size() < count;) {
@@ -80,7 +80,8 @@ class StackLoader {
   using Take = std::function<void(const Initializer&)>;
 
   struct Expected {
-    std::vector<GraphWeight> forms;  ///< Any one of these, which share their name.
+    /// The tensor may have any of these forms, which share a name.
+    std::vector<GraphWeight> forms;
     Take take;
     std::string after;  ///< A tensor that must come first.
 

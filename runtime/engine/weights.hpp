@@ -9,12 +9,12 @@
 
 namespace imf::native {
 
-/// One for each input of a matrix, padded with zeros.
+/// One gain for each input of a matrix, padded with zeros.
 using Gains = std::vector<float>;
 
 /// Turns the encoder's output into keys or values.
 struct SourceProjection {
-  Gains gains;  ///< Empty unless it is quantized.
+  Gains gains;  ///< Empty unless the matrix is quantized.
   Matrix matrix;
 };
 
@@ -54,9 +54,9 @@ struct Weights {
   bool has_compact_cache;
   StackWeights encoder, decoder;
   Matrix head;
-  std::vector<float> plane_embedding{}, head_bias{};  ///< A classifier's.
+  std::vector<float> plane_embedding{}, head_bias{};  ///< Only a classifier has these.
 
-  /// Those of its matrices and embeddings.
+  /// The size of the matrices and the embeddings.
   [[nodiscard]] std::size_t bytes() const {
     return encoder.memory.taken() + decoder.memory.taken() +
            sizeof(float) * (encoder.embedding.size() + decoder.embedding.size());
@@ -65,8 +65,8 @@ struct Weights {
 
 enum class Stack : std::uint8_t { encoder, decoder };
 
-/// Packs each weight as it streams by. The result has that one stack, with the head if that follows
-/// it. `name` is for errors.
+/// Packs each weight as it streams by. The result has only that stack, and the output head if the
+/// head follows that stack. `name` is for errors.
 Weights load_stack(const ProtoMessage& graph, const std::string& name, const KnownModel& model,
                    Stack stack, const Kernels& kernels);
 

@@ -1,8 +1,8 @@
 /* The C interface of libimf_runtime, which opens a model's zip and answers text.
  *
  * A model may be used from any number of threads, and in a forked child. Every call that does work
- * takes a context, which holds its result or its error. Handles are checked and never used again,
- * so one that is null, closed or of another type gives IMF_USAGE_ERROR.
+ * takes a context, which holds the call's result or error. Handles are checked and never reused, so
+ * a handle that is null, closed or of another type gives IMF_USAGE_ERROR.
  *
  * Text is UTF-8, with its length in bytes. Options are a JSON object in a NUL-terminated string, or
  * NULL for the defaults. */
@@ -18,11 +18,11 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
-/* It rises only with a change that would break a compiled program. */
+/* This number rises only with a change that would break a compiled program. */
 #define IMF_ABI_VERSION 1
 
 int imf_abi_version(void);
-/* The release, such as "0.3.0". */
+/* Returns the release number, such as "0.3.0". */
 const char* imf_version(void);
 
 typedef int imf_status;
@@ -34,44 +34,45 @@ typedef int imf_status;
 #define IMF_CANCELLED 5
 #define IMF_INTERNAL_ERROR 6
 
-/* ---- Contexts. One serves one call at a time, and costs little, so give each thread its own. */
+/* ---- Contexts. A context serves one call at a time and is cheap, so give each thread its own. */
 
 typedef struct imf_context imf_context;
 
-/* NULL if memory has run out. */
+/* Returns a new context, or NULL if memory has run out. */
 imf_context* imf_context_new(void);
-/* Cancels its call, if one is running. NULL is allowed. */
+/* Frees the context, and cancels its call if one is running. NULL is allowed. */
 void imf_context_free(imf_context* context);
 
-/* The result of its last call, which is empty after a failure. It ends with a NUL that `length`
- * does not count, and lasts until the context's next call. `length` may be NULL. */
+/* Returns the result of the context's last call, which is empty after a failure. The result ends
+ * with a NUL that `length` does not count, and is valid until the context's next call. `length` may
+ * be NULL. */
 const char* imf_result(const imf_context* context, size_t* length);
-/* Why its last call failed, and how to fix that; or an empty string. It lasts as long as a result.
- * For a context that is null, freed or in use, it says so. */
+/* Returns why the context's last call failed and how to fix it, or an empty string. The message is
+ * valid as long as a result is. If the context is null, freed or in use, the message says so. */
 const char* imf_error(const imf_context* context);
 
-/* Stops the running call, and refuses all later ones. Any thread may call it. */
+/* Stops the context's running call, and makes it refuse all later calls. Any thread may do this. */
 imf_status imf_cancel(imf_context* context);
 
-/* Callbacks run on the thread that made the call. They return 0 to go on, and else cancel that
- * call. They must not throw or jump out. NULL removes one. */
+/* Callbacks run on the thread that made the call. They return 0 to continue, and any other value to
+ * cancel that call. They must not throw or longjmp. Pass NULL to remove a callback. */
 
-/* Hears each token of each answer, in order. `text` counts the call's texts from 0. Byte b of an
- * answer is token b + 3. */
+/* This callback is called with each token of each answer, in order. `text` is the index of the text
+ * within the call, from 0. Byte b of an answer is token b + 3. */
 typedef int (*imf_token_callback)(void* user, size_t text, int token);
 imf_status imf_on_token(imf_context* context, imf_token_callback callback, void* user);
 
-/* Hears, after each token that the model chose, how far its logit lay above the next best. It needs
- * greedy decoding with "raw". */
+/* This callback is called after each token that the model chose, with the margin: how far that
+ * token's logit lay above the next best. It needs greedy decoding with "raw". */
 typedef int (*imf_margin_callback)(void* user, size_t text, float margin);
 imf_status imf_on_margin(imf_context* context, imf_margin_callback callback, void* user);
 
-/* Runs up to 20 times a second. `total` is 0 when unknown. */
+/* This callback is called up to 20 times a second. `total` is 0 when unknown. */
 typedef int (*imf_progress_callback)(void* user, const char* stage, uint64_t done, uint64_t total);
 imf_status imf_on_progress(imf_context* context, imf_progress_callback callback, void* user);
 
-/* ---- Models. Each way to open one verifies what it uses, and keeps nothing but the weights. The
- * options are "threads" and "lexicon". After a failure, *model is NULL. */
+/* ---- Models. Each imf_open_ function verifies what it uses, and keeps nothing but the weights.
+ * The options are "threads" and "lexicon". After a failure, *model is NULL. */
 
 typedef struct imf_model imf_model;
 
@@ -83,25 +84,27 @@ imf_status imf_open_memory(imf_context* context, const void* bytes, size_t lengt
 /* Puts up to `size` of the zip's next bytes in `buffer`. It returns their count, 0 at the end, or a
  * negative number if reading failed. It runs on the thread that made the call. */
 typedef ptrdiff_t (*imf_read_callback)(void* user, void* buffer, size_t size);
-/* It has two more options: "name" stands for the zip in errors, and "sha256" is the digest that the
- * stream must have. The stream may end after the "native_prefix" of imf_find_model. */
+/* Opens a zip as `read` delivers it. There are two more options: "name" identifies the zip in
+ * errors, and "sha256" is the digest that the stream must have. The stream may end after the
+ * "native_prefix" of imf_find_model. */
 imf_status imf_open_stream(imf_context* context, imf_read_callback read, void* user,
                            const char* options, imf_model** model);
 
-/* Calls that are running finish first, and the last of them frees the weights. NULL is allowed. */
+/* Closes the model. Running calls finish first, and the last of them frees the weights. NULL is
+ * allowed. */
 void imf_close(imf_model* model);
 
-/* The result is a JSON object: "id", "kind", "task", "source_script", "digest", "passes" and
- * "instruction_set". */
+/* Describes the model. The result is a JSON object with "id", "kind", "task", "source_script",
+ * "digest", "passes" and "instruction_set". */
 imf_status imf_describe(imf_context* context, const imf_model* model);
 
-/* The result is the answer. The options are the decoding keys of the server, such as {"beam": 4}.
- */
+/* Translates one text. The result is the output text. The options are the server's decoding keys,
+ * such as {"beam": 4}. */
 imf_status imf_translate(imf_context* context, const imf_model* model, const char* text,
                          size_t length, const char* options);
 
-/* Takes the JSON of the server's POST /infer, in which "model" may be left out, and the result is
- * the JSON of its reply. This is the way to lists of texts, to confidence and to ranked outputs. */
+/* Takes the JSON of the server's POST /infer, in which "model" may be left out. The result is the
+ * JSON of the reply. Use this for lists of texts, for confidence and for n-best outputs. */
 imf_status imf_infer(imf_context* context, const imf_model* model, const char* request,
                      size_t length);
 

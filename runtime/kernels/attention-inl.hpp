@@ -7,7 +7,7 @@ inline constexpr std::size_t kStretch = kStretchPages * kPagePositions;
 /// Groups of 16 outputs in a tile.
 inline constexpr std::size_t kTileGroups = std::max(kSumRegisters / kTileRows / kGroupVectors, 1UL);
 inline constexpr std::size_t kAttentionRows = kSumRegisters / (kTileGroups * kGroupVectors);
-/// A lone query has registers for more. It needs them to keep the adders and the memory busy.
+/// A lone query has registers for more groups, and needs them to keep the adders and memory busy.
 inline constexpr std::size_t kLoneGroups =
     std::min(std::bit_floor(kSumRegisters / kGroupVectors), kStretchPages);
 
@@ -37,7 +37,7 @@ class GroupTile {
     }
   }
 
-  /// Adds rows [kRows][stride] times groups, each [steps][16], and fetches the groups `ahead`.
+  /// Adds rows [kRows][stride] times groups, each [steps][16], and prefetches the groups `ahead`.
   template <typename Number>
   HWY_INLINE void add(const float* rows, std::size_t stride, const Number* const (&groups)[kGroups],
                       const Number* const (&ahead)[kGroups], std::size_t steps) {
@@ -71,7 +71,7 @@ struct HeadWork {
   std::size_t score_stride;
   float* sums;  ///< [count][padded(d_kv)]
 
-  // A tile that reaches past the last page, or the last group, repeats it, to no effect.
+  // A tile that reaches past the last page or group repeats that page or group, to no effect.
   template <typename Number>
   [[nodiscard]] HeadPage<Number> page(std::size_t index) const {
     return {attention.pages[std::min(index, pages - 1)] + attention.head_offset,

@@ -1,4 +1,4 @@
-// How a product reads its two sides: a block at a time, while later weights are fetched.
+// How a matmul reads its two operands: a block at a time, while later weights are prefetched.
 
 template <typename T>
 HWY_INLINE const T* as(const std::byte* bytes) {
@@ -13,8 +13,8 @@ HWY_INLINE Ints splat_word(const std::byte* bytes) {
 
 HWY_INLINE Floats load_halves(const std::byte* bytes) {
 #if HWY_ARCH_WASM
-  // The fields move to their places, and the product corrects the exponent's bias. It is exact for
-  // every finite number, and an export has no other.
+  // The shift moves fp16's fields to their fp32 places, and the multiplication corrects the
+  // exponent's bias. This is exact for every finite number, and an export has only finite weights.
   constexpr hn::Rebind<std::int16_t, FloatTag> kHalves;
   const Ints bits =
       hn::ShiftLeft<13>(hn::PromoteTo(kInts, hn::Load(kHalves, as<std::int16_t>(bytes))));
@@ -35,20 +35,20 @@ HWY_INLINE void fetch(const void* start, std::size_t bytes) {
     __builtin_prefetch(static_cast<const std::byte*>(start) + at, 0, kInto);
 }
 
-/// So few rows wait for memory, and not for arithmetic.
+/// With this few rows, a matmul is bound by memory and not by arithmetic.
 inline constexpr std::size_t kFewRows = 4;
 
-/// A tile's inner loop goes by groups of this many turns, each of which reads a line of a strip.
+/// A tile's inner loop runs in groups of this many turns. Each turn reads a cache line of a strip.
 inline constexpr std::size_t kTurns = 4;
 
-/// Moves along all the strips of a panel at once, ahead of the products.
+/// Prefetches along all the strips of a panel at once, ahead of the arithmetic.
 struct Fetcher {
   std::uintptr_t ahead;
   std::size_t strip_bytes;
-  /// How far it moves while a tile reads a line of each strip. A tile fetches only its share.
+  /// How far `ahead` moves while a tile reads a line of each strip. A tile fetches only its part.
   std::size_t stride;
 
-  /// For each turn of a tile that is `kVectors` wide.
+  /// Prefetches for one turn of a tile that is `kVectors` wide.
   template <int kInto, std::size_t kVectors>
   HWY_INLINE void follow(std::size_t turn) {
     constexpr std::size_t kPasses = kPanel / (kVectors * kLanes);
@@ -57,7 +57,7 @@ struct Fetcher {
     ahead += divide_up(stride, divide_up(kPasses, kTurns));
   }
 
-  /// The same for so many turns at once.
+  /// Like `follow`, for several turns at once.
   template <std::size_t kVectors>
   HWY_INLINE void leap(std::size_t turns) {
     const std::size_t bytes = turns * stride / (kPanel / (kVectors * kLanes));
@@ -77,8 +77,8 @@ struct Fetcher {
   }
 };
 
-/// While tiles work on the block at `step`, they share out the fetching of the next, which may be
-/// the next panel's first.
+/// While tiles work on the block at `step`, they divide the prefetching of the next block, which
+/// may be the next panel's first.
 class FetchPlan {
  public:
   HWY_INLINE FetchPlan(const Product& product, Stepping stepping, std::size_t step,
@@ -93,8 +93,8 @@ class FetchPlan {
     const std::size_t turns = std::min(block_steps, steps - step) *
                               std::max<std::size_t>(stepping.weight_bytes / kCacheLine, 1);
     first_.ahead = reinterpret_cast<std::uintptr_t>(matrix.weights);
-    // A true load must stay inside the matrix, and rounding the stride up takes it a little
-    // further.
+    // WebAssembly prefetches with real loads, which must stay inside the matrix. Rounding the
+    // stride up takes them a little further.
     const std::size_t end = offset + (kStrips - 1) * strip_bytes + bytes + 2 * turns;
     if (HWY_ARCH_WASM && end > matrix.panels() * kStrips * strip_bytes) return;
     share_ = bytes / tiles;
@@ -113,7 +113,7 @@ class FetchPlan {
 /// Some rows of one block of the operand, and the weights for that block.
 struct Block {
   const std::byte* rows;
-  const std::byte* weights;  ///< Those of the first strip.
+  const std::byte* weights;  ///< The weights of the first strip.
   std::size_t strip_bytes, steps;
   float* sums;  ///< [rows][kPanel]. For i8 they are the bits of integers.
   Fetcher fetcher;

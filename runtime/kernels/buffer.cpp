@@ -12,7 +12,8 @@ Buffer::Buffer(std::size_t bytes) {
   const std::size_t alignment = kHasVirtualMemory && bytes >= kHugePage ? kHugePage : kCacheLine;
   size_ = round_up(std::max<std::size_t>(bytes, 1), alignment);
   // glibc's aligned_alloc gives a block's slack to small allocations. While those live, the freed
-  // block is too short for the next of its size, so the heap grows with every cached answer.
+  // block is too short for the next request of its size, so the heap would grow with every cached
+  // answer.
   std::size_t space = size_ + alignment;
   memory_.reset(std::malloc(space));
   if (!memory_) throw std::bad_alloc();
@@ -21,7 +22,7 @@ Buffer::Buffer(std::size_t bytes) {
   if (alignment == kHugePage) prefer_huge_pages(start_, size_);
 }
 
-// Packing pads each matrix.
+// Packing pads each matrix, so a chunk has room for twice the stored bytes.
 Arena::Arena(std::uint64_t stored_bytes) {
   chunk_bytes_ = kHasVirtualMemory ? std::min<std::uint64_t>(chunk_bytes_, 2 * stored_bytes) : 0;
 }

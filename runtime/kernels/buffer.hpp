@@ -45,12 +45,12 @@ class Buffer {
   std::size_t size_ = 0;
 };
 
-/// Lays weights end to end, so that small matrices are on huge pages too, and reading ahead of one
-/// fetches the next.
+/// Lays weights end to end, so that small matrices are on huge pages too, and prefetching past the
+/// end of one matrix reaches the next.
 class Arena {
  public:
   Arena() = default;
-  /// For weights that are stored in so many bytes.
+  /// `stored_bytes` is the size of the weights as they are stored.
   explicit Arena(std::uint64_t stored_bytes);
 
   std::byte* take(std::size_t bytes);
@@ -59,7 +59,7 @@ class Arena {
  private:
   std::size_t chunk_bytes_ = 128 << 20;  ///< What is never touched takes no memory.
   std::vector<Buffer> chunks_;
-  std::size_t used_ = 0, taken_ = 0;  ///< Of the last chunk, and of all.
+  std::size_t used_ = 0, taken_ = 0;  ///< The bytes in use in the last chunk, and in all chunks.
 };
 
 }  // namespace imf::native

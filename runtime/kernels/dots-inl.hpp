@@ -1,4 +1,4 @@
-// Products of bytes, which each instruction set has in a form of its own.
+// Dot products of bytes, which each instruction set has in a form of its own.
 
 inline constexpr hn::Repartition<std::int8_t, FloatTag> kSigned;
 inline constexpr hn::Repartition<std::uint8_t, FloatTag> kUnsigned;
@@ -11,7 +11,7 @@ struct Dot {
   /// `Matrix::offsets` takes it out again. Elsewhere both sides are signed.
   bool mixes_signs = HWY_ARCH_X86 != 0;
 
-  /// Whether it makes 16-bit sums of pairs first, and so can save widening each of them.
+  /// Whether pairs are first summed in 16 bits, so that a kernel can avoid widening each pair.
   [[nodiscard]] constexpr bool has_short_sums() const { return mixes_signs && !is_fused; }
 };
 
@@ -54,7 +54,7 @@ HWY_INLINE Ints add_dots(Ints sums, Ints unsigned_bytes, Ints signed_bytes) {
   if constexpr (kDot.is_fused) {
     return {wasm_i32x4_relaxed_dot_i8x16_i7x16_add(signed_bytes.raw, unsigned_bytes.raw, sums.raw)};
   } else if constexpr (kDot.mixes_signs) {
-    // Without VNNI, V8's fused form builds these ones anew each time, and takes a third longer.
+    // Without VNNI, V8's fused form rebuilds this vector of ones each time, and is a third slower.
     return add_pairs(sums,
                      {wasm_i16x8_relaxed_dot_i8x16_i7x16(signed_bytes.raw, unsigned_bytes.raw)},
                      constant<0x10001>());
@@ -94,12 +94,12 @@ HWY_INLINE Ints add_dots(Ints sums, Ints unsigned_bytes, Ints signed_bytes) {
 
 #ifdef __wasm_relaxed_simd__
 
-/// Whether this engine gives exact sums for every kind of byte that the kernels could pass. The
-/// standard leaves it open how a byte of 128 or more is read. With `overflows`, pairs pass 16 bits,
-/// which only VNNI gets right.
+/// Whether this WebAssembly engine gives exact sums for every kind of byte that the kernels could
+/// pass. The standard leaves open how a byte of 128 or more is read. With `overflows`, the sums of
+/// pairs exceed 16 bits, which only VNNI gets right.
 template <Dot kDot>
 bool is_exact(bool overflows = false) {
-  // The compiler must not work the sums out for itself.
+  // `volatile` keeps the compiler from computing the sums at compile time.
   volatile int seed = 1;
   for (std::uint32_t round = 0, random = seed; round < 64; ++round) {
     HWY_ALIGN std::array<std::int8_t, 16> inputs{}, weights{};

@@ -20,11 +20,11 @@
 #define HWY_DISABLED_TARGETS HWY_ALL_SVE
 #define HWY_COMPILE_ONLY_STATIC
 #endif
-// Its library needs a newer libgcc_s than the systems of the wheel's tag have.
+// Highway's library needs a newer libgcc_s than the wheel's platform tag guarantees.
 #define HWY_HEADER_ONLY
 #define HWY_TARGET_INCLUDE "kernels.cpp"
 #include <hwy/foreach_target.h>
-// The rest must follow.
+// Highway's other headers must come after foreach_target.h.
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
@@ -33,7 +33,7 @@ namespace imf::native::HWY_NAMESPACE {
 namespace {
 
 #include "kernels/vectors-inl.hpp"
-// Each group uses those before it.
+// Each group of includes uses the groups before it.
 #include "kernels/blocks-inl.hpp"
 #include "kernels/dots-inl.hpp"
 #include "kernels/pages-inl.hpp"
@@ -41,7 +41,7 @@ namespace {
 #include "kernels/attention-inl.hpp"
 #include "kernels/short_sums-inl.hpp"
 #include "kernels/tiles-inl.hpp"
-// What calls them.
+// The callers of the inner loops.
 #include "kernels/products-inl.hpp"
 #include "kernels/rows-inl.hpp"
 
@@ -65,9 +65,9 @@ constexpr Kernels kernels_named(std::string_view name) {
 
 [[maybe_unused]] constexpr Dot kFused{.is_fused = true};
 
-// Highway has VNNI only together with Ice Lake's other extensions, which would leave out Cascade
-// Lake and every CPU that has it without AVX-512. It has Arm's dot product only with bfloat16,
-// which would leave out Apple's M1 and Graviton 2.
+// Highway offers VNNI only together with Ice Lake's other extensions, which would leave out Cascade
+// Lake and every CPU that has VNNI without AVX-512. Highway offers Arm's dot product only with
+// bfloat16, which would leave out Apple's M1 and Graviton 2.
 #if HWY_TARGET == HWY_AVX3
 constexpr std::array kSets{kernels_named<kFused>("AVX-512 VNNI"), kernels_named<Dot{}>("AVX-512")};
 #elif HWY_TARGET == HWY_AVX2
@@ -79,7 +79,7 @@ constexpr std::array kSets{kernels_named<Dot{}>("portable")};
 #endif
 
 #ifdef __wasm_relaxed_simd__
-/// Those that this engine gets right, fastest first.
+/// The kernel sets that this WebAssembly engine computes exactly, fastest first.
 std::vector<Kernels> relaxed_sets() {
   constexpr Dot kMixed{.mixes_signs = true}, kFusedMixed{.is_fused = true, .mixes_signs = true};
   if (is_exact<kFused>()) return {kernels_named<kFused>("relaxed SIMD, fused")};

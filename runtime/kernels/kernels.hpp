@@ -22,9 +22,9 @@ struct Product {
   std::size_t panel;
   const Operand& operand;
   std::size_t first_row, rows;
-  float* out;  ///< [rows][stride], of which it writes a panel's width.
+  float* out;  ///< [rows][stride]. One panel's width is written in each row.
   std::size_t stride;
-  bool adds = false;  ///< To what `out` holds.
+  bool adds = false;  ///< Whether to add to `out` instead of overwriting it.
 };
 
 /// Keys and values are kept in pages of this many positions.
@@ -61,7 +61,7 @@ struct Attention {
   std::size_t keys;
   bool is_causal;
   BiasTable bias;
-  float* out;  ///< [count][out_stride], of which it writes `d_kv`.
+  float* out;  ///< [count][out_stride]. `d_kv` values are written in each row.
   std::size_t out_stride;
 };
 
@@ -73,16 +73,16 @@ constexpr std::size_t attention_scratch_floats(std::size_t keys, std::size_t d_k
 struct Kernels {
   std::string_view name;
   bool has_fma;
-  /// Roughly how many multiply-adds it does in a cycle.
+  /// Roughly how many multiply-adds these kernels do in a cycle.
   int float_rate, integer_rate;
 
-  /// Fills the matrix's `limits`, if these kernels can use them. That only makes it faster.
+  /// Fills the matrix's `limits`, if these kernels can use them. The limits affect only speed.
   void (*measure)(Matrix& matrix);
   /// T5's RMS norm. `out` may be `row`.
   void (*normalize)(const float* row, std::size_t width, const float* gains, float epsilon,
                     float* out);
-  /// Makes `values` a row of the operand. For integer weights it rotates and quantizes them, and
-  /// leaves them spoiled.
+  /// Makes `values` a row of the operand. For integer weights it rotates and quantizes the values,
+  /// and overwrites `values` in doing so.
   void (*prepare)(float* values, const Operand& operand, std::size_t row);
   void (*multiply)(const Product& product);
   /// out = activation(x) * gate, for [rows][kPanel] of each. `gate` may be null.
@@ -94,7 +94,7 @@ struct Kernels {
   void (*attend)(const Attention& attention, float* scratch);
 };
 
-/// Those that this CPU can run, fastest first. The last runs on any.
+/// The kernel sets that this CPU can run, fastest first. The last runs on any CPU.
 std::span<const Kernels> supported_kernels();
 
 }  // namespace imf::native

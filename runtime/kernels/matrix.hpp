@@ -1,4 +1,4 @@
-// Both sides of a product, laid out for the kernels. The layout suits every instruction set.
+// Both operands of a matmul, laid out for the kernels. The layout suits every instruction set.
 #pragma once
 
 #include <array>
@@ -11,7 +11,7 @@
 
 namespace imf::native {
 
-/// Outputs that lie side by side. Every row of floats is padded with zeros to a multiple of it.
+/// A panel is this many adjacent outputs. Every row of floats is zero-padded to a multiple of it.
 inline constexpr std::size_t kPanel = 64;
 /// A panel's weights lie in strips of this many outputs. Memory serves several streams far faster
 /// than one, and a step for few rows reads all of a panel's strips at once.
@@ -22,11 +22,11 @@ constexpr std::size_t padded(std::size_t width) { return round_up(width, kPanel)
 
 enum class WeightType : std::uint8_t { f32, f16, i8, i4 };
 
-/// A product goes along its inputs in steps, and in blocks of steps whose weights fit the L1 cache.
+/// A matmul walks its inputs in steps, and in blocks of steps whose weights fit the L1 cache.
 struct Stepping {
-  std::size_t inputs;         ///< In a step.
-  std::size_t weight_bytes;   ///< Of a strip, in a step.
-  std::size_t operand_bytes;  ///< Of a row, in a step.
+  std::size_t inputs;         ///< The inputs in one step.
+  std::size_t weight_bytes;   ///< A strip's bytes in one step.
+  std::size_t operand_bytes;  ///< A row's bytes in one step.
   std::size_t block_steps;
 
   [[nodiscard]] constexpr std::size_t block_inputs() const { return block_steps * inputs; }
@@ -59,9 +59,9 @@ constexpr Stepping stepping_of(WeightType type) {
 
 /// Sums of i8 may stay in 16 bits for 4, 8, 16, 32 or 64 steps, as short_sums-inl.hpp explains.
 inline constexpr std::size_t kStretchLengths = 5;
-/// For each of those lengths, the largest squared norm in a block of a row. It fills a vector.
+/// For each of those lengths, the largest squared norm in a block of a row. Padded to a vector.
 using StretchNorms = std::array<std::int16_t, 8>;
-/// The most that those may be for a block of a panel.
+/// The upper limits on those norms, for one block of a panel.
 struct StretchLimits {
   StretchNorms plain, centred;
 };

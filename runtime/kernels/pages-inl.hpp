@@ -2,7 +2,7 @@
 
 static_assert(kPagePositions == kGroup);
 
-/// A head's part of a page. `Number` is float, or std::int16_t for a compact one.
+/// A head's part of a page. `Number` is float, or std::int16_t for a compact KV cache.
 template <typename Number>
 struct HeadPage {
   static constexpr bool kIsCompact = !std::is_same_v<Number, float>;

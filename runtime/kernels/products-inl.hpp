@@ -1,7 +1,7 @@
-// Matrix products. A block of a panel's weights stays in the L1 cache while tiles of rows pass over
-// it, and meanwhile later weights are fetched, so that arithmetic and memory work at once.
+// Matmuls. A block of a panel's weights stays in the L1 cache while tiles of rows pass over it, and
+// meanwhile later weights are prefetched, so that arithmetic overlaps with memory access.
 
-// It takes a copy of the product, which no store can then be thought to change.
+// `product` is passed by value, so that the compiler need not assume that stores alias it.
 template <WeightType kType, Dot kDot>
 HWY_INLINE void write_sums(const Product product, const float* sums) {
   constexpr bool kIsQuantized = kType == WeightType::i8 || kType == WeightType::i4;
@@ -45,7 +45,7 @@ HWY_INLINE void widen_halves(const std::byte* weights, std::size_t strip_bytes, 
   }
 }
 
-/// What `write_sums` will read at the end.
+/// Prefetches what `write_sums` will read at the end.
 template <WeightType kType, Dot kDot>
 HWY_INLINE void fetch_scales(const Product& product) {
   const std::size_t first = product.panel * kPanel;
@@ -60,11 +60,11 @@ HWY_INLINE void fetch_outputs(const Product& product, std::size_t first_row, std
     fetch<kIntoL2>(product.out + row * product.stride, kPanel * sizeof(float));
 }
 
-/// Those of the tile after this one. `rows` are the first tile's in this block.
+/// Prefetches the next tile's rows. `rows` are the first tile's rows in this block.
 template <typename Tile>
 HWY_INLINE void fetch_next_rows(const Product& product, const std::byte* rows, const Tiling& tiles,
                                 std::size_t tile) {
-  if (product.operand.rows <= kProductRows) return;  // So few stay in the L2 cache.
+  if (product.operand.rows <= kProductRows) return;  // This few rows stay in the L2 cache.
   constexpr std::size_t kRowBytes = Tile::kStepping.row_bytes();
   const std::size_t next = tile + 1 < tiles.count ? tiles.first(tile + 1) : product.operand.rows;
   fetch<kIntoL1>(rows + next * kRowBytes, Tile::kMostRows * kRowBytes);
@@ -84,7 +84,7 @@ HWY_NOINLINE void multiply_as(const Product& product) {
 
   const Tiling tiles(product.rows, Tile::kMostRows);
   const std::size_t steps = product.matrix.steps(), strip_bytes = product.matrix.strip_bytes();
-  // Short blocks keep all the strips coming, even under a tile that is only one strip wide.
+  // Short blocks keep all the strips streaming in, even under a tile that is only one strip wide.
   constexpr std::size_t kCachedBytes = 256 << 10;
   const bool waits = kShortcut == Shortcut::none && product.rows <= kFewRows &&
                      product.matrix.panels() * kStrips * strip_bytes > kCachedBytes;
@@ -120,7 +120,7 @@ HWY_NOINLINE void multiply_as(const Product& product) {
 #include "kernels/widened-inl.hpp"
 #endif
 
-/// AMD's CPUs convert fp16 on other units than those that multiply.
+/// AMD's CPUs convert fp16 on different execution units from those that multiply.
 HWY_INLINE bool widens_for_free() {
 #if HWY_TARGET == HWY_AVX2
   return __builtin_cpu_is("amd");

@@ -1,4 +1,4 @@
-// What lies between the products: norms, rotation, quantization and activations.
+// The operations between matmuls: norms, rotation, quantization and activations.
 
 inline void normalize(const float* row, std::size_t width, const float* gains, float epsilon,
                       float* out) {
@@ -33,7 +33,7 @@ HWY_INLINE Floats partners_of(Floats x) {
   }
 }
 
-/// The stage of a Hadamard transform that pairs values `kApart` apart, and those after it.
+/// Runs the Hadamard transform's stage that pairs values `kApart` apart, and all later stages.
 template <std::size_t kSize, std::size_t kApart = 1>
 HWY_INLINE void butterflies(Floats (&run)[kRunVectors]) {
   if constexpr (kApart < kSize && kApart < kLanes) {
@@ -71,10 +71,10 @@ float rotate(float* values, std::size_t width) {
   return std::bit_cast<float>(hn::ReduceMax(kInts, largest));
 }
 
-/// Adding this rounds to the nearest even integer, and leaves that in the lowest bits.
+/// Adding this rounds to the nearest integer (ties to even), and leaves it in the lowest bits.
 inline constexpr float kRounder = 0x1.8p23F;
 
-/// Writes a run as bytes, about `zero`. Returns the sum of their levels.
+/// Quantizes a run to bytes with the zero point `zero`. Returns the sum of their levels.
 HWY_INLINE std::uint32_t round_run(const float* values, Floats factor, float zero, std::byte* out) {
   constexpr hn::Rebind<std::uint8_t, FloatTag> kBytes;
   constexpr hn::Rebind<std::uint32_t, FloatTag> kWords;

@@ -1,10 +1,10 @@
-// Products of i8 whose sums stay in 16 bits for a stretch of steps, and are then widened once.
-// Without VNNI that saves up to half of the multiplications. The sums are the same, bit for bit.
+// i8 matmuls whose sums stay in 16 bits for a stretch of steps, and are then widened once. Without
+// VNNI that saves up to half of the multiplications. The sums are the same, bit for bit.
 //
-// Each half of a lane adds two products in each step. Over a stretch, Cauchy and Schwarz bound that
-// sum by |x| |w|, where x and w are the inputs and the weights that the half sees. The 128 that is
-// added to each input makes it drift by a further 128 times the sum of w. A centred sum starts from
-// minus that drift, and so can be longer.
+// Each half of a lane adds two products in each step. Over a stretch, the Cauchy-Schwarz inequality
+// bounds that sum by |x| |w|, where x and w are the inputs and the weights that the half sees. The
+// 128 that is added to each input makes the sum drift by a further 128 times the sum of w. A
+// centred sum starts from minus that drift, and so allows a longer stretch.
 
 inline constexpr Stepping kByteStepping = stepping_of(WeightType::i8);
 inline constexpr std::size_t kBlockGroups = kByteStepping.block_steps / kTurns;
@@ -55,7 +55,7 @@ HWY_MAYBE_UNUSED inline void measure_row(const Operand& operand, std::size_t row
   }
 }
 
-/// The largest norm of a row, as it is kept, whose product with the weights' stays within `room`.
+/// The largest squared norm of a row, in its stored unit, for which |x| |w| stays within `room`.
 inline std::int16_t norm_limit(std::int64_t room, std::int64_t squares) {
   if (room < 0 || squares == UINT16_MAX) return -1;
   return static_cast<std::int16_t>(std::min<std::int64_t>(
@@ -121,7 +121,8 @@ void measure(Matrix& matrix) {
 
 /// What centred sums leave out of a block.
 struct Drifts {
-  HWY_ALIGN std::int32_t before[kBlockGroups + 1][kPanel];  ///< Each group, in wrapping halves.
+  /// The drift before each group, in 16-bit halves that wrap around.
+  HWY_ALIGN std::int32_t before[kBlockGroups + 1][kPanel];
   HWY_ALIGN std::int32_t totals[kPanel];
 
   HWY_NOINLINE void find(const Block& block) {
@@ -151,7 +152,7 @@ struct Drifts {
   }
 };
 
-/// Centred sums of `kGroups` groups of steps. With 0, plain sums of any number.
+/// Adds centred sums of `kGroups` groups of steps. With 0, it adds plain sums of any length.
 template <std::size_t kGroups>
 struct ShortTile {
   static constexpr std::size_t kVectors = std::max(kSumRegisters / kTileRows, 2UL);
@@ -201,7 +202,7 @@ struct ShortTile {
       Columns<4> weights(block.weights, block.strip_bytes, column);
       auto* stored = reinterpret_cast<std::int32_t*>(block.sums) + column;
       const std::int32_t* drift = drifts.before[0] + column;
-      // `Matrix::offsets` takes the drift out of every sum, so a centred one must get it back.
+      // `Matrix::offsets` subtracts the drift from every sum, so a centred sum must add it back.
       IMF_UNROLLED_NATIVELY for (std::size_t r = 0; kGroups > 0 && r < kRows; ++r) {
         IMF_UNROLLED for (std::size_t at = 0; at < kVectors * kLanes; at += kLanes) {
           std::int32_t* const sum = stored + r * kPanel + at;
@@ -223,7 +224,7 @@ struct ShortTile {
         const std::size_t left = (end - input) / kByteStepping.operand_bytes;
         add_stretch(halves, kGroups > 0 ? kGroups * kTurns : std::min(groups * kTurns, left), input,
                     weights, fetcher);
-        // Else GCC keeps a pointer to each sum, and has too few registers for them.
+        // Without this, GCC keeps a pointer to each sum, and runs out of registers.
         if constexpr (!HWY_ARCH_WASM) asm volatile("" : "+r"(stored)::"memory");
         IMF_UNROLLED for (std::size_t r = 0; r < kRows; ++r) {
           IMF_UNROLLED for (std::size_t v = 0; v < kVectors; ++v) {
@@ -236,7 +237,7 @@ struct ShortTile {
   }
 };
 
-/// Adds one block of a product in the longest stretches that are sure to fit, tile by tile.
+/// Adds one block of a matmul, tile by tile, in the longest stretches that are sure to fit 16 bits.
 template <std::size_t kMostRows>
 class ShortSums {
  public:
@@ -249,7 +250,7 @@ class ShortSums {
     const Operand& operand = product_.operand;
     const StretchNorms* of_row =
         operand.norms + block_ * operand.rows + product_.first_row + first_row;
-    // They come from another thread, or from far out in the caches.
+    // The norms come from another thread, or from an outer cache level.
     __builtin_prefetch(of_row + operand.rows);
     auto norms = hn::Zero(kLengths);
     for (std::size_t row = 0; row < rows; ++row)

@@ -1,4 +1,4 @@
-// The inner loops of a product: a few rows times a block of a panel, with their sums in registers.
+// The inner loops of a matmul: a few rows times a block of a panel, with their sums in registers.
 
 template <WeightType kType, Dot kDot>
 struct ProductTile {
@@ -12,7 +12,7 @@ struct ProductTile {
   static constexpr std::size_t kMostRows = std::min(kTileRows, kRegisters / 2);
 
   static constexpr std::size_t vectors_for(std::size_t rows) {
-    // One row uses each weight once, and so keeps none in a register.
+    // A lone row uses each weight once, and so keeps no weights in registers.
     const bool keeps_weights = !HWY_ARCH_WASM && (rows > 1 || kType == WeightType::i4);
     const std::size_t fitting = std::bit_floor(kRegisters / (keeps_weights ? rows + 1 : rows));
     return std::min(kPanel / kLanes, std::max({fitting, kRegisters / kMostRows, 2UL}));
@@ -81,7 +81,7 @@ struct ProductTile {
     const std::byte* const end = input + block.steps * kStepping.operand_bytes;
     do {
       if constexpr (HWY_ARCH_WASM) {
-        // With little to fetch, one leap does for the whole block.
+        // With little to prefetch, one `leap` covers the whole block.
         const std::size_t steps = 2 * fetcher.stride < kStepping.weight_bytes ? block.steps : 8;
         const std::byte* const last = input + steps * kStepping.operand_bytes;
         fetcher.leap<kVectors>(steps);
@@ -102,8 +102,8 @@ struct ProductTile {
     }
   }
 
-  /// Adds the products of four inputs, with the low or the high nibbles. Short sums hold all of a
-  /// step's, since 16 * 15 * 128 is below 2^15.
+  /// Adds the products of four inputs with the low or the high nibbles. 16-bit sums can hold a
+  /// whole step, since 16 * 15 * 128 is below 2^15.
   template <int kShift, std::size_t kRows, std::size_t kVectors>
   static HWY_INLINE void add_four(Ints (&sums)[kRows][kVectors], const std::byte* input,
                                   const Columns<4>& weights) {

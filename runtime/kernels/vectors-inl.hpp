@@ -3,7 +3,7 @@
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Lanes that are summed apart, whatever the vectors' width.
+/// Sums across lanes always have this many parts, whatever the vectors' width.
 inline constexpr std::size_t kGroup = 16;
 
 using FloatTag = hn::CappedTag<float, kGroup>;
@@ -14,8 +14,8 @@ using Ints = hn::Vec<decltype(kInts)>;
 
 inline constexpr std::size_t kLanes = hn::MaxLanes(kFloats);
 inline constexpr std::size_t kGroupVectors = kGroup / kLanes;
-/// How many vectors of sums leave enough registers for the operands. WebAssembly may run on
-/// x86, where its engines keep a register for themselves, and load each operand into one.
+/// How many vectors of sums leave enough registers for the operands. WebAssembly may run on x86,
+/// where its engines reserve a register, and load each operand into a register.
 inline constexpr std::size_t kSumRegisters = HWY_ARCH_WASM                           ? 8
                                              : HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 12
                                                                                      : 24;
@@ -25,7 +25,7 @@ inline constexpr float kTiny = 1e-30F;
 
 // Arrays of vectors stay in registers only if every loop over them is unrolled.
 #define IMF_UNROLLED _Pragma("GCC unroll 16")
-// An inner loop in WebAssembly must not be, or all its loads move to the top, and spill.
+// In WebAssembly an inner loop must stay rolled, or all its loads move to the top and spill.
 #define IMF_ROLLED _Pragma("GCC unroll 1")
 // For a loop that only runs a little faster unrolled. In WebAssembly, and for x86 without AVX2,
 // size counts for more.
@@ -48,7 +48,7 @@ HWY_INLINE Ints pinned(Ints sums) {
 
 HWY_INLINE Floats splat(float value) { return hn::Set(kFloats, value); }
 
-/// For an inner loop. V8 builds a constant vector anew at each use, but keeps a loaded one.
+/// A constant for an inner loop. V8 rebuilds a literal vector at each use, but keeps a loaded one.
 template <std::int32_t kBits>
 HWY_INLINE Ints constant() {
 #if HWY_ARCH_WASM
@@ -80,8 +80,8 @@ class GroupSum {
   Floats parts_[kGroupVectors];
 };
 
-/// e^x for x <= 0, within 2 units in the last place. Below e^-50 it gives 0, since a product with
-/// less could be subnormal, which is slow.
+/// e^x for x <= 0, within 2 units in the last place. Below e^-50 it gives 0, since multiplying by a
+/// smaller value could give a subnormal, which is slow.
 HWY_INLINE Floats exp_of_negative(Floats x) {
   // Adding this rounds x / ln 2 to a whole n, and leaves n's biased exponent in the lowest bits.
   const Floats rounder = splat(0x1.8p23F + 127);

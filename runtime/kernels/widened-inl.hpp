@@ -1,4 +1,4 @@
-// Products of i8 in plain WebAssembly, which multiplies nothing narrower than 16 bits. Both sides
+// i8 matmuls in plain WebAssembly, which multiplies nothing narrower than 16 bits. Both operands
 // are widened once for each block, and laid out in the order in which a tile reads them.
 
 struct WidenedTile {

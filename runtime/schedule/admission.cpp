@@ -7,12 +7,12 @@
 namespace imf {
 namespace {
 
-// Beyond these, products get no faster, and answers only come later.
+// Beyond these limits, matmuls get no faster, and answers only come later.
 constexpr std::size_t kMostBytesEncoded = 768;
 constexpr std::size_t kMostSequencesOfCaller = 96;
-// With fewer, the encoder waits for its weights.
+// With fewer bytes, the encoder is bound by reading its weights.
 constexpr std::size_t kBytesWorthEncoding = 160;
-constexpr std::size_t kCrowd = 8;  // Callers.
+constexpr std::size_t kCrowd = 8;  // This many callers count as a crowd.
 
 std::size_t row_limit(const SearchOptions& options) {
   if (options.batch_size > 0) return options.batch_size;
@@ -49,13 +49,15 @@ class MemoryShares {
   }
 
   double even_share_, used_ = 0, reserved_ = 0;
-  bool is_awaited_ = false;  ///< By a row that found no room, and whose turn came first.
+  /// Whether an earlier row in turn found no room, and is waiting for the budget.
+  bool is_awaited_ = false;
 };
 
-/// The callers that have rows waiting. Their leads are counted anew from the one that is furthest
-/// behind, which is also where a newcomer starts.
+/// Returns the callers that have rows waiting. Their `bytes_ahead` is rebased on the caller that is
+/// furthest behind, which is also where a new caller starts.
 Callers start_turns(const Callers& callers) {
-  // Those ahead of a caller that long waits for memory must not owe all that to a newcomer.
+  // While one caller waits long for memory, the others get far ahead. The cap keeps them from
+  // having to yield all of that to a new caller.
   constexpr std::size_t kMostAhead = 4 * kMaxInputBytes;
   Callers open;
   std::size_t least = SIZE_MAX, most = 0;
@@ -88,7 +90,7 @@ void plan(Caller& caller, const Engine& engine) {
   }
 }
 
-/// `rows` are the last caller's.
+/// Fills the batch with other callers' rows. On entry, `rows` belong to the last caller.
 void fill_batch(RowList& rows, const Callers& callers, const Engine& engine) {
   const std::size_t length = rows[0]->length;
   std::size_t longest = length, sequences = rows.size() * callers.back()->options.beam;
@@ -119,7 +121,7 @@ int usual_output(const SearchOptions& options, std::size_t length) {
 }
 
 std::size_t work_of(const SearchOptions& options, std::size_t length) {
-  // A cap above the usual 256 tokens is one that the output may reach.
+  // A cap above the usual 256 tokens counts as work, since the output may reach it.
   return options.beam * (16 + length + std::max(usual_output(options, length) - 256, 0) / 4);
 }
 
@@ -146,8 +148,8 @@ RowList admit_continuously(Callers& callers, const RowList& running) {
     caller.waiting.pop_front();
   }
 
-  // More rows will soon come, as room is freed or a crowd's answers leave, to be encoded with
-  // these.
+  // These rows can wait to be encoded in a larger batch. More rows will soon come, as memory is
+  // freed or as a crowd of callers gets its answers.
   const auto can_wait = [&](const auto& row) {
     return (is_held_back && row->caller->running > 4) ||
            (callers.size() >= kCrowd && !row->was_put_off);

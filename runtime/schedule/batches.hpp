@@ -7,7 +7,7 @@
 
 namespace imf {
 
-/// Every row attends over the longest one's length, so such a row belongs in another batch.
+/// Every row is padded to the longest row's length, so a far shorter row belongs in another batch.
 inline bool is_far_shorter(std::size_t length, std::size_t longest) {
   constexpr std::size_t kFreePadding = 64;
   return 2 * length + kFreePadding < longest;

@@ -17,15 +17,15 @@
 namespace imf {
 namespace {
 
-/// What a caller may have given each loop but the last: about 30 words or 3 sentences, and then
-/// about 500 or 60.
+/// The most work that a caller may submit before it moves to the next loop: about 30 words or 3
+/// sentences for the first loop, and about 500 words or 60 sentences for the second.
 constexpr std::array<std::size_t, 2> kMostWork{1 << 10, 1 << 14};
 
 }  // namespace
 
-/// The mutex guards the callers and each row's outcome. The caller that runs a pass is the leader
-/// until it ends. The running rows and the draft table belong to it, and between passes to the
-/// mutex.
+/// The mutex guards the callers and each row's outcome. The caller that runs a forward pass is the
+/// leader until that pass ends. The leader owns the running rows and the draft table, and between
+/// passes the mutex guards them.
 class Scheduler::Loop {
  public:
   Loop(std::shared_ptr<const Engine> engine, bool share_batches,
@@ -34,7 +34,7 @@ class Scheduler::Loop {
         decoding(std::move(decoding)),
         is_shared_(share_batches || is_ragged()) {}
 
-  /// A forked child has none of the threads that may hold the mutex or run a pass.
+  /// A forked child has none of the threads that may hold the mutex or run a forward pass.
   [[nodiscard]] bool can_be_joined() const { return is_shared_ && process_id() == process_; }
 
   void join(const std::shared_ptr<Caller>& caller) {
@@ -68,11 +68,12 @@ class Scheduler::Loop {
     return row.settled;
   }
 
-  /// Waits until the row is done, or has settled more than `seen` tokens. Returns false before
-  /// that if a callback in the middle of a pass may be waiting for us.
+  /// Waits until the row is done, or has settled more than `seen` tokens. Returns false early if a
+  /// callback in the middle of a forward pass may be waiting for this thread.
   bool await(const Row& row, std::size_t seen, Meter& meter) {
     const auto is_due = [&] { return row.is_done || row.settled.tokens.size() > seen; };
-    // The meter ticks with no lock and no lead, so a callback that blocks there holds up nobody.
+    // The meter ticks while this thread holds no lock and is not the leader, so a callback that
+    // blocks there delays no other caller.
     for (bool is_over = false; !is_over; meter.tick()) {
       std::unique_lock lock(mutex_);
       if (!is_due()) {
@@ -85,7 +86,7 @@ class Scheduler::Loop {
     return true;
   }
 
-  /// Another for the same model, with no callers.
+  /// Returns another loop for the same model, with no callers.
   [[nodiscard]] std::shared_ptr<Loop> twin() const {
     return std::make_shared<Loop>(engine, false, decoding);
   }
@@ -106,7 +107,8 @@ class Scheduler::Loop {
   std::atomic<std::size_t> caller_count = 0;
 
  private:
-  /// Each is woken alone. With many callers, waking all for every row would take the engine's CPUs.
+  /// Each waiter is woken separately. With many callers, waking them all for every row would take
+  /// CPU time from the engine.
   struct Waiter {
     explicit Waiter(const Row& row) : row(row) {}
     const Row& row;
@@ -120,14 +122,15 @@ class Scheduler::Loop {
     return has_leader() && (leader_ == std::this_thread::get_id() || leaders_meter_->is_stalled());
   }
 
-  /// It also ends after one tick, so that the caller can report, or find that nobody leads.
+  /// The wait also ends after one tick, so that the caller can report progress or become the
+  /// leader.
   void wait_for_wake_up(std::unique_lock<std::mutex>& lock, const Row& row) {
     const auto waiter = waiters_.emplace(waiters_.end(), row);
     waiter->woken.wait_for(lock, std::chrono::milliseconds(kTickMilliseconds));
     waiters_.erase(waiter);
   }
 
-  /// Wakes a caller to run the next passes. The newest probably has the most of them left.
+  /// Wakes a waiting caller to be the next leader. The newest probably has the most steps left.
   void hand_over() {
     const auto next = std::find_if(waiters_.rbegin(), waiters_.rend(),
                                    [](const Waiter& waiter) { return !waiter.row.is_done; });
@@ -145,7 +148,7 @@ class Scheduler::Loop {
       decode(meter);
     } catch (...) {
       error = std::current_exception();
-      // A padded pass may have stopped halfway, so its rows start again.
+      // A padded forward pass may have stopped halfway, so its rows start again.
       if (!is_ragged())
         std::ranges::for_each(running_, [](const auto& row) { row->search.reset(); });
     }
@@ -162,7 +165,7 @@ class Scheduler::Loop {
     running_.insert(running_.end(), rows.begin(), rows.end());
   }
 
-  // If a pass is cancelled, its rows stay as they were, for the next leader.
+  // If a forward pass is cancelled, its rows stay as they were, for the next leader.
   void encode_new_rows(Meter& meter) {
     std::vector<Row*> batch;
     for (const auto& row : running_) {
@@ -263,7 +266,7 @@ class Scheduler::Loop {
   Callers callers_;
   DraftTable drafts_;
   RowList running_;
-  std::size_t tokens_held_ = 0, most_tokens_ = 0;  ///< As the last pass left them.
+  std::size_t tokens_held_ = 0, most_tokens_ = 0;  ///< As of the last forward pass.
 };
 
 Scheduler::Scheduler(const std::shared_ptr<const Engine>& engine, bool share_batches,

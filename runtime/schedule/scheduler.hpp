@@ -1,8 +1,8 @@
-// One loop for files, pipes and threads. It has no thread of its own: whoever waits for an answer
-// runs the passes, for every caller's rows, until that answer is there.
+// One decoding loop for files, pipes and threads. The loop has no thread of its own: a caller that
+// waits for an answer runs the forward passes, for every caller's rows, until its answer is ready.
 //
-// A pass of long rows can take seconds, and a short answer needs many passes. So there are three
-// such loops, which run at the same time, and a caller moves on to the next as its work grows.
+// A forward pass of long rows can take seconds, and a short answer needs many passes. So three such
+// loops run at the same time, and a caller moves on to the next loop as its work grows.
 #pragma once
 
 #include <deque>
@@ -14,10 +14,10 @@
 
 namespace imf {
 
-/// A handle. Safe on any number of threads.
+/// A thread-safe handle to the loops.
 class Scheduler {
  public:
-  /// Callers always share a ragged engine's passes, and with `share_batches` any other's.
+  /// On a ragged engine, callers always share batches. On any other they do with `share_batches`.
   explicit Scheduler(const std::shared_ptr<const Engine>& engine, bool share_batches = false,
                      const std::shared_ptr<const Decoding>& decoding = token_decoding());
 
@@ -28,10 +28,10 @@ class Scheduler {
  private:
   friend class RowQueue;
   class Loop;
-  std::vector<std::shared_ptr<Loop>> loops_;  ///< That of the shortest calls is first.
+  std::vector<std::shared_ptr<Loop>> loops_;  ///< The loop for the shortest calls is first.
 };
 
-/// One caller's rows, for one thread at a time. Dropping it withdraws them.
+/// One caller's rows, for one thread at a time. Destroying the queue withdraws its rows.
 class RowQueue {
  public:
   RowQueue(const Scheduler& scheduler, const SearchOptions& options);
@@ -39,11 +39,11 @@ class RowQueue {
   RowQueue& operator=(const RowQueue&) = delete;
   ~RowQueue();
 
-  /// Returns the row's ticket. They count from 0.
+  /// Returns the row's ticket. Tickets count from 0.
   std::size_t add(PieceRequest request);
   [[nodiscard]] bool is_done(std::size_t ticket) const;
-  /// A row's hypotheses, best first. `meter` counts nothing, but can cancel. Once it has thrown,
-  /// the queue is only fit to be dropped, but other callers' rows are unharmed.
+  /// Waits for a row's hypotheses, best first. `meter` counts nothing, but can cancel. After an
+  /// exception the queue may only be destroyed, but other callers' rows are unharmed.
   std::vector<Decoded> take(std::size_t ticket, Meter& meter,
                             const PieceDecoder::Watcher& watcher = {});
   /// The same for the oldest row.
@@ -51,7 +51,7 @@ class RowQueue {
 
   /// How many callers share its loop, itself included.
   [[nodiscard]] std::size_t callers() const;
-  /// Those of the rows that were taken.
+  /// The token counts of the rows that were taken.
   [[nodiscard]] TokenCounts tokens() const { return tokens_; }
 
  private:
@@ -62,7 +62,7 @@ class RowQueue {
   std::shared_ptr<Scheduler::Loop> loop_;
   std::vector<std::shared_ptr<Scheduler::Loop>> later_loops_;
   std::shared_ptr<Caller> caller_;
-  std::deque<std::shared_ptr<Row>> rows_;  ///< One that was taken early is null.
+  std::deque<std::shared_ptr<Row>> rows_;  ///< A row that was taken early is null.
   std::size_t first_ticket_ = 0, work_ = 0;
   TokenCounts tokens_;
 };

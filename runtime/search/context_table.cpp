@@ -6,7 +6,7 @@ namespace imf {
 namespace {
 
 constexpr std::size_t kTableEntries = 1 << 17;
-/// What one sure sighting adds to a count.
+/// What one observation of full weight adds to a count.
 constexpr std::uint16_t kWhole = 32;
 
 std::uint32_t check_of(std::uint64_t context) { return context >> 32U | 1U; }
@@ -35,7 +35,8 @@ void ContextTable::learn(Contexts contexts, Symbol symbol, float weight) {
   }
 }
 
-// Witten-Bell smoothing: a context leaves more to the narrower ones the more varied it has been.
+// Witten-Bell smoothing: the more varied a context has been, the more probability it leaves to the
+// narrower contexts.
 void ContextTable::guess(Contexts contexts, std::vector<Guess>& guesses) const {
   if (entries_.empty()) return;
   for (const std::uint64_t context : contexts) {

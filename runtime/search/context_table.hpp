@@ -1,4 +1,4 @@
-// Counts of what a model has written in each context, from which drafts are guessed.
+// Counts of what a model has written in each context, from which draft tokens are guessed.
 #pragma once
 
 #include <array>
@@ -18,7 +18,7 @@ inline std::uint64_t wider_context(std::uint64_t context, std::uint64_t detail) 
   return context ^ context >> 29U;
 }
 
-/// Its size is fixed, and new contexts replace old ones.
+/// The table has a fixed size, and new contexts replace old ones.
 class ContextTable {
  public:
   struct Guess {
@@ -26,7 +26,7 @@ class ContextTable {
     float chance;
   };
 
-  /// `weight` is below 1 if it is not sure that the symbol belongs to these contexts.
+  /// `weight` is below 1 if the symbol may not belong to these contexts.
   void learn(Contexts contexts, Symbol symbol, float weight = 1);
   /// Refines the guesses that it is given, and appends others. Their chances sum to at most 1.
   void guess(Contexts contexts, std::vector<Guess>& guesses) const;
@@ -36,7 +36,7 @@ class ContextTable {
     std::uint32_t check = 0;
     std::array<Symbol, 4> symbols{};
     std::array<std::uint16_t, 4> counts{};
-    std::uint32_t total = 0;  ///< With symbols that lost their place.
+    std::uint32_t total = 0;  ///< This includes symbols that were evicted.
   };
 
   std::vector<Entry> entries_;

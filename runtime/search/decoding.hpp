@@ -17,7 +17,7 @@ struct SearchOptions {
   bool draft = true;
   bool keep_letters = false, valid_utf8 = false, loop_guard = false, keep_marks = false;
   bool stops_loops = false;
-  bool is_watched = false;  ///< The caller hears of tokens before a row is done.
+  bool is_watched = false;  ///< The caller is told of tokens before a row is done.
   bool keeps_margins = false;
 };
 
@@ -29,7 +29,7 @@ class Decoding {
   /// What the engine encodes for a piece.
   [[nodiscard]] virtual Tokens input_of(const PieceRequest& piece,
                                         const SearchOptions& options) const = 0;
-  /// `sequence` is of that input. The piece must outlive the search.
+  /// `sequence` is the encoded `input_of(piece)`. The piece must outlive the search.
   [[nodiscard]] virtual std::unique_ptr<Search> start(const PieceRequest& piece,
                                                       const SearchOptions& options,
                                                       const Engine& engine,
@@ -37,7 +37,7 @@ class Decoding {
                                                       DraftTable& drafts) const = 0;
 };
 
-/// A token at a time, greedily or with beams. Only a prefix may hold the added tokens.
+/// Decodes a token at a time, greedily or with beams. Only a prefix may hold the added tokens.
 std::shared_ptr<const Decoding> token_decoding(const std::vector<AddedToken>& added_tokens = {});
 
 }  // namespace imf

@@ -12,8 +12,8 @@ constexpr Symbol kCopy = 0xffffffff;
 constexpr Symbol kOutsideSource = 0xfffffffe;
 constexpr std::size_t kLongestDraft = 47;
 
-/// How sure a draft must be to take one more token, after `count`. A token that fills idle time
-/// needs the first chance, and one that takes its full time both.
+/// The probability that a draft of `count` tokens needs to take one more. The threshold rises from
+/// kLeastChance for a token that only fills idle time, by kChanceWhenFull for one at full cost.
 double least_chance(double load, std::size_t count) {
   constexpr double kLeastChance = 0.04, kChanceWhenFull = 0.8;
   const double fullness = load * static_cast<double>(count + 2);
@@ -134,7 +134,7 @@ void Drafter::find_place(Symbol symbol, bool is_copy) {
 }
 
 void Drafter::draft(Tokens& tokens, std::size_t most, double load, std::span<const int> begun) {
-  // A speller is seldom surer than this, so in a fuller pass it would only take time.
+  // A speller is seldom surer than this, so in a fuller batch it would only cost time.
   constexpr double kSurestSpelling = 0.75;
   most = std::min(most, kLongestDraft);
   if (table_.sees_copying()) {

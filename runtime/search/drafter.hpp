@@ -10,35 +10,36 @@
 
 namespace imf {
 
-/// What one model's drafts have learned.
+/// What the drafters of one model have learned.
 class DraftTable {
  public:
   ContextTable& contexts() { return contexts_; }
   void count_character(bool is_copy);
   /// Whether the model has lately copied enough of its source for a pointer to follow it.
   [[nodiscard]] bool sees_copying() const;
-  /// Whether to follow one more row for its copying. Without copying only a few are, to notice a
-  /// change.
+  /// Whether to watch the next row for copying. While the model does not copy, only a few rows are
+  /// watched, which is enough to notice a change.
   bool takes_row();
 
  private:
   ContextTable contexts_;
   float copy_share_ = 0.5F;
-  float characters_seen_ = 4;  ///< The first guess of the share counts as a few.
+  /// The initial estimate of the copy rate counts as this many characters.
+  float characters_seen_ = 4;
   std::size_t rows_passed_ = 0;
 };
 
 /// Follows one row's output along its source.
 class Drafter {
  public:
-  /// With `may_spell` it also drafts while the model does not copy, which takes more time.
+  /// With `may_spell`, a `Speller` drafts while the model does not copy, which takes more time.
   Drafter(DraftTable& table, std::string_view source, bool may_spell);
 
-  /// Takes the model's next token, which may be its end, and learns from it.
+  /// Takes the model's next token, which may be the end token, and learns from it.
   void follow(int token);
-  /// Appends up to `most` likely tokens. `load` is the share of a pass's time that one more token
-  /// for every row would take: the fuller the pass, the surer a guess must be. `begun` are the
-  /// first bytes of a character that it has not followed.
+  /// Appends up to `most` draft tokens. `load` is the fraction of a decoder step's time that one
+  /// more token for every row would take: the fuller the batch, the surer a guess must be. `begun`
+  /// holds the first bytes of a character that `follow` has not seen yet.
   void draft(Tokens& tokens, std::size_t most, double load, std::span<const int> begun = {});
 
  private:
@@ -49,7 +50,7 @@ class Drafter {
     Symbol partial = 0;              ///< The bytes so far of a character.
     int partial_bytes = 0;
 
-    /// Says whether the character is then whole.
+    /// Adds a byte, and returns whether the character is now complete.
     bool add_byte(unsigned byte);
     void end_character(bool is_copy);
   };
@@ -66,11 +67,11 @@ class Drafter {
   std::vector<Symbol> source_;
   Place place_;
   std::array<Symbol, 3> echoes_{};  ///< The last characters written that the source has somewhere.
-  int strays_ = 0;                  ///< How many of them came out of turn since the last copy.
+  int strays_ = 0;                  ///< How many of those came out of order since the last copy.
 
   bool may_spell_;
   std::vector<std::uint8_t> output_;
-  /// The speller's place before each byte. It is empty until a pass has room for its guesses.
+  /// The speller's place before each byte. It is empty until a step has room for its drafts.
   std::vector<Speller::Place> spelled_;
 };
 

@@ -61,9 +61,9 @@ class LetterGreedy final : public Search {
   std::size_t followed_ = 0;
 };
 
-/// Beams go on a character at a time, so that those which the rule makes equal meet, and merge.
-/// They are kept for the probability of what the model chose. If they paid for the letters put in,
-/// a beam could put that off with marks that the model never wanted.
+/// Beams advance a character at a time, so that beams which the rule makes equal can merge. They
+/// are ranked by the probability of the model's own choices. If inserted letters counted too, a
+/// beam could delay that cost with marks that the model never wanted.
 class LetterBeam final : public Search {
  public:
   LetterBeam(const Engine& engine, std::unique_ptr<Sequence> sequence, const KeptLetters& text,
@@ -106,9 +106,10 @@ class LetterBeam final : public Search {
   struct Beam {
     KeptLetters text;
     std::unique_ptr<Sequence> sequence;
-    double chosen = 0;              ///< The log-probability of the model's choices.
-    std::vector<double> choices{};  ///< That of each next token, once it has caught up.
-    bool is_waiting = false;        ///< For the others to finish their character.
+    double chosen = 0;  ///< The log-probability of the model's choices.
+    /// The log-probability of each next token, once the decoder has caught up.
+    std::vector<double> choices{};
+    bool is_waiting = false;  ///< Waits for other beams to finish their character.
 
     [[nodiscard]] bool needs_pass() const { return choices.empty(); }
   };

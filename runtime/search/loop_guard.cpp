@@ -28,7 +28,7 @@ bool ends_in_echo(std::span<const int> tokens) {
 bool LoopGuard::stops(std::span<const int> tokens) {
   decimals_ += fmt::format("{}{}", decimals_.empty() ? "" : ",", tokens.back());
   if (tokens.size() >= 2 * kTokenWindow) {
-    // A test on the digits, so 35 matches the end of 135 too. Golden files depend on that.
+    // This compares digits, so 35 matches the end of 135 too. Golden files depend on that.
     const std::string window = fmt::to_string(fmt::join(tokens.last(kTokenWindow), ","));
     if (decimals_.find(window) < decimals_.size() - window.size()) return true;
   }

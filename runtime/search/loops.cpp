@@ -38,7 +38,7 @@ std::optional<std::size_t> LoopWatch::first_round(std::span<const int> tokens) {
     if (tokens.back() != tokens[tokens.size() - 1 - period]) continue;
     const std::size_t run = period + echoed(tokens, period);
     if (run < shortest_loop(period, tokens.size())) continue;
-    // Two rounds of the output may stand for one of the input, as "ss" does for "ß".
+    // Two repetitions in the output may stand for one in the input, as "ss" does for "ß".
     const double wanted = rounds_in_input(run);
     if (static_cast<double>(run) <= 2 * wanted * static_cast<double>(period)) return std::nullopt;
     // A doubled letter or word is common, and is hardly what set the loop off.
@@ -73,7 +73,7 @@ double LoopWatch::rounds_in_input(std::size_t bytes) {
   }
   double most = 0;
   for (const auto& [rounds, length] : repeats_) {
-    // A loop that has outgrown its input's repeat is still measured by it.
+    // A loop that has outgrown the input's repeat is still compared with that repeat.
     if (length * kMostBytesForLetter >= bytes / 2) most = std::max(most, rounds);
   }
   return most;

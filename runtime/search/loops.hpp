@@ -14,11 +14,11 @@ class LoopWatch {
   /// `input` must outlive it.
   explicit LoopWatch(std::string_view input) : input_(input) {}
 
-  /// If the tokens end in a loop, how many of them reach to the end of its first round.
+  /// If the tokens end in a loop, returns the length up to the end of its first repetition.
   std::optional<std::size_t> first_round(std::span<const int> tokens);
   /// Whether `first_round` would have found a loop while these tokens were written.
   bool would_stop(std::span<const int> tokens);
-  /// How many of the tokens no later loop can take back.
+  /// How many of the tokens are final, since no later loop can cut them off.
   static std::size_t safe_length(std::span<const int> tokens);
 
  private:
@@ -28,12 +28,12 @@ class LoopWatch {
     std::size_t length = 0;
   };
 
-  /// The most rounds among the input's repeats that could give one of this many bytes.
+  /// The most repetitions of any input repeat that could explain an output repeat of `bytes`.
   double rounds_in_input(std::size_t bytes);
 
   std::string_view input_;
   std::vector<Repeat> repeats_;
-  bool has_repeats_ = false;  ///< They are found only once an output seems to loop.
+  bool has_repeats_ = false;  ///< The repeats are found only once an output seems to loop.
 };
 
 }  // namespace imf

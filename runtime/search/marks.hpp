@@ -21,19 +21,19 @@ struct MarkedCharacter {
 enum class MarksOff : std::uint8_t {
   none,
   all,         ///< Any combining character, and any that a class holds.
-  diacritics,  ///< The same, but for letters and the marks that belong to them.
+  diacritics,  ///< The same, except letters and the marks that belong to them.
 };
 
 class MarkTable {
  public:
   explicit MarkTable(const Classes& classes);
 
-  /// Joined, they are `text` again.
+  /// Joined, the results are `text` again.
   [[nodiscard]] std::vector<MarkedCharacter> split(std::string_view text, MarksOff which) const;
   /// The classes that hold all these marks, and perhaps more.
   [[nodiscard]] std::vector<int> classes_with(std::string_view marks) const;
-  /// Their order does not matter where Unicode says so, and marks that no class holds are passed
-  /// over. Empty if that leaves no class, or no marks.
+  /// Finds the class with these marks. Their order is ignored where Unicode allows that, and so are
+  /// marks that no class holds. Empty if no class matches, or no marks remain.
   [[nodiscard]] std::optional<int> class_of(std::string_view marks) const;
 
  private:

@@ -46,9 +46,10 @@ class PlaneDecoding::PlaneSearch final : public Search {
       }
       pins_.insert(pins_.end(), base.size(), rules.marks_.class_of(marks).value_or(mask()));
       has_no_vote_.insert(has_no_vote_.end(), base.size(), marks.empty() ? 0 : 1);
-      if (base.size() == 2) has_no_vote_.back() = 1;  // It agrees with the first, or loses the tie.
+      // The second of two bytes needs no vote: it agrees with the first, or loses the tie.
+      if (base.size() == 2) has_no_vote_.back() = 1;
     }
-    if (pins_.empty()) {  // Marks on nothing, for which the engine got a space.
+    if (pins_.empty()) {  // The text has only marks, so the engine got a space.
       pins_ = {mask()};
       has_no_vote_ = {1};
     }
@@ -83,7 +84,7 @@ class PlaneDecoding::PlaneSearch final : public Search {
     return std::ranges::max(found->second, {}, [&](int id) { return logits[id]; });
   }
 
-  /// That of a class, among those that the byte may have.
+  /// The log-probability of a class, among the classes that the byte may have.
   [[nodiscard]] double log_prob_of(int chosen, std::size_t at,
                                    std::span<const float> logits) const {
     const auto found = choices_.find(at);
@@ -102,7 +103,8 @@ class PlaneDecoding::PlaneSearch final : public Search {
     return winner;
   }
 
-  /// A class counts for its own bytes and for the next character's, as if it were written.
+  /// A class's log-probability goes to its own bytes and to the next character's first byte, as if
+  /// the class were written token by token.
   void write_output(const Logits& logits) {
     float last = 0;
     for (std::size_t first = 0; const auto& [base, marks] : characters_) {
@@ -128,9 +130,10 @@ class PlaneDecoding::PlaneSearch final : public Search {
   const Engine& engine_;
   std::unique_ptr<Sequence> sequence_;
   std::vector<MarkedCharacter> characters_;
-  Tokens pins_, planes_;                             // For each byte.
-  std::vector<std::uint8_t> has_no_vote_;            // The same.
-  std::map<std::size_t, std::vector<int>> choices_;  // For the bytes that may not have any class.
+  Tokens pins_, planes_;                   // For each byte.
+  std::vector<std::uint8_t> has_no_vote_;  // For each byte.
+  // The allowed classes, for the bytes that are limited to some.
+  std::map<std::size_t, std::vector<int>> choices_;
   int passes_left_;
   Decoded result_;
   bool has_tied_vote_ = false;

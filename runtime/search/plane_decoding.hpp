@@ -1,4 +1,5 @@
-// A plane model's decoding: a fixed number of passes, each fed the best classes of the one before.
+// A plane model's decoding: a fixed number of forward passes, each fed the best classes of the pass
+// before.
 #pragma once
 
 #include <span>
@@ -9,17 +10,17 @@
 
 namespace imf {
 
-/// All that decoding one text showed.
+/// Everything that was observed while decoding one text.
 struct PlaneTrace {
   std::string output;
   Logits logits;               ///< [passes][the text's bytes that the model read]
-  std::size_t positions = 0;   ///< In each pass.
-  bool has_tied_vote = false;  ///< Runtimes settle one differently.
+  std::size_t positions = 0;   ///< The positions in each forward pass.
+  bool has_tied_vote = false;  ///< Runtimes break a tie differently.
 };
 
 class PlaneDecoding final : public Decoding {
  public:
-  /// Its engines give logits for these classes.
+  /// The engines that it is used with must give logits for these classes.
   PlaneDecoding(Classes classes, int passes);
 
   [[nodiscard]] Tokens input_of(const PieceRequest& piece,

@@ -117,8 +117,9 @@ class BeamSearch final : public Search {
   }
 
   void advance(std::span<const Feed> /*feeds*/, std::span<const Logits> logits) override {
-    // Twice the width, so that enough go on even if every hypothesis could end here. Where the cap
-    // drops half a character, many outputs are the same, and it may take all to find enough.
+    // Twice the width is kept, so that enough beams continue even if every hypothesis could end
+    // here. Where the cap drops half a character, many outputs become equal, so all candidates may
+    // be needed to find enough distinct ones.
     const bool may_merge = rules_.valid_utf8 && std::ssize(running_[0].tokens) + 1 == rules_.cap;
     std::vector<BeamCandidate> candidates = candidates_from(logits);
     keep_best(candidates, may_merge ? SIZE_MAX : 2 * most_);
@@ -166,7 +167,7 @@ class BeamSearch final : public Search {
     return candidates;
   }
 
-  /// Says whether its tokens are new.
+  /// Returns whether the hypothesis's tokens differ from those of every finished one.
   bool add_finished(Decoded hypothesis) {
     const auto same = std::ranges::find(finished_, hypothesis.tokens, &Decoded::tokens);
     if (same == finished_.end()) {

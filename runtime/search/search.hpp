@@ -1,4 +1,4 @@
-// Greedy and beam search, a pass at a time.
+// Greedy and beam search, one decoder step at a time.
 #pragma once
 
 #include <memory>
@@ -15,7 +15,7 @@
 
 namespace imf {
 
-/// The format's other runtimes stop there.
+/// The format's other runtimes stop at this many tokens.
 inline constexpr int kRawMaxLen = 256;
 
 /// The cap on output tokens for an input of this many bytes. Throws UsageError for a bad `max_len`.
@@ -26,17 +26,17 @@ class Search {
  public:
   virtual ~Search() = default;
 
-  /// Appends its share of the next pass. `load` is as for `Drafter::draft`.
+  /// Appends this search's feeds for the next decoder step. `load` is as for `Drafter::draft`.
   virtual void add_feeds(std::vector<Feed>& feeds, double load) = 0;
   /// Takes those feeds and their logits. Throws InputError if the logits are not finite.
   virtual void advance(std::span<const Feed> feeds, std::span<const Logits> logits) = 0;
-  /// How many feeds it adds. None, once it has ended.
+  /// How many feeds `add_feeds` appends. It is 0 once the search has ended.
   [[nodiscard]] virtual std::size_t width() const = 0;
-  /// Best first, once it has ended.
+  /// Returns the hypotheses, best first, once the search has ended.
   virtual std::vector<Decoded> take_results() = 0;
   /// The first tokens of the best output, as far as they can no longer change.
   [[nodiscard]] virtual std::span<const int> settled() const { return {}; }
-  /// At least one for each of those, if they were asked for.
+  /// At least one margin for each settled token, if margins were asked for.
   [[nodiscard]] virtual std::span<const float> margins() const { return {}; }
 };
 
@@ -58,21 +58,21 @@ struct OutputRules {
   int cap = 0;
   bool valid_utf8 = false;
   bool loop_guard = false;           ///< Greedy search only.
-  bool keeps_margins = false;        ///< The same.
-  std::optional<LoopWatch> loops{};  ///< With it, a loop is cut back to its first round.
+  bool keeps_margins = false;        ///< Greedy search only.
+  std::optional<LoopWatch> loops{};  ///< If set, a loop is cut back to its first repetition.
 };
 
-/// The sequence has not been fed. Drafts change nothing but the number of passes.
+/// The sequence has not been fed. Draft tokens change nothing but the number of decoder steps.
 std::unique_ptr<Search> start_greedy(const Engine& engine, std::unique_ptr<Sequence> sequence,
                                      const OutputRules& rules, std::optional<Drafter> drafter);
 /// As transformers' `generate` with its defaults: length_penalty 1, and no early stopping.
 std::unique_ptr<Search> start_beam(const Engine& engine, std::unique_ptr<Sequence> sequence,
                                    const OutputRules& rules, int width);
 
-/// A pass, with the logits at the checkpoint's scale.
+/// Runs one decoder step, and returns the logits at the checkpoint's scale.
 std::vector<Logits> corrected_pass(const Engine& engine, std::span<const Feed> feeds, Meter& meter);
 
-/// One batch to its end, for a caller that has encoded it. `meter` counts finished rows.
+/// Decodes an already encoded batch to its end. `meter` counts finished rows.
 std::vector<Hypothesis> greedy_search(const Engine& engine, Sequences sequences,
                                       std::span<const OutputRules> rules, Meter& meter);
 

@@ -5,7 +5,7 @@
 namespace imf {
 namespace {
 
-/// It stands for the output's end among the bytes.
+/// This value stands for the output's end among the bytes.
 constexpr unsigned kEnd = 256;
 constexpr std::size_t kLongestMove = 3;
 /// Anything less likely is dropped.
@@ -52,7 +52,7 @@ std::vector<Speller::Move> Speller::moves_from(const Place& place) const {
 }
 
 std::vector<Speller::Move> Speller::moves_that_write(const Place& place, unsigned byte) const {
-  constexpr float kLetters = 30;  // What has not been seen is shared out among about so many.
+  constexpr float kLetters = 30;  // Unseen probability is spread over about this many letters.
   std::vector<Move> moves = moves_from(place);
   Guesses bytes;
   for (Move& move : moves) {
@@ -95,7 +95,7 @@ Speller::Place Speller::after(const Place& place, unsigned byte) const {
 }
 
 void Speller::learn(std::span<const std::uint8_t> output, std::span<const Place> places) {
-  // From the end backwards, a place has its chances given all of the output.
+  // The backward pass gives each place its probabilities given the whole output.
   Place later = after(places.back(), kEnd);
   std::vector<std::vector<Move>> taken(places.size());
   for (std::size_t at = places.size(); at-- > 0;) {

@@ -1,8 +1,9 @@
-// Guesses for a model that spells its source in other letters, as in transliteration or G2P.
+// Draft tokens for a model that spells its source in other letters, as in transliteration or G2P.
 //
-// It is a hidden Markov model, whose state is the source's character that is being spelled. Before
-// each byte it stays there or moves on by up to three, and that character suggests the byte. It
-// learns the chances of both from each finished row, by the forward-backward algorithm.
+// The speller is a hidden Markov model, whose state is the source character that is being spelled.
+// Before each byte the state stays or moves on by up to three characters, and that character
+// suggests the byte. The probabilities of moves and of bytes are learned from each finished row, by
+// the forward-backward algorithm.
 #pragma once
 
 #include <array>
@@ -14,9 +15,9 @@ namespace imf {
 
 class Speller {
  public:
-  /// Where in the source an output may have come to.
+  /// A probability distribution over the output's position in the source.
   struct Place {
-    /// The chances of so many neighbouring characters are kept.
+    /// Probabilities are kept for this many neighbouring characters.
     static constexpr std::size_t kWidth = 8;
 
     std::size_t first = 0;  ///< 0 is before the source's first character.
@@ -43,7 +44,7 @@ class Speller {
   [[nodiscard]] std::array<std::uint64_t, 4> move_contexts(std::size_t from, Symbol last) const;
   [[nodiscard]] std::array<std::uint64_t, 5> byte_contexts(const Move& move, Symbol last) const;
   [[nodiscard]] std::vector<Move> moves_from(const Place& place) const;
-  /// The same, each with its chance of also giving this byte.
+  /// The moves from `place`, each with its probability of also writing this byte.
   [[nodiscard]] std::vector<Move> moves_that_write(const Place& place, unsigned byte) const;
   [[nodiscard]] bool is_past_source(const Move& move) const { return move.to > source_.size(); }
 

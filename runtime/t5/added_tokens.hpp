@@ -21,7 +21,7 @@ struct AddedToken {
 /// Follows transformers' ByT5Tokenizer.
 class AddedTokens {
  public:
-  /// The first token with a text keeps it.
+  /// If two tokens have the same text, the first wins.
   void add(AddedToken token);
 
   /// Without the end token.

@@ -6,7 +6,7 @@
 
 namespace imf {
 
-/// So many int4 weights share a scale.
+/// This many int4 weights share a scale.
 inline constexpr std::int64_t kInt4Block = 32;
 
 inline constexpr std::int64_t kLargestRotation = 32;

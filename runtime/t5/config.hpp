@@ -30,7 +30,7 @@ struct Config {
   bool input_eos = true;
   std::string prefix;
   std::vector<int> prefix_ids;
-  /// Of a classifier on each byte, which takes the decoder's place. 0: there is none.
+  /// The classes of a per-byte classifier, which replaces the decoder. 0 if there is no classifier.
   std::int64_t num_classes = 0;
 
   [[nodiscard]] std::int64_t d_inner() const { return num_heads * d_kv; }
@@ -40,7 +40,8 @@ struct Config {
 
 /// All that a reader of the graphs needs to know, under transformers' names where it has them.
 OrderedJson to_json(const Config& config);
-/// The reverse, but for `tied_head`. Empty if a value is missing, or is one that no export has.
+/// Reverses `to_json`, except for `tied_head`. Empty if a value is missing, or is one that no
+/// export writes.
 std::optional<Config> config_from_record(const Json& record);
 
 }  // namespace imf

@@ -46,13 +46,13 @@ struct StackLayout {
 
 struct ClassifierLayout {
   TensorSpec embedding;  ///< [classes + 1, d_model]. The last row is MASK.
-  TensorSpec bias;       ///< Of the head.
+  TensorSpec bias;       ///< The output head's bias.
 };
 
 /// Each stack's embedding and the head are tensors of their own here, however they are stored.
 struct Layout {
   StackLayout encoder, decoder;
-  std::optional<ClassifierLayout> classifier;  ///< With it, the decoder is empty.
+  std::optional<ClassifierLayout> classifier;  ///< If set, the decoder is empty.
   TensorSpec head;
   std::vector<TensorSpec> tensors;  ///< All of the above, in a fixed order.
 

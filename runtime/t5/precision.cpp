@@ -9,7 +9,8 @@ const PrecisionTraits& traits_of(Precision precision) {
       {.name = "fp32", .bits = 32, .cer_delta_limit = 0.2},
       {.name = "fp16", .bits = 16, .cer_delta_limit = 1},
       {.name = "int8", .bits = 8, .cer_delta_limit = 2, .is_quantized = true},
-      // Its kernel rounds a lone row differently, so a batch would change near ties.
+      // ONNX Runtime's int4 kernel rounds a lone row differently, so a batch would change near
+      // ties.
       {.name = "int4",
        .bits = 4,
        .cer_delta_limit = 3,

@@ -12,7 +12,7 @@ namespace imf {
 
 struct PrecisionTraits {
   std::string_view name;
-  int bits = 0;  ///< Of its narrowest weights.
+  int bits = 0;  ///< The bits of its narrowest weights.
   /// The largest cer_delta that a release may have, in percentage points.
   double cer_delta_limit = 0;
   bool is_quantized = false;

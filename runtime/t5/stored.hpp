@@ -1,5 +1,5 @@
-// The one table of the tensors that a zip's graphs store: their names, types and shapes. The export
-// writes by it, and the native engine and a new export read by it.
+// The one table of the tensors that a zip's graphs store: their names, types and shapes. An export
+// follows it to write a zip. The native engine, and an export from a zip, follow it to read one.
 #pragma once
 
 #include <cstdint>
@@ -22,11 +22,11 @@ struct GraphWeight {
   [[nodiscard]] std::uint64_t bytes() const;
 };
 
-/// The weights of one product, x W^T.
+/// The weights of one matmul, x W^T.
 struct MatrixSpec {
   std::string name;
   std::int64_t outputs = 0, inputs = 0;
-  std::int64_t heads = 0;  ///< Unless it is 0, each of so many heads has a matrix of that shape.
+  std::int64_t heads = 0;  ///< If not 0, each of this many heads has a matrix of that shape.
 
   static MatrixSpec of(const TensorSpec& spec) { return {spec.name, spec.rows(), spec.columns()}; }
   /// q, k and v, with their outputs side by side.
@@ -44,7 +44,7 @@ MatrixForm form_of(Precision precision, bool is_feed_forward);
 /// - int8: the same, and then a scale for each output.
 /// - int4: the nibbles, a scale for each block, and the unit of those scales.
 std::vector<GraphWeight> stored_matrix(const MatrixSpec& matrix, MatrixForm form);
-/// What the inputs of quantized weights are multiplied by, where no earlier weight can do that.
+/// The scale for a quantized matrix's inputs, where it cannot be folded into an earlier weight.
 GraphWeight stored_input_scale(const MatrixSpec& matrix);
 /// A norm's weight, a bias or an embedding.
 inline GraphWeight stored_table(const TensorSpec& spec, ElementType type = ElementType::f32) {

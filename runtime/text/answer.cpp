@@ -61,7 +61,7 @@ PieceAnswer answer_of(const Decoded& decoded, bool by_words, bool keeps_spans) {
   PieceAnswer answer = PieceAnswer::scored_as(decoded);
   const std::string_view text = decoded.output;
   const std::size_t tokens = decoded.tokens.size();
-  // Broken bytes and special ids leave no way from a word back to its tokens.
+  // With invalid bytes or special ids, a word cannot be mapped back to its tokens.
   if (!by_words || text.size() != tokens || end_of_run(text, 0, is_white_space) == text.size()) {
     answer.append(text, SpanSource::model, decoded.least_sure(0, tokens + 1), keeps_spans);
     return answer;

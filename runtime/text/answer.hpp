@@ -8,23 +8,23 @@
 
 namespace imf {
 
-/// A hypothesis, with what a caller who watches it may hear.
+/// A hypothesis, with the extra data that a caller's callbacks may be given.
 struct Watched : Hypothesis {
-  std::vector<float> margins{};  ///< That of each token, if they were asked for.
+  std::vector<float> margins{};  ///< Each token's margin, if margins were asked for.
 };
 
 /// A hypothesis as a search gives it.
 struct Decoded : Watched {
-  /// That of each token, and then of the end. A cut output never chose its end, which has none.
+  /// The log-probability of each token, and then of the end token, which a cut output lacks.
   std::vector<float> log_probs{};
 
   /// The least probability among these tokens, of which the last may be the end.
   [[nodiscard]] double least_sure(std::size_t start, std::size_t end) const;
 };
 
-/// For a piece, or for several.
+/// The answer to one piece, or to several joined pieces.
 struct PieceAnswer : Watched {
-  std::size_t scored_tokens = 0;  ///< Those that `log_prob` sums over.
+  std::size_t scored_tokens = 0;  ///< The tokens that `log_prob` sums over.
   std::size_t model_pieces = 0, lexicon_words = 0;
   double confidence = 1;
   std::vector<TextSpan> spans{};
@@ -46,7 +46,7 @@ class Assembly {
  public:
   Assembly(std::size_t n_best, bool keeps_spans) : n_best_(n_best), keeps_spans_(keeps_spans) {}
 
-  /// `source` is not the model.
+  /// Adds text that was copied or came from the lexicon.
   void add(std::string_view text, SpanSource source);
   void add(const Ranked& piece);
   [[nodiscard]] Ranked finish() &&;

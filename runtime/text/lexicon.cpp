@@ -25,7 +25,7 @@ std::string key_of(std::string_view word) {
   return key;
 }
 
-/// An entry starts and ends only at such an end.
+/// Finds the end of a word, syllable or other atom. Entries match only at these boundaries.
 std::size_t atom_end(std::string_view text, std::size_t at, const Profile& profile) {
   const auto [point, bytes] = first_character(text.substr(at));
   if (is_unspaced_letter(point)) return syllable_end(text, at);
@@ -71,7 +71,7 @@ Lexicon::Table::Table(std::vector<Entry> entries, std::string file) : file_(std:
     if (const std::string fault = fault_of(entry); !fault.empty())
       refuse_entry(entry.line, number, fault);
   }
-  // This part costs far more, so a bad entry is refused before it.
+  // Indexing costs far more than checking, so every bad entry is refused first.
   for (std::size_t number = 0; Entry& entry : entries) {
     ++number;
     if (const std::size_t at = end_of_run(entry.word, 0, std::not_fn(is_letter));

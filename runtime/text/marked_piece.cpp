@@ -69,7 +69,7 @@ void MarkedPiece::look_up(const Lexicon::Table& lexicon, const Profile& profile)
     at = match->range.end;
     const std::span word(slot_at(match->range.start), slot_at(at));
     const auto marks = marks_of(*match->entry);
-    // A writer who gave other marks meant another word.
+    // If the writer gave marks that the entry lacks, the writer meant another word.
     const auto agrees = [](const Slot& slot, const std::u32string& listed) {
       return std::ranges::all_of(slot.given, [&](char32_t mark) {
         return listed.empty() || is_reading_sign(mark) || is_one_of(mark, listed);
@@ -115,7 +115,7 @@ bool MarkedPiece::accepts(std::size_t slot, const Choice& choice, char32_t mark)
   return may_be_added(mark) && (script_of(mark).empty() || script_of(mark) == script_of(own.point));
 }
 
-// Writing the next letter is a choice too: that this one has no more marks.
+// Writing the next letter is a choice too: it says that the current letter has no more marks.
 std::vector<MarkedPiece::Choice> MarkedPiece::choices_in(const Decoded& decoded) const {
   std::vector<Choice> choices;
   const std::string_view text = decoded.output;

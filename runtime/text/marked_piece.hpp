@@ -12,30 +12,30 @@ namespace imf {
 
 class MarkedPiece {
  public:
-  /// `source` must outlive it. `lexicon` may be null.
+  /// `source` must outlive this object. `lexicon` may be null.
   MarkedPiece(std::string_view source, const Profile& profile, const Lexicon::Table* lexicon);
 
   /// What the model reads, which has no diacritics.
   [[nodiscard]] const std::string& input() const { return input_; }
-  /// The same, with the marks that the writer and the lexicon gave.
+  /// The input, with the marks that the writer and the lexicon gave.
   [[nodiscard]] std::string guide() const;
   /// Whether any letter may still get a mark.
   [[nodiscard]] bool needs_model() const;
 
   /// `decoded` is the guide with marks added. It is null if the model was not asked.
   [[nodiscard]] PieceAnswer answer(const Decoded* decoded, bool keeps_spans) const;
-  /// The start of that answer which this start of the model's output decides.
+  /// The start of the answer that is already decided by this start of the model's output.
   [[nodiscard]] std::string settled(const Decoded& begun) const;
 
  private:
-  /// A character of the input that is no mark.
+  /// A base character of the input.
   struct Slot {
     std::size_t input_start = 0;
     /// In the source: where new marks go, and where the next slot's text starts.
     std::size_t marks_at = 0, source_end = 0;
     char32_t point = 0;
     std::u32string given{};   ///< The writer's diacritics.
-    std::u32string listed{};  ///< Those that the lexicon adds.
+    std::u32string listed{};  ///< The diacritics that the lexicon adds.
     bool is_in_word = false, takes_marks = false, is_listed = false;
 
     [[nodiscard]] bool is_open() const;

@@ -22,7 +22,7 @@ bool is_same_letter(char one, char lower) {
   return one == lower || (is_ascii_letter(one) && (one | 0x20) == lower);
 }
 
-/// The name that follows a `<`, or nothing if no tag starts so, as in "x<y, so".
+/// The name that follows a `<`, or nothing if the text cannot start a tag, as in "x<y, so".
 std::string_view tag_name(std::string_view text) {
   if (text.size() < 2 || !(is_ascii_letter(text[1]) || is_one_of(text[1], U"/!?"))) return {};
   const std::size_t end = end_of_run(text, 2, [](char32_t point) {
@@ -32,13 +32,13 @@ std::string_view tag_name(std::string_view text) {
   return is_whole ? text.substr(1, end - 1) : std::string_view();
 }
 
-/// Whether a tag with this text after it is only named, as in "avoid <script>, and".
+/// Whether the text after a tag shows that prose only mentions it, as in "avoid <script>, and".
 bool is_before_prose(std::string_view after) {
   const bool has_sign = !after.empty() && is_one_of(after[0], U".,;:!?)");
   return has_sign ? after.size() == 1 || is_white_space(after[1]) : after.starts_with(' ');
 }
 
-/// Whether a line can be the next of an open tag. A bare word, as in a list of names, cannot.
+/// Whether a line can continue an open tag. A bare word, as in a list of names, cannot.
 bool may_hold_attributes(std::string_view line) {
   return line.find_first_of(" \t") == 0 || line.find_first_of("=>") != kNone;
 }
@@ -82,7 +82,7 @@ std::size_t Markup::span_end(std::size_t at) {
 }
 
 bool Markup::starts_line(std::size_t at) const {
-  // The bound keeps a long run of these signs from costing the square of its length.
+  // The bound keeps a long run of these characters from taking quadratic time.
   constexpr std::size_t kDeepestIndent = 64;
   const std::size_t least = at - std::min(at, kDeepestIndent);
   while (at > least && is_one_of(text_[at - 1], U" \t>")) --at;
@@ -113,7 +113,7 @@ std::size_t Markup::fenced_code_end(std::size_t at) {
   return text_.size();
 }
 
-/// Stops at a `>`, or at what no tag holds. The tag stays open if the text ends first.
+/// Stops at a `>`, or at text that no tag can hold. The tag stays open if the text ends first.
 std::size_t Markup::attributes_end(std::size_t at) {
   for (char before = 0; at < text_.size(); ++at) {
     const char c = text_[at];
@@ -195,7 +195,7 @@ bool Markup::is_inside_word(std::size_t at) const {
   return is_letter(before) && is_letter(after) && script_of(before) == script_of(after);
 }
 
-/// That of a Markdown link, or of a line that defines one.
+/// Finds the end of the target of a Markdown link, or of a link definition.
 std::size_t Markup::link_target_end(std::size_t at) const {
   constexpr std::size_t kLongestPath = 1024;
   const std::string_view rest = text_.substr(at, kLongestPath);
@@ -220,7 +220,7 @@ std::size_t Markup::entity_end(std::size_t at) const {
   return end > name && text_.substr(end).starts_with(';') ? end + 1 : at;
 }
 
-/// The header of subtitles, or the times of a cue with its settings.
+/// Finds the end of a subtitle file's header, or of a cue's times and settings.
 std::size_t Markup::cue_end(std::size_t at) const {
   if (at > 0 && text_[at - 1] != '\n' && text_[at - 1] != '\r') return at;
   const std::string_view rest = text_.substr(at);

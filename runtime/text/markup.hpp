@@ -6,16 +6,16 @@
 
 namespace imf {
 
-/// It knows the few spans that HTML, Markdown and subtitles need, and parses none of them.
+/// Recognizes the few spans that HTML, Markdown and subtitles need, and parses none of them.
 class Markup {
  public:
-  /// With `continues`, `text` is the next line of the last one, whose comment, tag or block of
-  /// code may still be open. It must outlive the calls that follow.
+  /// With `continues`, `text` is the line after the previous text, whose comment, tag or code block
+  /// may still be open. `text` must outlive the calls that follow.
   void start(std::string_view text, bool continues);
-  /// Where the span that starts at `at` ends, which is `at` if none does. Each call must have a
-  /// greater offset than the last, and one that is outside the spans found.
+  /// Returns the end of the span that starts at `at`, or `at` if none starts there. Each call's
+  /// offset must be greater than the last, and outside the spans already found.
   std::size_t span_end(std::size_t at);
-  /// Whether only spaces and Markdown's signs of quotation lie between a line's start and `at`.
+  /// Whether only spaces and Markdown's `>` quote markers lie between a line's start and `at`.
   [[nodiscard]] bool starts_line(std::size_t at) const;
 
  private:
@@ -30,7 +30,7 @@ class Markup {
   [[nodiscard]] std::size_t entity_end(std::size_t at) const;
   [[nodiscard]] std::size_t cue_end(std::size_t at) const;
   [[nodiscard]] std::size_t url_end(std::size_t at) const;
-  /// Of the character at `at`.
+  /// The end of the run of the character at `at`.
   [[nodiscard]] std::size_t run_end(std::size_t at) const;
   [[nodiscard]] bool ends_line(std::size_t at) const;
   [[nodiscard]] std::size_t line_end(std::size_t at) const;
@@ -38,9 +38,9 @@ class Markup {
   std::string_view text_;
   std::string closer_;  ///< What ends the open comment, element or block of code.
   bool is_in_tag_ = false;
-  char quote_ = 0;  ///< That of the open attribute.
+  char quote_ = 0;  ///< The quote character of the open attribute.
   bool may_hold_address_ = false;
-  /// A search that fails is not made again before where it failed, so the time stays linear.
+  /// A failed search is not repeated before the offset where it failed, so the time stays linear.
   std::size_t no_tag_until_ = 0, no_code_until_ = 0, no_address_until_ = 0;
 };
 

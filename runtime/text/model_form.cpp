@@ -23,7 +23,7 @@ std::string model_form(std::string_view text, Normalization form) {
   while (!text.empty()) {
     const auto [point, bytes] = first_character(text);
     if (is_presentation_form(point)) {
-      // A mark that stands alone resolves to one on a space or a tatweel.
+      // NFKC turns an isolated mark into that mark on a space or a tatweel.
       const std::string resolved = to_nfkc(text.substr(0, bytes));
       const auto [first, first_bytes] = first_character(resolved);
       plain.append(resolved, first == ' ' || first == kTatweel ? first_bytes : 0);

@@ -1,4 +1,4 @@
-// A writer's characters, as a model has learned them.
+// Converts a writer's characters to the form that a model was trained on.
 #pragma once
 
 #include <string>
@@ -11,12 +11,12 @@ namespace imf {
 /// The stroke that stretches an Arabic word.
 inline constexpr char32_t kTatweel = 0x640;
 
-/// The text in that form alone. With `automatic`, a letter is composed with its marks where
-/// Unicode has one character for both, and all else keeps its order and its spelling.
+/// Only normalizes the text. With `automatic`, a letter is composed with its marks where Unicode
+/// has one character for both, and all else keeps its order and its spelling.
 std::string in_normal_form(std::string_view text, Normalization form);
-/// The same, with presentation forms as plain letters, and without tatweel.
+/// Normalizes the text, turns presentation forms into plain letters, and removes tatweel.
 std::string model_form(std::string_view text, Normalization form);
-/// At least as many bytes as one character adds to that.
+/// An upper bound on the bytes that one character adds to `model_form`.
 std::size_t model_bytes(std::string_view character, Normalization form);
 
 }  // namespace imf

@@ -8,14 +8,15 @@
 
 namespace imf {
 
-/// It holds two generations. When the young one is full, the old one is dropped, and an entry that
-/// is used in between is young again. A value has the `key` and the `bytes` that it is kept by.
+/// The cache holds two generations. When the young generation is full, the old one is dropped. An
+/// old entry that is used before then becomes young again. A value must have a `key` and a size in
+/// `bytes`.
 template <typename Value>
 class PieceCache {
  public:
   void hold_at_most(std::size_t bytes) { generation_bytes_ = bytes / 2; }
 
-  /// Null if it has none.
+  /// Null if the key is not cached.
   std::shared_ptr<Value> find(std::string_view key) {
     if (const auto young = young_.find(key); young != young_.end()) return young->second;
     const auto old = old_.find(key);

@@ -12,16 +12,16 @@ namespace imf {
 
 struct PieceRequest {
   std::string prefix{};
-  std::string input;  ///< It is not empty.
-  /// Unless this is empty, it is the input with the diacritics that are given, and the output must
-  /// be the same with more marks.
+  std::string input;  ///< Never empty.
+  /// If not empty, this is the input with its given diacritics, and the output may only add marks
+  /// to it.
   std::string guide{};
 };
 
 class PieceDecoder {
  public:
   using Ticket = std::size_t;
-  /// Hears of the start of the best output, as far as it can no longer change.
+  /// Is called with the start of the best output, as far as it can no longer change.
   using Watcher = std::function<void(const Decoded& begun)>;
 
   virtual ~PieceDecoder() = default;
@@ -35,8 +35,8 @@ class PieceDecoder {
   /// How many callers share the model now, this one included.
   [[nodiscard]] virtual std::size_t callers() const = 0;
 
-  /// Callers divide among them the memory that one alone would take, down to a share that still
-  /// keeps the passes full.
+  /// Callers divide the memory that a lone caller would take, down to a share that still keeps the
+  /// batches full.
   [[nodiscard]] std::size_t share_of(std::size_t whole) const {
     constexpr std::size_t kMostShares = 16;
     return whole / std::min(callers(), kMostShares);

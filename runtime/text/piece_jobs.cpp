@@ -8,13 +8,14 @@ namespace imf {
 
 struct PieceJob {
   std::string key;        ///< The treatment, the prefix, a byte that no UTF-8 has, and the piece.
-  std::size_t bytes = 0;  ///< About what it takes once it is answered.
+  std::size_t bytes = 0;  ///< Roughly the job's memory once it is answered.
   Treatment treatment = Treatment::word;
   std::string_view prefix{}, source{};  ///< Inside the key.
 
-  std::optional<PieceDecoder::Ticket> ticket{};  ///< While the model has it.
-  std::unique_ptr<MarkedPiece> marked{};         ///< The same, for a diacritizer.
-  std::vector<Part> words{};  ///< Of a guess that may be wrong, until they are answered.
+  std::optional<PieceDecoder::Ticket> ticket{};  ///< Set while the model has the piece.
+  std::unique_ptr<MarkedPiece> marked{};         ///< Likewise, for a diacritizer.
+  /// The words of a line that is retried word by word, until they are answered.
+  std::vector<Part> words{};
   Ranked ranked{};
 };
 
@@ -53,7 +54,7 @@ Part PieceJobs::start(const Piece& piece, std::string_view prefix) {
   job->source = std::string_view(job->key).substr(prefix.size() + 2);
   submit(*job);
   if (job->treatment == Treatment::guess && job->ticket) guesses_.push_back(job);
-  // Raw decoding vouches for other runtimes, so it computes every row as they do.
+  // Raw decoding is the reference for other runtimes, so it computes every row as they do.
   if (!profile_.is_raw) cache_.add(job);
   return {piece, job};
 }
@@ -137,7 +138,7 @@ PieceAnswer PieceJobs::answer_from(const PieceJob& job, Decoded& decoded) const 
   return answer;
 }
 
-// Once one guess is wrong, the others likely are too, and their words should share passes.
+// Once one guess is wrong, the others likely are too, and their words should share batches.
 void PieceJobs::judge_guesses() {
   for (bool has_failed = false; !guesses_.empty();) {
     const std::shared_ptr<PieceJob> job = std::move(guesses_.front());

@@ -24,10 +24,10 @@ struct Part {
 
 class PieceJobs {
  public:
-  /// Hears of the start of an answer, as far as it can no longer change.
+  /// Is called with the start of an answer, as far as it can no longer change.
   using Watcher = std::function<void(const Watched& begun)>;
 
-  /// The first three must outlive it.
+  /// `decoder`, `profile` and `options` must outlive this object.
   PieceJobs(PieceDecoder& decoder, const Profile& profile, const TranslateOptions& options,
             std::size_t cache_bytes);
 
@@ -35,10 +35,11 @@ class PieceJobs {
   Part start(const Piece& piece, std::string_view prefix);
   /// Whether `finish` would return without waiting.
   [[nodiscard]] bool is_ready(const Part& part) const;
-  /// Waits for the part's answer, and adds it. It returns that, or null if no model gave it.
+  /// Waits for the part's answer, and adds it to `assembly`. Returns the answer, or null if it did
+  /// not come from the model.
   const Ranked* finish(const Part& part, Assembly& assembly, const Watcher& watcher = {});
 
-  /// How many pieces the model has that are not yet taken back, and their bytes.
+  /// How many pieces were sent to the model and not yet collected, and their bytes.
   [[nodiscard]] std::size_t pending() const { return pending_; }
   [[nodiscard]] std::size_t pending_bytes() const { return pending_bytes_; }
 
@@ -54,7 +55,7 @@ class PieceJobs {
   std::size_t cache_bytes_;
   PieceCache<PieceJob> cache_;
   std::string key_;
-  std::deque<std::shared_ptr<PieceJob>> guesses_;  ///< Those that are not yet judged.
+  std::deque<std::shared_ptr<PieceJob>> guesses_;  ///< The guesses that are not yet judged.
   std::size_t pending_ = 0, pending_bytes_ = 0;
 };
 

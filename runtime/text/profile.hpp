@@ -1,4 +1,4 @@
-// How a model is to be read: what it takes at once, whose letters, and in which form.
+// How a model reads text: how much it takes at once, in which scripts, and in which normal form.
 #pragma once
 
 #include <optional>
@@ -30,12 +30,12 @@ struct Profile {
   /// With `automatic`, letters are composed with their marks, and nothing is reordered.
   Normalization normal_form = Normalization::automatic;
   bool adds_marks = false;  ///< An answer is its input, with only marks added.
-  std::size_t longest = 0;  ///< The bytes that it is given at once. 0: the usual for the unit.
-  /// What else a word holds between its letters. Without a value, it is the usual joiners.
+  std::size_t longest = 0;  ///< The most bytes in a piece. 0 means the default for the unit.
+  /// The non-letters that a word may hold between its letters. If unset, the usual joiners apply.
   std::optional<std::u32string> in_words{};
   std::u32string at_word_ends{};  ///< What a word also holds before and after its letters.
 
-  /// It adds marks to lines of these scripts, and is a model of unknown unit for any other.
+  /// The model adds marks to lines in these scripts. For any other script its unit is unknown.
   Scripts marked_scripts{};
   bool is_g2p = false;
   bool takes_tags = true;
@@ -46,9 +46,10 @@ struct Profile {
 
   [[nodiscard]] Role role_of(char32_t point) const;
   [[nodiscard]] bool has_letter(std::string_view text) const;
-  /// Whether its words have the typewriter's apostrophe alone, which the curly one then becomes.
+  /// Whether the model's words have only the straight apostrophe, which then replaces the curly
+  /// one.
   [[nodiscard]] bool straightens_apostrophes() const;
-  /// For pieces of this unit.
+  /// The most bytes in a piece of this unit.
   [[nodiscard]] std::size_t limit(Unit of) const;
 };
 

@@ -12,9 +12,9 @@ namespace imf {
 /// `markup` is at `at`, and the words inside it do not count.
 bool quotes_latin(std::string_view text, std::size_t at, std::size_t end, Markup markup);
 
-/// Where the Latin word that starts at `at` ends, which is `at` if none does. A single letter
-/// inside a word of another script is none, since it may stand for a letter that the keyboard
-/// lacks.
+/// Returns the end of the Latin word that starts at `at`, or `at` if none starts there. A single
+/// letter inside a word of another script does not count, since it may stand for a letter that the
+/// keyboard lacks.
 std::size_t latin_word_end(std::string_view text, std::size_t at);
 
 }  // namespace imf

@@ -15,7 +15,7 @@ namespace {
 
 bool is_line_end(char32_t point) { return is_one_of(point, U"\n\v\f\r\u0085\u2028\u2029"); }
 
-/// Line ends, tabs and other controls, and the unseen signs that set a text's direction.
+/// Line ends, tabs and other controls, and the invisible marks that set a text's direction.
 bool is_layout(char32_t point) {
   return point < 0x20 || is_between(point, 0x7f, 0x9f) || is_between(point, 0x2028, 0x202e) ||
          is_between(point, 0x2066, 0x2069) || is_one_of(point, U"\u061c\u200e\u200f\ufeff");
@@ -62,8 +62,8 @@ std::optional<Piece> Splitter::next() {
   return profile_.unit == Unit::row ? next_in_row() : next_in_line();
 }
 
-/// Passes over the tag that starts a line. A diacritizer returns all that was typed, so for its
-/// tag this only gives the end.
+/// Skips the tag that starts a line, and returns its end. A diacritizer's output keeps all that was
+/// typed, so there a typed tag is not skipped.
 std::size_t Splitter::take_tag() {
   if (profile_.is_raw || !profile_.takes_tags) return at_;
   if (at_ > 0 && text_[at_ - 1] != '\n' && text_[at_ - 1] != '\r') return at_;
@@ -113,7 +113,7 @@ std::size_t Splitter::copied_characters_end(std::size_t at) const {
   const bool is_keycap =
       role == Role::other && (after.starts_with("\ufe0f") || after.starts_with("\u20e3"));
   if (is_layout(point) || is_line_end(point) || is_emoji(point) || is_keycap) return at + bytes;
-  // A model that writes whole lines could lose Markdown's signs. The other kinds never touch them.
+  // A model that writes whole lines could drop Markdown syntax. Other models never touch it.
   if (profile_.adds_marks || profile_.unit == Unit::word) return at;
   return is_one_of(point, U"#*[\\]_|~") ? at + bytes : list_marker_end(at);
 }

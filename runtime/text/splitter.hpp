@@ -23,15 +23,15 @@ struct Piece {
   std::string_view text;  ///< As the writer has it. For the lexicon, it is the answer.
 };
 
-/// It gives one piece at a time, so that a text of any length takes no memory of its own.
+/// Yields one piece at a time, so that splitting a text of any length takes no extra memory.
 class Splitter {
  public:
-  /// Both must outlive it. `lexicon` may be null.
+  /// Both arguments must outlive the splitter. `lexicon` may be null.
   Splitter(const Profile& profile, const Lexicon::Table* lexicon);
 
   /// `text` must outlive its pieces. `continues` is as in `TextContext`.
   void start(std::string_view text, std::string_view prefix, bool continues);
-  /// The same for a line that was a guess, which now goes word by word.
+  /// Like `start`, for a line that was a `guess` and is now split word by word.
   void start_words(std::string_view line);
   /// Gives nothing once the text is used up.
   std::optional<Piece> next();
@@ -57,9 +57,10 @@ class Splitter {
   Markup markup_;
   std::string_view text_;
   std::string given_prefix_, prefix_;
-  std::optional<LexiconMatch> match_;  ///< The next one in the stretch.
-  /// Each of these lies within the next: a word, text that goes by words, text without the
-  /// lexicon's words, a stretch without copied spans, and that with the span after it.
+  std::optional<LexiconMatch> match_;  ///< The next match in the stretch.
+  /// These are the ends of nested ranges, from the innermost: a word, text that is split by words,
+  /// text without the lexicon's words, a stretch without copied spans, and that stretch with the
+  /// span after it.
   std::size_t at_ = 0, word_end_ = 0, words_end_ = 0, plain_end_ = 0, stretch_end_ = 0,
               span_end_ = 0;
   /// These two are only for a model whose scripts are unknown.

@@ -8,9 +8,9 @@
 namespace imf {
 namespace {
 
-// Enough to keep passes full behind a slow piece, and to sort pieces into even batches.
+// These are enough to keep batches full behind a slow piece, and to sort pieces by length.
 constexpr std::size_t kPiecesAhead = 1024, kBytesAhead = 1 << 17, kBatchesAhead = 16;
-// Copied and known pieces cost no passes, only memory.
+// Copied and cached pieces cost no forward passes, only memory.
 constexpr std::size_t kPartsAhead = 32 * kPiecesAhead;
 
 }  // namespace
@@ -81,7 +81,7 @@ Translation TextStream::next() {
   Ranked raw_ranked;
   for (split_ahead(); text.parts > 0; split_ahead()) {
     const Ranked* own = join(parts_.front(), assembly, tokens);
-    // With several outputs a raw text is one piece, whose tokens need not spell them.
+    // With n-best outputs a raw text is one piece, whose tokens need not spell those outputs.
     if (profile_.is_raw && options_.n_best > 1 && own != nullptr) raw_ranked = *own;
     count_bytes(parts_.front().piece);
     parts_.pop_front();

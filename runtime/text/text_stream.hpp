@@ -18,7 +18,7 @@ class TextStream {
 
   /// `text` is UTF-8.
   void add(std::string text, const TextContext& context = {});
-  /// There must be a text. Once it has thrown, the stream is only fit to be dropped.
+  /// A text must be waiting. After an exception, the stream may only be destroyed.
   Translation next();
 
   [[nodiscard]] std::size_t size() const { return texts_.size(); }
@@ -30,7 +30,7 @@ class TextStream {
   struct Text {
     std::string source;
     TextContext context;
-    std::size_t parts = 0;  ///< Those that are split off, and not yet joined.
+    std::size_t parts = 0;  ///< The parts that are split off, and not yet joined.
   };
 
   void split_ahead();
@@ -48,7 +48,7 @@ class TextStream {
   std::deque<Text> texts_;
   std::deque<Part> parts_;
   std::size_t texts_split_ = 0;  ///< How many of the oldest texts are wholly in `parts_`.
-  bool is_splitting_ = false;    ///< The splitter has started on the one after those.
+  bool is_splitting_ = false;    ///< The splitter has started on the next text.
   std::size_t bytes_ = 0, answered_ = 0, bytes_answered_ = 0;
   std::uint64_t bytes_added_ = 0, lexicon_bytes_ = 0;
 };

@@ -18,7 +18,7 @@ Ending ending_of(char32_t point) {
   return role == SentenceRole::terminator || is_shad ? Ending::anywhere : Ending::none;
 }
 
-/// It must see every pair of a text, in order.
+/// `parts` must be called with every adjacent pair of a text's characters, in order.
 class SyllableBorders {
  public:
   bool parts(char32_t before, char32_t after) {
@@ -33,7 +33,7 @@ class SyllableBorders {
   GraphemeBorders graphemes_;
 };
 
-/// The bytes of the characters that fit, which are at least those of the first.
+/// Returns the bytes of the characters that fit. The first character always counts as fitting.
 std::size_t fitting_length(std::string_view text, std::size_t limit, const Weigh& weigh) {
   // Marks may count for nothing, and a window must still end.
   constexpr std::size_t kMostBytesForEach = 8;

@@ -30,7 +30,7 @@ std::vector<Window> split_windows(std::string_view text, std::size_t limit,
 
 /// Where the syllable that starts at `at` ends, as far as spelling shows that.
 std::size_t syllable_end(std::string_view text, std::size_t at);
-/// White space, but for the no-break spaces.
+/// Whether the character separates words: any white space except the no-break spaces.
 bool parts_words(char32_t point);
 /// Whether it holds nothing but white space.
 bool is_blank(std::string_view text);

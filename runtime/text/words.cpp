@@ -19,7 +19,7 @@ bool joins(char32_t before, char32_t joiner, char32_t after, const Profile& prof
          (profile.is_g2p || (is_latin_letter(before) && is_latin_letter(after)));
 }
 
-/// A vowel sign of the model's script may start a word, as it does in text typed by sight.
+/// A vowel sign of the model's script may start a word, as it does in text typed in visual order.
 bool starts_word(char32_t point, Role role, const Profile& profile) {
   if (role != Role::mark) return role == Role::letter;
   const std::string_view script = script_of(point);

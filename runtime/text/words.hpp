@@ -15,16 +15,16 @@ struct Range {
 /// The first run of the model's letters and their marks from `at` on, with whatever else its words
 /// hold. Both offsets are the text's size if there is none.
 Range next_word(std::string_view text, std::size_t at, const Profile& profile);
-/// Where the word ends that has a letter at `at`.
+/// Returns the end of the word that has a letter at `at`.
 std::size_t word_end(std::string_view text, std::size_t at, const Profile& profile);
 bool is_latin_letter(char32_t point);
-/// Whether its script puts no spaces between words, as Thai, Khmer and Chinese do not.
+/// Whether the letter's script has no spaces between words, like Thai, Khmer and Chinese.
 bool is_unspaced_letter(char32_t point);
 
 /// What a model of unknown unit made of a line of several words.
 enum class LineVerdict : std::uint8_t {
   answered,
-  doubtful,  ///< The model was unsure, so its answers to the words should be heard too.
+  doubtful,  ///< The model was unsure, so the line should be tried word by word too.
   failed,    ///< It wrote too few words, or too little for a long run, as a word model does.
 };
 

@@ -109,7 +109,7 @@ SentenceRole sentence_role(char32_t point) {
 
 std::string_view script_of(char32_t point) {
   const std::string_view code = value_in(kScriptRanges, point);
-  if (code.empty()) return "Zzzz";  // It is newer than the table.
+  if (code.empty()) return "Zzzz";  // The character is newer than the table.
   return is_shared_script(code) ? "" : code;
 }
 

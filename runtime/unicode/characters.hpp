@@ -25,11 +25,12 @@ bool is_combining_mark(char32_t point);
 bool is_digit(char32_t point);
 /// Of the general categories L and N.
 bool is_letter_or_number(char32_t point);
-/// White space, or the zero-width space, with which Khmer and Thai part words.
+/// White space, or the zero-width space, with which Khmer and Thai separate words.
 bool is_white_space(char32_t point);
-/// It has no ink, and is not the plain space: a joiner, a variation selector, a no-break space.
+/// An invisible character other than the plain space: a joiner, a variation selector, a no-break
+/// space.
 bool is_invisible(char32_t point);
-/// As Python's `str.split` and `str.strip` have it, which published scores rest on.
+/// White space as Python's `str.split` and `str.strip` define it. Published scores rely on that.
 bool is_python_space(char32_t point);
 /// A pictograph, half of a flag, or a character that only modifies one of those.
 bool is_emoji(char32_t point);
@@ -38,13 +39,13 @@ bool is_leading_vowel(char32_t point);
 /// A sign that joins the next consonant to the last, as the Khmer coeng does.
 bool is_virama(char32_t point);
 
-/// By the mapping of one character to one.
+/// Uses Unicode's simple, one-to-one case mapping.
 char32_t lower_case(char32_t point);
 /// With the two rules that Python's `str.lower` adds: a dotted I keeps its dot, and a sigma that
 /// ends a word is final.
 std::string to_lower(std::string_view text);
 
-/// Finds the borders between graphemes. It must see every pair of a text, in order.
+/// Finds grapheme boundaries. `parts` must be called with every adjacent pair of a text, in order.
 class GraphemeBorders {
  public:
   bool parts(char32_t before, char32_t after);

@@ -17,7 +17,7 @@ int combining_class(utf8proc_int32_t point) {
   return utf8proc_get_property(point)->combining_class;
 }
 
-// utf8proc's own reordering takes the square of a run's length.
+// utf8proc's own reordering takes quadratic time in a run's length.
 void put_marks_in_order(Points& points) {
   for (auto start = points.begin(); start != points.end();) {
     start = std::find_if(start, points.end(), combining_class);

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view kAsciiLetters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
-/// ISO's variants and mixtures, which are no scripts to Unicode.
+/// ISO 15924's variants and mixtures, which Unicode does not count as scripts.
 constexpr auto kAliases =
     std::to_array<std::pair<std::string_view, std::string_view>>({{"Aran", "Arab"},
                                                                   {"Cyrs", "Cyrl"},

@@ -10,11 +10,12 @@ namespace imf {
 /// Codes as `script_of` gives them, which are static text.
 using Scripts = std::vector<std::string_view>;
 
-/// Takes codes in any letter case, with anything but letters between them, as in "Cyrl, Grek".
-/// It gives nothing if one of them is unknown, and an empty list, for every script, if one is Zyyy.
+/// Takes codes in any letter case, with any non-letters between them, as in "Cyrl, Grek". Returns
+/// nothing if a code is unknown. If a code is Zyyy, returns an empty list, which means every
+/// script.
 std::optional<Scripts> scripts_named(std::string_view codes);
 
-/// Adds those that are new.
+/// Adds the scripts of `more` that are not yet in `scripts`.
 void add_scripts(Scripts& scripts, const Scripts& more);
 
 }  // namespace imf

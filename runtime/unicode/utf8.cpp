@@ -10,7 +10,7 @@ namespace {
 
 constexpr char32_t kReplacement = 0xfffd;
 
-/// Takes no bytes if they are invalid.
+/// The result has 0 bytes if the text starts with invalid UTF-8.
 Character valid_character(std::string_view text) {
   if (static_cast<unsigned char>(text[0]) < 0x80) return {static_cast<char32_t>(text[0]), 1};
   utf8proc_int32_t point = 0;

@@ -16,7 +16,7 @@ Character first_character(std::string_view text);
 inline char32_t point_at(std::string_view text, std::size_t at) {
   return first_character(text.substr(at)).point;
 }
-/// Where the characters from `at` on stop being of a kind.
+/// Returns the end of the run of characters from `at` for which `is_of_kind` holds.
 template <typename IsOfKind>
 std::size_t end_of_run(std::string_view text, std::size_t at, const IsOfKind& is_of_kind) {
   while (at < text.size()) {

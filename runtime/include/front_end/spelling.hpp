@@ -15,7 +15,7 @@ struct NamedOption {
   std::string value;  ///< Empty if none is suggested, and "true" or "false" for a switch.
 };
 
-/// The message with each option that it names as `spell` writes it, for a front end with its own.
+/// Rewrites each option that the message names with `spell`, for a front end with its own spelling.
 IMF_API std::string spell_options(std::string_view message,
                                   const std::function<std::string(const NamedOption&)>& spell);
 

@@ -25,7 +25,7 @@ class IMF_API Error : public std::runtime_error {
   [[nodiscard]] std::string file() const;
   /// What is wrong, and how to fix it.
   [[nodiscard]] std::string cause() const;
-  /// The name of the option that settles it; empty if none does.
+  /// The name of the option that fixes the error; empty if no option does.
   [[nodiscard]] std::string option() const;
 
  private:
@@ -45,8 +45,8 @@ class IMF_API InputError : public Error {
   using Error::Error;
 };
 
-/// The zip is sound, but the native engine runs only graphs that imf wrote. `imf export OLD.zip`
-/// converts it.
+/// The zip is valid, but the native engine runs only graphs that imf wrote. `imf export OLD.zip`
+/// converts the zip.
 class IMF_API ForeignZipError : public InputError {
  public:
   using InputError::InputError;
@@ -58,13 +58,14 @@ class IMF_API IoError : public Error {
   using Error::Error;
 };
 
-/// Hears how far long work has come, always on the thread that called the library. `total` is 0
-/// when unknown. An exception thrown from it cancels the work and reaches the caller.
+/// A callback that is called with the progress of long work, always on the thread that called the
+/// library. `total` is 0 when unknown. An exception that it throws cancels the work and reaches the
+/// caller.
 using Progress =
     std::function<void(std::string_view stage, std::uint64_t done, std::uint64_t total)>;
 
-/// The stage while a server's rate limit runs out, which may take minutes. It counts seconds, and
-/// is reported once with `done` at 0.
+/// The progress stage while imf waits for a server's rate limit to end, which may take minutes. The
+/// stage counts seconds, and is reported once with `done` at 0.
 inline constexpr std::string_view kRateLimitStage = "waiting out a rate limit";
 
 enum class Precision : std::uint8_t { fp32, fp16, int8, int4 };

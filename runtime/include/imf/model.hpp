@@ -1,4 +1,4 @@
-// Running a zip, of IMF v1 or of a plane model.
+// Loads and runs a zip, which holds an IMF v1 model or a plane model.
 #pragma once
 
 #include <cstddef>
@@ -27,16 +27,17 @@ enum class EngineChoice : std::uint8_t { automatic, native, onnx };
 IMF_API EngineChoice parse_engine(std::string_view name);
 
 struct ModelOptions {
-  /// Resolves model ids. Empty: $SECRYST_INDEX, $INTERSCRIPT_ML_INDEX, $INTERSCRIPT_INDEX, or the
-  /// public index.
+  /// The index that resolves model ids. If empty, it is $SECRYST_INDEX, $INTERSCRIPT_ML_INDEX,
+  /// $INTERSCRIPT_INDEX, or the public index.
   std::string index{};
   EngineChoice engine = EngineChoice::automatic;
-  Decoder decoder = Decoder::automatic;  ///< Any other asks for a graph, and so for ONNX Runtime.
-  Lexicon lexicon{};  ///< For each call that is not raw, and has no lexicon of its own.
-  /// Threads share ONNX Runtime's batches too, and so wait for the one that runs. For many small
-  /// calls.
+  /// Any value but `automatic` selects a graph, and therefore ONNX Runtime.
+  Decoder decoder = Decoder::automatic;
+  Lexicon lexicon{};  ///< Applies to each call that is not raw and has no lexicon of its own.
+  /// Batches the calls of different threads together on ONNX Runtime too, so a call waits for the
+  /// running batch. This suits many small calls.
   bool share_batches = false;
-  int threads = 0;  ///< At most the CPUs that the process may use. 0: all of them.
+  int threads = 0;  ///< Capped at the CPUs that the process may use. 0 means all of them.
   Progress progress{};
 };
 
@@ -47,22 +48,26 @@ inline constexpr int kAutoMaxLen = -1;
 /// 256, as in the format's other runtimes.
 inline constexpr int kDefaultMaxLen = -2;
 
-/// Hears each token of each answer, in order, as soon as it can no longer change. `text` counts
-/// the texts of a call or a stream from 0. It runs on the caller's thread, and may throw to cancel.
+/// A callback that is called with each token of each answer, in order, as soon as the token is
+/// final. `text` is the index of the text within a call or a stream, from 0. The callback runs on
+/// the caller's thread, and may throw to cancel.
 using TokenCallback = std::function<void(std::size_t text, int token)>;
-/// Hears, after each token that the model chose, how far its logit lay above the next best.
+/// A callback that is called after each token that the model chose, with the margin: how far that
+/// token's logit lay above the next best.
 using MarginCallback = std::function<void(std::size_t text, float margin)>;
 
-/// `imf/options.hpp` has the table of these. A model throws UsageError for one that has no meaning
-/// for its kind.
+/// The decoding options, which `imf/options.hpp` lists in a table. A model throws UsageError for an
+/// option that has no meaning for its kind.
 struct TranslateOptions {
-  /// The model gets the input untouched and its output is returned so, as in other runtimes.
+  /// Passes the input to the model and returns its output, both untouched, as other runtimes do.
   bool raw = false;
   Unit unit = Unit::automatic;
   Lexicon lexicon{};
-  std::size_t window = 0;  ///< The most bytes in a piece. 0: as the model's profile says.
-  std::string prefix{};    ///< Put before each piece. It may hold tokens that the checkpoint added.
-  Normalization normalize = Normalization::automatic;  ///< Any other applies to the whole input.
+  /// The most bytes in a piece. 0 takes the value from the model's profile.
+  std::size_t window = 0;
+  std::string prefix{};  ///< Put before each piece. It may hold tokens that the checkpoint added.
+  /// Any value but `automatic` normalizes the whole input.
+  Normalization normalize = Normalization::automatic;
 
   /// The output is the input, with only combining marks added. `max_len` then has no effect.
   bool keep_letters = false;
@@ -75,7 +80,7 @@ struct TranslateOptions {
 
   int beam = 1;        ///< 1 is greedy.
   int n_best = 1;      ///< At most `beam`.
-  int batch_size = 0;  ///< 0: as many rows as the memory budget allows.
+  int batch_size = 0;  ///< 0 means as many pieces as the memory budget allows.
   bool draft = true;   ///< Speculative decoding, which changes nothing but the speed.
 
   bool tokens = true;  ///< Whether to fill `Hypothesis::tokens`.
@@ -91,8 +96,8 @@ struct Hypothesis {
   double log_prob = 0;      ///< The sum over the model's tokens, the end token included.
   double score = 0;         ///< `log_prob` per token, by which beam search ranks.
   bool truncated = false;   ///< The length cap cut the output.
-  /// The model repeated itself where the input does not. The output is cut back to the loop's
-  /// first round, or with `raw` runs to the cap.
+  /// The model repeated itself where the input does not. The output is cut back to the loop's first
+  /// occurrence, or with `raw` runs to the length cap.
   bool loops = false;
   bool guarded = false;  ///< The loop guard stopped the output.
 };
@@ -100,9 +105,9 @@ struct Hypothesis {
 /// The best hypothesis.
 struct Translation : Hypothesis {
   std::vector<Hypothesis> n_best;  ///< Best first; filled only when more than one is asked for.
-  double confidence = 1;           ///< That of its least sure span, from 0 to 1.
-  std::vector<TextSpan> spans{};   ///< Joined, they cover the output.
-  /// How many pieces were the model's to answer, and how many words the lexicon's.
+  double confidence = 1;           ///< The lowest confidence of any span, from 0 to 1.
+  std::vector<TextSpan> spans{};   ///< Together, the spans cover the output.
+  /// How many pieces went to the model, and how many words the lexicon answered.
   std::size_t model_pieces = 0, lexicon_words = 0;
 };
 
@@ -111,26 +116,27 @@ struct Translation : Hypothesis {
 /// which line is at fault.
 IMF_API void check_input(std::string_view text, const TranslateOptions& options);
 
-/// What holds for one text of a stream alone.
+/// Settings that apply to only one text of a stream.
 struct TextContext {
-  std::string prefix{};  ///< Unless it is empty, it takes the place of the options' prefix.
-  /// The text is the next line of the one before, whose tag or block of code may still be open.
+  std::string prefix{};  ///< If not empty, this replaces the prefix in the options.
+  /// This text is the line after the previous text, whose tag or code block may still be open.
   bool continues = false;
 };
 
-/// What a model has read and written. Copied text, and a piece that comes again, cost none.
+/// How many tokens a model has read and written. Copied text and repeated pieces cost no tokens.
 struct TokenCounts {
   std::size_t input = 0, output = 0;
 };
 
-/// Answers any number of texts in their order, each as soon as it is finished. The work is done
-/// inside `next`. It belongs to one thread at a time, and dropping it cancels what is left.
+/// Answers any number of texts in order, each as soon as it is finished. The work is done inside
+/// `next`. Only one thread at a time may use a stream, and destroying it cancels the remaining
+/// work.
 class IMF_API TranslationStream {
  public:
   TranslationStream(TranslationStream&&) noexcept;
   ~TranslationStream();
 
-  /// Throws as `check_input` does, and then the stream goes on without that text.
+  /// Queues a text. Throws as `check_input` does, and the stream then continues without that text.
   void add(std::string_view text, const TextContext& context = {});
   /// Waits for the answer to the oldest text. If it throws, the stream has ended.
   Translation next();
@@ -142,9 +148,9 @@ class IMF_API TranslationStream {
   /// Whether `next` would return without waiting.
   [[nodiscard]] bool ready() const;
 
-  /// These two say how far it has come. Its `progress` callback may call them.
+  /// This and `bytes_answered` report the stream's progress. Its `progress` callback may call both.
   [[nodiscard]] TokenCounts tokens() const;
-  /// About how many bytes of its texts are answered, with those of a text that is under way.
+  /// Roughly how many input bytes have been answered, including those of an unfinished text.
   [[nodiscard]] std::size_t bytes_answered() const;
 
  private:
@@ -154,15 +160,15 @@ class IMF_API TranslationStream {
   std::unique_ptr<State> state_;
 };
 
-/// What a model holds at one moment. A row is a piece of text that it decodes.
+/// A snapshot of a model's load and memory. A row is a piece of text that the model decodes.
 struct ModelUsage {
   std::size_t waiting_rows = 0, running_rows = 0;
   std::size_t weight_bytes = 0;  ///< On ONNX Runtime, the size of the graphs that were loaded.
   std::size_t cache_bytes = 0;   ///< An estimate of the KV cache of the rows that run.
 };
 
-/// A loaded, verified model. Its methods may be called from several threads at once, which on the
-/// native engine share its passes.
+/// A loaded, verified model. Several threads may call its methods at once. On the native engine,
+/// their texts are batched into the same forward passes.
 class IMF_API Model {
  public:
   /// Takes the path of a zip, or an id from the model index.
@@ -174,27 +180,27 @@ class IMF_API Model {
   [[nodiscard]] std::string id() const;
   /// "seq2seq" or "plane".
   [[nodiscard]] std::string kind() const;
-  /// These four are as the metadata has them.
+  /// These four return the values in the zip's metadata.
   [[nodiscard]] std::string task() const;
   [[nodiscard]] std::string source_script() const;
   [[nodiscard]] std::string target() const;
   [[nodiscard]] std::string precision() const;
-  /// How often a plane model runs over a text. 0 for any other.
+  /// How many forward passes a plane model makes over a text. 0 for any other kind.
   [[nodiscard]] int passes() const;
   /// "native" or "onnx".
   [[nodiscard]] std::string engine() const;
-  /// That of the native engine's kernels, such as "AVX2". Empty on ONNX Runtime.
+  /// The instruction set of the native engine's kernels, such as "AVX2". Empty on ONNX Runtime.
   [[nodiscard]] std::string instruction_set() const;
-  /// The SHA-256 of its metadata, which holds the digests of all else that shapes an answer.
+  /// The SHA-256 of the metadata, which holds the digests of everything else that affects answers.
   [[nodiscard]] std::string digest() const;
-  /// How it would read text with these options, in a few words.
+  /// Says in a few words how the model would read text with these options.
   [[nodiscard]] std::string describe(const TranslateOptions& options = {}) const;
-  /// On ONNX Runtime, it sees rows only with `share_batches`.
+  /// Returns the current load. On ONNX Runtime, rows are counted only with `share_batches`.
   [[nodiscard]] ModelUsage usage() const;
-  /// What the index had to say: that the model is withdrawn, or that it could not be verified.
+  /// Warnings from the index: that the model is withdrawn, or that the index could not be verified.
   [[nodiscard]] std::vector<std::string> warnings() const;
-  /// Why beam search and scores may be wrong for this zip, though its greedy text is right. For
-  /// another exporter's zip, it may decode a few tokens to find out.
+  /// Says why beam search and scores may be wrong for this zip, though its greedy output is right.
+  /// For another exporter's zip, this call may decode a few tokens to find out.
   [[nodiscard]] std::vector<std::string> score_warnings() const;
   [[nodiscard]] Translation translate(std::string_view text,
                                       const TranslateOptions& options = {}) const;

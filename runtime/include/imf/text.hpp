@@ -25,12 +25,12 @@ enum class Unit : std::uint8_t { automatic, word, line, row };
 /// Takes auto, word, line or row. Throws UsageError otherwise.
 IMF_API Unit parse_unit(std::string_view name);
 
-/// Words whose answers are given, and so never left to the model. Its copies share the entries.
+/// Words with fixed answers, which never go to the model. Copies of a lexicon share its entries.
 class IMF_API Lexicon {
  public:
   struct Entry {
     std::string word, answer;
-    std::size_t line = 0;  ///< For errors. 0: it is not from a file.
+    std::size_t line = 0;  ///< The line number for errors, or 0 if the entry is not from a file.
   };
   class Table;
 
@@ -39,9 +39,9 @@ class IMF_API Lexicon {
   /// an entry that is empty or too long, or that holds a line end.
   explicit Lexicon(std::vector<Entry> entries, const std::string& file = "the lexicon");
 
-  /// As its errors name it.
+  /// The name that errors use for this lexicon.
   [[nodiscard]] std::string file() const;
-  /// Null if it was made with no list of entries.
+  /// Null for a default-constructed lexicon.
   [[nodiscard]] const Table* table() const { return table_.get(); }
   bool operator==(const Lexicon&) const = default;
 
@@ -51,11 +51,11 @@ class IMF_API Lexicon {
 
 enum class SpanSource : std::uint8_t { copy, model, lexicon };
 
-/// One word of an output, or all that lies between two.
+/// One word of an output, or all the text between two words.
 struct TextSpan {
-  std::size_t start = 0, end = 0;  ///< In the output's bytes.
+  std::size_t start = 0, end = 0;  ///< Byte offsets in the output.
   SpanSource source = SpanSource::copy;
-  double confidence = 1;  ///< The probability of the model's least sure choice in it.
+  double confidence = 1;  ///< The probability of the model's least sure choice in this span.
 };
 
 }  // namespace imf
