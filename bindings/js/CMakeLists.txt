@@ -27,16 +27,16 @@ set(link_options ${exceptions} --no-entry --oformat=bare -Wno-experimental -sSTA
     -sMAXIMUM_MEMORY=4GB -sINITIAL_MEMORY=4MB -sSTACK_SIZE=1MB
     LINKER:--import-memory,--shared-memory,--no-check-features,--stack-first,${exports})
 
-# Asyncify lets a call pause in `read` or `tick`, and go on later. It rewrites every function that may
-# be on the stack then, and must count on any indirect call to lead there. These functions never do,
-# and leaving them out keeps 700 kB off each file.
+# Asyncify lets a call pause in `read` or `tick`, and resume later. It rewrites every function that
+# may be on the stack then, and must assume that any indirect call can lead to a pause. These
+# functions never do, and leaving them out keeps 700 kB off each file.
 set(never_paused "operator new*" "operator delete*" "__*" "*printf*" "yaml_*" "z_*" "utf8proc_*" "*::~*"
     "*fmt::v*::detail::*" "*nlohmann::json_abi*::detail::*" "std::terminate*" "std::__terminate*"
     "std::__2::__shared_*" "std::__2::__function::__value_func<*>::__value_func*"
     "std::__2::__function::__value_func<*>::swap*" "*imf::native::N_WASM::*")
 list(JOIN never_paused "\n" never_paused)
 file(CONFIGURE OUTPUT never_paused.txt CONTENT "${never_paused}")
-# Emscripten's own Binaryen cannot do that where there are exceptions. npm's can, but is slower.
+# Emscripten's own Binaryen cannot run Asyncify on code with exceptions. npm's can, but is slower.
 set(asyncify ${PROJECT_SOURCE_DIR}/node_modules/.bin/wasm-opt)
 # Each instance gets a new memory, so the second run may leave out the runs of zeros in the tables.
 find_program(optimize wasm-opt REQUIRED NO_CMAKE_FIND_ROOT_PATH)

@@ -6,7 +6,7 @@ export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | unde
   });
 }
 
-/** Calls `listener` at once if the signal has aborted already. The result removes it. */
+/** Calls `listener` on abort, or at once if the signal has already aborted. Returns a function that removes it. */
 export function whenAborted(signal: AbortSignal | undefined, listener: () => void): () => void {
   if (signal?.aborted) listener();
   signal?.addEventListener("abort", listener);

@@ -10,7 +10,7 @@ const RELAXED_SAMPLE =
 const MOST_BYTES = 16 << 20;
 const compiled = new Map<string, Promise<WebAssembly.Module>>();
 
-/** Node 20's first compiler gets this wrong, which the engine's own test misses once that has been optimized. */
+/** Node 20's baseline compiler gets this instruction wrong. The engine's own test misses that once it is optimized. */
 function hasRelaxedSimd(): boolean {
   const sample = Uint8Array.from(RELAXED_SAMPLE.match(/../g) ?? [], (pair) => Number.parseInt(pair, 16));
   try {
@@ -28,7 +28,7 @@ function binaryUrl(): URL {
   return isRelaxed ? new URL("imfkit/relaxed.wasm", import.meta.url) : new URL("imfkit/plain.wasm", import.meta.url);
 }
 
-/** The file asks for shared memory, which most pages may not have. One bit of its import says so. */
+/** Clears the import's bit that asks for shared memory, which most pages are not allowed to have. */
 function unshare(bytes: Uint8Array): void {
   const memoryImport = "\x06memory\x02";
   const at = String.fromCharCode(...bytes.subarray(0, 4096)).indexOf(`${memoryImport}\x03`);
@@ -49,7 +49,7 @@ async function compile(url: URL, shared: boolean): Promise<WebAssembly.Module> {
   }
 }
 
-/** It is fetched once for all models. */
+/** Returns the compiled module, which is fetched once for all models. */
 export function engineModule(shared: boolean): Promise<WebAssembly.Module> {
   const url = binaryUrl();
   const key = `${shared} ${url}`;

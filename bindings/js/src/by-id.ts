@@ -7,7 +7,7 @@ import { fingerprint } from "./digests.js";
 import { isRemote, nameOf, read } from "./transport.js";
 import { type Fetching, type Note, throughCache, type Zip } from "./zips.js";
 
-/** Only the start of it, if the index says that the engine needs no more. */
+/** Returns the model's zip, or only its start if the index says that the engine needs no more. */
 export async function zipById(connection: Connection, id: string, index: URL, fetching: Fetching): Promise<Zip> {
   const { signal, cache } = fetching;
   const { entry, warnings, remember } = await findEntry(connection, id, index, fetching);

@@ -4,7 +4,7 @@ import { fingerprint } from "./digests.js";
 import { isRemote, nameOf, read } from "./transport.js";
 import { type Fetching, type Note, throughCache, usingCache, type Zip } from "./zips.js";
 
-// So much of a zip holds its first member's name and CRC.
+// This many bytes at the start of a zip hold its first member's name and CRC.
 const HEAD_BYTES = 64;
 
 /**
@@ -13,7 +13,7 @@ const HEAD_BYTES = 64;
  */
 export async function zipAt(url: URL, { signal, cache }: Fetching): Promise<Zip> {
   const name = nameOf(url);
-  // A query after a zip's name is mostly a signature, and each new one must not add a copy.
+  // A query after a zip's name is usually a signature, and a new signature must not add a copy to the cache.
   const key = name.endsWith(".zip") ? name : url.href;
   const shelf = cache !== false && isRemote(url) ? await Shelf.open<Note>(key, name) : undefined;
   const link = shelf && (await fingerprint(url.href));
@@ -50,7 +50,7 @@ export async function zipAt(url: URL, { signal, cache }: Fetching): Promise<Zip>
   }
   if (!shelf) return { name, size, read: all };
 
-  // The metadata's CRC covers every digest, so a host that gives each deploy a new date costs no download.
+  // The metadata's CRC covers every digest, so a new date after each deploy does not cause a download.
   const start = String.fromCharCode(...head.subarray(0, HEAD_BYTES));
   const version = await fingerprint([start, size, start.includes("metadata.yaml") || stamps]);
   let answered: AsyncIterable<Uint8Array> | undefined = all();

@@ -1,4 +1,4 @@
-// Downloads are kept in pieces, so that a later load goes on where this one stopped.
+// Downloads are cached in pieces, so that a later load resumes where this one stopped.
 import { joined } from "./chunks.js";
 import { fingerprint } from "./digests.js";
 import { CacheFullError, InputError } from "./errors.js";
@@ -25,8 +25,8 @@ export async function clearCache(): Promise<void> {
 }
 
 /**
- * The cache's place for one model or one index: a note, and the pieces of any versions of its zip.
- * What cannot be read counts as absent, and a cache that cannot be written still serves.
+ * The cache's place for one model or one index: a note, and the pieces of any versions of its zip. An unreadable entry
+ * counts as absent, and a cache that cannot be written is still read.
  */
 export class Shelf<Note> {
   readonly #store: Store;
@@ -64,15 +64,15 @@ export class Shelf<Note> {
     return this.#remove((name) => (name === "note" ? withNote : name.startsWith(version)));
   }
 
-  /** Whether it holds at least the start of this version. */
+  /** Whether the cache holds at least the start of this version. */
   async has(version: string): Promise<boolean> {
     const names = await this.#store.names().catch((): string[] => []);
     return names.includes(`${this.#prefix}${version}-0`);
   }
 
   /**
-   * Gives the pieces, and downloads those that it lacks. That runs ahead of a slow reader, since a
-   * browser would hold the backlog in memory.
+   * Yields the pieces, and downloads those that are not cached. The download runs ahead of a slow reader, since a
+   * browser would otherwise hold the backlog in memory.
    */
   async *read(version: string, download: Download, onDownloaded: (bytes: number) => void): AsyncGenerator<Uint8Array> {
     const name = (index: number): string => `${version}-${index}`;
@@ -118,7 +118,7 @@ export class Shelf<Note> {
       await this.#store.put(this.#prefix + name, bytes);
     } catch (cause) {
       if (!isFull(cause)) return;
-      // What it holds of this zip, and of an older one, would only keep others out.
+      // The cached pieces of this zip, and of any older version, would only take space from other models.
       await this.#remove(() => true);
       const fix = 'free some space or call clearCache(), or load with "cache": false';
       throw new CacheFullError(`${this.#label}: the cache is full; ${fix}`, { cause });

@@ -8,7 +8,7 @@ import { type Fetching, usingCache } from "./zips.js";
 
 const MOST_INDEX_BYTES = 4 << 20;
 
-/** As `imf_find_model` gives it. A size is 0 when unknown. */
+/** An index entry, as `imf_find_model` returns it. A size is 0 when unknown. */
 interface Entry {
   id: string;
   sha256: string;
@@ -21,11 +21,11 @@ interface Entry {
 export interface Found {
   entry: Entry;
   warnings: string[];
-  /** Keeps the entry for use offline. Until its zip is cached, that would hide an older one that is. */
+  /** Caches the entry for offline use. Doing so before its zip is cached would hide an older zip that is cached. */
   remember?(): Promise<void>;
 }
 
-/** Beside an index, a bare name that is no zip's is a mistyped id. */
+/** When an index is given, any bare name that does not end in .zip counts as an id, perhaps a mistyped one. */
 export function looksLikeId(source: string, hasIndex: boolean): boolean {
   const form = hasIndex ? /^[\w.-]+(?<!\.zip)$/i : /^[a-z0-9]+(-[a-z0-9]+)*-\d+\.\d+(-[a-z0-9]+)*$/;
   return source.length < 256 && form.test(source) && !host.isFile(source);
@@ -36,7 +36,7 @@ export function indexFromEnvironment(): string | undefined {
   return ["SECRYST_INDEX", "INTERSCRIPT_ML_INDEX", "INTERSCRIPT_INDEX"].map(host.environment).find(Boolean);
 }
 
-/** The format's runtimes take the path of a file's URL as it is. A relative URL is from the index. */
+/** The format's runtimes take the path of a file URL as it is. A relative URL is resolved against the index. */
 export function partUrl(url: string, index: URL): URL {
   const file = /^file:\/\/(.*)/.exec(url)?.[1];
   if (file !== undefined && host.isFile(file)) return host.locate(file);
@@ -68,7 +68,7 @@ function warningsOf({ warning }: Entry): string[] {
   return warning ? [warning] : [];
 }
 
-/** While the index is out of reach, the entry that it last gave is used. */
+/** Looks up the id. While the index is unreachable, the cached entry is used. */
 export async function findEntry(
   connection: Connection,
   id: string,

@@ -2,7 +2,7 @@
 
 const CHUNK_BYTES = 1 << 18;
 
-// The buffer of the last stream, for the next: a cached zip is many short ones.
+// The last stream's buffer is kept for the next stream, since a cached zip is read as many short streams.
 let spare: ArrayBuffer | undefined;
 
 /**

@@ -6,16 +6,16 @@ import { type EngineWorker, host } from "./host.js";
 import type { Call, Heard, Reply } from "./messages.js";
 import { withOptionNames } from "./options.js";
 
-// By the statuses of imf.h.
+// The error classes, indexed by the status codes of imf.h.
 const ERRORS = [ImfError, UsageError, InputError, ForeignZipError, IoError];
 
-// The engine reads one while the others are filled.
+// The engine reads one buffer while the others are filled.
 const BUFFERS = 8;
 const BUFFER_BYTES = 1 << 18;
 
 export interface Watching {
   signal?: AbortSignal | undefined;
-  /** If it throws, the call is cancelled and rejects with that. */
+  /** If this callback throws, the call is cancelled and rejects with that error. */
   hear?(...heard: Heard): void;
 }
 
@@ -50,7 +50,7 @@ export class Connection {
     return new Connection(await unlessAborted(engineModule(threads > 1), signal), threads);
   }
 
-  /** Gives the call's JSON. An abort rejects at once, though the next call waits for the engine to stop. */
+  /** Returns the call's JSON. An abort rejects at once, though the next call waits for the engine to stop. */
   call<Result>(call: Call, watching: Watching = {}): Promise<Result> {
     const text = this.#queue.then(() => this.#run(call, watching));
     this.#queue = text.catch(() => {});

@@ -5,7 +5,7 @@ export async function sha256(bytes: Uint8Array<ArrayBuffer>): Promise<string> {
   return Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-/** A name for anything that JSON can hold. */
+/** Hashes any JSON value to a short name. */
 export async function fingerprint(value: unknown): Promise<string> {
   return (await sha256(new TextEncoder().encode(JSON.stringify(value)))).slice(0, 32);
 }

@@ -28,7 +28,7 @@ export class CacheFullError extends IoError {
   override name = "CacheFullError";
 }
 
-/** What went wrong, in the words of whatever was thrown. Node hides them in `cause`. */
+/** Returns the message of whatever was thrown. Node hides the useful message in `cause`. */
 export function reasonOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   return (error.cause instanceof Error && error.cause.message) || error.message;

@@ -31,7 +31,7 @@ export class Filling {
     this.#done.catch(() => {});
   }
 
-  /** Waits until this piece has been put. If the download has failed, it throws why. */
+  /** Waits until this piece has been stored. If the download has failed, this throws its error. */
   async passed(index: number): Promise<void> {
     while (this.#next <= index && !this.#isOver) {
       await new Promise<void>((resolve) => {
@@ -41,7 +41,7 @@ export class Filling {
     if (this.#isOver) await this.#done;
   }
 
-  /** Nothing is put after this. */
+  /** Stops the download. No piece is stored after this. */
   async stop(): Promise<void> {
     this.#isOver = true;
     await this.#done.catch(() => {});

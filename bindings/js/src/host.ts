@@ -1,4 +1,4 @@
-// What differs between a browser and Node. This file has the browser's answers.
+// What differs between a browser and Node. This file has the browser's implementation.
 import { storedChunks } from "./chunks.js";
 import { serve } from "./engine.js";
 import { engineScript } from "./engine-script.js";
@@ -7,7 +7,7 @@ import type { Port, Reply, Request } from "./messages.js";
 
 export interface EngineWorker {
   post(request: Request, transfer?: Transferable[]): void;
-  /** Whether it keeps Node's process alive. */
+  /** Sets whether the worker keeps Node's process alive. */
   hold?(isBusy: boolean): void;
   end(): void;
 }
@@ -24,9 +24,9 @@ export interface Host {
   /** How many threads can share memory. */
   cpus(): number;
   environment(name: string): string | undefined;
-  /** A path or a URL, as the user gave it. */
+  /** Resolves a path or a URL that the user gave. */
   locate(place: string): URL;
-  /** Where to fetch it from. */
+  /** Returns the address to fetch this URL from, which may be a proxy's. */
   route(url: URL): string;
   isFile(place: string): boolean;
   openFile(url: URL): Promise<{ size: number; chunks: AsyncIterable<Uint8Array> }>;
@@ -53,12 +53,12 @@ const INTERSCRIPT_RELEASES = /^https:\/\/github\.com\/interscript\/interscript-(
 const INTERSCRIPT_PROXY = "https://api.interscript.org/v1/assets/";
 
 let scriptUrl: string | undefined;
-// Firefox collects a busy worker that only its own listeners lead to, and a load would then never end.
+// Firefox garbage-collects a busy worker that only its own listeners refer to, and a load would then never end.
 const workers = new Set<Worker>();
 
 const browser: Host = {
   cpus(): number {
-    // WebKitGTK calls a page isolated, and yet shares no memory.
+    // WebKitGTK can report a page as cross-origin isolated, and yet have no shared memory.
     const canShare = globalThis.crossOriginIsolated && typeof SharedArrayBuffer === "function";
     return canShare && typeof Worker === "function" ? navigator.hardwareConcurrency : 1;
   },
@@ -94,7 +94,7 @@ const browser: Host = {
         return found && storedChunks(open);
       },
       put(name: string, bytes: Uint8Array): Promise<void> {
-        // A response would copy the bytes themselves, but not a stream of them.
+        // A Response would copy a byte array, but does not copy a stream's chunks.
         const start = (stream: ReadableStreamDefaultController): void => {
           stream.enqueue(bytes);
           stream.close();

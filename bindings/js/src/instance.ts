@@ -1,4 +1,4 @@
-// One instance of the WebAssembly module, with the little of a system that it needs.
+// One instance of the WebAssembly module, with the few system calls that it needs.
 import type { Thread } from "./messages.js";
 
 /** The functions of imf.h and host.c, and those that Asyncify adds. */
@@ -42,7 +42,7 @@ function systemImports(memory: WebAssembly.Memory): WebAssembly.Imports {
     env: { memory, emscripten_notify_memory_growth: (): void => {} },
     wasi_snapshot_preview1: {
       clock_time_get(_clock: number, _precision: bigint, out: number): number {
-        // The sum has one origin on all threads.
+        // Adding timeOrigin gives all threads the same clock.
         const nanoseconds = BigInt(Math.round((performance.timeOrigin + performance.now()) * 1e6));
         view().setBigUint64(out >>> 0, nanoseconds, true);
         return 0;
@@ -74,7 +74,7 @@ export class Instance {
   readonly #memory: WebAssembly.Memory;
   #pauseState = 0;
   #awaited: Promise<number> | undefined;
-  /** What a paused callback returns, while the call is being wound back to it. */
+  /** The value that a paused callback returns, held while Asyncify rewinds the call to it. */
   #outcome: number | undefined;
 
   private constructor(shared: boolean) {
@@ -106,12 +106,12 @@ export class Instance {
     return instance;
   }
 
-  /** It is valid only until the memory grows. */
+  /** A view of the memory, which is valid only until the memory grows. */
   get bytes(): Uint8Array {
     return new Uint8Array(this.#memory.buffer);
   }
 
-  /** Adds a NUL. The result is to be freed, and is 0 if memory has run out. */
+  /** Copies the data in and adds a NUL. Returns a pointer that the caller must free, or 0 if memory has run out. */
   copyIn(data: Uint8Array): number {
     const pointer = this.exports.malloc(data.length + 1) >>> 0;
     if (pointer === 0) return 0;
@@ -130,7 +130,7 @@ export class Instance {
     return new DataView(this.#memory.buffer).getUint32(pointer, true);
   }
 
-  /** Runs a call to its end. After each pause it is made again, and winds back to its callback. */
+  /** Runs a call to its end. After each pause the call is made again, and Asyncify rewinds it to its callback. */
   async run(call: () => number): Promise<number> {
     let status = call();
     while (this.#awaited) {

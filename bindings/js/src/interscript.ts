@@ -15,7 +15,7 @@ export { CacheFullError, ForeignZipError, ImfError, InputError, IoError, UsageEr
 
 const DEFAULT_INDEX = "https://github.com/interscript/interscript-models/releases/download/index-v12/models-index.yaml";
 const WINDOW_BYTES = 1400;
-// The engine takes no more at once.
+// The engine takes at most this many bytes at once.
 const MOST_BYTES = 4096;
 
 export type ResolveOptions = Pick<LoadOptions, "onProgress" | "signal" | "cache">;
@@ -23,18 +23,18 @@ export type ResolveOptions = Pick<LoadOptions, "onProgress" | "signal" | "cache"
 export interface ResolvedZip {
   /** The zip, or as much of its start as this engine needs. */
   bytes: Uint8Array;
-  /** It is never set, since the cache holds a zip in pieces. */
+  /** This is never set, since the cache holds a zip in pieces. */
   path?: string;
-  /** As those of a `Model`. */
+  /** The same warnings as in `Model.warnings`. */
   warnings: string[];
 }
 
 export interface DecodeOptions {
   /** Gives the model the text untouched, and applies no loop guard. */
   raw?: boolean;
-  /** Hears each id but the end token. `step` counts from 0 in each window. */
+  /** Is called with each token id except the end token. `step` counts from 0 in each window. */
   onToken?: (id: number, step: number) => void;
-  /** Hears the best logit minus the second, for each of those. */
+  /** Is called for the same tokens as `onToken`, with the best logit minus the second best. */
   onConfidence?: (gap: number, step: number) => void;
 }
 
@@ -78,7 +78,7 @@ async function loadKind(kind: Model["kind"], source: Source, options?: LoadOptio
   );
 }
 
-/** Their encoder takes half of a surrogate pair as U+FFFD. */
+/** Interscript's encoder reads half of a surrogate pair as U+FFFD. */
 function wellFormed(text: string): string {
   return text.replace(/\p{Cs}/gu, "\ufffd");
 }
@@ -94,7 +94,7 @@ function sizeOf(text: string): number {
   return new TextEncoder().encode(text).length;
 }
 
-/** A text that is too long becomes runs of words, each of which counts with one space after it. */
+/** Splits a text that is too long into runs of words. Each word's size counts one space after it. */
 function windowsOf(text: string): string[] {
   if (sizeOf(text) <= WINDOW_BYTES) return [text];
   const windows: string[][] = [];
@@ -138,7 +138,7 @@ class IMFModel {
     return new IMFModel(await loadKind("seq2seq", bytes));
   }
 
-  /** It streams, and so takes half the memory of `resolve` and `fromZipBytes`. */
+  /** Streams the zip into the engine, and so takes half the memory of `resolve` and `fromZipBytes`. */
   static async load(source: Source, indexUrl?: string, options?: ResolveOptions): Promise<IMFModel> {
     return new IMFModel(await loadKind("seq2seq", source, { ...options, index: indexOr(indexUrl) }));
   }

@@ -9,7 +9,7 @@ import { host } from "./host.js";
 import { checkOptions, type LoadOptions, requestJson, type Source } from "./options.js";
 import { counted, withZip, type Zip, zipInMemory } from "./zips.js";
 
-/** As `imf_describe` gives it. */
+/** A model's description, as `imf_describe` returns it. */
 export interface Description {
   id: string;
   kind: "seq2seq" | "plane";
@@ -27,7 +27,7 @@ export interface Loaded {
   warnings: string[];
 }
 
-// More would mostly be a phone's slow cores, or second threads of the same ones.
+// More threads would mostly land on a phone's slow cores, or on hyperthreads of the same cores.
 const USUAL_THREADS = 4;
 
 function threadCount(wanted: number): number {

@@ -31,9 +31,9 @@ export type Request =
 export type Reply =
   | { type: "done"; status: number; text: string }
   | { type: "heard"; heard: Heard[] }
-  /** The buffer of bytes that have been read, to be filled again. */
+  /** Returns a buffer whose bytes have been read, so that it can be filled again. */
   | { type: "room"; buffer: ArrayBuffer }
-  /** A `Thread` waits at the port. If the caller saw it, the memory would live until its next collection. */
+  /** A `Thread` waits at the port. If the caller received it, the memory would live until the caller's next GC. */
   | { type: "thread"; port: MessagePort }
   | { type: "crashed"; reason: string };
 

@@ -11,9 +11,9 @@ import {
 } from "./options.js";
 
 export interface TranslateOptions extends DecodingOptions {
-  /** Hears each token of each answer once it is final. Byte b is token b + 3, and `text` counts from 0. */
+  /** Is called with each token once it is final. Byte b is token b + 3, and `text` is the text's index, from 0. */
   onToken?: (token: number, text: number) => void;
-  /** Hears how far each token's logit lay above the next best. It needs greedy decoding with `raw`. */
+  /** Is called with how far each token's logit lay above the next best. It needs greedy decoding with `raw`. */
   onMargin?: (margin: number, text: number) => void;
   /** Stops the call, which then rejects with the signal's reason. The model stays usable. */
   signal?: AbortSignal;
@@ -34,11 +34,11 @@ export interface Hypothesis {
 
 export interface Answer {
   output: string;
-  /** That of its least sure span, from 0 to 1. */
+  /** The lowest confidence of any span, from 0 to 1. */
   confidence: number;
-  /** Joined, they are the output. */
+  /** The parts of the output. Joined in order, their texts are the output. */
   spans: Span[];
-  /** Best first. It is empty unless the option `nBest` is 2 or more. */
+  /** The ranked outputs, best first. The list is empty unless the option `nBest` is 2 or more. */
   nBest: Hypothesis[];
   /** The length cap cut the output. */
   truncated: boolean;
@@ -46,7 +46,7 @@ export interface Answer {
   loops: boolean;
 }
 
-/** As `imf_infer` gives it for a list. */
+/** The reply of `imf_infer` for a list of texts. */
 interface Inferred {
   output: string[];
   confidence?: number[];
@@ -66,7 +66,7 @@ function checkTexts(texts: unknown): void {
   }
 }
 
-// The collector cannot see a model's memory, but one that it does collect must not leave its worker behind.
+// The garbage collector cannot see a model's memory, but a collected model must not leave its worker behind.
 const forgotten = new FinalizationRegistry<Connection>((connection) => void connection.finish());
 
 /** A loaded, verified model. Its calls run one after another, off the caller's thread. */
@@ -76,14 +76,14 @@ export class Model {
   readonly task: string;
   readonly sourceScript: string;
   readonly target: string;
-  /** The SHA-256 of its metadata, which holds the digests of all else that shapes an answer. */
+  /** The SHA-256 of the model's metadata, which holds the digests of everything else that affects answers. */
   readonly digest: string;
-  /** How often a plane model runs over a text. 0 for any other. */
+  /** How many forward passes a plane model makes over a text. It is 0 for any other kind. */
   readonly passes: number;
   /** "portable" for plain SIMD, or a name that starts with "relaxed SIMD". */
   readonly instructionSet: string;
   readonly threads: number;
-  /** Such as that the model is withdrawn, or that the cache stood in for its server. */
+  /** Warnings from loading, such as that the model is withdrawn, or that the cache stood in for its server. */
   readonly warnings: readonly string[];
   readonly #connection: Connection;
 
@@ -106,7 +106,7 @@ export class Model {
     return new Model(await load(source, options));
   }
 
-  /** The texts of an array are decoded together, which is faster than a call for each. */
+  /** Translates a text or an array. An array is decoded as a batch, which is faster than a call for each text. */
   translate(text: string, options?: TranslateOptions): Promise<string>;
   translate(texts: readonly string[], options?: TranslateOptions): Promise<string[]>;
   translate(texts: string | readonly string[], options?: TranslateOptions): Promise<string | string[]>;
@@ -118,7 +118,7 @@ export class Model {
     return typeof texts === "string" ? output[0] : output;
   }
 
-  /** The same, with how sure the model was, and whether anything was cut. */
+  /** Like `translate`, but also says how sure the model was, and whether anything was cut. */
   answer(text: string, options?: TranslateOptions): Promise<Answer>;
   answer(texts: readonly string[], options?: TranslateOptions): Promise<Answer[]>;
   answer(texts: string | readonly string[], options?: TranslateOptions): Promise<Answer | Answer[]>;

@@ -1,7 +1,7 @@
 // The options of the C interface, under JavaScript's names.
 import { UsageError } from "./errors.js";
 
-/** Words with their answers, which come before the model's. */
+/** Words with fixed answers, which take precedence over the model's. */
 export type Lexicon = Readonly<Record<string, string>> | ReadonlyMap<string, string>;
 
 /** A URL, a path in Node, the id of a model in an index, or the zip itself. */
@@ -10,14 +10,14 @@ export type Source = string | URL | Blob | ArrayBuffer | ArrayBufferView;
 export interface LoadOptions {
   /** The URL or the path of the models.yaml that has the id. */
   index?: string | URL;
-  /** Hears how much of the zip has come. The fraction stays 0 until the end if the size is unknown. */
+  /** Is called with the progress of reading the zip. If the size is unknown, the fraction stays 0 until the end. */
   onProgress?: (fraction: number, bytes: number) => void;
   signal?: AbortSignal;
-  /** 0 is all CPUs, and the default is up to 4. A page has one, unless it is cross-origin isolated. */
+  /** The thread count: 0 means all CPUs, and the default is up to 4. A page gets 1 unless cross-origin isolated. */
   threads?: number;
-  /** For each call that is not raw, and has no lexicon of its own. */
+  /** Applies to each call that is not raw and has no lexicon of its own. */
   lexicon?: Lexicon;
-  /** False neither reads nor writes the cache. */
+  /** If false, the cache is neither read nor written. */
   cache?: boolean;
 }
 
@@ -26,9 +26,9 @@ export interface DecodingOptions {
   raw?: boolean;
   /** What the model is given at once. The default is what its profile says. */
   unit?: "auto" | "word" | "line" | "row";
-  /** It takes the place of the model's own. */
+  /** Replaces the lexicon that the model was loaded with. */
   lexicon?: Lexicon;
-  /** Longer pieces are split at sentence or word boundaries. In bytes. */
+  /** The most bytes in a piece. Longer pieces are split at sentence or word boundaries. */
   window?: number;
   /** A tag to put before each piece, or a list with one for each text. */
   prefix?: string | readonly (string | null)[];
@@ -92,7 +92,7 @@ export function checkOptions(options: object, known: readonly string[]): void {
   }
 }
 
-/** The decoding options among these, and then `others`. */
+/** Returns the JSON of the decoding options in `options`, followed by `others`. */
 export function requestJson(options: DecodingOptions, others: object): string {
   const entries = Object.entries(KEYS).map(([name, key]) => [key, options[name as keyof DecodingOptions]]);
   return JSON.stringify({ ...Object.fromEntries(entries), ...others }, (_key, value) =>
@@ -100,7 +100,7 @@ export function requestJson(options: DecodingOptions, others: object): string {
   );
 }
 
-/** A message of the C interface, with the options that it names as they are written here. */
+/** Rewrites a message of the C interface so that it uses JavaScript's option names. */
 export function withOptionNames(message: string): string {
   return Object.entries(KEYS).reduce((text, [name, key]) => text.replaceAll(`"${key}"`, `"${name}"`), message);
 }

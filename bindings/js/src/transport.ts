@@ -19,11 +19,11 @@ export interface Reading {
   /** The caller has a copy to fall back on, so the first request gets one short try. */
   hasCopy?: boolean;
   cache?: RequestCache;
-  /** Hears of the file when it is reached. Its size is 0 when unknown. */
+  /** Is called with the file's size and headers once the file is reached. The size is 0 when unknown. */
   onFound?(size: number, headers?: Headers): void;
 }
 
-/** For errors. A query or a password may be a secret. */
+/** Names a URL for errors. The query and the password are left out, since they may be secrets. */
 export function nameOf(url: URL): string {
   if (url.protocol === "file:") return decodeURIComponent(url.pathname);
   return isRemote(url) ? url.origin + url.pathname : url.href.slice(0, 80);
@@ -33,7 +33,7 @@ export function isRemote(url: URL): boolean {
   return /^https?:$/.test(url.protocol);
 }
 
-/** A browser does not say why a request failed. One that needs no permission shows whether it was CORS. */
+/** A browser does not say why a request failed. A no-cors request shows whether CORS was the cause. */
 async function isRefusedByCors(url: URL, signal: AbortSignal): Promise<boolean> {
   if (!globalThis.location || !isRemote(url)) return false;
   const asked = fetch(host.route(url), { method: "HEAD", mode: "no-cors", cache: "no-store", signal });
@@ -60,7 +60,7 @@ async function request(
   }
   const response = await get({}).catch(async (error: unknown) => {
     if (signal.aborted || !(await isRefusedByCors(url, signal))) throw error;
-    // The network may have come back just in time for that test.
+    // The network may have come back just in time for the CORS test.
     return get({}).catch((cause: unknown) => {
       if (signal.aborted) throw cause;
       const fix = "it must send Access-Control-Allow-Origin, or else serve the file from the page's own origin";
@@ -72,7 +72,7 @@ async function request(
   throw new InputError(`${nameOf(url)}: answered HTTP ${response.status}; check the address`);
 }
 
-/** A network's sign-in page, or what a single-page app gives for any path. Some servers call every file HTML. */
+/** Detects a network's sign-in page, or a single-page app's fallback. Some servers label every file as HTML. */
 function isWebPage({ status, headers }: Response, start: Uint8Array): boolean {
   const isLabelled = status === 200 && /html/.test(headers.get("Content-Type") ?? "");
   return isLabelled && /^\s*</.test(new TextDecoder().decode(start.subarray(0, 1024)));
@@ -119,7 +119,7 @@ async function* attempt(url: URL, reading: Reading, patience: number): AsyncGene
   }
 }
 
-/** A download that breaks goes on where it stopped. */
+/** Yields the bytes at the URL. A download that breaks resumes where it stopped. */
 export async function* read(url: URL, reading: Reading): AsyncGenerator<Uint8Array> {
   let { from = 0, hasCopy } = reading;
   if (url.protocol === "file:") {

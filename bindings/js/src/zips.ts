@@ -17,7 +17,7 @@ export const NEVER_OPENED = "";
 export interface Note {
   version: string;
   size: number;
-  /** What the zip's user found, which vouches for the same bytes later. */
+  /** What the code that verified the zip returned, which vouches for the same bytes later. */
   proof: string;
   /** The fingerprint of the URL that it last came from. */
   link?: string;
@@ -28,12 +28,12 @@ export interface Zip {
   name: string;
   /** 0 when unknown. */
   size: number;
-  /** What the index says of these bytes. */
+  /** The digest that the index gives for these bytes. */
   sha256?: string;
   warnings?: string[];
   /** Is called once the zip has been verified. */
   onVerified?(): Promise<void>;
-  /** `onDownloaded` hears how far a download has run ahead of the chunks. */
+  /** `onDownloaded` is called with the bytes downloaded so far, which may run ahead of the chunks. */
   read(onDownloaded: (bytes: number) => void): AsyncIterable<Uint8Array>;
   cached?: {
     /** Whether any of the chunks come from an earlier load. */
@@ -93,7 +93,7 @@ export function zipInMemory(source: unknown): Zip {
   return { name: "the zip", size: bytes.length, read: chunks };
 }
 
-/** Its progress never goes back, and reaches a fraction of 1 only at the end. */
+/** Yields the zip's chunks and reports progress, which never goes back and reaches 1 only at the end. */
 export async function* counted(
   zip: Zip,
   { onProgress, signal }: Pick<LoadOptions, "onProgress" | "signal">,
@@ -114,8 +114,8 @@ export async function* counted(
 }
 
 /**
- * Runs `use`, which verifies the zip and gives a proof of that. Whatever it refuses leaves the cache.
- * If the fault may be the cache's, the zip is downloaded afresh.
+ * Runs `use`, which verifies the zip and returns a proof of that. A zip that it refuses is removed from the cache. If
+ * the fault may be the cache's, the zip is downloaded afresh.
  */
 export async function withZip<T>(
   find: () => Promise<Zip>,

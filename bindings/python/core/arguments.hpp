@@ -32,7 +32,7 @@ T get(const nb::kwargs& given, const char* name, T fallback = {}) {
   throw nb::type_error((std::string(name) + wanted + type).c_str());
 }
 
-/// The same, for one that has no default.
+/// Like `get`, for an argument that has no default.
 template <typename T>
 T need(const nb::kwargs& given, const char* name) {
   if (given[name].is_none()) throw nb::type_error((std::string(name) + " may not be None").c_str());

@@ -1,5 +1,5 @@
-// Working without the GIL. Python's exit would pull the process from under a daemon thread that is
-// doing so, and crash it, so such work is first cancelled.
+// Working without the GIL. If Python exited while a daemon thread was doing such work, the process
+// would crash, so the work is cancelled first.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -10,7 +10,7 @@ namespace imf::python {
 void stop_if_exiting();
 void cancel_work_at_exit();
 
-/// Counts the calls that are under way. It is made and dropped with the GIL.
+/// Counts the calls that are running. The GIL must be held to construct or destroy a `Call`.
 struct Call {
   Call();
   ~Call();

@@ -11,12 +11,12 @@ using namespace nb::literals;
 nb::object result_class(const char* name);
 nb::object logger();
 
-/// It may quote a path that is not UTF-8.
+/// Makes a str from a message, which may quote a path that is not UTF-8.
 nb::object text(std::string_view bytes);
 nb::object text_or_none(std::string_view bytes);
 nb::object from_json(const std::string& json);
 
-/// With the options that it names as keyword arguments.
+/// Rewrites a message so that it names options as keyword arguments.
 std::string with_keywords(std::string_view message);
 nb::list messages(const std::vector<std::string>& given);
 /// Raises each as a ModelWarning, at the line that called the Python function.
@@ -35,7 +35,7 @@ nb::object search_result(const std::optional<SizeSearch>& search);
 
 void translate_error(const std::exception_ptr& thrown, void* payload);
 
-// One for each file of functions.
+// Each source file of bindings has one of these.
 void bind_zips(nb::module_& module);
 void bind_proofs(nb::module_& module);
 void bind_release(nb::module_& module);

@@ -8,7 +8,7 @@ Compression compression_of(const nb::kwargs& given) {
   return parse_compression(get<std::string>(given, "compress", "auto"));
 }
 
-/// The result, and why each zip that is not in it was not published.
+/// Returns the result, and the reason why each zip that is missing from it was not written.
 nb::tuple export_zips(const nb::kwargs& given) {
   ExportOptions options{.checkpoint = get<CheckpointSource>(given, "source"),
                         .out = out_of(given),

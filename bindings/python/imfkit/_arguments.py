@@ -11,7 +11,7 @@ Paths = StrPath | Iterable[StrPath]
 Data = StrPath | Iterable[object]
 """One file or several, a DataFrame, a Dataset, or a list of pairs, of dicts or of texts."""
 Names = str | Iterable[str]
-"""A string may hold several, with commas between them."""
+"""A string may hold several names, with commas between them."""
 Column = str | int | None
 """A name, or a number from 1."""
 Callback = Callable[[str, int, int], object]
@@ -31,7 +31,7 @@ Unit = Literal["auto", "word", "line", "row"] | None
 Lexicon = StrPath | Mapping[str, str] | None
 """A data file of words with their answers, or the entries themselves."""
 OnToken = Callable[[int, int], object] | None
-"""Gets the index of a text, and the next token of its output."""
+"""Is called with the index of a text, and the next token of its output."""
 
 
 def is_one_path(given: object) -> bool:

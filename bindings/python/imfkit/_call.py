@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 from imfkit import _core
 
-# A longer list is data, and no part of how a function was run.
+# A longer list is data rather than an option, so the report leaves out its items.
 _MOST_ITEMS = 32
 
 
@@ -21,7 +21,7 @@ def _written(value: object) -> str:
 
 
 def begin_report(function: Callable[..., object], arguments: Mapping[str, object]) -> str:
-    """Retracts any earlier report, and gives the call with each argument that is not its default."""
+    """Retracts any earlier report, and returns the call with its non-default arguments."""
     given = [
         f"{name}={_written(arguments[name])}"
         for name, parameter in inspect.signature(function).parameters.items()

@@ -21,7 +21,7 @@ class Source(TypedDict):
 
 
 def _plain(value: Any) -> object:
-    """What JSON lacks, such as a date or an image, is no text, and so counts as missing."""
+    """A value that JSON cannot hold, such as a date or an image, counts as missing."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if hasattr(value, "_asdict"):
@@ -97,7 +97,7 @@ def _source(paths: list[StrPath], rows: list[object] | None, format: Format) -> 
 
 
 def _column_of(given: Any, column: Column) -> Column:
-    """In a DataFrame, a number is a label if the columns have such, and else counts from 1."""
+    """In a DataFrame, a number is a label if the labels are numbers, and else counts from 1."""
     if not hasattr(given, "itertuples") or not isinstance(column, int):
         return column
     labels = list(given.columns)

@@ -1,4 +1,4 @@
-"""The decoding options, as keyword arguments. A test holds them to the library's table."""
+"""The decoding options, as keyword arguments. A test compares them with the library's table."""
 
 from collections.abc import Iterable, Mapping
 from typing import TypedDict
@@ -8,14 +8,14 @@ from imfkit._arguments import Lexicon, MaxLen, Normalize, Unit
 
 
 class Decoding(TypedDict, total=False):
-    """Each is the flag of `imf run` that has its name. None stands for the default."""
+    """Each option is the `imf run` flag of the same name. None stands for the default."""
 
     raw: bool
     unit: Unit
     lexicon: Lexicon
     window: int | None
     prefix: str | Iterable[str | None] | None
-    """For many texts, it may have an item for each."""
+    """For many texts, this may be a list with one prefix for each."""
     normalize: Normalize
     keep_letters: bool
     keep_marks: bool

@@ -9,7 +9,7 @@ class Error(Exception):
     file: str | None = None
     """The file, folder, zip member or URL at fault."""
     option: str | None = None
-    """The keyword argument that settles it."""
+    """The keyword argument that fixes the error."""
 
 
 class UsageError(Error, ValueError):
@@ -25,10 +25,10 @@ class IoError(Error, OSError):
 
 
 class GateError(Error):
-    """A precision failed the gate and was not written. Those that passed were."""
+    """A precision failed the gate and was not written. The precisions that passed were written."""
 
     export: Export
-    """The zips that were written, and the figures of all."""
+    """The zips that were written, and the gate's figures for every precision."""
 
 
 class ModelWarning(UserWarning):
@@ -40,7 +40,7 @@ class TruncationWarning(UserWarning):
 
 
 def warn_of_cuts(cut: int, looping: int, cut_back: int, rows: int, stacklevel: int = 3) -> None:
-    """By default, at the line that called the caller."""
+    """Warns of cut or looping outputs, by default at the line that called the caller."""
     if cut:
         message = f"the length cap cut {cut} of {rows} outputs"
         if looping:

@@ -164,7 +164,7 @@ def inspect(
     drop_tensors: bool = False,
     progress: Progress = None,
 ) -> CheckpointInfo:
-    """What the exporter sees in a checkpoint, and how large each zip would be."""
+    """Reports what the exporter sees in a checkpoint, and how large each zip would be."""
     with watched(progress) as callback:
         return _core.inspect(
             source=_core.CheckpointSource(

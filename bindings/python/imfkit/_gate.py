@@ -92,7 +92,7 @@ def parity(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Parity | Verdicts[Parity]:
-    """Gates a zip, and records a pass in it. The result is true when it passed.
+    """Gates a zip, and writes a parity record into it if it passes. The result is true if so.
 
     A list of zips gives a list of results, and runs the checkpoint only once.
     """
@@ -163,7 +163,7 @@ def parity_share(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Verdicts[Share]:
-    """Does share i of n of a gate, for `shard=(i, n)`, and stores it for `parity` to use."""
+    """Runs shard i of n of a gate, for `shard=(i, n)`, and stores it for `parity` to use."""
     pairs = pairs_among(locals())
     with watched(progress) as callback:
         shares = _core.parity_share(

@@ -28,7 +28,7 @@ os.register_at_fork(
 
 
 def _anchored(name: StrPath) -> str:
-    """A file's name from any working directory. An id or a URL stays as it is."""
+    """Makes a file's path absolute. An id or a URL stays as it is."""
     path = Path(os.fsdecode(name))
     return str(path.absolute()) if os.path.isfile(path) else os.fsdecode(name)  # noqa: PTH113
 
@@ -44,7 +44,7 @@ class Origin:
     threads: int | None
     lexicon: StrPath | tuple[tuple[str, str], ...] | None = None
     digest: str = ""
-    """Of what was loaded, so that a cache that is keyed by a pickle tells two zips apart."""
+    """The loaded model's digest, so that a cache keyed by a pickle tells two zips apart."""
 
     def load(self, progress: Callback | None) -> _core.Model:
         options = _core.ModelOptions(
@@ -64,7 +64,7 @@ class Origin:
                 _load_ended.notify_all()
 
     def as_loaded(self, model: _core.Model) -> "Origin":
-        """With absolute paths, and the digest of what they hold."""
+        """Returns a copy with absolute paths, and the digest of what they hold."""
         lexicon, digest = self.lexicon, model.digest()
         if lexicon is not None and not isinstance(lexicon, tuple):
             lexicon = _anchored(lexicon)
@@ -76,7 +76,7 @@ class Origin:
         )
 
     def stamp(self) -> tuple[int, int] | None:
-        """Differs once another file has its name."""
+        """Returns a value that changes when another file replaces the zip."""
         try:
             status = Path(self.model).stat()
         except OSError:
@@ -115,7 +115,10 @@ class Loaded:
         return self._model
 
     def _has_lost_its_threads(self, model: _core.Model) -> bool:
-        """ONNX Runtime can hang without them. But once its zip is gone, there is no other model."""
+        """ONNX Runtime can hang in a forked child, which lacks its threads.
+
+        But once the zip is gone, the model cannot be loaded again.
+        """
         return (
             self._process != os.getpid()
             and model.engine() == "onnx"

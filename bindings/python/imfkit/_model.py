@@ -35,7 +35,7 @@ def _warn(messages: list[str], stacklevel: int = 3) -> None:
 
 
 def _split_prefixes(options: Decoding) -> Iterable[str | None] | None:
-    """Takes a prefix for each text out of the options, where one for all of them stays."""
+    """Takes a list of per-text prefixes out of the options. A single shared prefix stays."""
     prefixes = options.get("prefix")
     if prefixes is None or isinstance(prefixes, str):
         return None
@@ -46,8 +46,8 @@ def _split_prefixes(options: Decoding) -> Iterable[str | None] | None:
 class Model:
     """A loaded, verified model, from a zip or an id in the index.
 
-    Threads and forked children may share it. A pickle holds its path, its digest and its options,
-    not its weights. `lexicon` serves each call that has none of its own.
+    Threads and forked children may share a model. A pickle holds its path, its digest and its
+    options, not its weights. `lexicon` applies to each call that has no lexicon of its own.
     """
 
     def __init__(
@@ -80,17 +80,17 @@ class Model:
 
     @property
     def kind(self) -> str:
-        """Either "seq2seq" or "plane"."""
+        """The kind of model: "seq2seq" or "plane"."""
         return self._model.kind()
 
     @property
     def engine(self) -> str:
-        """Which engine runs it: "native" or "onnx"."""
+        """The engine that runs the model: "native" or "onnx"."""
         return self._model.engine()
 
     @property
     def instruction_set(self) -> str | None:
-        """That of the native engine's kernels, such as "AVX2"."""
+        """The instruction set of the native engine's kernels, such as "AVX2"."""
         return self._model.instruction_set() or None
 
     @functools.cached_property
@@ -173,7 +173,7 @@ class Model:
         on_token: OnToken = None,
         **options: "Unpack[Decoding]",
     ) -> Any:
-        """One text gives one output, many give a list, and a pandas Series gives a Series.
+        """Translates one text to a string, many to a list, and a pandas Series to a Series.
 
         A missing value, such as None or NaN, stays as it is. The options are the flags of `imf run`.
         """
@@ -207,7 +207,7 @@ class Model:
         on_token: OnToken = None,
         **options: "Unpack[Decoding]",
     ) -> Any:
-        """As `translate`, but each output comes with its confidence and its spans."""
+        """Works like `translate`, but each output comes with its confidence and its spans."""
         return self._answer_all(text, True, progress, on_token, options)
 
     def stream(
@@ -220,8 +220,8 @@ class Model:
     ) -> Generator[str, None, None]:
         """Yields the output of each text in turn, for an iterable of any length.
 
-        It reads about a thousand texts ahead. If a text is refused, or the iterable raises, the
-        outputs of those before it come first.
+        The stream reads about a thousand texts ahead. If a text is refused, or the iterable raises,
+        the outputs of the earlier texts are yielded first.
         """
         if isinstance(texts, str):
             raise TypeError("stream takes many texts; for one, use translate")
@@ -239,7 +239,7 @@ class Model:
         progress: Progress = None,
         **options: "Unpack[Decoding]",
     ) -> list[Hypothesis]:
-        """The best outputs for one text, with their tokens and scores."""
+        """Returns the best outputs for one text, with their tokens and scores."""
         decoding = _core.TranslateOptions(n_best=n_best, **options)
         _warn(self._score_warnings)
         with watched(progress) as callback:

@@ -19,9 +19,9 @@ def build(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Build:
-    """Exports, gates and publishes each model that is not up to date.
+    """Exports and gates each model that is not up to date, and writes its zips.
 
-    A model's failure is in the result, which is true when there is none.
+    The result records each model's failure, and is true when no model failed.
     """
     names = None if models is None else [models] if isinstance(models, str) else list(models)
     if names == []:

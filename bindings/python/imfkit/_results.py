@@ -1,4 +1,4 @@
-"""What the functions return. A result with a verdict is true when it is a pass."""
+"""What the functions return. A result with a verdict is true when it passed."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +19,7 @@ class _Verdict:
 
 
 class Verdicts(list[_Result]):
-    """A list that is true only if all of its results are passes."""
+    """A list that is true only if all of its results passed."""
 
     @property
     def passed(self) -> bool:
@@ -50,7 +50,7 @@ class Score:
     """What was counted, in words."""
     rows: int
     rows_out_of_step: int
-    """Those with letters, words or spaces too many or too few, for the scores of diacritics."""
+    """The rows with too many or too few letters, words or spaces, in diacritics scores."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Parity:
     reused_rows: int
     capped_rows: int
     gated_score: str
-    """Whose difference is limited: "cer", or for a plane model "der"."""
+    """The score whose difference the gate limits: "cer", or "der" for a plane model."""
     cer_reference: float
     cer_onnx: float
     cer_delta: float
@@ -102,14 +102,14 @@ class Parity:
 
 @dataclass(frozen=True)
 class SizeCandidate:
-    """One zip that `smallest` tried, with its figures on the rows that were set aside."""
+    """One zip that `smallest` tried, with its figures on the held-out rows."""
 
     bits: float
     neurons: float
     bytes: int
     error_rate: float
     rise: float
-    """In percent of the checkpoint's error rate."""
+    """The rise in error rate, in percent of the checkpoint's error rate."""
     kld_mean: float
     is_chosen: bool
 
@@ -118,9 +118,9 @@ class SizeCandidate:
 class SizeSearch:
     rows: int
     error_rate: float
-    """The checkpoint's."""
+    """The checkpoint's error rate."""
     has_few_errors: bool
-    """Whether it makes so few that each rise is measured against 10 errors."""
+    """Whether the checkpoint makes so few errors that each rise is measured against 10."""
     max_rise: float
     candidates: list[SizeCandidate]
 
@@ -129,9 +129,9 @@ class SizeSearch:
 class Export:
     id: str
     zips: dict[str, Path]
-    """By precision."""
+    """The path of each zip, by precision."""
     parity: dict[str, Parity]
-    """By precision. Empty without test data."""
+    """The gate's result for each precision. It is empty without test data."""
     release_needs: list[str]
     search: SizeSearch | None = None
 
@@ -146,25 +146,25 @@ class Hypothesis:
     loops: bool
     """The model repeated itself where the input does not."""
     guarded: bool
-    """The loop guard stopped it."""
+    """The loop guard stopped the output."""
 
 
 @dataclass(frozen=True)
 class Span:
-    """One word of an output, or all that lies between two."""
+    """One word of an output, or all the text between two words."""
 
     text: str
     source: str
     """One of "model", "lexicon" and "copy"."""
     confidence: float
-    """The probability of the model's least sure choice in it."""
+    """The probability of the model's least sure choice in this span."""
 
 
 @dataclass(frozen=True)
 class Answer:
     output: str
     confidence: float
-    """That of its least sure span, from 0 to 1."""
+    """The lowest confidence of any span, from 0 to 1."""
     spans: list[Span]
     truncated: bool
     loops: bool
@@ -173,9 +173,9 @@ class Answer:
 @dataclass(frozen=True)
 class PlannedZip:
     bytes: int
-    """Before compression."""
+    """The size before compression."""
     refusal: str | None
-    """Why it cannot be made."""
+    """Why this zip cannot be made, or None if it can."""
 
 
 @dataclass(frozen=True)
@@ -197,13 +197,13 @@ class CheckpointInfo:
     activation: str
     gated: bool
     head: Literal["tied", "untied"] | None
-    """None for a plane model, as the next two are."""
+    """This and the next two fields are None for a plane model."""
     output_scale: float | None
     start_token: int | None
     classes: list[str]
-    """A plane model's: the marks that each adds."""
+    """The marks that each class of a plane model adds."""
     zips: dict[str, PlannedZip]
-    """By precision."""
+    """The zip that each precision would give."""
 
 
 @dataclass(frozen=True)
@@ -214,7 +214,7 @@ class ZipMember:
     weights_sha256: str | None
     """The checkpoint that a graph came from, if it is recorded."""
     edited: bool
-    """A graph that is not as imf exported it."""
+    """Whether this is a graph that has changed since imf exported it."""
 
 
 @dataclass(frozen=True)
@@ -241,11 +241,11 @@ class Run:
     truncated: int
     """How many outputs the length cap cut."""
     loops: int
-    """How many of those repeat themselves."""
+    """How many of the cut outputs repeat themselves."""
     guarded: int
-    """How many the loop guard stopped."""
+    """How many outputs the loop guard stopped."""
     cut_back: int
-    """In how many a loop was cut back to its first round."""
+    """How many outputs had a loop cut back to its first occurrence."""
     lexicon_words: int
 
 
@@ -271,7 +271,7 @@ class Evaluation(_Verdict):
     top_k_accuracy: float | None
     """With `n_best` over 1, the percentage of items with a right answer among that many outputs."""
     baseline: str | None
-    """The first result's name; None in that one."""
+    """The name of the first result, or None in the first result itself."""
     comparisons: dict[str, Comparison]
     failures: list[str]
     """Each limit that was missed."""
@@ -286,12 +286,12 @@ class Golden:
 
 @dataclass(frozen=True)
 class Conformance:
-    """The counts after `margin` are of the inputs that were left out, by their reason."""
+    """A file of test vectors. The fields after `margin` count the omitted inputs, by reason."""
 
     path: Path
     vectors: int
     margin: float
-    """By which each token of a vector beats the next best."""
+    """The logit margin by which each token of a vector beats the next best."""
     near_ties: int
     runaways: int
     repeats: int
@@ -311,7 +311,7 @@ class BuiltModel:
     name: str
     status: Literal["built", "up-to-date", "would-build", "failed", "retry", "share-stored"]
     precisions: list[str]
-    """Those that were built, or would be."""
+    """The zips that were built, or would be."""
     error: str | None
     warnings: list[str]
     search: SizeSearch | None = None

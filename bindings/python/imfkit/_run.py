@@ -63,7 +63,7 @@ def run(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Run:
-    """Writes the answers for a file of any size to `out`: all of them, or none.
+    """Writes the answers for a file of any size to `out`. A failed run writes nothing.
 
     For texts in memory, use `Model`.
     """

@@ -11,7 +11,7 @@ from imfkit._progress import watched
 
 
 class Server:
-    """Answers on threads of its own until it is closed, or its `with` block or the process ends."""
+    """Serves on its own threads until it is closed, its `with` block ends or the process exits."""
 
     def __init__(self, server: _core.Server) -> None:
         self.url = server.url()
@@ -32,14 +32,17 @@ class Server:
             self._ended.set_exception(error)
 
     def wait(self) -> None:
-        """Returns once it is closed, and raises if its socket failed. Ctrl-C closes it."""
+        """Blocks until the server is closed, and raises if its socket failed. Ctrl-C closes it."""
         try:
             self._ended.result()
         finally:
             self.close()
 
     def reload(self) -> bool:
-        """Loads the zips that have changed. False if one failed, whose old model then serves on."""
+        """Reloads the zips that have changed.
+
+        Returns False if a zip failed to load, in which case its old model keeps serving.
+        """
         if self._server is None:
             raise ValueError("the server is closed; start another")
         return self._server.reload()

@@ -13,7 +13,7 @@ class Row(NamedTuple):
     text: object
     prefix: str
     continues: bool
-    """It is the next line of a file."""
+    """Whether the text is the next line of a file."""
 
 
 def is_missing(value: object) -> bool:

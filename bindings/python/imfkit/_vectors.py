@@ -1,4 +1,4 @@
-"""What other runtimes are tested against."""
+"""The test vectors that other runtimes are checked with."""
 
 from imfkit import _core
 from imfkit._arguments import Column, Format, MaxLen, Paths, Progress, StrPath, paths_of
@@ -87,6 +87,6 @@ def check_conformance(
     threads: int | None = None,
     progress: Progress = None,
 ) -> ConformanceCheck:
-    """Holds a zip against a file of vectors. The result is true when it gives them all."""
+    """Compares a zip's outputs with a file of test vectors. The result is true if all match."""
     with watched(progress) as callback:
         return _core.check_conformance(zip=zip, vectors=vectors, threads=threads, progress=callback)

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module Imfkit
-  # A word of an output, or what lies between two. Its source is :model, :lexicon or :copy.
+  # A word of an output, or the text between two words. Its source is :model, :lexicon or :copy.
   Span = Struct.new(:text, :source, :confidence, keyword_init: true)
 
   # One of the ranked outputs that `n_best:` asks for.

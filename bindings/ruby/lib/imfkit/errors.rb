@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module Imfkit
-  # The base of the gem's errors. It is raised itself only for a fault in the library.
+  # The base of the gem's errors. This class itself is raised only for a fault in the library.
   class Error < StandardError; end
 
   # An option is wrong, or the model has been closed.
@@ -13,6 +13,6 @@ module Imfkit
   # The zip is another exporter's. `imf export OLD.zip` converts it.
   class ForeignZipError < InputError; end
 
-  # Reading failed, or memory ran out. It may succeed later.
+  # Reading failed, or memory ran out. The same call may succeed later.
   class IoError < Error; end
 end

@@ -21,7 +21,7 @@ module Imfkit
         end
       end
 
-      # Opens a zip as it arrives from anything that has `read(size)`, and leaves that open.
+      # Opens a zip as it arrives from any object that has `read(size)`. The object is left open.
       def from_io(io, **options)
         feed = Feed.new(io)
         allocate.send(:load_zip, options, feed) do |context, *rest|
@@ -43,10 +43,10 @@ module Imfkit
     def digest = @description[:digest]
     def instruction_set = @description[:instruction_set]
 
-    # Gives a String for a String, and an Array for an Array.
+    # Translates a String to a String, or an Array to an Array.
     def translate(texts, **options) = infer(texts, options)[:output]
 
-    # The same, with an Answer in the place of each String.
+    # Works like `translate`, but returns an Answer in place of each String.
     def answer(texts, **options) = Reply.answers(infer(texts, options, confidence: true))
 
     # Frees the weights, once the calls that are running have finished.

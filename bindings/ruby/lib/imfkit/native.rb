@@ -26,7 +26,7 @@ module Imfkit
     end
     private_class_method :declare
 
-    # These return at once, and to win Ruby's lock back from a busy thread would take far longer.
+    # These return at once, so they keep the GVL. Regaining it from a busy thread takes far longer.
     declare :imf_version, [], POINTER, need_gvl: true
     declare :imf_context_new, [], ADDRESS, need_gvl: true
     declare :imf_context_free, [ADDRESS], Fiddle::TYPE_VOID, need_gvl: true

@@ -6,7 +6,7 @@ require_relative "errors"
 module Imfkit
   # Writes texts and keywords as the library's JSON. Only the library knows the options.
   module Request
-    # Under LANG=C, and from sockets, UTF-8 arrives with these labels.
+    # Under LANG=C, and from sockets, UTF-8 text arrives labelled with these encodings.
     UNLABELLED = [Encoding::BINARY, Encoding::US_ASCII].freeze
 
     class << self
