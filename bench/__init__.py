@@ -2,5 +2,6 @@
 
 import sys
 
-# pip installs this with OpenVINO and NNCF. Both send nothing when they cannot import it.
+# pip installs this package with OpenVINO and NNCF, which send no telemetry if they cannot import
+# it.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]

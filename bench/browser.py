@@ -79,7 +79,7 @@ def plane_heat() -> Heat:
 
 
 def peak(figures: Figures) -> float:
-    """What the tab's process held beyond an empty page, in the download or in the cached visit."""
+    """Returns the tab's peak memory beyond an empty page's, in the first or the cached visit."""
     return max(float(visit["tab"] - visit["emptyTab"]) for visit in figures.values())
 
 
@@ -127,7 +127,7 @@ def report(heat: Heat, results: dict[tuple[str, int], list[Figures]]) -> None:
         ):
             raise RuntimeError(f"our binaries disagree on {name}")
         same = sum(a == b for a, b in zip(outputs[PEER, 1], outputs["plain", 1], strict=True))
-        if not heat.passes:  # That model's weights are random, so its classes are near ties.
+        if not heat.passes:  # The plane model's weights are random, so its classes are near ties.
             note(f"- {name}: the peer gives {same} of our {len(outputs[PEER, 1])} answers")
 
 

@@ -23,7 +23,7 @@ Decode = Callable[[list[list[int]], int, int], list[list[int]]]
 
 
 def load_ctranslate2(path: Path, precision: str, replicas: int) -> Decode:
-    # Only its converters want these, and PyTorch would bring a second OpenMP.
+    # Only CTranslate2's converters need these, and PyTorch would load a second OpenMP.
     sys.modules.update(dict.fromkeys(["torch", "transformers"]))  # type: ignore[arg-type]
     import ctranslate2
 
@@ -37,7 +37,7 @@ def load_ctranslate2(path: Path, precision: str, replicas: int) -> Decode:
     ids = {name: index for index, name in enumerate(names)}
 
     def decode(rows: list[list[int]], cap: int, batch: int) -> list[list[int]]:
-        # It sorts the rows by length itself, and shares the batches among its replicas.
+        # CTranslate2 sorts the rows by length itself, and divides the batches among its replicas.
         results = translator.translate_batch(
             [[names[token] for token in row] for row in rows],
             max_batch_size=max(1, batch // replicas),
@@ -88,12 +88,12 @@ def load_optimum(path: Path, precision: str, replicas: int) -> Decode:
     import torch
     from optimum.onnxruntime import ORTModelForSeq2SeqLM
 
-    torch.set_num_threads(1)  # Its few tensor operations must not spin against the runtime.
+    torch.set_num_threads(1)  # PyTorch's idle threads must not spin while ONNX Runtime works.
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = THREADS // replicas
     # Nor must one graph's threads spin while the next graph runs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    # Its IO binding fails on ByT5, since it takes a head to be d_model / heads wide.
+    # Optimum's IO binding fails on ByT5, since it assumes that a head is d_model / heads wide.
     load = ORTModelForSeq2SeqLM.from_pretrained
     return with_generate(
         [load(path, session_options=options, use_io_binding=False) for _ in range(replicas)]
@@ -108,12 +108,12 @@ def load_openvino(path: Path, precision: str, replicas: int) -> Decode:
     config = {
         "PERFORMANCE_HINT": "LATENCY",
         "INFERENCE_NUM_THREADS": str(THREADS // replicas),
-        "ENABLE_HYPER_THREADING": "YES",  # Or it may use fewer threads than the others.
-        "INFERENCE_PRECISION_HINT": "f32",  # Or it may choose bf16.
+        "ENABLE_HYPER_THREADING": "YES",  # Otherwise it may use fewer threads than the others.
+        "INFERENCE_PRECISION_HINT": "f32",  # Otherwise OpenVINO may choose bf16.
         "CACHE_DIR": "",
     }
     if replicas > 1:
-        config["ENABLE_CPU_PINNING"] = "NO"  # Or they may all take the first CPU.
+        config["ENABLE_CPU_PINNING"] = "NO"  # Otherwise all replicas may take the first CPU.
     if precision == "fp32":
         config["KV_CACHE_PRECISION"] = "f32"
     else:

@@ -15,7 +15,8 @@ from bench.measure import EXAMPLE, IMF, SHARED, WORK, run
 from bench.models import PARAGRAPHS, checkpoint, grown, our_zip
 
 Pair = tuple[str, str]
-# In the last, imf gets lines of running text with no flags, and the peers its pieces of them.
+# In "text" mode, imf gets lines of running text with no flags, and the peers get the pieces that
+# imf splits those lines into.
 MODES = ["alone", "file", "text"]
 TEXT_LINES = 12
 
@@ -24,7 +25,7 @@ class Sizes(NamedTuple):
     alone: int
     file: int
     first_batch: int  # Where the tuning of a peer starts.
-    shrink: int  # Tuning keeps one part in so many of each row.
+    shrink: int  # Tuning divides the length of each row by this.
 
 
 SIZES = {
@@ -32,7 +33,7 @@ SIZES = {
     "sentences": Sizes(alone=4, file=32, first_batch=16, shrink=8),
     "paragraphs": Sizes(alone=1, file=4, first_batch=4, shrink=24),
 }
-# Anyone's pairs count as sentences from this mean length of input, in bytes.
+# A user's pairs count as sentences from this mean input length on, in bytes.
 SENTENCE_BYTES = 64
 
 
@@ -56,8 +57,11 @@ def read_pairs(path: Path) -> list[Pair]:
 
 
 def sample(pairs: list[Pair], count: int, mode: str) -> list[Pair]:
-    """Rows alone are spread over the lengths. A file's are the middle ones, so that a peer that
-    sorts them pads as little as it would in a long file. Both are then shuffled."""
+    """Picks rows and shuffles them.
+
+    Rows that run alone are spread over the lengths. A file gets the rows of middle length, so that
+    a peer that sorts them pads as little as it would in a long file.
+    """
     ordered = sorted(pairs, key=lambda pair: len(pair[0].encode()))
     count = min(count, len(ordered))
     if mode == "alone":
@@ -75,7 +79,7 @@ def longest_target(pairs: list[Pair]) -> int:
 @dataclass(frozen=True)
 class Course:
     workload: str
-    name: str  # Of the model's folders under build/bench.
+    name: str  # The name of the model's folders under build/bench.
     origin: str
     pairs: list[Pair]
     trained: Path | None = None  # Otherwise weights are random, and lengths fixed.
@@ -115,7 +119,7 @@ class Course:
         return Job([text for text, _ in self.rows(mode, pairs)], cap)
 
     def probe(self, mode: str) -> Job:
-        """The job with every row cut short. It is as ragged, and far cheaper."""
+        """The job with every row cut short. Its lengths are as uneven, and it is far cheaper."""
         rows, shrink = self.rows(mode, self.pairs), SIZES[self.workload].shrink
         texts = [text[: math.ceil(len(text) / shrink)] for text, _ in rows]
         return Job(texts, math.ceil(longest_target(rows) / shrink) + 1)

@@ -40,7 +40,7 @@ def inflating(path: Path) -> float:
 
 
 def peak_before_the_check(path: Path, out: Path) -> float:
-    """As last seen before a terminal's progress bar names the check."""
+    """Returns the export's peak memory in MB, up to when its progress bar shows the check."""
     reader, terminal = os.openpty()
     with subprocess.Popen(
         [IMF, "export", path, "--out", out], stdout=terminal, stderr=terminal

@@ -14,7 +14,7 @@ from bench.models import SENTENCES, WORDS, Workload, checkpoint, our_zip, traced
 from bench.plain_loop import PlainLoop, encode
 
 BATCH = 32
-# The rows for the uncached checks, for the batched ones, and for ours.
+# Each case has a workload, and row counts for the uncached checks, the batched checks and imf.
 CASES = [(WORDS, 10, 128, 500), (SENTENCES, 1, 12, 12)]
 
 

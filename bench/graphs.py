@@ -12,7 +12,7 @@ CASES = {WORDS: (16, 1), SENTENCES: (1, 1.8)}
 
 
 def seconds_per_row(loop: PlainLoop, workload: Workload, rows: int) -> float:
-    loop.greedy(encode(["warm"]), 8)  # Meanwhile, the threads of the loop before stop spinning.
+    loop.greedy(encode(["warm"]), 8)  # Meanwhile, the previous loop's threads stop spinning.
     started = time.perf_counter()
     for text in workload.texts(rows):
         loop.greedy(encode([text]), workload.output_tokens)

@@ -17,9 +17,9 @@ from torch import Tensor
 from transformers import AutoModelForSeq2SeqLM
 
 Model = Any
-# Added layers write this much of their output, which costs the full work and changes no answer.
+# Added layers scale their output by this, which costs the full work and changes no answer.
 FAINT = 1e-4
-# They also get noise, or OpenVINO would store equal matrices once.
+# Added layers also get noise, or OpenVINO would store equal matrices once.
 NOISE = 0.1
 
 
@@ -70,7 +70,7 @@ class Growth:
         return (weight * norm) @ self.lift.T / self.gain
 
     def head_lift(self) -> Tensor:
-        """From all the small heads to all the large ones."""
+        """Returns the matrix that maps the small model's heads to the large model's."""
         small, large = self.small, self.large
         lift = torch.zeros(large.num_heads, large.d_kv, small.num_heads, small.d_kv)
         for head in range(large.num_heads):

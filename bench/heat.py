@@ -1,4 +1,4 @@
-"""One course at one precision of the peers: everyone who is timed in turns."""
+"""A heat: the contenders that are timed in turns on one course, at one precision of the peers."""
 
 import time
 from dataclasses import dataclass
@@ -48,8 +48,8 @@ class Heat:
         entry, course, mode = turn.entry, self.course, turn.entry.cell[1]
         if turn.peer and turn.settings:
             seconds, outputs = turn.peer.decode(turn.job, turn.settings)
-            # Random weights leave only near ties, so their outputs cannot be compared. Nor can
-            # those for running text, where only imf keeps the letters.
+            # Random weights leave only near ties, so their outputs cannot be compared. Nor can the
+            # outputs for running text, where only imf keeps the letters.
             if course.trained and mode != "text":
                 entry.agreement = agreement(self.our_outputs[mode], outputs)
         else:
@@ -86,7 +86,7 @@ class Heat:
         return Turn(entry, job, None, settings, bool(course.trained) and "no drafts" not in variant)
 
     def draft_variants(self, mode: str, precision: str) -> list[str]:
-        """A file in floats is left out: it takes long, and drafts matter least there."""
+        """File mode at float precisions is left out: it is slow, and drafts matter least there."""
         is_wanted = precision == "int8" or (precision, mode) == ("fp16", "alone")
         if self.course.workload != "sentences" or mode == "text" or not is_wanted:
             return []

@@ -18,12 +18,12 @@ class Timing(NamedTuple):
 def imf_run(
     model: Path, job: Job, batch: int | None, drafts: bool, program: Path = IMF, is_raw: bool = True
 ) -> Timing:
-    """With no batch size, it takes its default."""
+    """Without a batch size, imf uses its default."""
     inputs = WORK / "inputs.jsonl"
     inputs.write_text("".join(json.dumps({"input": text}) + "\n" for text in job.texts))
     flags: list[object] = ["--engine", "native", "--threads", THREADS, "--json", "--stats"]
     flags += ["--max-len", job.cap] if job.cap else []
-    # Release 0.2 knows no other way.
+    # Release 0.2 always decodes raw, and has no such flag.
     flags += ["--raw"] if is_raw and program == IMF else []
     flags += ["--batch-size", batch] if batch else []
     flags += [] if drafts else ["--no-draft"]

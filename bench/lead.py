@@ -1,6 +1,6 @@
 """This build against release 0.2, in turns, in each cell of the race and in the gate.
 
-Both run the same zips, but a coarse one races the int8 zip that release 0.2 could make.
+Both run the same zips, except that a coarse zip races the int8 zip that release 0.2 could make.
 """
 
 import os
@@ -91,7 +91,7 @@ def plane_cell(precision: str, rounds: int) -> None:
 
 
 def cache_memory() -> None:
-    """What 24 rows hold for 500 more tokens each."""
+    """Measures how much memory 24 rows take for 500 more tokens each."""
 
     def growth(program: Path, *flags: str) -> float:
         command = [program, "run", our_zip("int8"), "--no-draft", *flags, "--max-len"]

@@ -62,7 +62,7 @@ def run_module(name: str, *arguments: object) -> Run:
 
 
 def fresh(folder: Path) -> Path:
-    """An empty place to write, with nothing left for the disk to do."""
+    """Clears the folder, and waits until the disk has no pending writes."""
     shutil.rmtree(folder, ignore_errors=True)
     os.sync()
     time.sleep(1)

@@ -1,4 +1,4 @@
-"""What `imf run` takes from the other work on its machine, on each engine."""
+"""How much `imf run` slows other work on its machine, on each engine."""
 
 import os
 import statistics

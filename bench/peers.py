@@ -27,7 +27,7 @@ class Settings:
 
 def switches_to_try(peer: str, precision: str) -> list[str]:
     if peer == "ctranslate2":
-        # It takes MKL by itself on Intel's CPUs only, and oneDNN on others.
+        # By default, CTranslate2 uses MKL on Intel's CPUs only, and oneDNN on others.
         is_intel = "GenuineIntel" in Path("/proc/cpuinfo").read_text()
         packed = "CT2_USE_MKL=1 CT2_USE_EXPERIMENTAL_PACKED_GEMM=1"
         return [f"CT2_USE_MKL={int(not is_intel)}", packed]
@@ -41,7 +41,7 @@ def python_of(peer: str) -> Path:
 
 
 class Peer:
-    """Keeps one process, until settings need another or it is closed."""
+    """Keeps one process, until the settings need a new process or the peer is closed."""
 
     def __init__(self, kind: str, precision: str, course: Course) -> None:
         self.kind, self.precision, self.course = kind, precision, course

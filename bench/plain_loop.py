@@ -25,7 +25,7 @@ class PlainLoop:
             self.encoder = ort.InferenceSession(archive.read("encoder.onnx"), options)
             self.decoder = ort.InferenceSession(archive.read("decoder-kv.onnx"), options)
         self.pasts = self.decoder.get_inputs()[2:]
-        # A graph that takes any past shape declares the true one only for its presents.
+        # A graph that takes any past shape declares the true shape only for its present outputs.
         shapes = [self.pasts[0].shape, self.decoder.get_outputs()[1].shape]
         self.shape = next(shape for shape in shapes if isinstance(shape[1], int))
 

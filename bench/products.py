@@ -1,5 +1,7 @@
-"""Where the native engine's time goes: its products beside ONNX Runtime's, and a step beside the
-memory's bandwidth."""
+"""Where the native engine's time goes.
+
+Its matmuls are compared with ONNX Runtime's, and a decoder step with the memory's bandwidth.
+"""
 
 import json
 import statistics
@@ -37,7 +39,7 @@ def profile(course: courses.Course, precision: str) -> dict[str, float]:
 
 
 def onnx_runtime_rate(is_integer: bool) -> float:
-    """Of bare products at the feed-forward shape, with as many weights as a stack has."""
+    """Times bare matmuls at the feed-forward shape, with as many weights as a stack has."""
     layers, inputs, outputs = 24, BYT5_SMALL.d_model, BYT5_SMALL.d_ff
     rng = np.random.default_rng(0)
     rows = rng.integers(0, 256, (ROWS, inputs)).astype(np.uint8 if is_integer else np.float32)

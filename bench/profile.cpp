@@ -1,4 +1,4 @@
-// Times the native engine from inside: its products over a file, a step, and the cost of drafts.
+// Times the native engine from inside: its matmuls over a file, a step, and the cost of drafts.
 // Usage: imf_profile ZIP THREADS MAX_LEN draft|no-draft|both < a JSON list of texts
 #include <array>
 #include <atomic>
@@ -73,7 +73,8 @@ Json profile_steps(const Engine& engine) {
   return {{"seconds", seconds}, {"weight_bytes", totals().weight_bytes.load()}};
 }
 
-/// Each row alone, with and without drafts in turn. Two processes differ by more than drafts do.
+/// Runs each row alone, with and without drafts in turn. This happens in one process, since the
+/// noise between two processes is larger than the effect of drafts.
 Json compare_drafts(const std::shared_ptr<const Engine>& engine, SearchOptions options,
                     const std::vector<std::string>& texts) {
   const Scheduler scheduler(engine);

@@ -22,7 +22,7 @@ ROWS = {"words": 500, "sentences": 96}
 def exchange(port: int, requests: list[bytes]) -> list[tuple[int, bytes]]:
     """Each client sends the next request that is left, and waits for its status and body.
 
-    They take their CPU from the server, so they are one loop over bare sockets.
+    The clients take CPU time from the server, so they are one loop over bare sockets.
     """
     left, replies = iter(enumerate(requests)), [(0, b"")] * len(requests)
     poller = select.epoll()
@@ -63,7 +63,7 @@ def exchange(port: int, requests: list[bytes]) -> list[tuple[int, bytes]]:
 def share_of_run(model: Path, texts: list[str], lists: int = 0) -> tuple[float, float]:
     """The server's rows per second, and that as a share of `imf run`'s. Both start cold.
 
-    The rows are sent in so many lists, or else each by itself.
+    The rows are sent in `lists` lists, or one by one if that is 0.
     """
     inputs = WORK / "inputs.jsonl"
     inputs.write_text("".join(json.dumps({"input": text}) + "\n" for text in texts))
@@ -100,7 +100,7 @@ def check_speed(rounds: int) -> None:
 
 
 def mixed_requests(count: int) -> list[tuple[bytes, int]]:
-    """Each with the status that it must get. Half are good."""
+    """Returns requests, each with the status that it must get. Half are valid."""
     rng = random.Random(count)
     texts = [text for text, _ in courses.read_pairs(EXAMPLE / "test.jsonl")]
 

@@ -1,4 +1,4 @@
-"""`imf serve` under the heaviest requests that it takes: short ones' waits, and its memory."""
+"""`imf serve` under the heaviest requests that it takes: short requests' latency, and memory."""
 
 import contextlib
 import http.client
@@ -29,7 +29,7 @@ def prose(sentences: list[str], size: int, rng: random.Random, between: str = " 
 
 
 def heavy_jobs(sentences: list[str]) -> dict[str, Job]:
-    """Most fill the body. The two small ones are as heavy as their size allows."""
+    """Most jobs fill the request body. The two small jobs are as heavy as their size allows."""
     rng = random.Random(0)
     rows = [prose(sentences, 4000, rng) for _ in range(260)]
     widest: Job = {"beam": 16, "max_len": 12256}

@@ -20,7 +20,7 @@ def post(body: object, path: str = "/infer", headers: str = "") -> bytes:
 
 @contextlib.contextmanager
 def serving(model: Path, *flags: str) -> Iterator[tuple[int, int]]:
-    """Its process id and its port."""
+    """Starts a server, and yields its process id and its port."""
     command = [str(IMF), "serve", str(model), "--port", "0", *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:

@@ -85,7 +85,7 @@ def shrink(rounds: int) -> None:
 
 
 def kept_letters_der(subject: Subject, path: Path) -> float:
-    """The Arabic model often loses its place, which would drown what its marks lose."""
+    """The Arabic model often loses its place, which would hide the errors in its marks."""
     flags = ["--test-data", subject.test, "--raw", "--keep-letters", "--json"]
     return float(json.loads(run(IMF, "eval", path, *flags).stdout)["der"])
 

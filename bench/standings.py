@@ -32,7 +32,7 @@ class Entry:
     variant: str = ""
     speeds: list[float] = field(default_factory=list)  # Output tokens a second, for each round.
     tokens: int = 0
-    agreement: float | None = None  # Of a peer's outputs with imf's.
+    agreement: float | None = None  # How closely a peer's outputs match imf's.
 
     @property
     def speed(self) -> float:
@@ -80,7 +80,8 @@ def print_targets(cell: Cell, entries: list[Entry]) -> None:
             case = f"{title(cell)}, {precision} against {peer.contender}"
             target(case, entry.speed / peer.speed, at_least=goal)
             if equal := ours(entries, precision, EQUAL_BATCH):
-                # The batch size is that of the first round's leader, who may since have lost.
+                # The batch size is that of the first round's fastest peer, which may not be the
+                # fastest now.
                 both = f"imf at {equal.settings} and the peer at {peer.settings}"
                 note(f"- {case}, {both}: {equal.speed / peer.speed:.3g}")
     int4, int8 = ours(entries, "int4"), ours(entries, "int8")

@@ -14,7 +14,7 @@ PAST_LENGTH = 16
 
 
 def step_ms(loop: PlainLoop, feed: dict[str, Array]) -> float:
-    time.sleep(0.05)  # The threads of the session before stop spinning.
+    time.sleep(0.05)  # The previous session's threads stop spinning meanwhile.
     times = []
     for _ in range(7):
         started = time.perf_counter()

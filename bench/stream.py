@@ -1,4 +1,4 @@
-"""The memory of imf run as its input grows. The model is tiny, so that it hides nothing."""
+"""The memory of imf run as its input grows. The model is tiny, so that any growth shows."""
 
 import shutil
 

@@ -57,7 +57,7 @@ class Subject:
 
     @cached_property
     def planes(self) -> list[list[Array]]:
-        """What the exact model is fed in each of its two passes."""
+        """What the exact model is fed in each of its two forward passes."""
         with zipfile.ZipFile(self.exact) as archive:
             mask = len(json.loads(archive.read("classes.json")))
         first = [np.full((1, len(text.encode())), mask) for text, _ in self.rows]
@@ -76,7 +76,7 @@ class Subject:
         ]
 
     def log_probs(self, path: Path) -> Array:
-        """On ONNX Runtime, with the gold text fed."""
+        """Computes log-probabilities on ONNX Runtime, teacher-forced with the gold text."""
         if self.is_plane:
             logits = [one for fed in self.planes for one in self.class_logits(path, fed)]
         else:
@@ -93,7 +93,7 @@ class Subject:
 
 
 def random_pairs(count: int, seed: int) -> list[Pair]:
-    """Texts of about 24 bytes, from all of ASCII's signs and from every byte that follows a lead."""
+    """Texts of about 24 bytes, which cover printable ASCII and every UTF-8 continuation byte."""
     rng = random.Random(seed)
     characters = [chr(point) for point in [*range(0x21, 0x7F), *range(0xC0, 0x100)]]
     return [
@@ -103,7 +103,7 @@ def random_pairs(count: int, seed: int) -> list[Pair]:
 
 
 def flan() -> Subject:
-    """Its ids are subwords, so any text is as foreign to it as any other."""
+    """This model's ids are subwords, so all byte-level texts are equally foreign to it."""
     folder = WORK / "flan-t5-small"
     if not folder.exists():
         run_module("hub_model", "google/flan-t5-small", folder)

@@ -61,7 +61,7 @@ def against_raw(name: str, model: Path, rows: list[str], rounds: int) -> None:
 
 
 def new_words(count: int) -> list[str]:
-    """None comes twice, so that the cache saves nothing and must forget."""
+    """No word comes twice, so that the cache saves nothing and must evict."""
     rng, words = random.Random(count), dict[str, None]()
     while len(words) < count:
         words["".join(rng.choices("абвгдезиклмнопрсту", k=rng.randint(5, 10)))] = None

@@ -36,7 +36,7 @@ class Plane(nn.Module):
         return self.head(self.encoder(inputs_embeds=embedded)[0])
 
     def save(self, folder: Path) -> None:
-        """As model.pt and backbone/config.json."""
+        """Saves the model as model.pt and backbone/config.json."""
         self.encoder.config.save_pretrained(folder / "backbone")
         parts = {name: getattr(self, name).state_dict() for name in MODULES}
         torch.save(parts | {"classes": self.classes}, folder / "model.pt")
@@ -77,7 +77,7 @@ def write_zip(graph: Path, classes: list[str], out: Path, is_newer_form: bool) -
     with zipfile.ZipFile(out / f"traced-1.0-{precision}.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("metadata.yaml", yaml.safe_dump(metadata))
         for name, data in members.items():
-            # As imf does, since deflating floats takes long and saves little.
+            # fp32 is stored, as imf does, since deflating floats takes long and saves little.
             archive.writestr(name, data, zipfile.ZIP_STORED if precision == "fp32" else None)
 
 

@@ -6,10 +6,10 @@ libraries=$root/usr/lib/aarch64-linux-gnu
 
 "$(dirname "$0")/debian.sh" arm64 "$root" \
   lib{c6,curl4-openssl,fmt,gtest,isal,onnx,pcre2,protobuf,rapidcheck,ssl,yaml-cpp,zip}-dev
-# It names the host's /usr.
+# ONNX's CMake file names the host's /usr.
 sed -i '\#"/usr#d' "$libraries/cmake/ONNX/ONNXConfig.cmake"
 
-# Debian's is older than the one that we ship.
+# Debian's ONNX Runtime is older than the one that we ship.
 version=$(sed -n 's/.*onnxruntime-cpp=\([0-9.]*\).*/\1/p' "$(dirname "$0")/../environment.yml")
 "$python" -m pip install --quiet --no-deps --no-compile --root-user-action ignore --only-binary :all: \
   --platform manylinux_2_28_aarch64 --target "$root/wheel" "onnxruntime==$version"

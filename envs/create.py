@@ -32,7 +32,8 @@ def find_pip(scratch: Path) -> list[object]:
     ensurepip = importlib.util.find_spec("ensurepip")
     wheels = list(Path(str(ensurepip.origin)).parent.rglob("pip-*.whl")) if ensurepip else []
     if not wheels and Path("/etc/debian_version").exists():
-        # Debian's Python comes with neither. With lists of our own, apt needs no privileges.
+        # Debian's Python has neither pip nor ensurepip. With its own lists, apt needs no
+        # privileges.
         (scratch / "lists/partial").mkdir(parents=True)
         apt = ["apt-get", "-qq", f"-oDir::State::lists={scratch}/lists", f"-oDir::Cache={scratch}"]
         run(*apt, "update")
@@ -45,7 +46,7 @@ def find_pip(scratch: Path) -> list[object]:
 
 
 def provide_tools(home: Path) -> None:
-    # The version is in the name, since PyYAML is compiled for it.
+    # The Python version is in the name, since PyYAML is compiled for that version.
     folder = home / f"rattler-{sys.implementation.cache_tag}"
     if not folder.exists():
         home.mkdir(parents=True, exist_ok=True)
@@ -53,7 +54,8 @@ def provide_tools(home: Path) -> None:
             staged = Path(scratch) / "tools"
             pip = find_pip(Path(scratch))
             run(sys.executable, *pip, "install", "--quiet", "--target", staged, *REQUIREMENTS)
-            with contextlib.suppress(OSError):  # Under `make -j`, another may have been quicker.
+            # Under `make -j`, another job may have been quicker.
+            with contextlib.suppress(OSError):
                 staged.rename(folder)
     sys.path.insert(0, str(folder))
 

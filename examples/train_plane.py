@@ -94,7 +94,7 @@ def train(model: PlaneModel, held_out: set[str], steps: int) -> None:
     for step in range(steps):
         texts = [" ".join(sentence(rng) for _ in range(rng.randint(1, 2))) for _ in range(24)]
         ids, classes = encode([text for text in texts if text not in held_out])
-        # Each row has its own share of characters masked, and a third of the rows have all.
+        # Each row masks its own fraction of the characters, and a third of the rows mask all.
         starts = (ids - 3) & 0xC0 != 0x80
         draws = torch.rand(ids.shape).gather(1, starts.cumsum(1) - 1)
         planes = classes.masked_fill(draws < 1.5 * torch.rand(len(ids), 1), len(CLASSES))

@@ -1,4 +1,4 @@
-"""What both runners have in common: `imf build` on one model or one share of its gate, and retries."""
+"""What both runners share: `imf build` on one model or one shard of its gate, and retries."""
 
 import json
 import os
@@ -66,7 +66,7 @@ def store_shares(
     count: int,
     fan_out: Callable[[list[tuple[str, str]]], Iterable[Outcome | BaseException]],
 ) -> None:
-    """`fan_out` does the given (model, shard) pairs at once. What stays undone, the build does."""
+    """`fan_out` runs the given (model, shard) pairs at once. The build runs any that remain."""
     shards = [f"{index}/{count}" for index in range(1, count + 1)] if count > 1 else []
     pending = [(name, shard) for name in dict.fromkeys(names) for shard in shards]
     for _ in range(SHARE_ROUNDS):

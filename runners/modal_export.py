@@ -1,4 +1,4 @@
-"""Builds a registry on Modal, with a CPU container for each model, and for each share of its gate.
+"""Builds a registry on Modal, with a CPU container for each model and each shard of its gate.
 
     make package
     (until modal run --detach runners/modal_export.py --model khm-latn; do
@@ -21,7 +21,7 @@ import yaml
 from modal import exception
 
 HOUR = 3600
-# Modal's longest call is 24 hours. The rounds must leave some of them for queueing.
+# Modal's longest call is 24 hours. The rounds must leave some of that time for queueing.
 DRIVER_SECONDS = 24 * HOUR
 SHARE_SECONDS = HOUR
 MODEL_SECONDS = (DRIVER_SECONDS - 4 * HOUR) // build_job.ROUNDS
@@ -52,7 +52,7 @@ PASSING_FAULTS = (
 
 
 def stop(reason: str) -> NoReturn:
-    """For a fault that will last."""
+    """Exits for an error that a retry would not fix."""
     print(f"error: {reason}", file=sys.stderr)
     raise SystemExit(int("--no-strict" not in sys.argv))
 
@@ -63,7 +63,7 @@ def try_again(error: Exception) -> NoReturn:
 
 
 def is_memory(given: Any) -> bool:
-    """A request, or a request and a limit."""
+    """Whether this is a valid memory request, or a pair of a request and a limit."""
     sizes = given if isinstance(given, list) else [given, given]
     return [type(size) for size in sizes] == [int, int] and 0 < sizes[0] <= sizes[1]
 
@@ -157,7 +157,7 @@ def build_on_volume(name: str, **options: Any) -> build_job.Outcome:
     out = f"{settings['models_mount']}/imf"
     outcome = build_job.build_model("imf", str(registry), out, name, settings["cpus"], **options)
     if not modal.is_local():
-        models.commit()  # Commits in the background give no word of success.
+        models.commit()  # Modal's background commits do not report success.
     return outcome
 
 
@@ -180,7 +180,7 @@ def fan_out(
 
 
 # A detached run keeps only its last call alive, so all models fan out from this one.
-# Preempting it would start every model's rounds again.
+# Preempting this call would start every model's rounds again.
 @app.function(env=environment, timeout=DRIVER_SECONDS, nonpreemptible=True)
 def drive(names: list[str]) -> list[build_job.Outcome]:
     build_job.store_shares(names, settings["shards"], lambda shares: fan_out(gate_share, shares))

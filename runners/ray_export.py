@@ -1,4 +1,4 @@
-"""Builds a registry on a Ray cluster, with a task for each model, and for each share of its gate.
+"""Builds a registry on a Ray cluster, with a task for each model and each shard of its gate.
 
 Every node needs the `imf` program and PyYAML, and must see REGISTRY and DIR at the same paths.
 """
@@ -62,7 +62,7 @@ def main() -> int:
     task = ray.remote(
         num_cpus=args.cpus, memory=memory, max_retries=0, scheduling_strategy="SPREAD"
     )(build_job.build_model)
-    # As an argument, since Ray's dashboard shows a runtime_env.
+    # These are passed as an argument, since Ray's dashboard would show a runtime_env.
     env = {name: os.environ[name] for name in HUB_VARIABLES if name in os.environ}
 
     def fan_out(work: list[tuple[str, str]]) -> Iterator[build_job.Outcome | BaseException]:

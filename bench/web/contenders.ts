@@ -4,7 +4,7 @@ export interface Job {
   contender: "onnxruntime-web" | "relaxed" | "plain";
   zip: string;
   threads: number;
-  /** A plane model's passes, or 0. */
+  /** The number of a plane model's forward passes, or 0. */
   passes: number;
   cap: number;
   /** The text of the first answer. It is in no workload. */

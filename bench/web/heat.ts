@@ -37,7 +37,7 @@ const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 
 /** The most that the tab's process has held, in MB. Its workers are threads of it. */
 function peakOf(pid: number): number {
-  if (!existsSync(`/proc/${pid}`)) return 0; // A spare one, which has ended.
+  if (!existsSync(`/proc/${pid}`)) return 0; // A spare process may have ended.
   return (Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) * 1024) / 1e6;
 }
 

@@ -35,7 +35,7 @@ function blocksOf(spans) {
   return blocks;
 }
 
-/** @param {import("./types.js").Answer} [answer] Without one, the last is taken away. */
+/** @param {import("./types.js").Answer} [answer] If it is omitted, the previous answer is cleared. */
 export function showAnswer(answer) {
   const spans = answer?.spans ?? [];
   ui.output.replaceChildren(blocksOf(spans));
@@ -62,7 +62,7 @@ async function copyAnswer() {
   try {
     await navigator.clipboard.writeText(ui.output.value);
   } catch {
-    // A page that came over plain HTTP has only the older way.
+    // A page that came over plain HTTP has no Clipboard API.
     selectAnswer();
     if (!document.execCommand("copy")) return "The browser refused. The answer is selected, so that you can copy it.";
   }

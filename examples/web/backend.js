@@ -9,7 +9,7 @@ const examples = fetch("examples.json")
   .catch(() => []);
 
 /**
- * An answer has about as many spaces as its text, so those that it has so far show how far it is.
+ * An answer has about as many spaces as its text, so the spaces written so far measure its progress.
  * @param {Model} model
  * @param {string} text
  * @param {import("./types.js").Work} work

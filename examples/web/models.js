@@ -18,7 +18,7 @@ export function isSample(text) {
   return listed.some(({ sample }) => sample === text);
 }
 
-/** @param {string | File} [source] Without one, it is what the list shows. */
+/** @param {string | File} [source] The default is the model that the list shows. */
 export function choose(source = choices()[ui.models.selectedIndex]?.source) {
   wanted = source;
 }
@@ -38,7 +38,7 @@ function nameOf(source) {
   return path.slice(path.lastIndexOf("/") + 1) || source;
 }
 
-/** Makes the list show the wanted model, or else the first, and says so if that is another. */
+/** Selects the wanted model in the list, or else the first model, with a notice that it is a different one. */
 export function showChoice() {
   const isWanted = (/** @type {Choice} */ { source }) => source === wanted;
   if (wanted && backend.takesZips && !choices().some(isWanted)) own.push({ name: nameOf(wanted), source: wanted });

@@ -13,7 +13,7 @@ const MOST_FILE_BYTES = 16 << 20;
 
 /** @type {{ choice: import("./types.js").Choice, model: import("./types.js").OpenModel } | undefined} */
 let current;
-/** @type {AbortSignal | undefined} That of a load which is under way. */
+/** @type {AbortSignal | undefined} The signal of the load that is running. */
 let loading;
 let isListStale = true;
 
@@ -89,14 +89,14 @@ function run() {
   });
 }
 
-/** The server may have been started again with other models. If it is away, the next answer says so. */
+/** The server may have restarted with other models. If it is unreachable, the next answer says so. */
 async function lookForOtherModels() {
   if (await fetchList().catch(() => false)) run();
 }
 
 function textChanged() {
   keep(ui.input);
-  // A load goes on, and then answers whatever the text is.
+  // A running load continues, and then answers the latest text.
   if (!loading) run();
 }
 

@@ -1,11 +1,11 @@
-// What the page asks of its backend.js. This folder's runs models in WebAssembly, and `imf serve` has its own.
+// What the page needs from backend.js. This folder's backend runs models in WebAssembly, and `imf serve` has its own.
 
 export interface Choice {
   name: string;
   /** A name or a URL stands in the page's address, and so outlasts a reload. */
   source: string | File;
   sample?: string;
-  /** It tells a model from one that had its name before. */
+  /** The digest tells a model from an earlier model of the same name. */
   digest?: string;
 }
 

@@ -32,7 +32,7 @@ export function showError(fault) {
 }
 
 /**
- * It ends the work before it. If it fails or is stopped, `onFailure` runs, and the user may try again.
+ * Cancels any earlier work. If `task` fails or is stopped, `onFailure` runs, and the user may try again.
  * @param {(work: import("./types.js").Work) => Promise<void>} task
  * @param {() => void} onFailure
  */
