@@ -1,4 +1,4 @@
-// metadata.yaml as typed values. Reading never fails: format/metadata_rules.hpp finds the faults.
+// metadata.yaml as typed values. Reading never fails: package/metadata_rules.hpp finds the faults.
 #pragma once
 
 #include <array>
@@ -96,7 +96,7 @@ struct Metadata {
   std::optional<Precision> precision;
   std::optional<ExportRecord> exported;
   Number passes;
-  Yaml text, text_learned;  ///< format/text_record.hpp reads these.
+  Yaml text, text_learned;  ///< api/text_record.hpp reads these.
   Digests sha256;
   std::string digests_key = kind->digests_key;  ///< Which key holds `sha256`.
   std::vector<Metric> metrics;
