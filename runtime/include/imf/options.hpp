@@ -62,9 +62,9 @@ inline constexpr auto kDecodingOptions = std::to_array<DecodingOption>({
     {"beam", &TranslateOptions::beam, "N", "The beam's width (default: greedy decoding)",
      "seq2seq"},
     {"batch_size", &TranslateOptions::batch_size, "N",
-     "Rows decoded at once (default: within a 1 GiB budget)", "", true},
-    {"draft", &TranslateOptions::draft, "", "Do not guess tokens ahead; the answers are the same",
-     "seq2seq"},
+     "How many pieces are decoded at once (default: within a 1 GiB budget)", "", true},
+    {"draft", &TranslateOptions::draft, "",
+     "Turn off speculative decoding; the answers are the same", "seq2seq"},
 });
 
 /// Null if no decoding option has that name.
