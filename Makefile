@@ -3,7 +3,7 @@ SHELL := /bin/bash
 .SHELLFLAGS := -eu -o pipefail -c
 .DEFAULT_GOAL := build
 .PHONY: env build demo unit-tests check test test-slow test-clone test-arm test-arm-kernels test-old-x86 libcxx lint lint-ruby format \
-  bench unicode-tables sanitized-build sanitize fuzz package archive wheel gem runtime npm web-folder web lint-js test-browsers install clean
+  bench docs unicode-tables sanitized-build sanitize fuzz package archive wheel gem runtime npm web-folder web lint-js test-browsers install clean
 
 PREFIX ?= /usr/local
 DIST ?= dist
@@ -207,6 +207,10 @@ format: bindings/js/node_modules $(call ready,lint)
 	$(JS_TOOLS)/biome check --write --linter-enabled=false
 	@$(LINT)/clang-format -i $(CPP)
 	$(LINT)/ruff format --quiet
+
+docs: build $(call ready,lint)
+	$(LINT)/python docs/flag_tables.py $(IMF) docs/reference/commands.md > build/commands.md
+	cp build/commands.md docs/reference/commands.md
 
 # The result is committed, since only Debian packages Unicode's data.
 unicode-tables: $(call ready,lint)

@@ -1,4 +1,4 @@
-"""imf beside the usual tools, in one run. See docs/performance.md."""
+"""imf beside the usual tools, in one run. See docs/reference/performance.md."""
 
 import sys
 

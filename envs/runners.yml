@@ -7,6 +7,6 @@ dependencies:
   - pip
   - pip:
       - modal==1.7.1
-      - ray==2.61.0
+      - ray[data]==2.61.0
       - pyyaml==6.0.3
       - types-pyyaml

@@ -38,7 +38,7 @@ library, folder = ARGV.map { File.expand_path(_1) }
 Dir.mktmpdir do |stage|
   Dir.chdir(stage) do
     FileUtils.cp_r(%w[bindings/ruby/lib bindings/ruby/sig LICENSE].map { File.join(ROOT, _1) }, ".")
-    FileUtils.cp("#{ROOT}/docs/ruby.md", "README.md")
+    FileUtils.cp("#{ROOT}/docs/guides/ruby.md", "README.md")
     FileUtils.cp(library, "lib/imfkit")
     licences.each { |name, path| FileUtils.cp_r(path, FileUtils.mkdir_p("licenses/#{name}").first) }
     # Root may install the gem for other users, whatever the umask was here.

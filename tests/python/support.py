@@ -6,12 +6,14 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import onnx
 import onnxruntime as ort
+import pytest
 import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -61,6 +63,22 @@ def run(*command, status=0, stdin="", env=None, **options):
     )
     assert status is None or done.returncode == status, done.stdout[-3000:] + done.stderr[-3000:]
     return done
+
+
+def only_loopback():
+    """The start of a command that can reach no other machine. Ray's defaults would try to."""
+    isolated = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--mount-proc"]
+    if run(*isolated, "true", status=None).returncode != 0:
+        pytest.skip("a network namespace cannot be made here")
+    script = """
+import fcntl, os, socket, struct, subprocess, sys
+SET_INTERFACE_FLAGS, INTERFACE_UP = 0x8914, 1
+fcntl.ioctl(socket.socket(), SET_INTERFACE_FLAGS, struct.pack("16sH14x", b"lo", INTERFACE_UP))
+# Ray would try to join any cluster that has left its address in this folder.
+subprocess.run("mkdir -p /tmp/ray && mount -t tmpfs none /tmp/ray", shell=True, check=True)
+os.execv(sys.argv[1], sys.argv[1:])
+"""
+    return [*isolated, "--kill-child", sys.executable, "-c", script]
 
 
 def imf(*args, **options):

@@ -10,7 +10,7 @@ from support import ROOT, imf, run
 
 def documented_rooms():
     """Each room, with all that it may use."""
-    page = (ROOT / "docs/architecture.md").read_text()
+    page = (ROOT / "docs/internals/architecture.md").read_text()
     allowed = {}
     for room, uses in re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", page, re.M):
         used = re.findall(r"`([\w/]+)`", uses)

@@ -73,8 +73,11 @@ def test_each_library_inside_has_its_licence(home):
 
 
 def test_the_examples_of_the_manual_run(ruby, example, tmp_path):
-    shutil.copy(example["int8"], tmp_path / "my-model-1.0-int8.zip")
-    blocks = re.findall(r"^```ruby\n(.*?)^```", (ROOT / "docs/ruby.md").read_text(), re.S | re.M)
+    (tmp_path / "zips").mkdir()
+    shutil.copy(example["int8"], tmp_path / "zips/my-model-1.0-int8.zip")
+    blocks = re.findall(
+        r"^```ruby\n(.*?)^```", (ROOT / "docs/guides/ruby.md").read_text(), re.S | re.M
+    )
     # A line that ends in `# => value` must give that value.
     script, checks = re.subn(
         r"(?m)^(\S.*?) +# => (.*)$",

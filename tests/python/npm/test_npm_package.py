@@ -111,10 +111,11 @@ def test_under_vite_with_no_settings(mode, project, example, tmp_path):
     assert (json.loads(done.stdout), done.stderr) == ({"page": "Moskva", "worker": "Athina"}, "")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/javascript.md", "bindings/js/README.md"])
+@pytest.mark.parametrize(
+    "page", ["docs/guides/web.md", "docs/guides/moving.md", "bindings/js/README.md"]
+)
 def test_the_examples_of_the_manual_run(page, project, example, tmp_path):
     shutil.copy(example["int8"], tmp_path / "my-model-1.0-int8.zip")
-    (tmp_path / "zips").symlink_to(tmp_path)
     (tmp_path / "node_modules").symlink_to(project / "node_modules")
     blocks = "".join(re.findall(r"^```js\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M))
     # A line that ends in `// => value` must give that value.

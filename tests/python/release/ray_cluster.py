@@ -4,20 +4,15 @@ Ray's defaults can contact outside addresses, so this refuses to start unless it
 namespace that has nothing but loopback.
 """
 
-import fcntl
 import os
 import signal
 import socket
-import struct
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 from ray.cluster_utils import Cluster
-
-SET_INTERFACE_FLAGS = 0x8914
-INTERFACE_UP = 1
 
 
 def builds_on(node):
@@ -35,7 +30,6 @@ def builds_on(node):
 
 if [name for _, name in socket.if_nameindex()] != ["lo"]:
     sys.exit("this must run in a network namespace that has only loopback")
-fcntl.ioctl(socket.socket(), SET_INTERFACE_FLAGS, struct.pack("16sH14x", b"lo", INTERFACE_UP))
 
 options = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 80_000_000}
 cluster = Cluster(initialize_head=True, head_node_args=options | {"include_dashboard": False})

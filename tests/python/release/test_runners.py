@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support import IMF, ROOT, env_python, imf, run, snapshot, write_registry
+from support import IMF, ROOT, env_python, imf, only_loopback, run, snapshot, write_registry
 
 RUNNERS = ROOT / "runners"
 CHUNKS = "10\n"  # The registry's 600 words make five, for each engine.
@@ -26,17 +26,6 @@ exec {IMF} "$@"
 
 
 def test_ray_gates_in_shares_although_a_worker_is_killed(tmp_path):
-    isolated = [
-        "unshare",
-        "--map-root-user",
-        "--net",
-        "--pid",
-        "--fork",
-        "--mount-proc",
-        "--kill-child",
-    ]
-    if run(*isolated, "true", status=None).returncode != 0:
-        pytest.skip("a network namespace cannot be made here")
     registry = write_registry(tmp_path / "source")
     env = {"RAY_USAGE_STATS_ENABLED": 0, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": 0}
     runner = [
@@ -49,7 +38,7 @@ def test_ray_gates_in_shares_although_a_worker_is_killed(tmp_path):
     ]
     runner += ["--model", "second", "--model", "third", "--shards", 3]
     done = run(
-        *isolated,
+        *only_loopback(),
         env_python("runners"),
         Path(__file__).with_name("ray_cluster.py"),
         *runner,
@@ -203,7 +192,7 @@ modal.cli.run.run_app = lambda *args, **options: contextlib.nullcontext()
 modal.__main__.main()
 """)
     (recipe,) = re.findall(
-        r"^\(until modal.*?^done\)", (ROOT / "docs/releasing.md").read_text(), re.S | re.M
+        r"^\(until modal.*?^done\)", (ROOT / "docs/guides/registry.md").read_text(), re.S | re.M
     )
     script = f'modal() {{ {env_python("runners")} stand_in.py "$@"; }}; sleep() {{ :; }}\n{recipe}'
     env = {"IMF_MODAL_CONFIG": "config.yaml", "MODAL_SERVER_URL": "http://127.0.0.1:9"}

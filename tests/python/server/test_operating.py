@@ -247,7 +247,7 @@ def test_it_ends_with_its_terminal(example):
 
 
 def test_the_manuals_unit_is_sound_and_its_command_serves(example, tmp_path):
-    (unit,) = re.findall(r"```ini\n(.*?)```", (ROOT / "docs/deploying.md").read_text(), re.S)
+    (unit,) = re.findall(r"```ini\n(.*?)```", (ROOT / "docs/guides/server.md").read_text(), re.S)
     unit = unit.replace("/usr/local/bin/imf", str(IMF))
     (tmp_path / "key").write_text("s3cret\n")
     command = re.search(r"ExecStart=\S+ serve (.*)", unit.replace("\\\n", ""))[1]
