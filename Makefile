@@ -128,7 +128,7 @@ test: unit-tests tests/js/node_modules $(call ready,oracle predecessor transform
 	$(MAKE) package web-folder PYTHON=$(ORACLE) DIST=build/dist
 	$(PYTEST) $(PYTEST_ARGS)
 
-test-slow: unit-tests $(call ready,oracle predecessor)
+test-slow: unit-tests $(call ready,oracle predecessor publishers)
 	$(PYTEST) -m slow $(PYTEST_ARGS)
 
 # The npm package in Firefox and in WebKitGTK, which must be installed.

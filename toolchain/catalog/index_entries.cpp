@@ -52,7 +52,8 @@ Yaml refreshed(Yaml entry, const Yaml& fresh) {
   for (const char* optional : kOptionalFields) {
     if (fresh[optional].is_null()) entry.erase(optional);
   }
-  if (entry[kKindEntry].scalar == plane_kind().name) entry.erase(kKindEntry);
+  if (!fresh.has(kKindEntry) && entry[kKindEntry].scalar == plane_kind().name)
+    entry.erase(kKindEntry);
   for (std::size_t i = 0; i < fresh.keys.size(); ++i)
     entry.set(fresh.keys[i].scalar, fresh.items[i]);
   return entry;
@@ -72,6 +73,8 @@ const std::string& url_of(const Yaml& entry) {
   return (entry["parts"].items.empty() ? entry : entry["parts"].items[0])["url"].scalar;
 }
 
+bool names_a_file(const Yaml& entry) { return entry.has("filename") || !url_of(entry).empty(); }
+
 bool has_other_weights(const Yaml& entry, const ReleaseZip& zip) {
   return !zip.weights_sha256.empty() && entry[kWeightsEntry].is_scalar() &&
          entry[kWeightsEntry].scalar != zip.weights_sha256;
@@ -89,7 +92,7 @@ std::vector<std::string> put_entries(Yaml& models, const std::vector<ReleaseZip>
     }
     for (const std::string& key : zip.keys) {
       const Yaml entry = models[key].is_map() ? models[key] : Yaml::map();
-      if (!is_own_entry(entry) && !entry.items.empty() &&
+      if (!is_own_entry(entry) && names_a_file(entry) &&
           entry["filename"].scalar != fresh["filename"].scalar) {
         warnings.push_back(
             fmt::format("the entry {} belongs to something else and is kept; remove it to index {}",

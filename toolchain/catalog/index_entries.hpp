@@ -20,6 +20,8 @@ bool is_own_entry(const Yaml& entry);
 bool is_derived_field(std::string_view name);
 /// The URL of the entry's zip, or of its first part.
 const std::string& url_of(const Yaml& entry);
+/// An entry that names no file holds only what a user has noted about a key, such as its status.
+bool names_a_file(const Yaml& entry);
 /// Whether the entry and the zip both name their weights, and the two differ.
 bool has_other_weights(const Yaml& entry, const ReleaseZip& zip);
 

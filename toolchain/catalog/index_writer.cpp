@@ -47,19 +47,21 @@ void drop_superseded(Yaml& models, const ReleaseZip& zip, const UrlTemplate& url
   }
 }
 
-void drop_unbacked(IndexFile& index, const UrlTemplate& urls, IndexResult& result) {
-  for (const Yaml& key : std::vector(index.models().keys)) {
-    Yaml& entry = *index.models().find(key.scalar);
-    if (!is_own_entry(entry) || entry.has(kAliasKey) || !urls.covers(url_of(entry)) ||
-        std::ranges::count(result.keys, key.scalar) > 0)
-      continue;
-    if (is_renamed(index.yaml, key.scalar)) {
-      entry.set(kAliasKey, {});  // It becomes an alias where it stands, or else is dropped as one.
-      continue;
-    }
+/// An id whose zip is gone needs no warning if a rename takes its place.
+void drop_unbacked_and_rename(IndexFile& index, const UrlTemplate& urls, IndexResult& result) {
+  std::vector<std::string> dropped;
+  for (const Yaml& key : index.models().keys) {
+    const Yaml& entry = index.models()[key.scalar];
+    if (is_own_entry(entry) && !entry.has(kAliasKey) && urls.covers(url_of(entry)) &&
+        std::ranges::count(result.keys, key.scalar) == 0)
+      dropped.push_back(key.scalar);
+  }
+  for (const std::string& key : dropped) index.models().erase(key);
+  write_out_renames(index.yaml, result.warnings);
+  for (const std::string& key : dropped) {
+    if (index.models().has(key)) continue;
     result.warnings.push_back(
-        fmt::format("the entry {} is dropped: no valid zip backs it", excerpt(key.scalar)));
-    index.models().erase(key.scalar);
+        fmt::format("the entry {} is dropped: no valid zip backs it", excerpt(key)));
   }
 }
 
@@ -120,8 +122,7 @@ IndexResult write_index(const IndexOptions& options, const PartSizes& sizes) {
     warn_of_stale_vectors(zip, result.warnings);
     if (zip.keys[0] == zip.metadata.id) drop_superseded(index.models(), zip, urls, result.warnings);
   }
-  drop_unbacked(index, urls, result);
-  write_out_renames(index.yaml, result.keys, result.warnings);
+  drop_unbacked_and_rename(index, urls, result);
 
   const std::string text = index.text(path);
   // The Python runtime refuses an index over HTTP that has no digest beside it.

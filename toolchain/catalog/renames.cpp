@@ -24,18 +24,23 @@ std::string next_name(const Yaml& renames, const std::string& key) {
 
 class RenameWriter {
  public:
-  RenameWriter(Yaml& index, const std::vector<std::string>& backed,
-               std::vector<std::string>& warnings)
+  RenameWriter(Yaml& index, std::vector<std::string>& warnings)
       : renames_(index["renames"]),
         models_(*index.find("models")),
-        backed_(backed.begin(), backed.end()),
+
         warnings_(warnings) {}
 
   void write() {
     for (const Yaml& old : renames_.keys) {
-      if (renames_[old.scalar].is_null()) continue;  // This cancels a rename that was published.
-      for (const Precision precision : kPrecisions)
-        write_alias(index_key(old.scalar, precision), precision == Precision::fp32);
+      if (const std::string obstacle = write_alias(old.scalar); !obstacle.empty()) {
+        warnings_.push_back(
+            fmt::format("the rename of {} has no effect, since {}", excerpt(old.scalar), obstacle));
+        continue;
+      }
+      for (const Precision precision : std::span(kPrecisions).subspan(1)) {
+        const std::string key = index_key(old.scalar, precision);
+        if (!renames_.has(key)) write_alias(key);
+      }
     }
     for (const Yaml& key : std::vector(models_.keys)) {
       const Yaml& entry = models_[key.scalar];
@@ -45,11 +50,10 @@ class RenameWriter {
   }
 
  private:
-  /// An entry that a rename does not replace: one with a zip here, or someone else's.
+  /// Whether the entry has a zip of its own, which a rename does not replace.
   [[nodiscard]] bool stands(const std::string& key) const {
     const Yaml& entry = models_[key];
-    return backed_.contains(key) ||
-           (!is_own_entry(entry) && !entry.has(kAliasKey) && !url_of(entry).empty());
+    return !entry.has(kAliasKey) && !url_of(entry).empty();
   }
 
   /// Empty if the renames lead in a circle, or to no entry with a file.
@@ -63,16 +67,11 @@ class RenameWriter {
     return {};
   }
 
-  void write_alias(const std::string& key, bool is_named) {
+  /// Returns what kept it from writing the alias, if anything did.
+  std::string write_alias(const std::string& key) {
+    if (stands(key)) return "that id still has a zip of its own; remove the zip and its entry";
     const std::string target = target_of(key);
-    if (stands(key) || target.empty()) {
-      if (!is_named) return;
-      warnings_.push_back(fmt::format(
-          "the rename of {} has no effect, since {}", excerpt(key),
-          stands(key) ? "that id still has a zip of its own; remove the zip or its entry"
-                      : "it leads to no entry with a file; correct it under 'renames'"));
-      return;
-    }
+    if (target.empty()) return "it leads to no entry with a file; correct it under 'renames'";
     Yaml alias = models_[target];
     const Yaml& earlier = models_[key];
     for (std::size_t i = 0; i < earlier.keys.size(); ++i) {
@@ -85,25 +84,21 @@ class RenameWriter {
     alias.set(kAliasKey, Yaml::text(target));
     models_.set(key, alias);
     written_.insert(key);
+    return {};
   }
 
   const Yaml& renames_;
   Yaml& models_;
-  std::set<std::string> backed_, written_;
+  std::set<std::string> written_;
   std::vector<std::string>& warnings_;
 };
 
 }  // namespace
 
-bool is_renamed(const Yaml& index, const std::string& key) {
-  return !next_name(index["renames"], key).empty();
-}
-
-void write_out_renames(Yaml& index, const std::vector<std::string>& backed,
-                       std::vector<std::string>& warnings) {
+void write_out_renames(Yaml& index, std::vector<std::string>& warnings) {
   if (!index["renames"].is_map() && !index["renames"].is_null())
     warnings.emplace_back("'renames' has no effect, since it is not a map; write 'old: new' lines");
-  RenameWriter(index, backed, warnings).write();
+  RenameWriter(index, warnings).write();
 }
 
 }  // namespace imf

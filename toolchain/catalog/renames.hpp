@@ -8,12 +8,8 @@
 
 namespace imf {
 
-/// Whether `renames` names this key, or the id that it is a precision of.
-bool is_renamed(const Yaml& index, const std::string& key);
-
 /// Gives each old id a copy of the entry that it now leads to, with `alias_for`, and drops imf's
-/// copies that no rename asks for any more. The entries in `backed` have a zip, and are kept.
-void write_out_renames(Yaml& index, const std::vector<std::string>& backed,
-                       std::vector<std::string>& warnings);
+/// copies that no rename asks for any more. It never replaces an entry that has a zip of its own.
+void write_out_renames(Yaml& index, std::vector<std::string>& warnings);
 
 }  // namespace imf

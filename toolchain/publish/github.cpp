@@ -1,5 +1,6 @@
 // GitHub Releases, through gh. A release is a draft until all of its files are there.
 #include <ranges>
+#include <set>
 
 #include "base/errors.hpp"
 #include "base/json.hpp"
@@ -39,13 +40,14 @@ class GitHubHost final : public Host {
     }
     const std::string tags =
         output_of(gh("reading", {"api", path + "/releases?per_page=100", "--paginate", "--jq",
-                                 ".[] | [.tag_name, .draft] | tojson"}),
+                                 ".[] | [.tag_name, .draft, .immutable] | tojson"}),
                   repository_, "gh api", fix);
     for (const auto line : std::views::split(tags, '\n')) {
       if (line.empty()) continue;
       const Json tag = parse_json({line.begin(), line.end()}, path);
       // A draft may have the tag of a published release, which then counts.
       is_draft_.emplace(tag.at(0), true).first->second &= tag.at(1) == true;
+      if (tag.at(2) == true) immutable_.emplace(tag.at(0));
     }
   }
 
@@ -71,6 +73,7 @@ class GitHubHost final : public Host {
     HostedRelease release{.name = tag,
                           .exists = true,
                           .is_draft = member(found, "isDraft") == true,
+                          .is_immutable = immutable_.contains(tag),
                           .notes = text_member(found, "body")};
     for (const Json& asset : member(found, "assets"))
       release.files[text_member(asset, "name")] = asset_from(asset);
@@ -121,6 +124,7 @@ class GitHubHost final : public Host {
   std::string repository_, home_;
   Progress progress_;
   std::map<std::string, bool> is_draft_;  // By tag.
+  std::set<std::string> immutable_;
 };
 
 }  // namespace

@@ -21,7 +21,8 @@ struct HostedFile {
 struct HostedRelease {
   std::string name;
   bool exists = false;
-  bool is_draft = false;  ///< Nobody can download from a draft, so its files may be replaced.
+  bool is_draft = false;      ///< Nobody can download from a draft, so its files may be replaced.
+  bool is_immutable = false;  ///< The host takes no further files for it.
   std::string notes{};
   std::map<std::string, HostedFile> files{};
 };
@@ -55,10 +56,11 @@ class Host {
 
 inline constexpr std::string_view kIndexReleasePrefix = "index-v";
 
-// Both of these check the login first.
+// Both of these check the login first, and warn if the destination looks wrong.
 std::unique_ptr<Host> connect_to_github(const std::string& repository, const Progress& progress,
                                         std::vector<std::string>& warnings);
-std::unique_ptr<Host> connect_to_hub(const std::string& owner, const Progress& progress);
+std::unique_ptr<Host> connect_to_hub(const std::string& owner, const Progress& progress,
+                                     std::vector<std::string>& warnings);
 
 /// The program's output. Throws IoError with its own words if it failed.
 std::string output_of(const ProgramResult& result, const std::string& where, std::string_view what,

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "catalog/index_entries.hpp"
 #include "catalog/renames.hpp"
+#include "publish/index_edits.hpp"
 #include "system/scratch.hpp"
 #include "t5/precision.hpp"
 
@@ -46,68 +47,42 @@ HostedIndex read_newest(Host& host, const std::vector<std::uint64_t>& versions, 
   return {.release = {}, .file = kIndexName, .text = {}};
 }
 
-void lay_over(Yaml& below, const Yaml& above,
-              const std::function<bool(const std::string&)>& skips) {
-  for (std::size_t i = 0; i < above.keys.size(); ++i) {
-    if (!skips(above.keys[i].scalar)) below.set(above.keys[i].scalar, above.items[i]);
-  }
+/// Gating a zip again changes its records, and so its digest, but leaves the model as it was.
+bool differs_only_in_records(const Yaml& entry, const ReleaseZip& zip) {
+  const Yaml& graphs = entry["parity"][kMeasuredKey];
+  const auto is_in_entry = [&](const Digests::Entry& graph) {
+    return graphs[graph.member].scalar == graph.sha256;
+  };
+  return entry["sha256"].scalar != zip.whole.sha256 && !zip.metadata.sha256.entries.empty() &&
+         graphs.items.size() == zip.metadata.sha256.entries.size() &&
+         std::ranges::all_of(zip.metadata.sha256.entries, is_in_entry);
 }
 
-/// What imf derived for the folder's index describes some other place, so only the user's fields of
-/// those entries count. `put_entries` derives the rest again.
-void merge_entries(Yaml& models, const Yaml& own, const std::vector<ReleaseZip>& zips,
-                   const UrlTemplate& urls, std::vector<std::string>& warnings) {
-  for (std::size_t i = 0; i < own.keys.size(); ++i) {
-    const std::string& key = own.keys[i].scalar;
-    const Yaml& entry = own.items[i];
-    const bool has_zip = std::ranges::any_of(
-        zips, [&](const ReleaseZip& zip) { return std::ranges::count(zip.keys, key) > 0; });
-    if (is_own_entry(entry) && entry.has(kAliasKey) && !has_zip && !models.has(key)) continue;
-    const bool is_local = url_of(entry).starts_with("file://");
-    if (models[key].is_map()) {
-      const bool is_derived = is_own_entry(entry) || is_local;
-      lay_over(*models.find(key), entry,
-               [&](const std::string& field) { return is_derived && is_derived_field(field); });
-    } else if (has_zip || !(is_local || (is_own_entry(entry) && urls.covers(url_of(entry))))) {
-      models.set(key, entry);
-    } else {
-      warnings.push_back(fmt::format(
-          "the entry {} is left out of the published index, since its zip is not in the folder",
-          excerpt(key)));
-    }
-  }
-}
-
-void merge(IndexFile& index, const IndexFile& own, const std::vector<ReleaseZip>& zips,
-           const UrlTemplate& urls, std::vector<std::string>& warnings) {
-  const bool both_rename = index.yaml["renames"].is_map() && own.yaml["renames"].is_map();
-  lay_over(index.yaml, own.yaml, [&](const std::string& key) {
-    return key == "models" || (key == "renames" && (both_rename || own.yaml[key].is_null()));
-  });
-  if (both_rename) {
-    lay_over(*index.yaml.find("renames"), own.yaml["renames"],
-             [](const std::string&) { return false; });
-  }
-  merge_entries(index.models(), own.yaml["models"], zips, urls, warnings);
-  if (!own.comments.empty()) index.comments = own.comments;
-}
-
-void respect_published(const Yaml& models, ReleaseZip& zip, const std::string& index_url) {
+/// Returns whether the zip is still to be compared with the host's files.
+bool fit_to_published(const Yaml& models, ReleaseZip& zip, const std::string& index_url,
+                      std::vector<std::string>& warnings) {
   const std::string& id = zip.metadata.id;
+  if (models[id].has(kAliasKey)) {
+    refuse(zip.whole.path,
+           "has the id {}, which {} has renamed; move it out of the folder. Nothing was uploaded",
+           id, index_url);
+  }
   for (const Precision precision : kPrecisions) {
-    const Yaml& entry = models[index_key(id, precision)];
-    if (!entry.has(kAliasKey) && has_other_weights(entry, zip)) {
+    if (has_other_weights(models[index_key(id, precision)], zip)) {
       refuse(zip.whole.path,
-             "has other weights than the {} that {} lists; export it with a new version in its "
-             "id. Nothing was uploaded",
+             "has other weights than the {} that {} lists; move it out of the folder, and export "
+             "the model with a new version in its id. Nothing was uploaded",
              id, index_url);
     }
-  }
-  for (const Precision precision : kPrecisions) {
-    if (precision < zip.precision && models[id]["precision"].scalar == to_string(precision) &&
-        !models[id].has(kAliasKey))
+    if (precision < zip.precision && models[id]["precision"].scalar == to_string(precision))
       std::erase(zip.keys, id);
   }
+  if (!differs_only_in_records(models[index_key(id, zip.precision)], zip)) return true;
+  warnings.push_back(fmt::format(
+      "{} is published already with the same graphs, and keeps its metadata; to publish the "
+      "folder's, give the model a new version in its id",
+      zip.whole.path.filename().string()));
+  return false;
 }
 
 }  // namespace
@@ -117,12 +92,18 @@ HostedIndex next_index(Host& host, const IndexFile& own, std::vector<ReleaseZip>
   const std::vector<std::uint64_t> versions = index_versions(host);
   IndexFile index;
   HostedIndex newest = read_newest(host, versions, index);
-  for (ReleaseZip& zip : zips)
-    respect_published(index.models(), zip, host.url(newest.release, newest.file));
+  std::vector<ReleaseZip> unsettled;
+  for (ReleaseZip& zip : zips) {
+    if (fit_to_published(index.models(), zip, host.url(newest.release, newest.file), warnings))
+      unsettled.push_back(zip);
+  }
+  zips = std::move(unsettled);
 
   const UrlTemplate urls(host.url(host.layout().is_by_key ? "{key}" : "{id}", "{file}"));
-  merge(index, own, zips, urls, warnings);
-  write_out_renames(index.yaml, put_entries(index.models(), zips, urls, warnings), warnings);
+  apply_edits(index, own, put_entries(index.models(), zips, urls, warnings), warnings);
+  write_out_renames(index.yaml, warnings);
+  if (index.models().items.empty())
+    refuse(kIndexName, "would list no model; put the zips in its folder. Nothing was uploaded");
   const std::string text = index.text(newest.file);
   if (text == newest.text) return newest;
   return {.release = index_release(versions.empty() ? 1 : versions[0] + 1),

@@ -13,9 +13,10 @@ struct HostedIndex {
   std::string release, file, text;
 };
 
-/// The host's newest index, with the folder's own index and its zips on top, so that no published
-/// model is lost. A zip loses its bare id to a more precise one that is published already. Throws
-/// if a zip's id is published with other weights.
+/// The host's newest index, with the folder's zips and its own index merged in, so that no
+/// published model is lost. A zip that is published with the same graphs but other metadata leaves
+/// `zips`, and one loses its bare id to a more precise published zip. Throws if an id has other
+/// weights there.
 HostedIndex next_index(Host& host, const IndexFile& own, std::vector<ReleaseZip>& zips,
                        std::vector<std::string>& warnings);
 

@@ -17,11 +17,20 @@ constexpr const char* kIndexRepository = "imf-index";
 
 class HubHost final : public Host {
  public:
-  HubHost(std::string owner, Progress progress)
+  HubHost(std::string owner, Progress progress, std::vector<std::string>& warnings)
       : owner_(std::move(owner)), progress_(std::move(progress)) {
     // The hub tells a stranger that a private repository does not exist.
-    output_of(hf("reading", {"auth", "whoami", "--format", "json"}), owner_, "hf auth whoami",
-              kInstallHf);
+    const Json login = parse_json(
+        output_of(hf("reading", {"auth", "whoami", "--format", "json"}), owner_, "hf auth whoami",
+                  "log in with 'hf auth login', or upgrade huggingface_hub if hf lacks that flag"),
+        "hf auth whoami");
+    const std::string user = text_member(login, "user");
+    const std::string owners =
+        ascii_lower(fmt::format(",{},{},", user, text_member(login, "orgs")));
+    if (owners.find("," + ascii_lower(owner_) + ",") == std::string::npos) {
+      warnings.push_back(fmt::format("hf is logged in as {}, who is not listed as a member of {}",
+                                     excerpt(user), owner_));
+    }
   }
 
   [[nodiscard]] HostLayout layout() const override {
@@ -118,8 +127,9 @@ class HubHost final : public Host {
 
 }  // namespace
 
-std::unique_ptr<Host> connect_to_hub(const std::string& owner, const Progress& progress) {
-  return std::make_unique<HubHost>(owner, progress);
+std::unique_ptr<Host> connect_to_hub(const std::string& owner, const Progress& progress,
+                                     std::vector<std::string>& warnings) {
+  return std::make_unique<HubHost>(owner, progress, warnings);
 }
 
 }  // namespace imf

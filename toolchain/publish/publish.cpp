@@ -47,7 +47,8 @@ std::vector<ReleaseZip> zips_to_publish(const PublishOptions& options,
            "the folder. Nothing was uploaded{}",
            release.fault_lines());
   }
-  if (release.zips.empty()) refuse(options.folder, "holds no zip; name the folder with the zips");
+  if (release.zips.empty() && !is_file(options.folder / kIndexName))
+    refuse(options.folder, "holds no zip; name the folder with the zips");
   const Pattern portable(kPortableName);
   for (const ReleaseZip& zip : release.zips) {
     if (!portable.matches(zip.whole.path.filename().native())) {
@@ -110,7 +111,7 @@ class Delivery {
         result_.warnings);
   }
 
-  void add_zip(Transfer& transfer, const ReleaseZip& zip) {
+  PublishStatus add_zip(Transfer& transfer, const ReleaseZip& zip) {
     PublishStatus status{};
     for (const ServedFile& file : zip.parts.empty() ? std::vector{zip.whole} : zip.parts) {
       status =
@@ -119,14 +120,18 @@ class Delivery {
     }
     add_digest_file(transfer, zip.whole.path.filename(), zip.whole.sha256, status);
     transfer.add_notes(notes_for(zip), zip.whole.sha256);
+    return status;
   }
 
   void add_key(const ReleaseZip& zip, const std::string& key, bool is_a_release) {
     Transfer& transfer = transfer_to(is_a_release ? key : zip.metadata.id);
     if (is_a_release) {
-      add_zip(transfer, zip);
+      // A card that is there before its zip describes something else.
+      const bool is_new = add_zip(transfer, zip) == PublishStatus::would_upload;
       const std::string card = model_card(zip, key, host_->url(key, zip.whole.path.filename()));
-      transfer.add(OutgoingFile::of_text("README.md", card, Clash::keep), result_.warnings);
+      transfer.add(
+          OutgoingFile::of_text("README.md", card, is_new ? Clash::keep_and_warn : Clash::keep),
+          result_.warnings);
     }
     if (const std::optional<fs::path> vectors = find_vectors(zip, key)) {
       Meter meter;
@@ -145,7 +150,8 @@ class Delivery {
     result_.indexes.push_back(host_->url(index.release, index.file));
     transfer.add_notes(
         fmt::format(
-            "The model index, with the SHA-256 {}. To use it:\n\n    export SECRYST_INDEX={}\n",
+            "The model index, with the SHA-256 {0}. To use it:\n\n    imf run MODEL_ID --index "
+            "{1}\n\nThe other IMF runtimes take that URL from the variable SECRYST_INDEX.\n",
             file.sha256, result_.indexes.back()),
         file.sha256);
   }
@@ -182,7 +188,7 @@ PublishResult publish(const PublishOptions& options) {
   };
   if (!options.github.empty())
     plan(connect_to_github(options.github, options.progress, result.warnings));
-  if (!options.hub.empty()) plan(connect_to_hub(options.hub, options.progress));
+  if (!options.hub.empty()) plan(connect_to_hub(options.hub, options.progress, result.warnings));
   for (Delivery& delivery : deliveries) delivery.send_models(options.dry_run);
   for (Delivery& delivery : deliveries) delivery.send_index(options.dry_run);
 

@@ -60,16 +60,25 @@ PublishStatus Transfer::add(OutgoingFile file, std::vector<std::string>& warning
   } else if (found != release_.files.end() && !found->second.is_broken && !release_.is_draft) {
     if (file.clash == OutgoingFile::Clash::refuse) {
       refuse(url,
-             "is published with other bytes than {}, and is never replaced; export the model "
-             "with a new version in its id, or take it out of the folder. Nothing was uploaded",
+             "is published with other bytes than {}, and is never replaced; move that out of the "
+             "folder, "
+             "and export the model with a new version in its id. Nothing was uploaded",
              file.path.empty() ? "imf would write" : file.path.string());
     }
     if (file.clash == OutgoingFile::Clash::keep_and_warn) {
       warnings.push_back(fmt::format(
-          "{} differs from the folder's and is kept; delete it there to publish the folder's",
+          "{} differs from what imf would upload, and is kept; delete it there to have it replaced",
           url));
     }
     file.status = PublishStatus::kept;
+  } else if (release_.is_immutable) {
+    if (file.clash == OutgoingFile::Clash::refuse) {
+      refuse(url,
+             "cannot be added, since its release is immutable; export all the precisions with a "
+             "new version in their id. Nothing was uploaded");
+    }
+    warnings.push_back(fmt::format("{} cannot be added, since its release is immutable", url));
+    return PublishStatus::kept;
   }
   return files_.emplace_back(std::move(file)).status;
 }
@@ -106,8 +115,9 @@ void Transfer::carry_out() {
     if (!is_missing(file)) continue;
     if (!host_has(file)) {
       throw IoError(host_.url(release_.name, file.name),
-                    "does not have the digest that it should after its upload; if the folder has "
-                    "not changed meanwhile, run the same command again");
+                    fmt::format("does not have the digest that it should after its upload; {}run "
+                                "the same command again",
+                                release_.is_draft ? "" : "delete it there, and "));
     }
     file.status = PublishStatus::uploaded;
   }

@@ -175,3 +175,9 @@ def test_comments_stay_with_what_they_are_about(folder, encoding, newline):
     assert text.count("# inside a block") == 2
     indexed(folder)
     assert path.read_text() == text
+
+
+def test_a_status_may_be_written_before_its_entry(folder):
+    (folder / "models.yaml").write_text(f"version: 1\nmodels: {{{ID}: {{status: withdrawn}}}}")
+    models, warnings = indexed(folder)
+    assert (models[ID]["status"], models[ID]["precision"], warnings) == ("withdrawn", "fp32", "")
