@@ -19,7 +19,7 @@ int run_share(const ParityOptions& options, Shard shard, bool is_json) {
                 {"failures", share.failures},
                 {"warnings", share.warnings}});
     } else if (share.failures.empty()) {
-      say(fmt::format("{}: stored share {} ({} rows)", share.zip.string(), label, share.rows));
+      say(fmt::format("{}: stored shard {} ({} rows)", share.zip.string(), label, share.rows));
     }
     report_faults(share.zip, share.warnings, share.failures);
     if (!share.failures.empty()) status = kFailure;

@@ -17,8 +17,7 @@ Action publish_command(Command& command) {
               options->folder);
   command.add({"--github", "OWNER/REPO", "Make a release there for each model, through gh"},
               options->github);
-  command.add({"--hub", "ORG", "Make a public repository there for each zip, through hf"},
-              options->hub);
+  command.add({"--hub", "ORG", "Make a repository there for each zip, through hf"}, options->hub);
   command.add_switch("--dry-run", "Print what would be uploaded, and change nothing",
                      options->dry_run);
   return [=] {

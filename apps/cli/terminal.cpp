@@ -149,11 +149,11 @@ void report_faults(const std::string& name, const std::vector<std::string>& warn
 }
 
 void print_search(const SizeSearch& search) {
-  say(
-      fmt::format("on {} rows that were set aside, the checkpoint's error rate is {:.2f} %, and "
-                  "may rise by {} % of {}:",
-                  search.rows, search.error_rate, search.max_rise,
-                  search.has_few_errors ? "10 errors, since it makes fewer" : "that"));
+  say(fmt::format(
+      "on {} rows that were set aside, the checkpoint's error rate is {:.2f} %, and "
+      "may rise by {} % of {}:",
+      search.rows, search.error_rate, search.max_rise,
+      search.has_few_errors ? "10 errors (it makes fewer, too few to compare with)" : "that"));
   say("  bits  neurons       size  error rate       rise  mean KL");
   for (const SizeCandidate& one : search.candidates) {
     say(fmt::format("  {:4.2f}  {:5.1f} %  {:6.2f} MB  {:8.2f} %  {:+7.1f} %  {:.1e}{}", one.bits,
