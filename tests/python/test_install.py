@@ -323,7 +323,9 @@ def test_npm_builds_it_from_git(example, tmp_path):
 
 @pytest.mark.clone
 def test_bundler_builds_it_from_git(example, tmp_path):
-    (tmp_path / "Gemfile").write_text(f'gem "imfkit", git: "{ROOT.as_uri()}"\n')
+    (tmp_path / "Gemfile").write_text(
+        f'gem "imfkit", git: "{ROOT.as_uri()}", glob: "bindings/ruby/*.gemspec"\n'
+    )
     ruby, env = ROOT / ".envs/ruby/bin/ruby", {"GEM_HOME": tmp_path / "gems"}
     run(ruby, ruby.with_name("bundle"), "install", cwd=tmp_path, env=env)
     script = 'Bundler.require; puts Imfkit::Model.new(ARGV[0]).translate("мир")'
