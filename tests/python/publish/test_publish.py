@@ -410,8 +410,9 @@ def test_a_signal_stops_the_upload_and_leaves_no_files(site, tmp_path):
         assert arrived.wait(60)
         process.terminate()
         assert process.wait(20) == -signal.SIGTERM
+    survivors = run("pgrep", "-f", tmp_path / "tmp", status=None).stdout
     released.set()
-    assert run("pgrep", "-f", tmp_path / "tmp", status=1) and not list((tmp_path / "tmp").iterdir())
+    assert survivors == "" and not list((tmp_path / "tmp").iterdir())
 
 
 def test_python_publishes(site, venv):
