@@ -241,7 +241,8 @@ TEST_F(CInterface, AStreamMayEndOnlyRightBeforeTheKvGraphAndMustHaveItsDigest) {
   };
   const std::vector<ZipEntry> entries = ZipReader(path).entries();
   const std::size_t end = entries.back().header_offset;
-  for (const std::size_t wrong : {end - 1, end + 1, end + 99, entries[3].header_offset})
+  for (const std::size_t wrong :
+       {end - 1, end + 1, end + 99, std::size_t{entries[3].header_offset}})
     EXPECT_TRUE(failed(open_until(wrong), IMF_INPUT_ERROR, "cut off"));
   EXPECT_TRUE(failed(open_until(end, {{"name", "mine"}, {"sha256", sha256(zip)}}), IMF_INPUT_ERROR,
                      "mine: has sha256"));
