@@ -7,6 +7,7 @@ require "rbconfig"
 
 root = File.expand_path("../..", __dir__)
 system("make", "-C", root, "runtime", exception: true)
-FileUtils.cp("#{root}/build/lib/libimf_runtime.#{RbConfig::CONFIG["SOEXT"]}", "#{__dir__}/lib/imfkit")
+library = "#{root}/build/lib/libimf_runtime.#{RbConfig::CONFIG["SOEXT"]}"
+FileUtils.cp(library, "#{__dir__}/lib/imfkit")
 # RubyGems runs make next, for which nothing is left to do.
 File.write("Makefile", "all clean install:\n")

@@ -12,7 +12,9 @@ bool is_other_letter(char32_t point) {
 }
 
 char32_t point_before(std::string_view text, std::size_t at) {
-  while (at > 0 && !starts_character(text[--at])) continue;
+  while (at > 0) {
+    if (starts_character(text[--at])) break;
+  }
   return point_at(text, at);
 }
 

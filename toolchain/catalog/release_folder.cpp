@@ -131,7 +131,7 @@ void write_parts(const ReleaseZip& zip, const Progress& progress) {
 }
 
 std::optional<fs::path> find_vectors(const ReleaseZip& zip, const std::string& key) {
-  const fs::path path = zip.whole.path.parent_path() / vectors_name(key);
+  fs::path path = zip.whole.path.parent_path() / vectors_name(key);
   if (!is_file(path)) return std::nullopt;
   if (!read_vector_file(path).other_graph(zip.metadata).empty()) {
     refuse(path, "was made with other graphs{} than {}; write it again with imf conformance",

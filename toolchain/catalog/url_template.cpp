@@ -7,7 +7,7 @@
 namespace imf {
 namespace {
 
-const std::string& with_scheme(const std::string& url, std::string_view option) {
+std::string with_scheme(const std::string& url, std::string_view option) {
   if (url.starts_with("https://") || url.starts_with("http://") || url.starts_with("file://"))
     return url;
   throw UsageError(fmt::format("`{}` must start with https://, http:// or file://", option));
