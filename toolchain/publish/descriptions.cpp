@@ -90,6 +90,16 @@ std::string notes_for(const ReleaseZip& zip) {
                      table_for(zip));
 }
 
+std::string index_notes(const std::string& url, const std::string& sha256) {
+  return fmt::format(R"(The model index, with the SHA-256 {1}. To use it:
+
+    imf run MODEL_ID --index {0}
+
+The other IMF runtimes take that URL from the variable SECRYST_INDEX.
+)",
+                     url, sha256);
+}
+
 std::string model_card(const ReleaseZip& zip, const std::string& key, const std::string& url) {
   const Metadata& metadata = zip.metadata;
   Yaml card = Yaml::map(), tags = Yaml::list(), metrics = Yaml::list();

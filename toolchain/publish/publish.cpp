@@ -148,12 +148,7 @@ class Delivery {
     const OutgoingFile file = OutgoingFile::of_text(index.file, index.text, Clash::refuse);
     add_digest_file(transfer, file.name, file.sha256, transfer.add(file, result_.warnings));
     result_.indexes.push_back(host_->url(index.release, index.file));
-    transfer.add_notes(
-        fmt::format(
-            "The model index, with the SHA-256 {0}. To use it:\n\n    imf run MODEL_ID --index "
-            "{1}\n\nThe other IMF runtimes take that URL from the variable SECRYST_INDEX.\n",
-            file.sha256, result_.indexes.back()),
-        file.sha256);
+    transfer.add_notes(index_notes(result_.indexes.back(), file.sha256), file.sha256);
   }
 
   void send_next(bool is_dry_run) {
