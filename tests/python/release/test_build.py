@@ -255,7 +255,8 @@ def test_the_index_keeps_what_it_does_not_own(out):
     assert "third-1.0-fp16.zip is left out" in done.stderr
     index = yaml.safe_load((out / "models.yaml").read_text())
     ours = ["first-1.0", "first-1.0-fp16", "first-1.0-int8", "second-1.0", "second-1.0-int8"]
-    assert sorted(index["models"]) == sorted([*foreign, *ours])
+    aliases = ["a-1.0", "a-1.0-fp16", "a-1.0-int8"]
+    assert sorted(index["models"]) == sorted([*foreign, *ours, *aliases])
     assert foreign.items() <= index["models"].items() and index["renames"] == {"a-1.0": "first-1.0"}
     entry = index["models"]["first-1.0"]
     assert (entry["url"], entry["precision"]) == (
