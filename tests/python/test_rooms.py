@@ -65,8 +65,8 @@ def test_only_the_wrappers_of_json_include_a_heavy_header():
 
 
 def test_the_library_names_no_flags_and_each_option_that_it_names_is_one():
-    # These two files hold the flags of gh and hf.
-    others = {"github.cpp", "hub_host.cpp"}
+    # These hold the flags of gh and hf, and the commands that release notes show.
+    others = {"github.cpp", "hub_host.cpp", "descriptions.cpp"}
     library = "".join(
         path.read_text()
         for path in SOURCES

@@ -267,7 +267,7 @@ def test_the_index_keeps_what_it_does_not_own(out):
 
     os.truncate(out / "first/first-1.0-int8.zip", 100)
     imf("index", out, "--base-url", "https://example.org/m")
-    del index["models"]["first-1.0-int8"]
+    del index["models"]["first-1.0-int8"], index["models"]["a-1.0-int8"]
     assert yaml.safe_load((out / "models.yaml").read_text()) == index
 
 
