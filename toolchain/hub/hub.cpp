@@ -30,10 +30,7 @@ bool matches_etag(const fs::path& path, const RemoteFile& remote, Meter& meter) 
   if (remote.size > 0 && file.size() != remote.size) return false;
   if (is_hex(remote.etag, kSha256Digits)) return sha256_of_file(path, meter) == remote.etag;
   if (!is_hex(remote.etag, kGitDigits)) return true;
-  Digest digest(Digest::Kind::sha1);
-  digest.update(fmt::format("blob {}{}", file.size(), '\0'));
-  file.stream([&](std::string_view piece) { digest.update(piece); });
-  return digest.hex() == remote.etag;
+  return git_blob_id(file) == remote.etag;
 }
 
 /// Without symbolic links, a new blob is moved, as in the Python client. An older one is copied,

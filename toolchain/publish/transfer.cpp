@@ -13,12 +13,7 @@ namespace imf {
 namespace {
 
 std::string git_blob_of(const OutgoingFile& file) {
-  Digest digest(Digest::Kind::sha1);
-  const std::uint64_t size = file.path.empty() ? file.text.size() : InputFile(file.path).size();
-  digest.update(fmt::format("blob {}{}{}", size, '\0', file.text));
-  if (!file.path.empty())
-    InputFile(file.path).stream([&](std::string_view piece) { digest.update(piece); });
-  return digest.hex();
+  return file.path.empty() ? git_blob_id(file.text) : git_blob_id(InputFile(file.path));
 }
 
 /// The programs get links in a folder of ours, since gh reads a # or a * in a path as its own
@@ -61,8 +56,7 @@ PublishStatus Transfer::add(OutgoingFile file, std::vector<std::string>& warning
     if (file.clash == OutgoingFile::Clash::refuse) {
       refuse(url,
              "is published with other bytes than {}, and is never replaced; move that out of the "
-             "folder, "
-             "and export the model with a new version in its id. Nothing was uploaded",
+             "folder, and export the model with a new version in its id. Nothing was uploaded",
              file.path.empty() ? "imf would write" : file.path.string());
     }
     if (file.clash == OutgoingFile::Clash::keep_and_warn) {

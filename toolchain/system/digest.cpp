@@ -47,4 +47,26 @@ std::string sha256_of_file(const fs::path& path, Meter& meter) {
   return sha256_of_file(InputFile(path), meter);
 }
 
+namespace {
+
+Digest start_git_blob(std::uint64_t size) {
+  Digest digest(Digest::Kind::sha1);
+  digest.update(fmt::format("blob {}{}", size, '\0'));
+  return digest;
+}
+
+}  // namespace
+
+std::string git_blob_id(std::string_view bytes) {
+  Digest digest = start_git_blob(bytes.size());
+  digest.update(bytes);
+  return digest.hex();
+}
+
+std::string git_blob_id(const InputFile& file) {
+  Digest digest = start_git_blob(file.size());
+  file.stream([&](std::string_view piece) { digest.update(piece); });
+  return digest.hex();
+}
+
 }  // namespace imf

@@ -32,4 +32,8 @@ std::string sha256_of_file(const InputFile& file, Meter& meter, std::uint64_t of
                            std::uint64_t length = UINT64_MAX);
 std::string sha256_of_file(const fs::path& path, Meter& meter);
 
+/// The id that git gives these bytes, by which the hub names a small file.
+std::string git_blob_id(std::string_view bytes);
+std::string git_blob_id(const InputFile& file);
+
 }  // namespace imf
