@@ -11,7 +11,6 @@
 namespace imf {
 namespace {
 
-constexpr const char* kWeightsEntry = "weights_sha256";
 constexpr const char* kKindEntry = "kind";
 /// An entry repeats these from the metadata, as they are written there.
 constexpr std::array kRepeatedFields{"precision", "task", "license", "metrics", "parity"};
@@ -62,6 +61,10 @@ Yaml refreshed(Yaml entry, const Yaml& fresh) {
 }  // namespace
 
 bool is_own_entry(const Yaml& entry) { return entry[kOwnerKey].scalar == kOwner; }
+
+bool is_own_alias(const Yaml& entry) { return is_own_entry(entry) && entry.has(kAliasKey); }
+
+bool is_status_field(std::string_view name) { return name == "status" || name == "withdraw_note"; }
 
 bool is_derived_field(std::string_view name) {
   return std::ranges::count(kRepeatedFields, name) + std::ranges::count(kOptionalFields, name) +

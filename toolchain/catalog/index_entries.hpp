@@ -13,9 +13,14 @@ namespace imf {
 inline constexpr const char* kOwnerKey = "indexed_by";
 inline constexpr const char* kOwner = "imf";
 inline constexpr const char* kAliasKey = "alias_for";
+inline constexpr const char* kWeightsEntry = "weights_sha256";
 
 /// Whether imf wrote the entry, and so may replace or drop it.
 bool is_own_entry(const Yaml& entry);
+/// Whether imf wrote the entry for a rename.
+bool is_own_alias(const Yaml& entry);
+/// Whether this field says that a model is withdrawn, or why.
+bool is_status_field(std::string_view name);
 /// Whether imf derives this field from the zip. All other fields are the user's.
 bool is_derived_field(std::string_view name);
 /// The URL of the entry's zip, or of its first part.

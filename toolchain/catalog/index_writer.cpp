@@ -39,7 +39,7 @@ void drop_superseded(Yaml& models, const ReleaseZip& zip, const UrlTemplate& url
       warnings.push_back(
           fmt::format("the entry {} is dropped: it has other weights than {}", key, id));
       models.erase(key);
-    } else if (entry["weights_sha256"].is_null() && !zip.weights_sha256.empty()) {
+    } else if (entry[kWeightsEntry].is_null() && !zip.weights_sha256.empty()) {
       warnings.push_back(fmt::format(
           "the entry {} does not name its weights; remove it unless they are those of {}", key,
           id));

@@ -43,8 +43,7 @@ class RenameWriter {
       }
     }
     for (const Yaml& key : std::vector(models_.keys)) {
-      const Yaml& entry = models_[key.scalar];
-      if (is_own_entry(entry) && entry.has(kAliasKey) && !written_.contains(key.scalar))
+      if (is_own_alias(models_[key.scalar]) && !written_.contains(key.scalar))
         models_.erase(key.scalar);
     }
   }
@@ -76,8 +75,8 @@ class RenameWriter {
     const Yaml& earlier = models_[key];
     for (std::size_t i = 0; i < earlier.keys.size(); ++i) {
       const std::string& field = earlier.keys[i].scalar;
-      const bool follows_target = is_derived_field(field) || alias.has(field) ||
-                                  field == "status" || field == "withdraw_note";
+      const bool follows_target =
+          is_derived_field(field) || alias.has(field) || is_status_field(field);
       if (!follows_target) alias.set(field, earlier.items[i]);
     }
     alias.set(kOwnerKey, Yaml::text(kOwner));

@@ -15,10 +15,6 @@ void set_or_erase(Yaml& map, const std::string& key, const Yaml& value) {
   value.is_null() ? map.erase(key) : map.set(key, value);
 }
 
-bool is_status_field(const std::string& field) {
-  return field == "status" || field == "withdraw_note";
-}
-
 class EntryEditor {
  public:
   EntryEditor(Yaml& models, const Yaml& edits, const std::vector<std::string>& backed,
@@ -27,7 +23,7 @@ class EntryEditor {
 
   void edit(const std::string& key, const Yaml& entry) {
     if (entry.is_null()) return remove(key);
-    if (is_own_entry(entry) && entry.has(kAliasKey)) return;  // The renames write it again.
+    if (is_own_alias(entry)) return;  // The renames write it again.
     // The URLs that imf index wrote, and those of local files, say nothing about this host.
     const bool is_hosted_elsewhere =
         names_a_file(entry) && !is_own_entry(entry) && !url_of(entry).starts_with("file://");
@@ -58,7 +54,7 @@ class EntryEditor {
       const std::string key = index_key(id, precision);
       if (is_backed(key)) {
         warn(key, "is not removed, since its zip is in the folder");
-      } else if (!is_own_entry(models_[key]) || !models_[key].has(kAliasKey)) {
+      } else if (!is_own_alias(models_[key])) {
         models_.erase(key);
       }
     }
